@@ -1,0 +1,66 @@
+// Package budget holds the caps that every kind of run shares, the spend that
+// counts against them, and the policy for agent calls that fail. It is pure:
+// callers pass in the time.
+package budget
+
+import "time"
+
+// Spend is what agent calls have used.
+type Spend struct {
+	// Tokens counts input, output, reasoning and cached tokens.
+	Tokens int64   `json:"tokens,omitempty"`
+	USD    float64 `json:"usd,omitempty"`
+	// Unpriced is set once a call has reported no cost. USD is then only a
+	// lower bound, and must not be shown as the total.
+	Unpriced bool `json:"unpriced,omitempty"`
+}
+
+// Plus returns the sum of two spends.
+func (s Spend) Plus(other Spend) Spend {
+	return Spend{s.Tokens + other.Tokens, s.USD + other.USD, s.Unpriced || other.Unpriced}
+}
+
+// Cost returns the cost in dollars, or nil when it is not known.
+func (s Spend) Cost() *float64 {
+	if s.Unpriced {
+		return nil
+	}
+	return &s.USD
+}
+
+// Caps bound a run. A zero field is no cap.
+type Caps struct {
+	Duration time.Duration `json:"duration,omitempty"`
+	USD      float64       `json:"usd,omitempty"`
+	Tokens   int64         `json:"tokens,omitempty"`
+}
+
+// Reached names the first cap that has been used up: "time", "cost" or
+// "tokens". It returns "" while there is room under all of them.
+func (c Caps) Reached(spent Spend, elapsed time.Duration) string {
+	switch {
+	case c.Duration > 0 && elapsed >= c.Duration:
+		return "time"
+	case c.USD > 0 && spent.USD >= c.USD:
+		return "cost"
+	case c.Tokens > 0 && spent.Tokens >= c.Tokens:
+		return "tokens"
+	}
+	return ""
+}
+
+// Left returns the room under each cap. Call it only while no cap is reached,
+// because a cap with no room would read as no cap.
+func (c Caps) Left(spent Spend, elapsed time.Duration) Caps {
+	var left Caps
+	if c.Duration > 0 {
+		left.Duration = c.Duration - elapsed
+	}
+	if c.USD > 0 {
+		left.USD = c.USD - spent.USD
+	}
+	if c.Tokens > 0 {
+		left.Tokens = c.Tokens - spent.Tokens
+	}
+	return left
+}
