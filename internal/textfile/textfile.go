@@ -1,0 +1,119 @@
+// Package textfile reads the text files that users name, within a size limit,
+// and replaces files so that a reader never sees half of one.
+package textfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/hone/hone/internal/text"
+)
+
+// ErrTooLarge is wrapped by the error for a file beyond the limit.
+var ErrTooLarge = errors.New("too large")
+
+// Read returns the text, as [text.Decode] finds it, of a file or pipe of at most limit bytes.
+func Read(path string, limit int64) (string, error) {
+	data, err := readBytes(path, limit)
+	var s string
+	if err == nil {
+		s, err = text.Decode(data)
+	}
+	if err != nil {
+		return "", describe("read", path, err)
+	}
+	return s, nil
+}
+
+func readBytes(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, syscall.ENXIO) && path == "/dev/stdin" {
+		// Node.js gives its children a socket as input, which Linux will not reopen by name.
+		return readAtMost(os.Stdin, limit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, errors.New("it is a folder; name a file")
+	case info.Size() > limit:
+		return nil, tooLarge(limit)
+	}
+	return readAtMost(file, limit)
+}
+
+func readAtMost(r io.Reader, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, max(limit, limit+1)))
+	if int64(len(data)) > limit {
+		return nil, tooLarge(limit)
+	}
+	return data, err
+}
+
+func tooLarge(limit int64) error {
+	size, unit := limit, "bytes"
+	for _, larger := range []string{"KB", "MB"} {
+		if size > 0 && size%1024 == 0 {
+			size, unit = size/1024, larger
+		}
+	}
+	return fmt.Errorf("%w, the limit is %d %s; shorten it or name another file", ErrTooLarge, size, unit)
+}
+
+// Write replaces the file at path in one step, keeping its mode and making its
+// folder. A symbolic link is replaced, not followed. The data survives a crash
+// of the process, but is not synced against a loss of power.
+func Write(path string, data []byte) error {
+	if err := replace(path, data); err != nil {
+		return describe("write", path, err)
+	}
+	return nil
+}
+
+func replace(path string, data []byte) error {
+	folder := filepath.Dir(path)
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
+	mode := renameio.WithPermissions(0o666)
+	switch info, err := os.Lstat(path); {
+	case err != nil, info.Mode()&fs.ModeSymlink != 0:
+	case info.Mode().IsRegular():
+		mode = renameio.WithStaticPermissions(info.Mode().Perm())
+	default: // renaming over /dev/null would succeed for root
+		return errors.New("it is not a regular file; choose another path")
+	}
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(folder), mode)
+	if err != nil {
+		return err
+	}
+	// CloseAtomicallyReplace would sync, which costs more than all the rest.
+	_, err = pending.Write(data)
+	if err = errors.Join(err, pending.File.Close()); err == nil {
+		err = os.Rename(pending.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(pending.Name())
+	}
+	return err
+}
+
+// describe names the path once, whichever call failed.
+func describe(verb, path string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return &fs.PathError{Op: verb, Path: path, Err: err}
+}

@@ -1,0 +1,55 @@
+package yamldoc
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// advice pairs a phrase of the parser's with what usually mends it.
+var advice = [...]struct{ phrase, fix string }{
+	{"mapping values are not allowed", `put quotes round a value that contains ": ", and check the indentation`},
+	{"escape", "use single quotes round a value with backslashes, or double them"},
+	{"hexadecimal", "use single quotes round a value with backslashes, or double them"},
+	{"unknown anchor", "put quotes round a value that starts with *"},
+	{"alphabetic or numeric", "put quotes round a value that starts with * or &"},
+	{"cannot start any token", "put quotes round a value that starts with a symbol"},
+	{"end of stream", "close the quote"},
+	{"expected ',' or", "add the missing comma or closing bracket"},
+	{"control characters", "remove them"},
+}
+
+// explain rewords a syntax error as its line, its cause and what to try.
+func explain(err error, source string) error {
+	cause, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return err
+	}
+	line := cause.Mark.Line
+	if line == 0 { // a fault in the encoding has only an offset
+		line = 1 + strings.Count(source[:min(cause.Mark.Index, len(source))], "\n")
+	}
+	if strings.Contains(cause.Message, "depth") {
+		return tooDeep(line)
+	}
+
+	message := cause.Message
+	if began := cause.ContextMark.Line; began > 0 && began != line {
+		message += fmt.Sprintf(" (%s that starts on line %d)", cause.ContextMsg, began)
+	}
+	return fmt.Errorf("line %d: %s; %s", line, message, suggest(cause.Message, source, line))
+}
+
+func suggest(message, source string, line int) string {
+	if lines := strings.Split(source, "\n"); line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
+		return "indent with spaces, not tabs"
+	}
+	for _, a := range advice {
+		if strings.Contains(message, a.phrase) {
+			return a.fix
+		}
+	}
+	return "check the indentation and the quotes"
+}
