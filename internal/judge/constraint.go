@@ -1,0 +1,142 @@
+package judge
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// named lists the values in Sample.Others that c refers to.
+func (c Config) named() []string {
+	var names []string
+	for _, k := range c.Constraints {
+		names = append(names, k.Name)
+	}
+	if c.TieBreak != "" && c.TieBreak != TieBreakLines {
+		names = append(names, c.TieBreak)
+	}
+	return names
+}
+
+// holds reports whether value is within bound.
+func (k Constraint) holds(value, bound float64) bool {
+	if nearly(value, bound) {
+		return k.Op == "<=" || k.Op == ">=" || k.Op == "=="
+	}
+	switch k.Op {
+	case "<=", "<":
+		return value < bound
+	case ">=", ">":
+		return value > bound
+	default:
+		return false
+	}
+}
+
+func (k Constraint) label() string { return cmp.Or(k.Text, k.Name+" "+k.Op+" its bound") }
+
+// checkConstraints describes the first constraint that is broken, and names one
+// that the samples do not yet show to hold.
+func (e *evidence) checkConstraints() (broken, open string) {
+	for _, k := range e.c.Constraints {
+		values, ok := e.otherValues(k.Name, k.Bound.Relative)
+		start := e.m.Start.Others[k.Name]
+		if !ok {
+			return k.Name + " is missing from the output, which breaks " + k.label(), ""
+		}
+		bound := k.Bound.Value
+		if k.Bound.Relative {
+			if start == nil {
+				return k.Name + " is missing from the baseline's output, which breaks " + k.label(), ""
+			}
+			bound = mean(start) + bound*math.Abs(mean(start))
+		}
+		value, doubt := mean(values), 0.0
+		if k.Op == "==" {
+			if i := slices.IndexFunc(values, func(v float64) bool { return !nearly(v, bound) }); i >= 0 {
+				value = values[i]
+			}
+		} else {
+			doubt = otherDoubt(values, start)
+		}
+		// Breaking takes twice the evidence before the last round, since it is tested after every one.
+		const early = 2
+		switch holds := k.holds(value, bound); {
+		case !holds && (e.spent() || math.Abs(value-bound) >= early*doubt):
+			return k.Name + " is " + number(value) + " against a bound of " + number(bound) + ", which breaks " + k.label(), ""
+		case !holds || math.Abs(value-bound) < doubt:
+			open = k.label()
+		}
+	}
+	return "", open
+}
+
+// otherDoubt is the half-width of a 95% interval for the mean of values, helped
+// by the baseline's samples of the same quantity.
+func otherDoubt(values, start []float64) float64 {
+	own := spreadOf(values)
+	noise := own.with(spreadOf(start))
+	noise.sd = max(noise.sd, own.sd)
+	return t95(noise.df) * noise.errorOfMean(len(values))
+}
+
+// otherValues returns the candidate's readings of name, and whether every sample
+// had one. If rebased, each is corrected by the incumbent's reading in the same
+// round, which makes it comparable with the baseline however the machine has changed.
+func (e *evidence) otherValues(name string, rebased bool) (values []float64, complete bool) {
+	level, known := e.baseOther(name)
+	for _, r := range e.trial.Rounds {
+		if r.Candidate == nil {
+			continue
+		}
+		value, ok := r.Candidate.Others[name]
+		if !ok {
+			return nil, false
+		}
+		if rebased && known && r.Incumbent != nil {
+			if incumbent, ok := r.Incumbent.Others[name]; ok {
+				value = rebase(pair{value, incumbent}, level)
+			}
+		}
+		values = append(values, value)
+	}
+	return values, true
+}
+
+func (e *evidence) baseOther(name string) (level float64, known bool) {
+	if e.base != nil {
+		level, known = e.base.Others[name]
+	}
+	return level, known
+}
+
+// otherLevels is what a kept candidate hands on to the trials against it.
+func (e *evidence) otherLevels() map[string]float64 {
+	levels := map[string]float64{}
+	for _, name := range e.c.named() {
+		if values, ok := e.otherValues(name, true); ok {
+			levels[name] = mean(values)
+		}
+	}
+	return levels
+}
+
+// otherMeans is the candidate's mean of every other value that it printed.
+func (e *evidence) otherMeans() map[string]float64 {
+	series := map[string][]float64{}
+	for _, r := range e.trial.Rounds {
+		if r.Candidate != nil {
+			for name, value := range r.Candidate.Others {
+				series[name] = append(series[name], value)
+			}
+		}
+	}
+	if len(series) == 0 {
+		return nil
+	}
+	means := make(map[string]float64, len(series))
+	for name, values := range series {
+		means[name] = mean(values)
+	}
+	return means
+}

@@ -1,0 +1,153 @@
+package judge
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+)
+
+// An Effect is how much better the candidate's mean is than the incumbent's.
+type Effect struct {
+	Gain float64 `json:"gain"` // positive is better
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	// Relative makes the numbers fractions of the incumbent. They are in the
+	// metric's unit when the incumbent's values touch zero.
+	Relative bool `json:"relative,omitempty"`
+	Exact    bool `json:"exact,omitempty"`
+	Bounded  bool `json:"bounded,omitempty"` // Low to High is a 95% interval
+}
+
+// String reads like "12.3% better (95% interval 9.1% to 15.4%)". The interval
+// runs in the direction named, so "2.0% worse" may have one of "-1.0% to 5.0%".
+func (e Effect) String() string {
+	text, low, high := e.format(e.Gain)+" better", e.Low, e.High
+	switch {
+	case e.Gain == 0:
+		text = "no change"
+	case e.Gain < 0:
+		text, low, high = e.format(-e.Gain)+" worse", -e.High, -e.Low
+	}
+	if !e.Bounded {
+		return text
+	}
+	return text + " (95% interval " + e.format(low) + " to " + e.format(high) + ")"
+}
+
+func (e Effect) format(x float64) string {
+	percent := 100 * x
+	switch {
+	case x == 0 && e.Relative:
+		return "0%"
+	case !e.Relative:
+		return number(x)
+	case math.Abs(percent) < 0.1:
+		return strconv.FormatFloat(percent, 'f', min(1-int(math.Floor(math.Log10(math.Abs(percent)))), 12), 64) + "%"
+	default:
+		return strconv.FormatFloat(percent, 'f', 1, 64) + "%"
+	}
+}
+
+// number prints a value briefly, and without an exponent where people expect none.
+func number(x float64) string {
+	if a := math.Abs(x); a >= 1000 && a < 1e15 {
+		return fmt.Sprintf("%.0f", x)
+	}
+	return fmt.Sprintf("%.4g", x+0)
+}
+
+// A ratio is the mean gain of some pairs and the scatter of a single pair around it.
+type ratio struct {
+	gain     float64
+	spread   spread
+	unit     float64 // what both were divided by
+	relative bool
+}
+
+// ratioOf is the ratio estimator: the difference of the means over the
+// incumbent's mean. Unlike a median or a mean of logarithms, it feels rare bad runs in full.
+func ratioOf(c Config, pairs []pair) ratio {
+	var level, difference float64
+	for i, p := range pairs {
+		level += (p.incumbent - level) / float64(i+1)
+		difference += (p.candidate - p.incumbent - difference) / float64(i+1)
+	}
+	r, slope := ratio{unit: 1}, 0.0
+	r.relative = len(pairs) > 0 && !slices.ContainsFunc(pairs, func(p pair) bool { return !(p.incumbent/level > 0) || level == 0 })
+	if r.relative {
+		r.unit, slope = math.Abs(level), difference/level
+	}
+	residuals := make([]float64, len(pairs))
+	for i, p := range pairs {
+		residuals[i] = (p.candidate - p.incumbent - slope*p.incumbent) / r.unit
+	}
+	r.gain, r.spread = finite(c.sign()*difference/r.unit)+0, spreadOf(residuals)
+	return r
+}
+
+// effect puts an interval of the given half-width around the gain, or none if that is zero.
+func (r ratio) effect(halfWidth float64) Effect {
+	return Effect{
+		Gain: r.gain, Low: finite(r.gain - halfWidth), High: finite(r.gain + halfWidth),
+		Relative: r.relative, Bounded: halfWidth > 0,
+	}
+}
+
+// halfWidth is that of a 95% interval from n pairs. Readings that never vary
+// still leave a tick of doubt.
+func (r ratio) halfWidth(n int, tick float64) float64 {
+	if r.spread.sd <= rounding {
+		return finite(tick / r.unit)
+	}
+	return finite(t95(r.spread.df) * r.spread.errorOfMean(n))
+}
+
+// effect is the estimate that goes with a verdict. A trial too short to know its
+// own scatter borrows the model's.
+func (e *evidence) effect() Effect {
+	if e.rule == plainRule || e.rule == exactRule {
+		effect := ratioOf(e.c, []pair{e.faceValue()}).effect(0)
+		effect.Exact = e.rule == exactRule
+		return effect
+	}
+	const enoughAlone = 5
+	if len(e.pairs) >= enoughAlone {
+		r := ratioOf(e.c, e.pairs)
+		return r.effect(r.halfWidth(len(e.pairs), e.tick))
+	}
+	incumbent, noise := e.incumbent, spread{e.atLeastTick(e.m.Noise), e.m.SameSeed.Seen}
+	switch {
+	case e.rule == screenRule && e.base != nil && !e.m.Seeded:
+		incumbent, noise = e.base.stored(), e.pooled()
+	case len(e.pairs) < len(e.candidate):
+		incumbent = append([]float64{e.reference()}, incumbent...)
+	}
+	noise.sd = max(noise.sd, spreadOf(e.gains(e.pairs)).sd/math.Sqrt2)
+	r := ratioOf(e.c, []pair{{mean(e.candidate), mean(incumbent)}})
+	weights := math.Sqrt(1/float64(len(e.candidate)) + 1/float64(len(incumbent)))
+	return r.effect(finite(t95(noise.df) * noise.sd * weights * e.m.scale(mean(incumbent)) / r.unit))
+}
+
+// TooGood says why the gain of v looks too good to be true, or returns "".
+func (m *Model) TooGood(c Config, v Verdict) string {
+	const suspectFactor = 100
+	gain := v.Effect.Gain
+	switch {
+	case gain <= 0:
+		return ""
+	case v.Value == 0:
+		return "the metric went straight to zero; check that verify still does its work"
+	case !v.Effect.Relative:
+		return ""
+	}
+	// An improving value moves away from zero or towards it, depending on its sign.
+	grew := c.sign()*v.Value > 0
+	if crossed := grew && v.Value*m.Baseline() < 0 && gain > 1; crossed && !c.Higher {
+		return "the metric fell below zero; check that verify still does its work"
+	}
+	if grew && 1+gain >= suspectFactor || !grew && (1-gain)*suspectFactor <= 1+rounding {
+		return "one change improved the metric a hundredfold or more; check that verify still does its work"
+	}
+	return ""
+}

@@ -1,0 +1,233 @@
+package judge
+
+import (
+	"cmp"
+	"math"
+)
+
+// A rule is a way to judge the main metric. Which one applies depends on the
+// noise and on how many pairs fit in the time allowed.
+type rule int
+
+const (
+	plainRule   rule = iota // one sample against the best so far
+	exactRule               // one sample, and a second look at winners
+	screenRule              // slow: one sample against stored ones, pairs for apparent winners
+	pooledRule              // a few pairs against the noise pooled over the run
+	bettingRule             // many pairs, and no assumption about the noise
+)
+
+const (
+	fewestPairs  = 3  // allowed however slow verify is
+	bettingPairs = 20 // from here on, betting has room to reach its threshold
+)
+
+func (c Config) measureSeconds() float64 { return cmp.Or(c.MeasureTime, DefaultMeasureTime).Seconds() }
+
+// pairLimit is how many pairs a trial may take, and whether they overrun its allowance.
+func (c Config) pairLimit(verifySeconds float64) (limit int, slow bool) {
+	limit = c.MaxPairs
+	if limit <= 0 {
+		limit = DefaultMaxPairs
+	}
+	fit := c.measureSeconds() / (2 * max(verifySeconds, rounding))
+	return int(min(float64(limit), max(fit, fewestPairs))), fit < fewestPairs
+}
+
+func (m *Model) rule(c Config) (r rule, pairLimit int) {
+	switch limit, slow := c.pairLimit(m.Seconds); {
+	case limit == 1:
+		return plainRule, limit
+	case !m.Noisy:
+		return exactRule, limit
+	case slow && !c.PairsOnly:
+		return screenRule, limit
+	case limit < bettingPairs:
+		return pooledRule, limit
+	default:
+		return bettingRule, limit
+	}
+}
+
+// sign turns a difference of values into a gain.
+func (c Config) sign() float64 {
+	if c.Higher {
+		return 1
+	}
+	return -1
+}
+
+// hurdle is the value that beats incumbent by just the minimum gain.
+func (c Config) hurdle(incumbent float64) float64 {
+	step := c.MinGain.Value
+	if c.MinGain.Relative {
+		step *= math.Abs(incumbent)
+	}
+	return incumbent + c.sign()*step
+}
+
+// clears compares two values that are taken at face value.
+func (c Config) clears(p pair) bool {
+	hurdle := c.hurdle(p.incumbent)
+	return c.sign()*(p.candidate-p.incumbent) > 0 &&
+		(c.sign()*(p.candidate-hurdle) >= 0 || nearly(p.candidate, hurdle))
+}
+
+type pair struct{ candidate, incumbent float64 }
+
+// readings are the values of some rounds, by side.
+type readings struct {
+	candidate, incumbent []float64
+	pairs                []pair
+	tick, seconds        float64
+}
+
+func read(rounds []Round) readings {
+	n := len(rounds)
+	values := make([]float64, 2*n)
+	r := readings{candidate: values[:0:n], incumbent: values[n:n], pairs: make([]pair, 0, n)}
+	note := func(side *[]float64, s *Sample) {
+		if s != nil {
+			*side = append(*side, s.Value)
+			r.tick = finerTick(r.tick, s.Tick)
+			r.seconds += s.Seconds
+		}
+	}
+	for _, round := range rounds {
+		note(&r.candidate, round.Candidate)
+		note(&r.incumbent, round.Incumbent)
+		if round.Candidate != nil && round.Incumbent != nil {
+			r.pairs = append(r.pairs, pair{round.Candidate.Value, round.Incumbent.Value})
+		}
+	}
+	return r
+}
+
+// finerTick prefers the finer of two known ticks: a tool that drops trailing
+// zeros makes some readings look coarser than its timer is.
+func finerTick(a, b float64) float64 {
+	if a <= 0 || b <= 0 {
+		return max(a, b, 0)
+	}
+	return min(a, b)
+}
+
+// evidence is a trial set beside the model.
+type evidence struct {
+	readings
+	m     *Model
+	c     Config
+	trial Trial
+	base  *incumbent // nil if the model has forgotten it
+	rule  rule
+	limit int // of pairs
+}
+
+func (m *Model) weigh(c Config, t Trial) evidence {
+	e := evidence{readings: read(t.Rounds), m: m, c: c, trial: t, base: m.find(t.Base)}
+	e.rule, e.limit = m.rule(c)
+	return e
+}
+
+// screens reports whether a single run can be compared with what is stored about the base.
+func (e *evidence) screens() bool {
+	switch {
+	case e.c.PairsOnly || e.base == nil:
+		return false
+	case e.rule == plainRule:
+		return true
+	default:
+		return (e.rule == exactRule || e.rule == screenRule) && e.base.Doubt < stale
+	}
+}
+
+// reference is the stored value that a single run is compared with.
+func (e *evidence) reference() float64 {
+	switch {
+	case e.base == nil:
+		return e.m.Best()
+	case e.rule == plainRule || e.rule == exactRule:
+		return e.base.Level
+	case e.m.Seeded && e.base.Home != nil:
+		return *e.base.Home
+	default:
+		return mean(e.base.stored())
+	}
+}
+
+// spent reports whether the trial may take no further round. The clock matters
+// only for a candidate much slower than the incumbent that the limit was set by.
+func (e *evidence) spent() bool {
+	const overrun = 1.5
+	n := len(e.candidate)
+	return n >= e.limit || n >= fewestPairs && e.seconds > overrun*e.c.measureSeconds()
+}
+
+// gain is positive when the candidate did better.
+func (e *evidence) gain(p pair) float64 { return e.c.sign() * e.m.distance(p.candidate, p.incumbent) }
+
+func (e *evidence) gains(pairs []pair) []float64 {
+	gains := make([]float64, len(pairs))
+	for i, p := range pairs {
+		gains[i] = e.gain(p)
+	}
+	return gains
+}
+
+// surplus is the gain beyond the minimum, and beyond what the choice of tree could explain.
+func (e *evidence) surplus(p pair) float64 {
+	return e.gain(pair{p.candidate, e.c.hurdle(p.incumbent)}) - e.m.TreeBias
+}
+
+func (e *evidence) surpluses(pairs []pair) []float64 {
+	surpluses := make([]float64, len(pairs))
+	for i, p := range pairs {
+		surpluses[i] = e.surplus(p)
+	}
+	return surpluses
+}
+
+// atLeastTick raises the noise of one sample to the resolution of the reading.
+func (e *evidence) atLeastTick(sd float64) float64 {
+	level := e.m.Best()
+	if len(e.incumbent) > 0 {
+		level = e.incumbent[0]
+	}
+	return max(sd, finite(finerTick(e.tick, e.m.Tick)/e.m.scale(level)), rounding)
+}
+
+// pairNoise is the standard deviation of one pair's gain, as known before the trial.
+func (e *evidence) pairNoise() float64 { return math.Sqrt2 * e.atLeastTick(e.m.Noise) }
+
+// pooled is the noise of one sample that a small trial is held to. It includes
+// the seed's share, because a change may do no more than reshuffle the seed.
+func (e *evidence) pooled() spread {
+	p := &e.m.AnySeed
+	if e.c.PairsOnly && !e.m.Seeded {
+		p = &e.m.SameSeed
+	}
+	s := p.spread()
+	s.sd = e.atLeastTick(s.sd)
+	return s
+}
+
+// value is the candidate's estimate. Where machines differ, it is the base's
+// estimate moved by the effect, so that it stays comparable with the baseline.
+func (e *evidence) value() float64 {
+	if !e.c.PairsOnly || e.base == nil || len(e.pairs) == 0 {
+		return mean(e.candidate)
+	}
+	return rebase(pair{mean(e.candidate), mean(e.incumbent)}, e.base.Level)
+}
+
+// rebase is what the candidate would have read, had the incumbent read level.
+func rebase(p pair, level float64) float64 {
+	switch {
+	case p.incumbent == level:
+		return p.candidate
+	case p.incumbent*level > 0:
+		return finite(p.candidate / p.incumbent * level)
+	default:
+		return finite(p.candidate - p.incumbent + level)
+	}
+}

@@ -1,0 +1,133 @@
+package judge
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/mathext"
+)
+
+// rounding is the relative difference that floating-point arithmetic alone may cause.
+const rounding = 1e-12
+
+func nearly(a, b float64) bool { return math.Abs(a-b) <= rounding*max(math.Abs(a), math.Abs(b)) }
+
+// finite keeps a result of extreme samples fit for JSON.
+func finite(x float64) float64 {
+	if math.IsNaN(x) {
+		return 0
+	}
+	return clamp(x, -math.MaxFloat64, math.MaxFloat64)
+}
+
+func clamp[T int | float64](x, low, high T) T { return min(max(x, low), high) }
+
+func constant(xs []float64) bool {
+	return !slices.ContainsFunc(xs, func(x float64) bool { return x != xs[0] })
+}
+
+// mean returns a constant series' value unchanged, which summing and dividing would not.
+func mean(xs []float64) float64 {
+	var m float64
+	for i, x := range xs {
+		m += (x - m) / float64(i+1)
+	}
+	return finite(m)
+}
+
+// A spread is an estimated standard deviation and its degrees of freedom.
+type spread struct {
+	sd float64
+	df int
+}
+
+func spreadOf(xs []float64) spread {
+	if len(xs) < 2 {
+		return spread{}
+	}
+	m, squares := mean(xs), 0.0
+	for _, x := range xs {
+		squares += (x - m) * (x - m)
+	}
+	return spread{finite(math.Sqrt(squares / float64(len(xs)-1))), len(xs) - 1}
+}
+
+// with pools two estimates of the same noise.
+func (s spread) with(o spread) spread {
+	df := s.df + o.df
+	if df == 0 {
+		return spread{}
+	}
+	return spread{finite(math.Sqrt((s.sd*s.sd*float64(s.df) + o.sd*o.sd*float64(o.df)) / float64(df))), df}
+}
+
+// errorOfMean is the standard error of the mean of n samples.
+func (s spread) errorOfMean(n int) float64 { return s.sd / math.Sqrt(float64(n)) }
+
+// significant reports whether Student's t exceeds t with a chance of at most alpha.
+func significant(t float64, df int, alpha float64) bool {
+	if df < 1 || !(t > 0) {
+		return false
+	}
+	return mathext.RegIncBeta(float64(df)/2, 0.5, float64(df)/(float64(df)+t*t))/2 <= alpha
+}
+
+// critical is the value that Student's t exceeds with chance alpha.
+func critical(df int, alpha float64) float64 {
+	x := mathext.InvRegIncBeta(float64(df)/2, 0.5, 2*alpha)
+	return math.Sqrt(float64(df) * (1 - x) / x)
+}
+
+// t95 is the half-width of a 95% interval in standard errors. Every verdict needs one, hence the table.
+func t95(df int) float64 { return t95Table()[clamp(df, 1, len(t95Table()))-1] }
+
+var t95Table = sync.OnceValue(func() []float64 {
+	table := make([]float64, 120)
+	for i := range table {
+		table[i] = critical(i+1, 0.025)
+	}
+	return table
+})
+
+// A pool holds the latest residuals, each scaled to the noise of one sample and
+// worth one degree of freedom. Old ones drop out, so it follows a changing machine.
+type pool struct {
+	Ring [64]float64 `json:"ring,omitzero"`
+	Seen int         `json:"seen,omitempty"`
+}
+
+func (p *pool) add(residual float64) {
+	p.Ring[p.Seen%len(p.Ring)] = finite(math.Abs(residual))
+	p.Seen++
+}
+
+// spread is the root mean square with outliers pulled in, so that one wild
+// candidate does not blind the judge to those that follow.
+func (p *pool) spread() spread {
+	const (
+		enoughForMedian = 8
+		medianToCap     = 3.5 / 0.6745 // 3.5 standard deviations of a normal distribution
+	)
+	ring := p.Ring
+	residuals := ring[:min(p.Seen, len(ring))]
+	if len(residuals) == 0 {
+		return spread{}
+	}
+	limit := math.Inf(1)
+	if len(residuals) >= enoughForMedian {
+		slices.Sort(residuals)
+		limit = residuals[len(residuals)/2] * medianToCap
+	}
+	var squares float64
+	for _, r := range residuals {
+		squares += min(r, limit) * min(r, limit)
+	}
+	return spread{finite(math.Sqrt(squares / float64(len(residuals)))), len(residuals)}
+}
+
+// helmert scales the distance between a sample and the mean of the n before it
+// to the noise of one sample. Successive such residuals are independent.
+func helmert(distance float64, n int) float64 {
+	return distance * math.Sqrt(float64(n)/float64(n+1))
+}
