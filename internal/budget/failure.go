@@ -44,9 +44,10 @@ func (f Failure) Explain() string {
 
 const (
 	// DefaultBackoff is the first pause after a passing fault. Each further
-	// pause is three times the last, so the retries span about four minutes.
-	DefaultBackoff = 2 * time.Second
-	maxFaults      = 5
+	// pause is three times the last, so the retries span 40 seconds, on top
+	// of the minutes for which the agents retry by themselves.
+	DefaultBackoff = time.Second
+	maxFaults      = 4
 	// A limit with no stated reset is polled ever more slowly, up to this.
 	maxLimitPause = 30 * time.Minute
 	// maxLimits bounds a run that has no time cap and whose limit never lifts.

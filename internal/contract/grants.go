@@ -1,0 +1,51 @@
+package contract
+
+import "strings"
+
+// Grant is one setting that runs a program, names a path outside the
+// workspaces, or lets data leave the machine. When it comes from the repository
+// it takes effect only after the user has approved this exact text.
+type Grant struct {
+	// Setting is the flag's name.
+	Setting string `json:"setting"`
+	Value   string `json:"value"`
+}
+
+// Grants lists everything in the contract that needs approval.
+func (c Contract) Grants() []Grant {
+	var grants []Grant
+	add := func(setting string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				grants = append(grants, Grant{setting, value})
+			}
+		}
+	}
+	add("verify", c.Verify)
+	add("guard", c.Guard)
+	add("holdout", c.Holdout)
+	add("setup", c.Workspace.Setup)
+	add("build", c.Workspace.Build)
+	add("copy", c.Workspace.Copy...)
+	add("link", c.Workspace.Link...)
+	add("context", c.Context...)
+	add("on-keep", c.Hooks.Keep)
+	add("on-blocker", c.Hooks.Blocker)
+	add("on-end", c.Hooks.End)
+	add("agent-cmd", c.Agent.Command)
+	// As one text, because arguments change meaning with their order.
+	add("agent-arg", strings.Join(c.Agent.Args, "\n"))
+	if strings.HasPrefix(c.Agent.Name, "acp:") {
+		add("agent", c.Agent.Name)
+	}
+	if c.Log != DefaultLog {
+		add("log", c.Log)
+	}
+	if c.Lessons != DefaultLessons {
+		add("lessons", c.Lessons)
+	}
+	if c.Research != ResearchOff {
+		add("research", c.Research)
+	}
+	return grants
+}

@@ -1,0 +1,170 @@
+package contract
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/hone/hone/internal/agent/agentspec"
+)
+
+// Clause is one labelled line of the contract as the user sees it.
+type Clause struct{ Label, Text string }
+
+// Clauses returns the whole contract in words.
+func (c Contract) Clauses() []Clause {
+	var clauses []Clause
+	add := func(label string, parts ...string) {
+		if text := join("; ", parts...); text != "" {
+			clauses = append(clauses, Clause{label, Visible(text)})
+		}
+	}
+	m, w := c.Measuring, c.Workspace
+	add("Goal", c.Goal)
+	add("Metric", fmt.Sprintf("%s, %s is better", c.Metric, c.Direction), with("stated baseline ", c.Baseline), with("target ", c.Target))
+	add("Verify", c.Verify)
+	add("Guard", cmp.Or(c.Guard, "none"))
+	add("Holdout", c.Holdout)
+	add("Reading", with("pattern ", m.Pattern), when(len(m.OKExit) > 0, fmt.Sprintf("exit codes %v are fine", m.OKExit)), m.ifMissing())
+	add("Keeps", m.rule(), with("a gain of at least ", m.MinGain), with("ties go to less of ", m.TieBreak), list("within ", m.Constraints))
+	add("Scope", list("", c.Scope.Allow), c.testsRule(), when(c.Scope.AllowSuppressions, "lint and skip suppressions allowed"))
+	add("Forbidden", cmp.Or(list("", c.Scope.Forbid), "everything outside the scope"))
+	add("Frozen", list("", c.Scope.Frozen))
+	add("Context", list("", c.Context))
+	add("Agent", c.agent()...)
+	add("Research", c.research())
+	add("Limits", c.limits()...)
+	add("Deadlines", Duration(c.VerifyTimeout)+" a command", when(!c.TunerOnly(), Duration(c.AgentTimeout)+" an agent call"))
+	add("Start", fmt.Sprintf("%.10s (%s)", c.Start, cmp.Or(w.From, when(w.IncludeDirty, "HEAD with your uncommitted work"), "HEAD")))
+	add("Rollback", "isolated workspaces; your checkout is not touched")
+	add("Setup", w.Setup)
+	add("Build", w.Build)
+	add("Extras", list("copy ", w.Copy), list("link ", w.Link))
+	add("Sandbox", when(c.Sandbox, "on"), list("hiding ", c.Hide))
+	add("Mode", cmp.Or(when(c.Background, "background"), "foreground"), c.Progress.String())
+	add("Files", c.Log+", "+c.Lessons)
+	add("On keep", c.Hooks.Keep)
+	add("On blocker", c.Hooks.Blocker)
+	add("On end", c.Hooks.End)
+	return clauses
+}
+
+func (m Measuring) ifMissing() string {
+	if m.IfMissing == nil {
+		return ""
+	}
+	return fmt.Sprintf("no reading counts as %g", *m.IfMissing)
+}
+
+func (m Measuring) rule() string {
+	if m.MaxPairs == 1 {
+		return "one sample against the best so far, unconfirmed"
+	}
+	return "only gains beyond noise, measured for up to " + Duration(m.Time) + when(m.MaxPairs > 0, fmt.Sprintf(" or %d pairs", m.MaxPairs))
+}
+
+func (c Contract) testsRule() string {
+	return map[string]string{"": "tests and benchmarks are frozen", "new": "new tests may be added", "all": "tests may be edited"}[c.Scope.Tests]
+}
+
+func (c Contract) agent() []string {
+	if c.TunerOnly() {
+		return []string{"the built-in tuner (no model)"}
+	}
+	model := func(label string, m agentspec.Model) string {
+		return with(label, join(", ", m.Name, with("effort ", m.Effort)))
+	}
+	return []string{
+		cmp.Or(c.Agent.Command, c.Agent.Name),
+		with("arguments ", strings.Join(c.Agent.Args, " ")),
+		model("model ", c.Agent.Strong),
+		model("for planned edits ", c.Agent.Cheap),
+		when(c.Agent.Prices != nil, "costed at your prices"),
+		when(c.Plan, "plans first"),
+		when(c.Parallel > 1, fmt.Sprintf("%d at once", c.Parallel)),
+		when(c.TuneTrials > 0, fmt.Sprintf("%d tuner trials after each attempt", c.TuneTrials)),
+	}
+}
+
+func (c Contract) research() string {
+	const boundary = "; you confirm that no private code, secrets or data may reach the web"
+	switch c.Research {
+	case ResearchAuto:
+		return "web tools open after two pivots" + boundary
+	case ResearchOnApproval:
+		return "hone asks after two pivots before it opens web tools" + boundary
+	}
+	return "off"
+}
+
+func (c Contract) limits() []string {
+	return []string{
+		when(c.Iterations > 0, fmt.Sprintf("%d iterations", c.Iterations)),
+		when(c.Caps.Duration > 0, Duration(c.Caps.Duration)),
+		when(c.Caps.USD > 0, fmt.Sprintf("$%g", c.Caps.USD)),
+		when(c.Caps.Tokens > 0, fmt.Sprintf("%d tokens", c.Caps.Tokens)),
+		when(c.MaxPivots > 0 && !c.TunerOnly(), fmt.Sprintf("stops after %d pivots without a keep", c.MaxPivots)),
+	}
+}
+
+// String describes the cadence, and is empty when there is none.
+func (c Cadence) String() string {
+	return cmp.Or(
+		when(c.Iterations > 0, fmt.Sprintf("progress every %d iterations", c.Iterations)),
+		when(c.Interval > 0, "progress every "+Duration(c.Interval)))
+}
+
+// Duration formats d for people: 1h30m rather than 1h30m0.004s.
+func Duration(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return d.Round(time.Millisecond).String()
+	case d >= time.Hour:
+		d = d.Round(time.Minute)
+	}
+	text := d.Round(time.Second).String()
+	for _, zero := range []string{"m0s", "h0m"} {
+		if strings.HasSuffix(text, zero) {
+			text = text[:len(text)-2]
+		}
+	}
+	return text
+}
+
+// Visible escapes what a terminal would hide or obey, so that the user approves
+// the text that will really run. Newlines stay.
+func Visible(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if r == '\n' || unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+func with(prefix, value string) string { return when(value != "", prefix+value) }
+
+func list(prefix string, values []string) string { return with(prefix, strings.Join(values, ", ")) }
+
+func join(separator string, parts ...string) string {
+	var present []string
+	for _, part := range parts {
+		if part != "" {
+			present = append(present, part)
+		}
+	}
+	return strings.Join(present, separator)
+}

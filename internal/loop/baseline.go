@@ -1,0 +1,145 @@
+package loop
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/status"
+)
+
+// Baseline is what was learnt about the starting commit.
+type Baseline struct {
+	// Done is set once the baseline is in the log.
+	Done bool
+	// Form and HoldoutForm are how output is read from now on.
+	Form, HoldoutForm *Form
+	// Rewrites lists the tracked files that the commands change by themselves.
+	Rewrites []string
+	// Blind means that verify did not notice when the scope was wrecked.
+	Blind      bool
+	GuardBlind bool
+
+	rounds          []judge.Round
+	guarded, probed bool
+}
+
+func (m *Machine) baselineAction() Action {
+	b, c := &m.Baseline, m.Contract
+	a := m.action(Sample, PhaseInit, 0, c.Start)
+	a.Trial, a.Seed = "baseline", m.homeSeed()
+	a.Takes = []Take{{Commit: c.Start, Inspect: true}}
+	request, more := m.Model.Calibration(m.Terms.Judge)
+
+	// One sample and the guard come before the rest of the calibration, so that a
+	// contract that cannot work fails fast.
+	switch {
+	case len(b.rounds) > 0 && c.Guard != "" && !b.guarded:
+		a.Kind = Guard
+	case more:
+		a.Seed, a.Takes = m.round(request, draw{"baseline", len(b.rounds)}, c.Start, c.Start)
+		for i := range a.Takes {
+			a.Takes[i].Inspect = len(b.rounds) < 2
+			a.Takes[i].Tree = either(a.Takes[i].Incumbent)
+		}
+	case c.Holdout != "" && b.HoldoutForm == nil:
+		a.Kind = Holdout
+	case !b.probed:
+		a.Kind, a.Takes[0].Inspect = Probe, false
+	default:
+		return m.record(m.baselineRow(), PhaseInit)
+	}
+	return a
+}
+
+func (m *Machine) baselineRow() status.Row {
+	row := status.Row{
+		Status:      status.Baseline,
+		Commit:      m.Contract.Start,
+		Value:       new(m.Model.Baseline()),
+		Description: "baseline",
+		Guard:       status.Skip,
+	}
+	if m.Baseline.guarded {
+		row.Guard = status.Pass
+	}
+	candidate, incumbent := values(m.Baseline.rounds)
+	row.Candidate = append(candidate, incumbent...)
+	row.Samples = len(row.Candidate)
+	if first := m.Baseline.rounds[0].Candidate; first != nil {
+		row.Others = first.Others
+	}
+	return row
+}
+
+func (m *Machine) applyBaseline(a Action, o Outcome) {
+	b := &m.Baseline
+	if a.Kind == Probe {
+		b.probed, b.GuardBlind = true, o.GuardBlind
+		b.Blind = len(o.Readings) > 0 && m.resemblesBaseline(o.Readings[0].Sample.Value)
+		return
+	}
+	if o.Fault != nil {
+		m.halted = baselineBlocker(a.Kind, *o.Fault)
+		return
+	}
+	for _, path := range o.Tampered {
+		if !slices.Contains(b.Rewrites, path) {
+			b.Rewrites = append(b.Rewrites, path)
+		}
+	}
+	switch a.Kind {
+	case Guard:
+		b.guarded = true
+	case Holdout:
+		b.HoldoutForm = o.Readings[0].Form
+	default:
+		m.calibrate(a, o)
+	}
+}
+
+func (m *Machine) calibrate(a Action, o Outcome) {
+	b := &m.Baseline
+	if b.Form == nil {
+		form := o.Readings[0].Form
+		terms, err := m.Contract.Terms(form.Units)
+		if err != nil {
+			m.halted = &status.Ending{Status: status.Blocker, BadInput: true, Reason: err.Error(),
+				Detail: "The reading was: " + form.Line}
+			return
+		}
+		b.Form, m.Terms = form, terms
+	}
+	round := roundOf(a, o)
+	b.rounds = append(b.rounds, round)
+	m.Model.Calibrate(m.Terms.Judge, round)
+}
+
+// resemblesBaseline reports whether value is what the baseline could have given.
+func (m *Machine) resemblesBaseline(value float64) bool {
+	const deviations = 4
+	baseline := m.Model.Baseline()
+	slack := deviations * m.profile().Noise * max(baseline, -baseline)
+	return value >= baseline-slack && value <= baseline+slack
+}
+
+func baselineBlocker(kind Kind, f Fault) *status.Ending {
+	const fresh = "Commands run in a fresh checkout of the starting commit. If they need dependencies or data, add " +
+		"--setup CMD, --copy PATH or --link PATH; if they need uncommitted files, commit them or add --include-dirty."
+	advice := fresh
+	switch {
+	case f.Reason == status.Timeout:
+		advice = "If it needs longer, raise --verify-timeout."
+	case f.Reason == status.NoMetric:
+		advice = "Try a command and its flags with `hone measure`."
+	case kind == Guard:
+		advice = "The guard must pass before it can protect anything. " + fresh
+	case kind == Sample:
+		advice = fresh + " If this exit code is normal for the tool, allow it with --ok-exit."
+	}
+	return &status.Ending{
+		Status: status.Blocker,
+		Reason: fmt.Sprintf("on the baseline, %s", f.Detail),
+		Detail: paragraphs(f.Output, advice),
+	}
+}

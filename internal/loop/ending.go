@@ -1,0 +1,106 @@
+package loop
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/status"
+)
+
+// ending returns why no further iteration may start, or nil. Where several
+// reasons hold, the one that tells the user most comes first.
+func (m *Machine) ending() *status.Ending {
+	end := func(s status.Status, format string, args ...any) *status.Ending {
+		return &status.Ending{Status: s, Reason: fmt.Sprintf(format, args...)}
+	}
+	switch {
+	case m.targetMet():
+		return end(status.GoalMet, "the target %s was met", m.Contract.Target)
+	case m.halted != nil:
+		return m.halted
+	case m.silence.tooLong():
+		e := end(status.Blocker, "the agent printed nothing and changed nothing, %d times in a row", m.silence.calls)
+		e.Detail = paragraphs(m.silence.stderr, "Check that it reads its prompt from standard input and may edit files, then run `hone resume`.")
+		return e
+	case m.plateaued():
+		e := end(status.Blocker, "%d pivots brought no improvement", m.Ladder.Pivots)
+		e.Detail = "`hone log` lists what was tried. Give a new direction with `hone steer \"...\"`, then run `hone resume`."
+		return e
+	case m.capReached() != "":
+		return end(status.BudgetReached, "the %s budget is used up", m.capReached())
+	case m.Cap > 0 && m.counts.keeps+m.counts.discards >= m.Cap:
+		return end(status.CapReached, "all %d iterations are done", m.Cap)
+	case m.Stopping != nil:
+		return m.Stopping
+	case m.timeIsUp():
+		return end(status.BudgetReached, "the time budget is used up")
+	case m.Contract.TunerOnly() && m.tuning.spentAt == m.Head:
+		return end(status.CapReached, "the tuner has tried every combination of values")
+	}
+	for _, a := range m.Open {
+		if left := m.timeLeft(); a.failure != nil && left > 0 && a.retries.At.After(m.Now.Add(left)) {
+			return end(status.BudgetReached, "the time budget ends before the agent can be tried again (%s)", a.failure.Message)
+		}
+	}
+	return nil
+}
+
+func (m *Machine) targetMet() bool {
+	return m.Baseline.Done && m.Terms.Target != nil && m.Loss(m.Model.Best()) <= m.Loss(*m.Terms.Target)
+}
+
+func (m *Machine) plateaued() bool {
+	return m.Contract.MaxPivots > 0 && m.Ladder.Pivots >= m.Contract.MaxPivots
+}
+
+// capReached names the spending cap that is used up, if any.
+func (m *Machine) capReached() string { return m.Caps.Reached(m.Spent, 0) }
+
+// timeLeft returns the time left for experiments, or 0 when there is no limit.
+func (m *Machine) timeLeft() time.Duration {
+	if m.Caps.Duration == 0 {
+		return 0
+	}
+	return max(time.Nanosecond, m.Caps.Duration-m.Elapsed-m.headlineReserve())
+}
+
+func (m *Machine) timeIsUp() bool { return m.outOfTime || m.timeLeft() == time.Nanosecond }
+
+// allowance returns what one more agent call may spend, and whether it may
+// start. Each call under way is expected to cost as much as the dearest so far,
+// so several agents overshoot a cap no further than one does.
+func (m *Machine) allowance() (budget.Caps, bool) {
+	caps := budget.Caps{USD: m.Caps.USD, Tokens: m.Caps.Tokens}
+	if caps == (budget.Caps{}) {
+		return caps, true
+	}
+	committed := m.Spent
+	for _, a := range m.running {
+		if a.Kind.CallsAgent() && !m.called {
+			return caps, false // nothing is known yet about what a call costs
+		}
+		committed = committed.Plus(a.Reserve)
+	}
+	return caps.Left(committed, 0), caps.Reached(committed, 0) == ""
+}
+
+// Resumable says why resuming with the present caps would do nothing, or
+// returns "" when the run can go on.
+func (m *Machine) Resumable(iterations int, more budget.Caps) string {
+	switch {
+	case m.targetMet():
+		return "its target is met; start a new run from its branch with --from"
+	case m.Contract.TunerOnly() && m.tuning.spentAt == m.Head:
+		return "the tuner has tried every combination of values; widen the ranges and start a new run"
+	case m.Cap > 0 && m.counts.keeps+m.counts.discards >= m.Cap && iterations == 0:
+		return "all its iterations are done; add more with `hone resume --iterations N`"
+	case m.Caps.USD > 0 && m.Spent.USD >= m.Caps.USD && more.USD == 0:
+		return "its cost budget is used up; add more with `hone resume --max-cost USD`"
+	case m.Caps.Tokens > 0 && m.Spent.Tokens >= m.Caps.Tokens && more.Tokens == 0:
+		return "its token budget is used up; add more with `hone resume --max-tokens N`"
+	case m.timeIsUp() && more.Duration == 0:
+		return "its time budget is used up; add more with `hone resume --duration D`"
+	}
+	return ""
+}

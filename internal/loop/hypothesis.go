@@ -1,0 +1,40 @@
+package loop
+
+import (
+	"strings"
+
+	"github.com/hone/hone/internal/text"
+)
+
+const maxHypothesis = 300
+
+// HypothesisIn picks the hypothesis out of an agent's message: what follows the
+// last "Hypothesis" label or heading, or else the first line.
+func HypothesisIn(message string) string {
+	const label, markup = "hypothesis", " \t\r*_#>`-"
+	var first, labelled string
+	awaited := false
+	for line := range strings.Lines(message) {
+		line = strings.TrimLeft(strings.TrimSpace(line), markup)
+		if line == "" {
+			continue
+		}
+		if first == "" {
+			first = line
+		}
+		if awaited {
+			labelled, awaited = line, false
+		}
+		if len(line) < len(label) || !strings.EqualFold(line[:len(label)], label) {
+			continue
+		}
+		if rest := strings.TrimLeft(line[len(label):], markup); rest == "" || rest[0] == ':' {
+			labelled = strings.TrimLeft(strings.TrimPrefix(rest, ":"), " \t*_")
+			awaited = labelled == ""
+		}
+	}
+	if labelled == "" {
+		labelled = first
+	}
+	return text.Line(labelled, maxHypothesis)
+}

@@ -1,0 +1,90 @@
+package loop
+
+import "github.com/hone/hone/internal/status"
+
+const (
+	discardsToRefine = 3
+	discardsToPivot  = 5
+	pivotsToResearch = 2
+)
+
+// Ladder is how long the agent has gone without a keep. Tuner trials and
+// failures of the agent itself do not climb it.
+type Ladder struct {
+	// Discards counts those since the last keep or pivot.
+	Discards int
+	// Pivots counts those since the last keep.
+	Pivots int
+	// Total counts the pivots of the whole run.
+	Total int
+
+	// asked and granted are about the research gate on this plateau.
+	asked, granted bool
+}
+
+// Stance is what the agent is told about the plateau.
+type Stance string
+
+// The stances, in the order that a plateau brings them.
+const (
+	Explore Stance = "explore"
+	Refine  Stance = "refine"
+	Pivot   Stance = "pivot"
+)
+
+// Stance returns what the next attempt should do.
+func (l Ladder) Stance() Stance {
+	switch {
+	case l.Discards >= discardsToRefine:
+		return Refine
+	case l.Pivots > 0 && l.Discards == 0:
+		return Pivot
+	}
+	return Explore
+}
+
+// Plateau returns the number of discards since the last keep.
+func (l Ladder) Plateau() int { return l.Pivots*discardsToPivot + l.Discards }
+
+func (l Ladder) pivotDue() bool { return l.Discards+1 >= discardsToPivot }
+
+func (l *Ladder) reset() { *l = Ladder{Total: l.Total} }
+
+func (l *Ladder) climb(row status.Row) {
+	switch {
+	case row.Status == status.Keep:
+		l.reset()
+	case row.Pivot:
+		l.Discards = 0
+		l.Pivots++
+		l.Total++
+	case !row.Tuned:
+		l.Discards++
+	}
+}
+
+const (
+	// An agent that has never said or changed anything is probably not set up.
+	silentCallsAtFirst = 4
+	silentCallsLater   = 20
+)
+
+// silence counts calls in a row in which the agent neither spoke nor edited.
+type silence struct {
+	calls  int
+	heard  bool
+	stderr string
+}
+
+func (s *silence) note(p *Proposal, edited bool) {
+	if !p.Silent || edited {
+		*s = silence{heard: true}
+		return
+	}
+	s.calls++
+	s.stderr = p.Stderr
+}
+
+func (s silence) tooLong() bool {
+	return s.calls >= silentCallsLater || (!s.heard && s.calls >= silentCallsAtFirst)
+}

@@ -1,0 +1,151 @@
+// Package loop is the metric loop as a pure state machine: measure a baseline,
+// then propose, measure and decide until the goal, a cap or a blocker.
+//
+// Apply only collects facts. Ready derives the next actions from them, and
+// every verdict leaves as a Record action, so replay never judges again.
+//
+// Invariants: each iteration ends in exactly one row that is not a rework; no
+// more iterations start than the cap allows; and a commit is kept only after it
+// beat the newest incumbent and passed the guard and the holdout.
+package loop
+
+import (
+	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/event"
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/tune"
+)
+
+// Machine is a metric run. Its exported fields are for reading.
+type Machine struct {
+	event.Life
+	Contract contract.Contract
+	// Cap is the contract's iterations plus what resumes added; 0 is no cap.
+	Cap int
+	// Head is the incumbent: the newest kept commit.
+	Head string
+
+	Baseline Baseline
+	Terms    contract.Terms
+	Model    judge.Model
+	Ladder   Ladder
+	// Open holds the iterations under way, oldest first.
+	Open []*Attempt
+	// Trials is what the tuner learns from.
+	Trials   []tune.Trial
+	Analyses []Analysis
+
+	rows     []status.Row
+	counts   counts
+	suspects []string
+	started  int
+	// seen maps each tree that was measured to its iteration.
+	seen    map[string]int
+	running map[string]Action
+	// actions counts those started, to give each an id.
+	actions int
+
+	tuning   tuning
+	silence  silence
+	headline headline
+	// dearest is the most that one agent call has spent.
+	dearest budget.Spend
+	called  bool
+	// incumbentFaults counts the incumbent's failures in a row.
+	incumbentFaults int
+	outOfTime       bool
+	// halted is an ending that a failure forced.
+	halted *status.Ending
+}
+
+type counts struct{ keeps, discards int }
+
+// Analysis is what the analyst found after an iteration.
+type Analysis struct {
+	Row  status.Row
+	Text string
+}
+
+// Attempt is one iteration under way.
+type Attempt struct {
+	Iteration int
+	// Base is the commit that the attempt was made on and is measured against.
+	Base  string
+	Tuned bool
+	Plan  string
+	// Proposal is nil until the agent or the tuner has made one.
+	Proposal *Proposal
+	// Fault, when set, must be mended or ends the attempt.
+	Fault *Fault
+	// Mending means that the fault is in the log, and a Rework call is due.
+	Mending bool
+	// Mends counts the rework rows by reason.
+	Mends map[status.Reason]int
+	// Verdict is the attempt's last row, while the analyst has yet to see it.
+	Verdict *status.Row
+
+	evidence
+	busy    bool
+	planned bool
+	// revision counts the commits that the attempt has had.
+	revision int
+	spent    budget.Spend
+	retries  budget.Retries
+	failure  *budget.Failure
+}
+
+// evidence is what is known about an attempt's current commit.
+type evidence struct {
+	Rounds  []judge.Round
+	holdout []judge.Round
+	guard   status.Check
+	// inLane means that the attempt has the use of a pair of measuring trees.
+	inLane bool
+	// rechecked means that the incumbent works where the candidate failed.
+	rechecked bool
+}
+
+// New returns a run that has not started.
+func New(c contract.Contract) *Machine {
+	return &Machine{
+		Life:     event.Life{Caps: c.Caps},
+		Contract: c,
+		Cap:      c.Iterations,
+		Head:     c.Start,
+		seen:     map[string]int{},
+		running:  map[string]Action{},
+	}
+}
+
+// Rows returns the log, oldest first.
+func (m *Machine) Rows() []status.Row { return m.rows }
+
+// Attempt returns the open attempt of that iteration, or nil.
+func (m *Machine) Attempt(iteration int) *Attempt {
+	for _, a := range m.Open {
+		if a.Iteration == iteration {
+			return a
+		}
+	}
+	return nil
+}
+
+// Unit returns the metric's unit, once it has been read.
+func (m *Machine) Unit() string {
+	if m.Baseline.Form == nil {
+		return ""
+	}
+	return m.Baseline.Form.Units[m.Contract.Metric]
+}
+
+func (m *Machine) trial(a *Attempt) judge.Trial {
+	t := judge.Trial{Rounds: a.Rounds, Lines: a.Proposal.Lines}
+	if a.Base != m.Contract.Start {
+		t.Base = a.Base
+	}
+	return t
+}
+
+func (m *Machine) profile() judge.Profile { return m.Model.Profile(m.Terms.Judge) }

@@ -1,0 +1,163 @@
+package loop
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/status"
+)
+
+// Summary returns the run as it stands.
+func (m *Machine) Summary() status.Summary {
+	s, c := m.Life.Summary(), m.Contract
+	s.Goal, s.Metric, s.Direction, s.Unit, s.Target = c.Goal, c.Metric, c.Direction, m.Unit(), m.Terms.Target
+	s.Start, s.Head, s.IterationCap = c.Start, m.Head, m.Cap
+	s.Keeps, s.Discards, s.Pivots = m.counts.keeps, m.counts.discards, m.Ladder.Total
+	s.Iterations = s.Keeps + s.Discards
+	s.Phase = m.activity()
+	if !m.Baseline.Done {
+		return s
+	}
+	s.Baseline, s.Best, s.Noise = m.rows[0].Value, m.rows[0].Value, m.profile().Noise
+	if s.Keeps > 0 {
+		s.Best = new(m.Model.Best())
+	}
+	if m.headline.commit == m.Head && m.headline.result != nil {
+		s.Headline, s.Best = m.headline.result, new(m.headline.result.Final)
+	}
+	s.Warnings = append(m.BaselineWarnings(), m.suspects...)
+	if m.Ended != nil {
+		s.Lesson = m.KeyLesson()
+		s.Warnings = append(s.Warnings, m.closingWarnings(s.Headline)...)
+	}
+	return s
+}
+
+// activity describes the oldest work under way.
+func (m *Machine) activity() string {
+	if m.Ended != nil {
+		return ""
+	}
+	for _, a := range m.Open {
+		if a.failure != nil && !a.busy {
+			return fmt.Sprintf("waiting until %s to try the agent again: %s", a.retries.At.UTC().Format("Jan 2 15:04:05 MST"), a.failure.Message)
+		}
+	}
+	var oldest *Action
+	for _, a := range m.running {
+		if oldest == nil || a.Iteration < oldest.Iteration {
+			oldest = &a
+		}
+	}
+	switch {
+	case oldest == nil:
+		return ""
+	case oldest.Phase == PhaseInit:
+		return "measuring the baseline"
+	case oldest.Phase == PhaseReport:
+		return "measuring the result afresh"
+	case oldest.Kind == Sample:
+		return fmt.Sprintf("iteration %d: verify", oldest.Iteration)
+	}
+	return fmt.Sprintf("iteration %d: %s", oldest.Iteration, oldest.Kind)
+}
+
+// BaselineWarnings returns what the baseline revealed about the contract.
+func (m *Machine) BaselineWarnings() []string {
+	b, p := m.Baseline, m.profile()
+	var warnings []string
+	if b.Blind {
+		warnings = append(warnings, "VERIFY DOES NOT SEE THE WORKSPACE: it gave the baseline's value after every file in scope had been wrecked, "+
+			"so no change can show. Usual causes: an absolute path to your checkout, an editable install, a stale build (add --build), or the wrong --scope.")
+	}
+	if b.GuardBlind {
+		warnings = append(warnings, "The guard passed after every file in scope had been wrecked, so it protects nothing. "+
+			"Check that it runs the workspace's code, not your checkout's or an installed copy.")
+	}
+	if stated := m.Terms.Baseline; stated != nil && !m.resemblesBaseline(*stated) && math.Abs(*stated-m.Model.Baseline()) > 0.005*math.Abs(*stated) {
+		warnings = append(warnings, fmt.Sprintf("The stated baseline is %s, but hone measured %s and goes by that.",
+			m.Contract.Baseline, metric.Format(m.Model.Baseline(), m.Unit())))
+	}
+	if len(b.Rewrites) > 0 {
+		warnings = append(warnings, "The commands rewrite tracked files, so hone cannot tell when a change tampers with these: "+strings.Join(b.Rewrites, ", ")+".")
+	}
+	return append(warnings, p.Warnings...)
+}
+
+func (m *Machine) closingWarnings(h *status.Headline) []string {
+	switch {
+	case m.counts.keeps == 0:
+		return nil
+	case m.Terms.Judge.MaxPairs == 1:
+		return []string{"The keeps are unconfirmed: with --max-samples 1 each rests on one sample, and noise can pass for a gain."}
+	case h == nil:
+		return []string{"The final commit was not measured afresh, so the best value comes from the samples that won and may flatter it."}
+	case h.Effect.Gain < 0 || (h.Effect.Bounded && !h.Effect.Exact && h.Effect.Low <= 0):
+		return []string{"Fresh samples do not show the final commit to be better than the start."}
+	}
+	return nil
+}
+
+// KeyLesson returns the most useful thing that the run found out.
+func (m *Machine) KeyLesson() string {
+	var best *status.Row
+	for i, row := range m.rows {
+		if row.Status == status.Keep && row.Effect != nil && (best == nil || row.Effect.Gain > best.Effect.Gain) {
+			best = &m.rows[i]
+		}
+	}
+	switch {
+	case best != nil:
+		return fmt.Sprintf("the largest gain came in iteration %d, %s: %s", best.Iteration, best.Effect, best.Description)
+	case m.counts.discards > 0:
+		return fmt.Sprintf("none of %d attempts was kept", m.counts.discards)
+	}
+	return ""
+}
+
+// Outlook tells, after the baseline, what the run can detect and what it will cost.
+func (m *Machine) Outlook() []string {
+	p := m.profile()
+	verify := time.Duration(p.VerifySeconds * float64(time.Second))
+	kind := "The metric is exact: any gain counts, and each keep is confirmed by measuring both sides again."
+	switch {
+	case m.Terms.Judge.MaxPairs == 1:
+		kind = "One sample decides, so keeps will be unconfirmed."
+	case !p.Exact && p.Detectable > 0:
+		kind = fmt.Sprintf("Noise is %.2g%% a sample, so a gain of about %.2g%% or more will usually be found.", 100*p.Noise, 100*p.Detectable)
+	case !p.Exact:
+		kind = fmt.Sprintf("Noise is %.2g%% a sample.", 100*p.Noise)
+	}
+	cost := fmt.Sprintf("Verify takes %s, and runs about %.2g times a candidate (%d at most).", contract.Duration(verify), p.TypicalRuns, p.MaxRuns)
+	if m.Cap > 0 {
+		total := time.Duration(float64(m.Cap) * p.TypicalRuns * float64(verify))
+		cost += fmt.Sprintf(" Expect %s of measuring over %d iterations.", contract.Duration(total), m.Cap)
+	}
+	lines := []string{kind, cost}
+	if exact := slices.DeleteFunc(slices.Clone(p.ExactOthers), func(name string) bool { return name == m.Contract.Metric }); !p.Exact && len(exact) > 0 && m.Terms.Judge.TieBreak == "" {
+		lines = append(lines, fmt.Sprintf("These numbers in the output are exact, and could settle small gains with --tie-break: %s.", strings.Join(exact, ", ")))
+	}
+	return lines
+}
+
+// BlockerRow returns the row that stands for an iteration which a blocker left
+// open. It is not among Rows, because a resume gives that iteration its real end.
+func (m *Machine) BlockerRow() (status.Row, bool) {
+	e := m.Ending()
+	if e == nil || e.Status != status.Blocker {
+		return status.Row{}, false
+	}
+	row := status.Row{Status: status.Blocked, Description: e.Reason, Time: m.Now, Guard: status.Skip}
+	for _, a := range m.Open {
+		if a.Verdict == nil {
+			row.Iteration = a.Iteration
+			return row, true
+		}
+	}
+	return row, !m.Baseline.Done
+}

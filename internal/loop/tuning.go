@@ -1,0 +1,67 @@
+package loop
+
+import (
+	"strconv"
+
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/tune"
+)
+
+// tuning decides when it is the built-in proposer's turn.
+type tuning struct {
+	// inARow counts the trials since the last attempt of an agent.
+	inARow int
+	// spentAt is a commit at which the tuner had nothing left to try.
+	spentAt string
+}
+
+func (m *Machine) tunerIsNext() bool {
+	if m.Contract.TunerOnly() {
+		return true
+	}
+	return m.started > 0 && m.tuning.inARow < m.Contract.TuneTrials && m.tuning.spentAt != m.Head
+}
+
+// tune starts one trial at a time, so that each knows the values of the others.
+func (m *Machine) tune(a *Attempt) (Action, bool) {
+	slot, free := m.freeSlot()
+	action := m.action(Tune, PhaseModify, a.Iteration, m.Head)
+	action.Slot, action.Seed = slot, seedFrom(m.random(draw{"tune " + strconv.Itoa(a.Iteration), 0}))
+	return action, free && !m.underWay(Tune)
+}
+
+// tunerSpent hands the iteration to the agent or, without one, takes it back.
+func (m *Machine) tunerSpent(a *Attempt) {
+	m.tuning.spentAt, a.Tuned = a.Base, false
+	if m.Contract.TunerOnly() {
+		m.close(a)
+		m.started--
+	}
+}
+
+// Loss returns value as the tuner sees it: lower is better.
+func (m *Machine) Loss(value float64) float64 {
+	if m.Terms.Judge.Higher {
+		return -value
+	}
+	return value
+}
+
+// learnFromTrial is called before a keep has moved the best value.
+func (m *Machine) learnFromTrial(a *Attempt, row status.Row) {
+	switch {
+	case row.Tuned && a.Proposal != nil:
+		usable := row.Status == status.Keep || row.Reason == status.NotBetter || row.Reason == status.Inconclusive
+		trial := tune.Trial{Values: a.Proposal.Values, Failed: !usable || row.Value == nil}
+		if !trial.Failed {
+			trial.Loss = m.Loss(*row.Value)
+		}
+		m.Trials = append(m.Trials, trial)
+	case row.Status == status.Keep && row.Value != nil:
+		// The agent moved the whole landscape. Its shape is still worth knowing.
+		shift := m.Loss(*row.Value) - m.Loss(m.Model.Best())
+		for i := range m.Trials {
+			m.Trials[i].Loss += shift
+		}
+	}
+}

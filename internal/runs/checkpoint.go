@@ -1,0 +1,53 @@
+package runs
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/textfile"
+)
+
+// checkpoint spares `hone status` a replay. It holds only for the very journal
+// that it was made from.
+type checkpoint struct {
+	Size     int64          `json:"journal_size"`
+	Modified int64          `json:"journal_modified"`
+	Summary  status.Summary `json:"summary"`
+}
+
+func (r *Run) checkpointPath() string { return filepath.Join(r.Dir, "checkpoint.json") }
+
+// SaveCheckpoint stores the summary of the journal as it stands.
+func (r *Run) SaveCheckpoint(s status.Summary) error {
+	info, err := os.Stat(r.Journal())
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(checkpoint{info.Size(), info.ModTime().UnixNano(), s})
+	if err != nil {
+		return err
+	}
+	return textfile.Write(r.checkpointPath(), data)
+}
+
+// Checkpoint returns the stored summary, if it is current.
+func (r *Run) Checkpoint() (status.Summary, bool) {
+	source, err := textfile.Read(r.checkpointPath(), 1<<20)
+	var c checkpoint
+	if err != nil || json.Unmarshal([]byte(source), &c) != nil {
+		return status.Summary{}, false
+	}
+	info, err := os.Stat(r.Journal())
+	return c.Summary, err == nil && info.Size() == c.Size && info.ModTime().UnixNano() == c.Modified
+}
+
+// Identify completes a machine's summary with what only the folder knows.
+func (r *Run) Identify(s status.Summary) status.Summary {
+	s.RunID, s.Kind = r.ID, r.Header.Kind
+	if s.Start != "" && s.Branch == "" {
+		s.Branch = r.Branch()
+	}
+	return s
+}

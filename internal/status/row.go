@@ -1,0 +1,87 @@
+package status
+
+import (
+	"time"
+
+	"github.com/hone/hone/internal/judge"
+)
+
+// Verdict is the status of one row.
+type Verdict string
+
+// Each iteration ends in exactly one row that is not Rework.
+const (
+	Baseline Verdict = "baseline"
+	Keep     Verdict = "keep"
+	Discard  Verdict = "discard"
+	Rework   Verdict = "rework"
+	Blocked  Verdict = "blocker"
+)
+
+// Reason is why a row has its verdict.
+type Reason string
+
+// The reasons of the metric loop.
+const (
+	Improved         Reason = "improved"
+	TieBreak         Reason = "tie_break"
+	NotBetter        Reason = "not_better"
+	Inconclusive     Reason = "inconclusive"
+	GuardFailed      Reason = "guard_failed"
+	HoldoutFailed    Reason = "holdout_failed"
+	ConstraintFailed Reason = "constraint_failed"
+	OutOfScope       Reason = "out_of_scope"
+	Suppression      Reason = "suppression"
+	NoChange         Reason = "no_change"
+	Duplicate        Reason = "duplicate"
+	Crash            Reason = "crash"
+	Timeout          Reason = "timeout"
+	NoMetric         Reason = "no_metric"
+	// Conflict is a winner that no longer applies after another was kept. It
+	// appears only on Rework rows.
+	Conflict Reason = "conflict"
+)
+
+// Check is how the guard fared.
+type Check string
+
+// A guard is skipped when there is none, or when the attempt lost before it.
+const (
+	Pass Check = "pass"
+	Fail Check = "fail"
+	Skip Check = "skip"
+)
+
+// Row is one line of a run's log.
+type Row struct {
+	// Iteration is 0 for the baseline.
+	Iteration int      `json:"iteration"`
+	Status    Verdict  `json:"status"`
+	Reason    Reason   `json:"reason"`
+	Commit    string   `json:"commit"`
+	Value     *float64 `json:"value"`
+	// Samples counts the verify runs behind the verdict.
+	Samples     int       `json:"samples"`
+	Description string    `json:"description"`
+	Time        time.Time `json:"time"`
+
+	// Detail puts the reason in words.
+	Detail string `json:"detail,omitempty"`
+	// Base is the commit that Commit was made on and compared with.
+	Base      string             `json:"base,omitempty"`
+	Files     []string           `json:"files,omitempty"`
+	Effect    *judge.Effect      `json:"effect,omitempty"`
+	Candidate []float64          `json:"candidate_samples,omitempty"`
+	Incumbent []float64          `json:"incumbent_samples,omitempty"`
+	Others    map[string]float64 `json:"others,omitempty"`
+	Guard     Check              `json:"guard,omitempty"`
+	// Tuned marks a trial of the built-in proposer.
+	Tuned bool `json:"tuned,omitempty"`
+	// Pivot marks the discard after which the agent must change its approach.
+	Pivot bool `json:"pivot,omitempty"`
+	// Suspect says why a gain looks too good to be true.
+	Suspect string `json:"suspect,omitempty"`
+	Tokens  int64  `json:"tokens,omitempty"`
+	// CostUSD is absent when the agent reports no cost.
+	CostUSD float64 `json:"cost_usd,omitempty"`
+}
