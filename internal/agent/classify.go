@@ -1,0 +1,77 @@
+package agent
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/budget"
+)
+
+type failure struct {
+	budget.Failure
+	// crowded means that the model is out of quota or capacity.
+	crowded bool
+	// exhausted means a limit that outlasts the agent's own retries.
+	exhausted bool
+}
+
+func transient(message string) *failure {
+	return &failure{Failure: budget.Failure{Kind: budget.Transient, Message: message}}
+}
+
+func fatal(message, fix string) *failure {
+	return &failure{Failure: budget.Failure{Kind: budget.Fatal, Message: message, Fix: fix}}
+}
+
+const modelFix = "Give --model a name that the agent knows, or leave it out to use the agent's default."
+
+var (
+	statusPattern = lazily(`(?i)(?:^(?:error: )?|\b(?:status|http|error code|api error):? |"code": ?)([45]\d\d)\b`)
+
+	billingWords  = lazily(`(?i)insufficient[_ ](?:quota|credits?|funds|balance)|credit balance is too low|billing_error`)
+	usageWords    = lazily(`(?i)usage[_ ]limit|hit your [\w -]{0,20}limit|(?:hour|daily|weekly|monthly|session) limit|exhausted your|quota will reset|out of extra usage`)
+	rateWords     = lazily(`(?i)rate[_ -]?limit|too many requests|quota|resource(?: has been |_)exhausted`)
+	capacityWords = lazily(`(?i)overloaded|capacity|high demand`)
+	loginWords    = lazily(`(?i)(?:invalid|incorrect|missing|no)[_ ](?:x-)?api[_ -]?key|api key (?:is )?(?:not valid|invalid|missing|expired)|` +
+		`unauthori[sz]ed|unauthenticated|authentication[_ ](?:failed|error|required)|not logged in|/login|(?:log|sign) in again|` +
+		`token (?:has )?(?:expired|been revoked)|missing environment variable|no (?:\w+ )?provider (?:is )?configured`)
+	modelWords = lazily(`(?i)model_?not_?found|(?:unknown|invalid|unsupported) model|not a valid model|` +
+		`\bmodels?\b[^\n]{0,100}(?:does not exist|not found|is not supported)`)
+)
+
+// classify sorts an error that the agent reported about itself. status is the
+// HTTP status, or 0 when the agent gives none apart from the message.
+func (c *call) classify(status int, message string) *failure {
+	message = cmp.Or(strings.TrimSpace(message), "the agent reported an error and gave no reason")
+	if match := statusPattern().FindStringSubmatch(message); status == 0 && match != nil {
+		status, _ = strconv.Atoi(match[1])
+	}
+	limit := func(exhausted bool) *failure {
+		f := budget.Failure{Kind: budget.Limit, Message: message, RetryAt: resetTime(message, time.Now())}
+		return &failure{Failure: f, crowded: true, exhausted: exhausted}
+	}
+	switch {
+	case status == http.StatusUnauthorized:
+		return fatal(message, c.adapter.login)
+	case usageWords().MatchString(message):
+		return limit(true)
+	case status == http.StatusPaymentRequired || billingWords().MatchString(message):
+		f := fatal(message, "Add credit to the account that the agent uses.")
+		f.crowded = true
+		return f
+	case status == http.StatusTooManyRequests || rateWords().MatchString(message):
+		return limit(false)
+	case status >= http.StatusInternalServerError || capacityWords().MatchString(message):
+		f := transient(message)
+		f.crowded = status == http.StatusServiceUnavailable || status == 529 || capacityWords().MatchString(message)
+		return f
+	case status == http.StatusNotFound || modelWords().MatchString(message):
+		return fatal(message, modelFix)
+	case status == http.StatusForbidden || loginWords().MatchString(message):
+		return fatal(message, c.adapter.login)
+	}
+	return transient(message)
+}

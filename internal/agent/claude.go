@@ -1,0 +1,157 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hone/hone/internal/budget"
+)
+
+const openShell = "Its shell commands run with your permissions and can reach the network, even when its web tools are off."
+
+var claude = adapter{
+	name:    "claude",
+	tested:  "2.1.358",
+	install: "npm install -g @anthropic-ai/claude-code",
+	login:   "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
+	mount:   ".claude/skills",
+	home:    ".claude",
+	traits: Traits{ReportsCost: true, ReportsTokens: true, TurnLimit: true, ReadOnly: true, WebSwitch: true, Caveats: []string{
+		openShell,
+		"It states its cost when a call ends, so without --prices a call that times out counts only its tokens.",
+	}},
+	launch: launchClaude,
+}
+
+func launchClaude(c *call) (launch, error) {
+	// Reading, and editing inside the folder, are allowed by the mode. Naming
+	// those tools as allowed would allow them everywhere.
+	mode, tools, allowed := "dontAsk", []string{"Read", "Glob", "Grep"}, []string(nil)
+	if !c.ReadOnly {
+		mode, tools, allowed = "acceptEdits", append(tools, "Edit", "Write"), []string{"Bash"}
+	}
+	if c.Web {
+		allowed = append(allowed, "WebSearch", "WebFetch")
+	}
+	argv := slices.Concat(
+		[]string{c.program, "-p", "--output-format", "stream-json", "--verbose", "--permission-mode", mode},
+		flag("--tools", strings.Join(append(tools, allowed...), ",")),
+		flag("--allowedTools", strings.Join(allowed, ",")),
+		// Under -p, a repository's hooks and MCP servers would run unasked.
+		[]string{"--setting-sources", "user", "--strict-mcp-config", "--no-session-persistence"},
+		flag("--append-system-prompt-file", c.instructions("CLAUDE.md", "AGENTS.md")),
+		flag("--model", c.model.Name),
+		flag("--effort", c.model.Effort),
+	)
+	if c.MaxTurns > 0 {
+		argv = append(argv, "--max-turns", strconv.Itoa(c.MaxTurns))
+	}
+	if c.Left.USD > 0 && c.config.Prices == nil {
+		argv = append(argv, "--max-budget-usd", strconv.FormatFloat(c.Left.USD, 'f', -1, 64))
+	}
+	r := &claudeReader{call: c}
+	return launch{argv: append(argv, c.config.Args...), stdout: events(r.event)}, nil
+}
+
+type claudeReader struct {
+	*call
+	messageID string    // of the last message counted
+	errorCode string    // such as model_not_found
+	limited   bool      // the subscription's limit was hit
+	resetsAt  time.Time // and lifts then
+}
+
+func (r *claudeReader) event(e gjson.Result) {
+	switch e.Get("type").Str {
+	case "assistant":
+		r.assistant(e)
+	case "system":
+		if e.Get("subtype").Str == "api_retry" {
+			status := int(e.Get("error_status").Int())
+			message := "API error: " + e.Get("error").String()
+			if status != 0 {
+				message += fmt.Sprintf(" (%d)", status)
+			}
+			r.retrying(r.explain(status, message))
+		}
+	case "rate_limit_event":
+		info := e.Get("rate_limit_info")
+		r.limited = info.Get("status").Str == "rejected" && !info.Get("isUsingOverage").Bool()
+		r.resetsAt = parseRetryAt(info.Get("resetsAt").String())
+	case "result":
+		r.result(e)
+	}
+}
+
+func (r *claudeReader) assistant(e gjson.Result) {
+	// An API error is dressed as a message, and the result repeats its text.
+	if r.errorCode = e.Get("error").Str; r.errorCode != "" || e.Get("is_api_error_message").Bool() {
+		return
+	}
+	r.progress()
+	message := e.Get("message")
+	for _, block := range message.Get("content").Array() {
+		switch block.Get("type").Str {
+		case "text":
+			r.say(block.Get("text").Str)
+		case "tool_use":
+			r.act(block.Get("name").Str, subject(block.Get("input")))
+		}
+	}
+	// Each block of a message comes as an event with the whole message's usage.
+	if id := message.Get("id").Str; id == "" || id != r.messageID {
+		r.messageID = id
+		r.usage.tokens = r.usage.plus(claudeTokens(message.Get("usage")))
+	}
+	// A message that calls no tool may be the last, and the result that follows
+	// it holds the cost.
+	if message.Get(`content.#(type=="tool_use")`).Exists() {
+		r.checkBudget()
+	}
+}
+
+func claudeTokens(u gjson.Result) tokens {
+	return tokens{count(u, "input_tokens", "cache_creation_input_tokens"), count(u, "cache_read_input_tokens"), count(u, "output_tokens")}
+}
+
+func (r *claudeReader) result(e gjson.Result) {
+	defer r.finish()
+	// usage leaves out side requests, and the last request of a call cut short.
+	var byModel tokens
+	for _, u := range e.Get("modelUsage").Map() {
+		byModel = byModel.plus(tokens{count(u, "inputTokens", "cacheCreationInputTokens"), count(u, "cacheReadInputTokens"), count(u, "outputTokens")})
+	}
+	for _, t := range []tokens{claudeTokens(e.Get("usage")), byModel} {
+		if t.total() >= r.usage.total() {
+			r.usage.tokens = t
+		}
+	}
+	r.usage.usd = amount(e.Get("total_cost_usd"))
+
+	switch subtype := e.Get("subtype").Str; {
+	case subtype == "error_max_turns" || subtype == "error_max_budget_usd":
+	case e.Get("is_error").Bool():
+		r.failure = r.explain(int(e.Get("api_error_status").Int()), cmp.Or(e.Get("result").Str, e.Get("errors.0").Str, subtype))
+	default:
+		r.text = cmp.Or(e.Get("result").Str, r.text)
+	}
+}
+
+// explain classifies an error with the help of the events that came before it.
+func (r *claudeReader) explain(status int, message string) *failure {
+	statusOf := map[string]int{"authentication_failed": 401, "billing_error": 402, "model_not_found": 404, "rate_limit": 429}
+	f := r.classify(cmp.Or(status, statusOf[r.errorCode]), message)
+	if r.limited && f.Kind != budget.Fatal {
+		f.Kind, f.crowded, f.exhausted = budget.Limit, true, true
+		if !r.resetsAt.IsZero() {
+			f.RetryAt = r.resetsAt
+		}
+	}
+	return f
+}
