@@ -32,6 +32,8 @@ type Pin struct {
 	Unit    string `json:"unit,omitempty"`
 	Count   int    `json:"count,omitempty"` // lines that a median or NAME#N was taken from
 	Comma   bool   `json:"comma,omitempty"` // the decimal mark is a comma
+
+	Thousands bool `json:"thousands,omitempty"` // a comma, as in 1,234, was taken to group thousands
 }
 
 // A Query asks for one number.

@@ -1,81 +1,134 @@
 package metric
 
 import (
-	"fmt"
+	"bytes"
 	"io"
-	"regexp"
 	"strings"
+	"sync"
 )
 
-// A Scanner reads the output of one run of a command.
+// A Scanner reads the output of one run of a command. Write the two streams,
+// concurrently if need be, then call Finish, then Read and Others.
 type Scanner struct {
-	queries  []Query
-	patterns []*regexp.Regexp
-	streams  [2]tail
-	usage    Usage
+	collectors     []*collector
+	stdout, stderr stream
+	window         int
+	needles        [][]byte    // what makes a line outside the window worth reading
+	named          bool        // some query needs the built-in readers
+	observe        func(*fact) // sees every fact
+
+	mu           sync.Mutex // held while either stream is being read
+	finished     bool
+	usage        Usage
+	cached       string // go test's line about a replayed result
+	failed       string // go test's line about a failure
+	point, comma bool   // decimal marks that the output is known to use
 }
 
-type tail struct{ text []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.text = append(t.text, p...)
-	t.text = t.text[max(0, len(t.text)-1<<20):]
-	return len(p), nil
-}
-
-// NewScanner prepares to answer the queries. The first is the main metric.
+// NewScanner prepares to answer the queries. The first is the main metric; where
+// a later one fits several benchmarks or rows, it takes the main metric's.
+// The only error is a bad pattern.
 func NewScanner(queries ...Query) (*Scanner, error) {
-	s := &Scanner{queries: queries}
+	s := &Scanner{window: window, needles: [][]byte{[]byte("(cached)"), []byte("--- fail")}}
+	s.stdout.scanner, s.stderr.scanner = s, s
 	for _, q := range queries {
-		if q.Pattern == "" {
-			q.Pattern = `(?i)\b` + regexp.QuoteMeta(q.Name) + `"?\s*[:= ]\s*(\S.*)`
+		c := &collector{Query: q}
+		c.name, c.choice = splitName(q.Name)
+		s.collectors = append(s.collectors, c)
+		switch {
+		case q.Pattern != "":
+			var err error
+			if c.pattern, c.needle, err = compilePattern(q.Pattern); err != nil {
+				return nil, err
+			}
+		case Builtin(q.Name):
+			continue
+		default:
+			s.named, c.needle = true, singular(longestWord(c.name))
 		}
-		re, err := regexp.Compile(q.Pattern)
-		if err != nil {
-			return nil, fmt.Errorf("--pattern: %w", err)
-		}
-		s.patterns = append(s.patterns, re)
+		s.needles = append(s.needles, []byte(c.needle))
 	}
 	return s, nil
 }
 
-// Stdout receives the command's standard output.
-func (s *Scanner) Stdout() io.Writer { return &s.streams[0] }
+// Stdout receives the command's standard output. Writes never fail.
+func (s *Scanner) Stdout() io.Writer { return &s.stdout }
 
-// Stderr receives the command's standard error.
-func (s *Scanner) Stderr() io.Writer { return &s.streams[1] }
+// Stderr receives the command's standard error. Writes never fail.
+func (s *Scanner) Stderr() io.Writer { return &s.stderr }
 
-// Finish ends the output.
-func (s *Scanner) Finish(u Usage) { s.usage = u }
-
-// Read answers query i.
-func (s *Scanner) Read(i int) (Reading, Pin, error) {
-	q := s.queries[i]
-	if r, ok := s.usage.reading(q.Name); ok {
-		return r, Pin{Form: "usage"}, nil
+// Finish ends the output. u serves the names wall, cpu and rss.
+func (s *Scanner) Finish(u Usage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.usage = u; !s.finished {
+		s.finished = true
+		s.stdout.finish()
+		s.stderr.finish()
 	}
-	var found []Reading
-	text := string(s.streams[0].text) + "\n" + string(s.streams[1].text)
-	for line := range strings.SplitSeq(text, "\n") {
-		if m := s.patterns[i].FindStringSubmatch(line); m != nil {
-			if n, _, ok := scanValue(m[len(m)-1]); ok && n.finite() {
-				found = append(found, Reading{n.value, n.unit, n.tick, line})
-			}
-		}
-	}
-	if n, _, ok := scanValue(strings.TrimSpace(text)); ok && n.finite() && len(found) == 0 {
-		found = append(found, Reading{n.value, n.unit, n.tick, strings.TrimSpace(text)})
-	}
-	switch {
-	case len(found) == 1:
-		return found[0], Pin{Form: "label", Unit: found[0].Unit}, nil
-	case len(found) > 1:
-		return Reading{}, q.Pin, &Error{Name: q.Name, Problem: Ambiguous}
-	case q.IfMissing != nil:
-		return Reading{Value: *q.IfMissing, Unit: q.Pin.Unit}, q.Pin, nil
-	}
-	return Reading{}, q.Pin, &Error{Name: q.Name, Problem: Missing}
 }
 
-// Others returns other named numbers in the output.
-func (s *Scanner) Others() map[string]Reading { return nil }
+// match applies what looks at raw lines: patterns, and go test's verdicts.
+func (s *Scanner) match(line string) {
+	switch {
+	case strings.Contains(line, "(cached)") && (strings.HasPrefix(line, "ok ") || strings.Contains(line, `"Output":"ok `)):
+		s.cached = excerpt(line)
+	case strings.HasPrefix(line, "--- FAIL"), strings.HasPrefix(line, "Benchmark") && strings.Contains(line, "--- FAIL"):
+		s.failed = excerpt(line)
+	}
+	for _, c := range s.collectors {
+		if c.pattern == nil {
+			continue
+		}
+		found := c.pattern.FindAllStringSubmatchIndex(line, maxMatchesPerLine)
+		for _, match := range found {
+			if match[0] < match[1] {
+				f := captured(c.pattern, line, match)
+				s.noteMark(f.notation)
+				c.add(&f, exact)
+			}
+		}
+		if len(found) == maxMatchesPerLine { // the rest went unread, so neither #last nor #sum may succeed
+			c.add(&fact{form: formPattern, number: notANumber, line: excerpt(line)}, exact)
+		}
+	}
+}
+
+func (s *Scanner) collect(f *fact, from *stream) {
+	if s.observe != nil {
+		s.observe(f)
+	}
+	s.noteMark(f.notation)
+	if f.form == formBare {
+		from.bare++
+		if len(s.collectors) > 0 && s.collectors[0].pattern == nil && (from == &s.stdout || s.silent()) {
+			s.collectors[0].add(f, exact)
+		}
+		return
+	}
+	from.labelled = from.labelled || !from.endsBare && f.rank(exact) <= 2
+	for _, c := range s.collectors {
+		if c.pattern != nil {
+			continue
+		}
+		if how := f.fit(c.name); how != unrelated {
+			c.add(f, how)
+		}
+	}
+}
+
+// silent reports whether the output has ended with nothing on stdout.
+func (s *Scanner) silent() bool { return s.finished && strings.TrimSpace(s.stdout.tail) == "" }
+
+func (s *Scanner) noteMark(style notation) {
+	s.point = s.point || style == pointMark
+	s.comma = s.comma || style == commaMark
+}
+
+// skipped notes text that is too long to read.
+func (s *Scanner) skipped(text string) {
+	lowered := appendLower(nil, text)
+	for _, c := range s.collectors {
+		c.skipped = c.skipped || bytes.Contains(lowered, []byte(c.needle))
+	}
+}

@@ -1,0 +1,178 @@
+package metric
+
+import (
+	"math"
+	"regexp"
+	"slices"
+)
+
+const (
+	maxGroups  = 1024 // distinct things that answer to one name
+	maxRepeats = 4096 // results of one benchmark
+	maxShown   = 8
+)
+
+// A collector gathers the best-ranked facts that answer one query.
+type collector struct {
+	Query
+	choice
+	name    string // without the choice
+	pattern *regexp.Regexp
+	needle  string
+
+	found    matches
+	stray    *fact // answers to the name but not to the pin
+	lastStep int   // when a training log last gave the name a value
+	seen     int
+	skipped  bool // output beyond the limits mentioned the name
+}
+
+// matches are the facts of one rank.
+type matches struct {
+	rank   int
+	count  int
+	shown  []fact // the first few and the last
+	nth    fact
+	sum    number
+	groups []*group
+	byID   map[groupID]*group
+}
+
+type groupID struct {
+	Pin
+	scope string
+}
+
+// A group is the facts that are printed in the same way under the same name.
+type group struct {
+	pin      Pin
+	count    int
+	last     fact
+	seen     int
+	values   []float64 // of a benchmark run with -count
+	restarts bool      // the step went backwards
+	repeats  bool      // the latest step has two values
+}
+
+func (c *collector) pinned() bool { return c.Pin.Form != "" && c.Pin.Form != formAbsent }
+
+func (c *collector) add(f *fact, how fit) {
+	c.seen++
+	if f.form == formStep && how == exact {
+		c.lastStep = c.seen
+	}
+	id, rank := f.pin(), f.rank(how)
+	switch {
+	case c.pinned() && c.nth == 0 && !c.sum && !c.Pin.admits(id):
+		if c.stray == nil && f.form != formBare {
+			stray := *f
+			c.stray = &stray
+		}
+		return
+	case c.Pin.Form == formAbsent && f.form != formDetail:
+		rank = 1 // the baseline showed no form, so none may outrank another
+	}
+	m := &c.found
+	if m.count == 0 || rank < m.rank {
+		*m = matches{rank: rank, byID: map[groupID]*group{}, sum: number{unit: f.unit}}
+	}
+	if rank > m.rank {
+		return
+	}
+	if m.count++; m.count == c.nth {
+		m.nth = *f
+	}
+	m.shown = append(m.shown[:min(len(m.shown), maxShown-1)], *f)
+	m.addToSum(f.number)
+	g := m.byID[groupID{id, f.scope}]
+	if g == nil && len(m.groups) < maxGroups {
+		g = &group{pin: id}
+		m.groups, m.byID[groupID{id, f.scope}] = append(m.groups, g), g
+	}
+	if g != nil {
+		g.add(f, c.seen)
+	}
+}
+
+func (m *matches) addToSum(n number) {
+	m.sum.value += n.value
+	m.sum.tick = max(m.sum.tick, n.tick)
+	if n.unit != m.sum.unit || n.notation >= dotted || n.notation == commaMark {
+		m.sum.value = math.NaN()
+	}
+}
+
+func (g *group) add(f *fact, seen int) {
+	if g.count > 0 {
+		switch order := slices.Compare(f.step[:], g.last.step[:]); {
+		case order < 0:
+			g.restarts = true
+		case order > 0:
+			g.repeats = false
+		case !g.last.redrawn && f.value != g.last.value:
+			g.repeats = true
+		}
+	}
+	if f.form == formBenchmark && len(g.values) < maxRepeats {
+		g.values = append(g.values, f.value)
+	}
+	g.count, g.last, g.seen = g.count+1, *f, seen
+}
+
+// result is the one fact that a group stands for: its only member, the last
+// step of a training log, or the median of a benchmark's repetitions.
+func (g *group) result() (fact, bool) {
+	f := g.last
+	switch {
+	case f.form == formStep:
+		return f, !g.restarts && !g.repeats
+	case f.form == formBenchmark && g.count == len(g.values):
+		sorted := slices.Sorted(slices.Values(g.values))
+		f.value = sorted[len(sorted)/2]/2 + sorted[(len(sorted)-1)/2]/2
+		if math.IsNaN(sorted[0]) {
+			f.value = sorted[0]
+		}
+		return f, true
+	}
+	return f, g.count == 1
+}
+
+// choose picks the fact that answers the query, and says how many lines it rests
+// on when that must not change. subject is what the main metric is about.
+func (c *collector) choose(subject string) (f fact, count int, ok bool) {
+	m := &c.found
+	last := m.shown[len(m.shown)-1]
+	switch {
+	case c.nth > 0:
+		return m.nth, m.count, c.nth <= m.count
+	case c.sum:
+		last.number = m.sum
+		return last, m.count, true
+	case c.last:
+		return last, 0, true
+	}
+	groups := m.groups
+	elsewhere := func(g *group) bool { return g.last.subject != subject }
+	if near := slices.DeleteFunc(slices.Clone(groups), elsewhere); subject != "" && len(near) > 0 {
+		groups = near
+	}
+	forms := map[string]bool{}
+	for i, g := range groups {
+		next, ok := g.result()
+		early := !c.pinned() && next.form == formLabel && g.seen < c.lastStep // a starting value, not the result
+		if !ok || early || forms[next.form] || i > 0 && !agree(f.number, next.number) {
+			return f, 0, false
+		}
+		if forms[next.form] = true; i == 0 || next.tick < f.tick {
+			if f, count = next, 0; f.form == formBenchmark {
+				count = g.count
+			}
+		}
+	}
+	return f, count, true
+}
+
+// agree reports whether one number is the other, rounded.
+func agree(a, b number) bool {
+	return a.unit == b.unit && math.Abs(a.value-b.value) <= 0.51*max(a.tick, b.tick)
+}

@@ -1,0 +1,218 @@
+package metric
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Read answers query i and returns the pin for later runs, which is the query's
+// own if it had one. The error is an *Error.
+func (s *Scanner) Read(i int) (Reading, Pin, error) {
+	c := s.collectors[i]
+	reading, pin, err := s.read(c)
+	if err == nil {
+		return reading, pin, nil
+	}
+	err.Name = c.Name
+	switch {
+	case err.Problem == Missing:
+		s.adviseMissing(c, err)
+	case err.Problem == Ambiguous && err.summary == "":
+		s.adviseSeveral(c, err)
+	}
+	if name, ok := strings.CutPrefix(err.Fix, "--metric "); ok && i > 0 {
+		err.advice, err.Fix = "In the constraint or tie-break, write the name as "+name+".", ""
+	}
+	return Reading{}, c.Pin, err
+}
+
+func (s *Scanner) read(c *collector) (Reading, Pin, *Error) {
+	if reading, ok := s.usage.reading(c.Name); ok && c.pattern == nil {
+		return reading, Pin{Form: formUsage, Unit: reading.Unit}, s.replayed(c)
+	}
+	if c.found.count == 0 || s.unconvincing(c) {
+		return s.absent(c)
+	}
+	f, count, ok := c.choose(s.mainSubject(c))
+	if !ok {
+		return Reading{}, Pin{}, &Error{Problem: Ambiguous}
+	}
+	if err := s.distrust(c, &f); err != nil {
+		return Reading{}, Pin{}, err
+	}
+	pin := f.pin()
+	pin.Unit, pin.Count, pin.Thousands = f.unit, count, f.notation == eitherComma && !c.comma
+	var err *Error
+	if pin.Comma, err = s.settleMark(c, &f); err != nil {
+		return Reading{}, Pin{}, err
+	}
+	if c.pinned() {
+		err, pin = c.departure(&f, pin), c.Pin
+	}
+	reading := Reading{Value: f.value, Unit: f.unit, Tick: f.tick, Line: excerpt(f.line)}
+	if f.form == formBenchmark && count > 1 && c.nth == 0 && !c.sum {
+		reading.Line = excerpt(fmt.Sprintf("median of %d, the last being %s", count, f.line))
+	} else if c.sum {
+		reading.Line = excerpt(fmt.Sprintf("sum of %d, the last being %s", count, f.line))
+	}
+	return reading, pin, err
+}
+
+// unconvincing reports whether all that was found is a number without a name
+// that is not plainly the result: alone, last, and among no named numbers.
+func (s *Scanner) unconvincing(c *collector) bool {
+	from := &s.stdout
+	if s.silent() {
+		from = &s.stderr
+	}
+	picked := c.nth > 0 || c.last || c.sum
+	return c.found.shown[0].form == formBare && !c.pinned() && !picked && (!from.endsBare || from.labelled)
+}
+
+func (s *Scanner) mainSubject(c *collector) string {
+	if main := s.collectors[0]; main != c && main.found.count > 0 {
+		if f, _, ok := main.choose(""); ok {
+			return f.subject
+		}
+	}
+	return ""
+}
+
+func (s *Scanner) absent(c *collector) (Reading, Pin, *Error) {
+	switch {
+	case c.stray != nil:
+		return Reading{}, Pin{}, changed(c.stray, "%s is not printed the way it was at the baseline (%s)", quote(c.Name), c.Pin.describe())
+	case c.skipped:
+		return Reading{}, Pin{}, &Error{
+			Problem: TooLarge,
+			summary: quote(c.Name) + " may be inside a line that is too long to read",
+			advice:  "Print it on a line of its own, or filter the output in the command.",
+		}
+	case c.IfMissing == nil:
+		return Reading{}, Pin{}, &Error{Problem: Missing}
+	case c.Pin.Form == formBenchmark && s.failed != "":
+		return Reading{}, Pin{}, s.failure()
+	}
+	pin := c.Pin
+	if pin.Form == "" {
+		pin.Form = formAbsent
+	}
+	return Reading{Value: *c.IfMissing, Unit: pin.Unit}, pin, nil
+}
+
+// distrust refuses a fact that was printed but does not measure this run.
+func (s *Scanner) distrust(c *collector, f *fact) *Error {
+	switch {
+	case !f.finite():
+		err := &Error{Problem: NotANumber, Candidates: []string{excerpt(f.line)}, summary: quote(c.Name) + " is not a finite number in:"}
+		if err.advice = "Make the command print a number there."; c.pattern != nil {
+			err.advice = `The group of --pattern must hold one whole number: (\S+) or ([\d.,]+) usually does.`
+		}
+		return err
+	case f.form == formBenchmark && s.failed != "":
+		return s.failure()
+	case f.form != formBenchmark && f.form != formReport && (Timing(f.unit) || namesTime(c.name)):
+		return s.replayed(c)
+	}
+	return nil
+}
+
+func namesTime(name string) bool {
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune(" _-./", r) }) {
+		if Timing(word) && word != "min" || oneOf(word, "time", "latency", "duration", "elapsed") {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Scanner) replayed(c *collector) *Error {
+	if s.cached == "" {
+		return nil
+	}
+	return &Error{
+		Problem: Cached, Candidates: []string{s.cached},
+		summary: "go test replayed a cached result, so " + quote(c.Name) + " does not measure the tests:",
+		advice:  "Add -count=1 to go test.",
+	}
+}
+
+func (s *Scanner) failure() *Error {
+	return &Error{
+		Problem: Failed, Candidates: []string{s.failed},
+		summary: "go test reported a failure, so its benchmark results do not count:",
+		advice:  "Fix it, or leave it out with go test's -run and -bench.",
+	}
+}
+
+// settleMark decides whether the decimal mark is a comma, and corrects f if so.
+// 1,234 is a thousand and more unless something suggests otherwise; then the user must say.
+func (s *Scanner) settleMark(c *collector, f *fact) (comma bool, err *Error) {
+	told := c.comma || c.point
+	comma = c.comma || !c.point && (c.Pin.Comma || !c.pinned() && f.notation == commaMark)
+	suspect := !told && !c.Pin.Comma && s.comma && !s.point
+	var doubtful bool
+	switch f.notation {
+	case plain:
+	case pointMark:
+		doubtful = comma
+	case commaMark:
+		doubtful = c.point
+		comma = comma || !c.point
+	case eitherComma:
+		// Seconds and percentages are printed to three places far more often than in thousands.
+		fractional := f.unit == percent || f.unit == seconds && f.tick == 1
+		if doubtful = suspect || fractional && !told && !c.pinned() && !s.point; comma {
+			f.number = f.in(unit{f.unit, -3, 1})
+		}
+	case eitherPoint:
+		if doubtful = suspect || comma && !told; c.comma {
+			f.number = f.in(unit{f.unit, 3, 1})
+		}
+	case dotted:
+		doubtful = !c.comma
+	case spaced:
+		doubtful = !told
+	}
+	// A baseline of 12,345 that is followed by 0,987 may have been misread.
+	if doubtful = doubtful || f.notation == commaMark && c.Pin.Thousands; !doubtful {
+		return comma, nil
+	}
+	name := strings.NewReplacer("#comma", "", "#point", "").Replace(c.Name)
+	err = &Error{
+		Problem: Ambiguous, Candidates: []string{excerpt(f.line)},
+		summary: "the separators in " + quote(c.Name) + " can be read in two ways:",
+		advice:  "Name the decimal mark with #point (1,234.5) or #comma (1.234,5), or run the command with LC_ALL=C. For example:",
+		Fix:     metricFlag(name + "#comma"),
+	}
+	if f.notation == pointMark || f.notation == spaced {
+		err.Fix = metricFlag(name + "#point")
+	}
+	return false, err
+}
+
+// departure compares the way f was read with the baseline's.
+func (c *collector) departure(f *fact, now Pin) *Error {
+	name := quote(c.Name)
+	switch was := c.Pin; {
+	case !was.admits(now):
+		return changed(f, "%s is not printed the way it was at the baseline (%s)", name, was.describe())
+	case was.Unit != now.Unit:
+		return changed(f, "%s was %s at the baseline and is now %s", name, kind(was.Unit), kind(now.Unit))
+	case was.Count != now.Count:
+		return changed(f, "%s had %d results at the baseline and now has %d", name, was.Count, now.Count)
+	}
+	return nil
+}
+
+func changed(f *fact, format string, args ...any) *Error {
+	return &Error{
+		Problem: Changed, Candidates: []string{excerpt(f.line)},
+		summary: fmt.Sprintf(format, args...) + ":",
+		advice:  "Keep the output in the form that it had at the baseline.",
+	}
+}
+
+func (p Pin) describe() string {
+	return excerpt(p.Form + " " + p.Subject + " " + p.Key)
+}

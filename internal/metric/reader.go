@@ -1,0 +1,219 @@
+package metric
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+const (
+	maxLine    = 4 << 10 // of a longer line of text, only the end is read
+	maxExcerpt = 200
+)
+
+// A reader turns the text of one stream into facts, trying the most specific form first.
+type reader struct {
+	scanner *Scanner
+	stream  *stream
+
+	table      table
+	benchmarks benchmarks
+	sentence   sentence
+	previous   string
+	redrawn    bool
+	tap        bool // a TAP report, whose indented figures belong to single tests
+	wrk        bool // wrk's KB and MB are powers of 1024
+}
+
+// read takes whole lines.
+func (r *reader) read(text string) {
+	structured := 0 // how much of text is JSON that has been read
+	for text != "" {
+		end := lineEnd(text)
+		r.redrawn = end < len(text) && text[end] != '\n' && !strings.HasPrefix(text[end:], "\r\n")
+		if line := clean(text[:end]); line != "" {
+			r.scanner.match(line)
+			if structured <= 0 && r.scanner.named {
+				if structured = r.document(text, line, end); structured == 0 {
+					r.line(line)
+				}
+			}
+		}
+		end = min(end+1, len(text))
+		text, structured = text[end:], structured-end
+	}
+}
+
+// lineEnd finds the first line break. Progress bars end theirs with a carriage return or backspaces.
+func lineEnd(text string) int {
+	for i := range len(text) {
+		if isBreak(text[i]) {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func isBreak(c byte) bool { return c <= '\r' && (c == '\n' || c == '\r' || c == '\b') }
+
+// document reads the JSON that starts on the first line of text, and returns its size or 0.
+func (r *reader) document(text, line string, end int) int {
+	line = strings.TrimSpace(line)
+	if line == "" || line[0] != '{' && line[0] != '[' {
+		return 0
+	}
+	doc, size := line, max(end, 1)
+	if documentSize(line) != len(line) {
+		start := strings.IndexByte(text, line[0])
+		doc = text[start : start+documentSize(text[start:])]
+		if size = start + len(doc); size <= end {
+			return 0
+		}
+	}
+	if !readJSON(doc, r.emit) {
+		return 0
+	}
+	return size
+}
+
+func (r *reader) line(line string) {
+	if len(line) > maxLine {
+		r.scanner.skipped(line[:len(line)-maxLine])
+		line = afterCut(line[len(line)-maxLine:])
+	}
+	previous := r.previous
+	r.previous, r.stream.endsBare = line, false
+	text := strings.TrimSpace(line)
+	r.tap = r.tap || strings.HasPrefix(text, "TAP version ")
+	r.wrk = r.wrk || strings.HasPrefix(text, "Thread Stats ")
+	if rest, ok := strings.CutPrefix(text, "METRIC "); ok {
+		r.metricLine(rest, line)
+		return
+	}
+	facts, done := r.benchmarks.read(line, previous)
+	if !done {
+		facts = r.table.read(line)
+	}
+	if !done && len(facts) == 0 {
+		if n, ok := bareNumber(text); ok {
+			r.emit(&fact{number: n, form: formBare, line: line})
+			r.stream.endsBare = true
+		}
+		facts = r.text(line, text)
+	}
+	for i := range facts {
+		r.emit(&facts[i])
+	}
+}
+
+func (r *reader) text(line, text string) []fact {
+	if strings.HasPrefix(text, "test result: ok. 0 passed; 0 failed; 0 ignored") {
+		return nil // cargo's report on a target without tests
+	}
+	if r.wrk {
+		line = strings.NewReplacer("KB", "KiB", "MB", "MiB", "GB", "GiB").Replace(line)
+	}
+	facts := r.sentence.read(line)
+	if len(facts) == 1 && facts[0].unit == "" && facts[0].tick == 0.01 && oneOf(facts[0].key, "real", "user", "sys") {
+		facts[0].unit = seconds // time -p
+	}
+	detail := r.tap && line[0] == ' ' || strings.Contains(text, " fixable") ||
+		strings.HasPrefix(text, "Test Suites:") || strings.HasPrefix(text, "Test Files ") || strings.HasPrefix(text, "Snapshots:")
+	for i := 0; detail && i < len(facts); i++ {
+		facts[i].form = formDetail
+	}
+	return facts
+}
+
+func (r *reader) emit(f *fact) {
+	f.redrawn = r.redrawn
+	r.scanner.collect(f, r.stream)
+}
+
+// metricLine reads "name=1 other=2ms". A name without a number is reported, never passed over.
+func (r *reader) metricLine(rest, line string) {
+	for first := true; ; first = false {
+		rest = strings.TrimLeft(rest, " \t,;")
+		at := strings.IndexByte(rest, '=')
+		if at < 0 && first {
+			at = strings.IndexAny(rest, ": \t")
+		}
+		if at <= 0 {
+			return
+		}
+		name := strings.TrimSpace(rest[:at])
+		if !first {
+			name = name[strings.LastIndexAny(name, " \t")+1:]
+		}
+		rest = strings.TrimLeft(rest[at+1:], " \t")
+		n := notANumber
+		if rest != "" {
+			if read, after, ok := scanFigure(rest); ok && (after == "" || strings.ContainsAny(after[:1], " \t,;")) {
+				n, rest = read, after
+			}
+		}
+		r.emit(&fact{number: n, form: formMetric, key: name, line: line})
+	}
+}
+
+// bareNumber reads a number that stands alone or, as wc and du print it, before a path.
+func bareNumber(text string) (number, bool) {
+	n, rest, ok := scanValue(text)
+	path := strings.TrimSpace(rest)
+	if !ok || rest != "" && rest[0] != '\t' && (rest[0] != ' ' || strings.Contains(path, " ") || !strings.ContainsAny(strings.TrimRight(path, "."), "./")) {
+		return n, false
+	}
+	if printed := text[:len(text)-len(rest)]; n.unit == "" && n.finite() {
+		if power := strings.IndexByte("KMGT", printed[len(printed)-1]) + 1; power > 0 { // du -h
+			n = n.in(unit{byteUnit, -3 * power, float64(uint64(1) << (10 * power))})
+		}
+	}
+	return n, true
+}
+
+// afterCut drops the word or the run of progress dots that a cut went through.
+func afterCut(text string) string {
+	if text != "" && !isWordByte(text[0]) {
+		if rest := strings.TrimLeft(text, text[:1]); len(text)-len(rest) > 8 {
+			return "… " + rest
+		}
+	}
+	_, rest, _ := strings.Cut(text, " ")
+	return "… " + rest
+}
+
+// clean removes escape sequences and whatever else a terminal would act on or hide.
+func clean(line string) string {
+	for i := range len(line) {
+		if c := line[i]; c >= 0x7f || c < ' ' && c != '\t' {
+			line = strings.Map(printable, ansi.Strip(strings.ToValidUTF8(line, " ")))
+			break
+		}
+	}
+	return strings.TrimRight(line, " \t")
+}
+
+func printable(r rune) rune {
+	switch {
+	case unicode.Is(unicode.Cf, r):
+		return -1
+	case r != '\t' && !unicode.IsGraphic(r):
+		return ' '
+	}
+	return r
+}
+
+// excerpt makes a line fit for a message or a journal.
+func excerpt(line string) string {
+	line = strings.Join(strings.Fields(clean(line[:min(len(line), maxLine)])), " ")
+	if len(line) <= maxExcerpt {
+		return strings.Clone(line)
+	}
+	end := maxExcerpt
+	for !utf8.RuneStart(line[end]) {
+		end--
+	}
+	return line[:end] + "…"
+}

@@ -1,0 +1,196 @@
+package metric
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A table reads rows under the latest heading line. Columns are separated by
+// bars, or by spaces and then matched to their headings by position.
+type table struct {
+	heading string
+}
+
+// A cell is a piece of a line, with the columns of the screen that it covers.
+type cell struct {
+	text     string
+	from, to int
+	number
+}
+
+func (c cell) overlaps(d cell) bool { return c.from < d.to && d.from < c.to }
+
+// read returns the facts of a row, or nothing when line is not one.
+func (t *table) read(line string) []fact {
+	if !strings.ContainsFunc(line, func(r rune) bool { return r < utf8.RuneSelf && isWordByte(byte(r)) }) {
+		return nil // a rule or a blank line
+	}
+	if strings.ContainsAny(line, "│┃") {
+		line = strings.NewReplacer("│", "|", "┃", "|").Replace(line)
+	}
+	var facts []fact
+	switch {
+	case strings.Contains(t.heading, "|"):
+		facts = barredRow(t.heading, line)
+	case t.heading != "":
+		facts = spacedRow(t.heading, line)
+	}
+	if len(facts) == 0 {
+		if t.heading = ""; isHeading(line) {
+			t.heading = line
+		}
+	}
+	return facts
+}
+
+func isHeading(line string) bool {
+	if line = strings.TrimSpace(line); !strings.Contains(line, "  ") && !strings.Contains(line, "|") {
+		return false
+	}
+	for field := range strings.FieldsSeq(line) {
+		if _, _, ok := scanNumber(field); ok {
+			return false
+		}
+	}
+	return true
+}
+
+func barredRow(heading, line string) []fact {
+	if strings.Count(heading, "|") != strings.Count(line, "|") {
+		return nil
+	}
+	split := func(s string) []string { return strings.Split(strings.Trim(s, " #ℹ"), "|") }
+	names, texts := split(heading), split(line)
+	if len(names) > 2 && names[0] == "" {
+		names, texts = names[1:], texts[1:]
+	}
+	var facts []fact
+	for i := 1; i < len(names); i++ {
+		if text := strings.Trim(texts[i], " \t*"); text != "" {
+			if n, rest, ok := scanFigure(text); ok && rest == "" {
+				facts = append(facts, fact{number: n, key: strings.TrimSpace(names[i])})
+			}
+		}
+	}
+	return finishRow(facts, strings.TrimSpace(names[0]), strings.Trim(texts[0], " \t`*"), line)
+}
+
+func spacedRow(heading, line string) []fact {
+	subject, _, found := strings.Cut(strings.TrimSpace(line), "  ")
+	if !found {
+		return nil
+	}
+	values := rowValues(line, strings.Index(line, subject)+len(subject))
+	if len(values) < 2 {
+		return nil
+	}
+	columns, words := cells(heading, "  "), cells(heading, " ")
+	facts := make([]fact, 0, len(values))
+	for i, v := range values {
+		name := headingOver(v, values, columns, words)
+		if name == "" && len(values) == len(columns)-1 {
+			name = columns[i+1].text
+		}
+		if name == "" {
+			return nil
+		}
+		if v.unit == "" && same(words[len(words)-1].text, "units") && oneOf(name, "score", "error") { // JMH
+			u, _ := parseUnit(line[strings.LastIndexByte(line, ' ')+1:])
+			v.number = v.in(u)
+		}
+		facts = append(facts, fact{number: v.number, key: name})
+	}
+	return finishRow(facts, columns[0].text, strings.TrimSuffix(subject, ":"), line)
+}
+
+// rowValues finds the values in line[at:]. It finds none in a line that labels them itself.
+func rowValues(line string, at int) []cell {
+	var values []cell
+	for rest := strings.TrimLeft(line[at:], " "); rest != ""; rest = strings.TrimLeft(rest, " ") {
+		n, after, ok := scanFigure(rest)
+		if ok && (after == "" || after[0] == ' ') {
+			from := utf8.RuneCountInString(line[:len(line)-len(rest)])
+			size := utf8.RuneCountInString(rest[:len(rest)-len(after)])
+			if before, _, spread := strings.Cut(rest[:len(rest)-len(after)], "±"); spread {
+				size = utf8.RuneCountInString(strings.TrimSpace(before))
+			}
+			values, rest = append(values, cell{from: from, to: from + size, number: n}), after
+			continue
+		}
+		var field string
+		if field, rest, _ = strings.Cut(rest, " "); strings.HasSuffix(field, ":") {
+			return nil
+		}
+	}
+	return values
+}
+
+func cells(line, separator string) []cell {
+	var found []cell
+	at := 0
+	for part := range strings.SplitSeq(line, separator) {
+		size := utf8.RuneCountInString(part)
+		if text := strings.TrimSpace(part); text != "" {
+			from := at + strings.Index(part, text)
+			found = append(found, cell{text: text, from: from, to: from + utf8.RuneCountInString(text)})
+		}
+		at += size + len(separator)
+	}
+	return found
+}
+
+// headingOver names the one column above v. Headings that are a single space
+// apart look like one column with several values, and are split into words.
+func headingOver(v cell, values, columns, words []cell) string {
+	for _, headings := range [][]cell{columns, words} {
+		i := slices.IndexFunc(headings, v.overlaps)
+		if i < 0 || i+1 < len(headings) && v.overlaps(headings[i+1]) {
+			continue
+		}
+		if !slices.ContainsFunc(values, func(w cell) bool { return w.from != v.from && w.overlaps(headings[i]) }) {
+			return headings[i].text
+		}
+	}
+	return ""
+}
+
+// finishRow gives a row's cells their subject and their headings' units, and
+// chooses the column that the row's name alone stands for, if there is one.
+func finishRow(facts []fact, corner, subject, line string) []fact {
+	_, shared := splitUnit(corner)
+	total := oneOf(subject, "total", "totals", "all files", "all", "overall", "sum")
+	for i := range facts {
+		f := &facts[i]
+		f.form, f.subject, f.partial, f.line = formTable, subject, !total, line
+		name, u := splitUnit(f.key)
+		f.alias, f.key = f.key, name
+		switch short := strings.Trim(name, "% "); {
+		case short != name:
+			f.alias, u = short, unit{percent, 0, 1}
+		case u != noUnit:
+		case same(name, "ops"):
+			u.base = "ops/s"
+		case !oneOf(name, "rounds", "iterations", "outliers", "count", "calls", "n"):
+			u = shared
+		}
+		if f.unit == "" {
+			f.number = f.in(u)
+		}
+	}
+	main := slices.IndexFunc(facts, func(f fact) bool { return oneOf(f.key, "mean", "avg", "time", "score") })
+	if covered := slices.IndexFunc(facts, isCoverage); covered >= 0 {
+		main, facts[covered].hint = covered, ""
+		if total {
+			facts[covered].hint = "coverage"
+		}
+	}
+	for i := range facts {
+		facts[i].primary = main < 0 || i == main
+	}
+	return facts
+}
+
+func isCoverage(f fact) bool {
+	return f.unit == percent && oneOf(f.alias, "cover", "coverage", "stmts", "line", "lines")
+}
