@@ -86,13 +86,24 @@ func At(t testing.TB, dir string) *Repo {
 // Git runs git with a test identity and returns its output without the last newline.
 func (r *Repo) Git(args ...string) string {
 	r.t.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
+	return r.run("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
+}
+
+// Sh runs a script with sh -e in the repository and returns its output like Git.
+func (r *Repo) Sh(script string) string {
+	r.t.Helper()
+	return r.run("sh", "-ec", script)
+}
+
+func (r *Repo) run(program string, args ...string) string {
+	r.t.Helper()
+	cmd := exec.Command(program, args...)
 	cmd.Dir = r.Dir
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		r.t.Fatalf("git %s: %v\n%s", strings.Join(args, " "), err, &stderr)
+		r.t.Fatalf("%s: %v\n%s", cmd, err, &stderr)
 	}
 	return strings.TrimSuffix(string(out), "\n")
 }

@@ -96,7 +96,7 @@ func (r Rules) refuse(c Change) string {
 		return "is not a regular file"
 	case c.Status == Modified && c.OldMode != c.NewMode:
 		return fmt.Sprintf("changed its mode from %o to %o; only contents may change", c.OldMode, c.NewMode)
-	case c.Status == Added && holdsSecrets(c.Path) && !slices.Contains(r.Allow, c.Path):
+	case c.Status == Added && HoldsSecrets(c.Path) && !slices.Contains(r.Allow, c.Path):
 		return "looks like a file of secrets and is never recorded"
 	case c.NewMode == Symlink && !r.linkStaysInScope(c.Path, c.LinkTarget):
 		return fmt.Sprintf("is a symbolic link to %q, which is outside the scope", c.LinkTarget)

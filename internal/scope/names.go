@@ -99,7 +99,8 @@ func configuresHone(file string) bool {
 
 func configuresChecks(file string) bool { return nameMatches(checkConfigs, file) }
 
-func holdsSecrets(file string) bool { return nameMatches(secretFiles, file) }
+// HoldsSecrets reports whether a file is named like one that holds credentials.
+func HoldsSecrets(file string) bool { return nameMatches(secretFiles, file) }
 
 func nameMatches(patterns []string, file string) bool {
 	name := path.Base(file)
