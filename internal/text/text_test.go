@@ -1,0 +1,86 @@
+package text
+
+import (
+	"encoding/binary"
+	"errors"
+	"os/exec"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+func TestDecode(t *testing.T) {
+	const want = "goal: café “fast”\nn: 1\n"
+	wide := func(s string, order binary.ByteOrder) string {
+		data, _ := binary.Append(nil, order, utf16.Encode([]rune(s)))
+		return string(data)
+	}
+	for _, saved := range []string{
+		want, "\uFEFF" + want, want + "\x1a",
+		strings.ReplaceAll(want, "\n", "\r\n"), strings.ReplaceAll(want, "\n", "\r"),
+		wide(want, binary.LittleEndian), wide("\uFEFF"+want, binary.LittleEndian),
+		wide(want, binary.BigEndian), wide("\uFEFF"+want, binary.BigEndian),
+		"goal: caf\xe9 \x93fast\x94\nn: 1\n", "goal: caf\xe9 “fast”\nn: 1\n",
+	} {
+		if got, err := Decode([]byte(saved)); got != want || err != nil {
+			t.Errorf("%q: %q, %v", saved, got, err)
+		}
+	}
+	for _, data := range []string{"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "\x00\x00\x00\x00", "\xff\xfea\x00\x00\x00", "\xff\xfea", "\x01\x02\x03"} {
+		if got, err := Decode([]byte(data)); !errors.Is(err, ErrBinary) {
+			t.Errorf("%q: %q, %v", data, got, err)
+		}
+	}
+}
+
+func TestExamples(t *testing.T) {
+	for _, c := range [][2]string{
+		{Plain("\x1b[31mred\x1b[0m\tb\r\nc\rd\u202E\x07\xff"), "red\tb\nc\nd\uFFFD"},
+		{Plain("a\x1b]0;never closed\nb"), "a\nb"},
+		{Line(" a \n\t b ", 3), "a b"},
+		{Line("héllo world", 7), "héllo…"},
+		{Head("one\ntwo\nthree\n", 13), "one\ntwo\n…"},
+		{Tail("one\ntwo\nthree\n", 12), "…\nthree\n"},
+		{Cell("a\tb\nc"), "a b c"},
+		{Cell(" =1+1"), "'=1+1"},
+		{Cell("-1+A1"), "'-1+A1"},
+		{Cell(`"open`), `'"open`},
+		{Cell("-1.5e-3") + Cell("+2%") + Cell("-") + Cell(""), "-1.5e-3+2%-"},
+		{ShellQuote("src/a.go"), "src/a.go"},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestAnyTextComesOutSafeAndBounded(t *testing.T) {
+	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"\x1b", "[", "]", "\n", "\r", "\xff", "\u009b", "\u202E", "語"}))
+	rapid.Check(t, func(t *rapid.T) {
+		s, limit := strings.Join(rapid.SliceOf(pieces).Draw(t, "s"), ""), rapid.IntRange(0, 40).Draw(t, "limit")
+		line := Line(s, limit)
+		if !utf8.ValidString(line) || utf8.RuneCountInString(line) > limit || strings.ContainsFunc(line, unicode.IsControl) {
+			t.Fatalf("Line: %q", line)
+		}
+		plain := Plain(s)
+		for _, cut := range []string{Head(plain, limit), Tail(plain, limit)} {
+			if len(cut) > limit || !utf8.ValidString(cut) || !strings.Contains(plain, strings.Trim(cut, ellipsis)) {
+				t.Fatalf("cut: %q", cut)
+			}
+		}
+	})
+}
+
+func TestShellQuoteSurvivesTheShell(t *testing.T) {
+	command, want := "printf '<%s>'", ""
+	for _, s := range []string{"", "a b", "it's", "$(echo x)", "`x`", "*", "~", "a\nb", `\`, "#", "a;b"} {
+		command, want = command+" "+ShellQuote(s), want+"<"+s+">"
+	}
+	if got, err := exec.Command("sh", "-c", command).Output(); string(got) != want || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
