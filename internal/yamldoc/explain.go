@@ -8,6 +8,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+const slashCommentFix = "remove the // comment, or start it with #"
+
 // advice pairs a phrase of the parser's with what usually mends it.
 var advice = [...]struct{ phrase, fix string }{
 	{"mapping values are not allowed", `put quotes round a value that contains ": ", and check the indentation`},
@@ -43,8 +45,19 @@ func explain(err error, source string) error {
 }
 
 func suggest(message, source string, line int) string {
-	if lines := strings.Split(source, "\n"); line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
-		return "indent with spaces, not tabs"
+	// The parser often notices a fault one line late.
+	lines := strings.Split(source, "\n")
+	for _, nearby := range lines[min(max(0, line-2), len(lines)):min(line, len(lines))] {
+		switch nearby = strings.TrimLeft(nearby, " "); {
+		case strings.HasPrefix(nearby, "\t") && !strings.HasPrefix(strings.TrimSpace(source), "{"):
+			return "indent with spaces, not tabs"
+		case strings.HasPrefix(nearby, "```"):
+			return "remove the Markdown fence (```)"
+		case strings.HasPrefix(strings.TrimSpace(nearby), "//"):
+			return slashCommentFix
+		case strings.Contains(nearby, "\u00A0"):
+			return "replace the no-break spaces here, as pasted from a web page, with ordinary ones"
+		}
 	}
 	for _, a := range advice {
 		if strings.Contains(message, a.phrase) {

@@ -67,7 +67,7 @@ func (known extents) measure(node *yaml.Node, depth int) (extent, error) {
 			return total, fmt.Errorf("line %d: the alias *%s refers to a value that contains it; write the value out", node.Line, node.Value)
 		}
 	case yaml.MappingNode:
-		if err := uniqueKeys(node); err != nil {
+		if err := checkKeys(node); err != nil {
 			return total, err
 		}
 		total.levels = 1
@@ -98,7 +98,7 @@ func tooDeep(line int) error {
 	return fmt.Errorf("line %d: nested more than %d levels deep; flatten it", line, maxDepth)
 }
 
-func uniqueKeys(mapping *yaml.Node) error {
+func checkKeys(mapping *yaml.Node) error {
 	lines := make(map[string]int, len(mapping.Content)/2)
 	for i := 0; i < len(mapping.Content); i += 2 {
 		key, line := mapping.Content[i], mapping.Content[i].Line
@@ -107,6 +107,10 @@ func uniqueKeys(mapping *yaml.Node) error {
 		}
 		if key.Kind != yaml.ScalarNode {
 			return fmt.Errorf("line %d: a key must be plain text; put quotes round a value that starts with { or [", line)
+		}
+		// YAML would take a comment in JSON for the start of the next key.
+		if mapping.Style&yaml.FlowStyle != 0 && key.Style == 0 && strings.HasPrefix(key.Value, "//") {
+			return fmt.Errorf("line %d: %s", line, slashCommentFix)
 		}
 		if first, seen := lines[key.Value]; seen {
 			return fmt.Errorf("line %d: the key %.60q is already set on line %d; remove one", line, key.Value, first)

@@ -33,9 +33,9 @@ func TestAccepted(t *testing.T) {
 func nested(levels int) string { return strings.Repeat("[", levels) + strings.Repeat("]", levels) }
 
 func TestRefused(t *testing.T) {
-	bomb := "a0: &a0 x\n"
+	bomb := []byte("a0: &a0 x\n")
 	for i := range 30 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	}
 	for source, want := range map[string]string{
 		strings.Repeat("#", MaxSize+1):     "over 256 KB",
@@ -43,13 +43,16 @@ func TestRefused(t *testing.T) {
 		nested(100_000):                    "line 1: nested",
 		strings.Repeat("- ", 100_000):      "line 1: nested",
 		"- &a " + nested(31) + "\n- [*a]":  "line 2: nested",
-		bomb:                               "line 7: aliases expand",
+		string(bomb):                       "line 7: aliases expand",
 		"a: &a [*a]":                       "line 1: the alias *a",
 		"a: 1\nb: 2\n'a': 3":               `line 3: the key "a" is already set on line 1`,
 		"{\"a\": 1,\n\"a\": 2}":            "line 2: the key",
 		"a: 1\n---\nb: 2":                  "line 2: a second document",
 		"a:\n\tb: 1":                       "not tabs",
 		"a: 1\ngoal: fix: this":            `contains ": "`,
+		"```yaml\na: 1\n```":               "Markdown fence",
+		"a:\u00A01\nb: 2":                  "no-break spaces",
+		"{\n// note\n\"a\": 1}":            "// comment",
 		"a: 1\nscope: *.go":                "starts with *",
 		`a: "\d+"`:                         "single quotes",
 		"a: 1\nb: 'open\nc: 2":             "starts on line 2",
