@@ -1,0 +1,7 @@
+goal: Pack 26 circles into the unit square with the largest sum of radii
+metric: sum_radii
+direction: higher
+verify: python3 check.py
+scope:
+  - pack.py
+iterations: 60

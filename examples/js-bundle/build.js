@@ -1,0 +1,22 @@
+// Builds dist/index.js and prints its size.
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { buildSync } from "esbuild";
+import options from "./options.js";
+
+const outfile = "dist/index.js";
+// The options come first, so that they cannot leave a dependency or its licence out of the bundle.
+buildSync({
+  ...options,
+  entryPoints: ["src/index.ts"],
+  outfile,
+  bundle: true,
+  format: "esm",
+  external: [],
+  packages: "bundle",
+  legalComments: "eof",
+});
+
+const bundle = readFileSync(outfile);
+console.log(`bundle: ${bundle.length} bytes`);
+console.log(`gzipped: ${gzipSync(bundle).length} bytes`);
