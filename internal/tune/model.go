@@ -89,8 +89,8 @@ func standardise(loss []float64) bool {
 // the sign of the gradient with a step that adapts (Rprop), which needs few evaluations and no line search.
 func (m *model) learn(reach float64) bool {
 	dims := len(m.relevance)
-	length := min(reach, 1) * 0.3 * math.Sqrt(float64(dims))
-	if reach < 1 {
+	length := 0.3 * math.Sqrt(float64(dims))
+	if reach < wholeSpace {
 		length = 2 * reach
 	}
 	// Logarithms of the length scales, the signal and the noise.

@@ -13,6 +13,9 @@ import (
 // maxLine bounds the lines that are read for markers; longer ones are generated or minified.
 const maxLine = 4096
 
+// wideMarker is how the marker appears in UTF-16 of either byte order.
+const wideMarker = "h\x00o\x00n\x00e\x00:\x00t\x00u\x00n\x00e"
+
 const usage = "write, for example, `" + Marker + " 8..1024 log`, `" + Marker + " 0.0..1.0 step 0.1` or `" + Marker + " fast|small`"
 
 // A mark is a marker and the code that it is about.
@@ -22,11 +25,17 @@ type mark struct {
 }
 
 func scanFile(name string, content []byte, room int) ([]Param, error) {
+	if bytes.Contains(content, []byte(wideMarker)) {
+		return nil, fmt.Errorf("%s: has a marker, but is in UTF-16; save it as UTF-8", name)
+	}
 	if !bytes.Contains(content, []byte(Marker)) || bytes.IndexByte(content, 0) >= 0 {
 		return nil, nil
 	}
 	text := strings.TrimPrefix(string(content), "\ufeff")
 	offset := len(content) - len(text)
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	document := slices.Contains([]string{".md", ".markdown", ".mdx", ".rst", ".adoc"}, strings.ToLower(path.Ext(name)))
 	var (
 		params []Param
@@ -111,12 +120,10 @@ func readMark(line string) (*mark, error) {
 			return nil, fmt.Errorf("a line takes one marker; name the values in it: %s width=1..9 height=1..9", Marker)
 		}
 	}
-	after = strings.TrimSpace(after)
+	after = strings.TrimSpace(strings.ReplaceAll(after, "\u00a0", " "))
 	specs, err := parseSpecs(after)
 	if err != nil {
-		first, _, _ := strings.Cut(after, " ")
-		attempted := strings.Contains(strings.TrimRight(first, "."), "..") || strings.Contains(first, "|") || first != "" && isDigit(first[0])
-		if (alone || remark != "") && !attempted {
+		if (alone || remark != "") && isSentence(after) {
 			return nil, nil
 		}
 		return nil, fmt.Errorf("%w; %s", err, usage)
@@ -127,9 +134,19 @@ func readMark(line string) (*mark, error) {
 	return &mark{code: code, specs: specs}, nil
 }
 
+// isSentence reports whether what follows a marker is prose rather than a mistyped range or list.
+func isSentence(text string) bool {
+	words := strings.Fields(text)
+	if len(words) == 0 || len(words) > 3 {
+		return true
+	}
+	first := strings.TrimRight(words[0], ".")
+	return !strings.Contains(first, "..") && !strings.Contains(first, "|") && !isDigit(words[0][0])
+}
+
 // splitComment divides what precedes the marker into code, the comment sign, and the comment's earlier words.
 func splitComment(before string) (code, sign, remark string) {
-	trimmed := strings.TrimRight(before, " \t")
+	trimmed := strings.TrimRight(before, " \t\u00a0")
 	signs := []string{"<!--", "/*", "(*", "//", "#", "--", ";", "%", "!"}
 	i := slices.IndexFunc(signs, func(s string) bool { return strings.HasSuffix(trimmed, s) })
 	if i >= 0 {
@@ -148,7 +165,7 @@ func splitComment(before string) (code, sign, remark string) {
 			rest, ok := strings.CutPrefix(before[at:], opener)
 			spaced := at == 0 || before[at-1] == ' ' || before[at-1] == '\t'
 			if ok && spaced && !quoted[at] && (opener != "#" || !startsWord(rest) || sign == "#") {
-				return before[:at], opener, strings.Trim(rest, " \t#/*")
+				return before[:at], opener, strings.Trim(rest, " \t\u00a0#/*")
 			}
 		}
 	}

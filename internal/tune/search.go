@@ -10,6 +10,8 @@ const (
 	maxModelled = 100 // trials in one model; fitting it takes cubic time
 	maxMoved    = 6   // values that a candidate moves, on average: in many dimensions, moving all is hopeless
 	restless    = 10  // one proposal in so many ignores the model, which may be wrong
+
+	wholeSpace = 1 // the reach of a search that has no bounds
 )
 
 // next opens with points far from one another. Then it alternates between a model of the whole
@@ -27,7 +29,7 @@ func (q *search) next() point {
 			return p
 		}
 	}
-	return q.exploit(q.overview(), 1)
+	return q.exploit(q.overview(), wholeSpace)
 }
 
 // explore returns a point that keeps its distance from the known ones. It picks among
@@ -75,7 +77,7 @@ func (q *search) exploit(trials []observation, reach float64) point {
 		}
 	}
 	for i := range 300 {
-		if reach == 1 && i%3 == 0 {
+		if reach == wholeSpace && i%3 == 0 {
 			consider(q.jump(centre))
 		} else {
 			consider(q.nudge(centre, reach/2))
@@ -83,7 +85,7 @@ func (q *search) exploit(trials []observation, reach float64) point {
 	}
 	for i := 0; i < 200 && best != nil; i++ {
 		u := q.nudge(q.unit(best), reach/4)
-		if reach == 1 || q.distance(u, centre) <= reach {
+		if reach == wholeSpace || q.distance(u, centre) <= reach {
 			consider(u)
 		}
 	}

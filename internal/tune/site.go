@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A site is where a value's literal stands: in a line's code at first, then in the file.
@@ -51,6 +53,8 @@ func locate(code string, s spec) (site, error) {
 	case len(sites) > 1:
 		return site{}, fmt.Errorf("both %s and %s could be the value to tune; move it to a line of its own, or name it: %s NAME=%s",
 			excerpt(sites[0].text), excerpt(sites[1].text), Marker, s.text)
+	case s.domain.choices == nil && patterns().padded.MatchString(sites[0].text):
+		return site{}, fmt.Errorf("%s is octal in some languages and decimal in others; write it without the leading zero", excerpt(sites[0].text))
 	case !fits(sites[0]):
 		return site{}, fmt.Errorf("the current value %s lies outside %s; widen the range or change the value", excerpt(sites[0].text), s.text)
 	}
@@ -167,7 +171,8 @@ func follows(before, name string) bool {
 // nameOf picks the word that people would call the value by.
 func nameOf(code string, at site) string {
 	before := code[:at.start]
-	if m := patterns().declared.FindStringSubmatch(before); m != nil {
+	// Go puts the type after the name; languages with semicolons put it before.
+	if m := patterns().declared.FindStringSubmatch(before); m != nil && !strings.Contains(code, ";") {
 		return m[1]
 	}
 	if m := patterns().annotated.FindStringSubmatch(before); m != nil {
@@ -183,13 +188,14 @@ func nameOf(code string, at site) string {
 	return words[len(words)-1]
 }
 
-var patterns = sync.OnceValue(func() (p struct{ gap, declared, annotated, keyword, word *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ gap, declared, annotated, keyword, word, padded *regexp.Regexp }) {
 	const name = `([\pL_][\pL\d_]*)`
 	p.gap = regexp.MustCompile(`^(?:[\s"'(:=]+|\s*:[^=,]+=[\s"']*)$`)
 	p.declared = regexp.MustCompile(`\b(?:const|var)\s+` + name + `\s+[\w.]+\s*=[^=:]*$`)
 	p.annotated = regexp.MustCompile(name + `\s*:\s+[^=]+\s=[^=:]*$`)
 	p.keyword = regexp.MustCompile(`[\pL\d_]["']?\s*[=:]\s*["']?$`)
 	p.word = regexp.MustCompile(`[\pL_][\pL\d_]*(?:[-.][\pL\d_]+)*(?:\[\d+\])?`)
+	p.padded = regexp.MustCompile(`^-?0\d+$`)
 	return p
 })
 
@@ -226,9 +232,17 @@ func isApostrophe(before string) bool {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-func isWordByte(c byte) bool {
-	return isDigit(c) || c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z' || c >= 0x80
+// isWordRune counts a byte that is not UTF-8 too: in older encodings it is most often a letter.
+func isWordRune(r rune) bool {
+	return r == '_' || r == utf8.RuneError || unicode.IsLetter(r) || unicode.IsDigit(r)
 }
 
-func startsWord(s string) bool { return s != "" && isWordByte(s[0]) }
-func endsInWord(s string) bool { return s != "" && isWordByte(s[len(s)-1]) }
+func startsWord(s string) bool {
+	r, size := utf8.DecodeRuneInString(s)
+	return size > 0 && isWordRune(r)
+}
+
+func endsInWord(s string) bool {
+	r, size := utf8.DecodeLastRuneInString(s)
+	return size > 0 && isWordRune(r)
+}
