@@ -23,14 +23,14 @@ const (
 	openingRounds       = 3
 	slowRounds          = 5
 	fewestBaselinePairs = 3
-	mostBaselinePairs   = 8
+	mostBaselinePairs   = 16
 	mostRounds          = 32 // bounds the model, whatever a journal holds
 	// mostOthers caps the values tracked beside those that the Config names.
 	mostOthers = 64
 	// seedDominance is how many times the same-seed noise a seed must add to count.
 	// Slow calibration has so few repeats that it takes twice as much.
 	seedDominance = 3
-	treeBiasAlpha = 0.002
+	treeBiasAlpha = 0.001
 )
 
 // Calibration returns the next round to take on the baseline, or false when
@@ -48,7 +48,7 @@ func (m *Model) Calibration(c Config) (Request, bool) {
 	case rule == exactRule:
 		return Request{}, false
 	case rule != screenRule:
-		more := len(s.Pairs) < clamp(limit/2, fewestBaselinePairs, mostBaselinePairs)
+		more := len(s.Pairs) < clamp(limit/3, fewestBaselinePairs, mostBaselinePairs)
 		return Request{Candidate: true, Incumbent: true, Seed: Fresh}, more
 	case s.Rounds < slowRounds:
 		return Request{Candidate: true, Seed: Fresh}, true
@@ -146,13 +146,13 @@ func (m *Model) fitNoise(c Config) {
 	for n := range s.BySeed {
 		m.learnRepeat(s.BySeed[:n+1])
 	}
-	m.Noise = m.SameSeed.spread().sd
+	m.Noise = m.SameSeed.typical()
 
 	dominance := float64(seedDominance)
 	if len(gaps) == 0 {
 		dominance *= 2
 	}
-	m.Seeded = m.AnySeed.spread().sd > dominance*m.Noise
+	m.Seeded = m.AnySeed.typical() > dominance*m.Noise
 	if !m.Seeded {
 		// Then a repeat on one seed says as much about the noise as any other.
 		for _, residual := range m.SameSeed.Ring[:m.SameSeed.Seen] {

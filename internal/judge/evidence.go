@@ -132,14 +132,18 @@ func (m *Model) weigh(c Config, t Trial) evidence {
 // screens reports whether a single run can be compared with what is stored about the base.
 func (e *evidence) screens() bool {
 	switch {
+	case e.rule == plainRule:
+		return !e.c.PairsOnly
 	case e.c.PairsOnly || e.base == nil:
 		return false
-	case e.rule == plainRule:
-		return true
 	default:
 		return (e.rule == exactRule || e.rule == screenRule) && e.base.Doubt < stale
 	}
 }
+
+// screensAtHome reports whether trials open on the home seed, where a gain
+// that is small beside the seed's effect still shows.
+func (e *evidence) screensAtHome() bool { return e.rule == screenRule && e.m.Seeded }
 
 // reference is the stored value that a single run is compared with.
 func (e *evidence) reference() float64 {
@@ -148,7 +152,7 @@ func (e *evidence) reference() float64 {
 		return e.m.Best()
 	case e.rule == plainRule || e.rule == exactRule:
 		return e.base.Level
-	case e.m.Seeded && e.base.Home != nil:
+	case e.screensAtHome() && e.base.Home != nil:
 		return *e.base.Home
 	default:
 		return mean(e.base.stored())
@@ -189,9 +193,11 @@ func (e *evidence) surpluses(pairs []pair) []float64 {
 
 // atLeastTick raises the noise of one sample to the resolution of the reading.
 func (e *evidence) atLeastTick(sd float64) float64 {
-	level := e.m.Best()
+	var level float64
 	if len(e.incumbent) > 0 {
 		level = e.incumbent[0]
+	} else {
+		level = e.m.Best()
 	}
 	return max(sd, finite(finerTick(e.tick, e.m.Tick)/e.m.scale(level)), rounding)
 }

@@ -187,6 +187,8 @@ func (e *evidence) decide() finding {
 // opening is a trial's first round: a single run wherever a stored sample can screen it.
 func (e *evidence) opening() finding {
 	switch {
+	case e.screensAtHome() && e.base != nil && (e.base.Home == nil || !e.screens()):
+		return finding{next: &Request{Candidate: true, Incumbent: true, Seed: Home}}
 	case !e.screens():
 		return onePair()
 	case e.rule == screenRule && !e.m.Seeded:
@@ -198,10 +200,10 @@ func (e *evidence) opening() finding {
 
 func (e *evidence) judgeMetric() finding {
 	switch {
-	case len(e.pairs) == 0 && e.base == nil:
-		return onePair() // the base has been forgotten since the trial began
 	case e.rule == plainRule:
 		return e.judgePlain()
+	case len(e.pairs) == 0 && e.base == nil:
+		return onePair() // the base has been forgotten since the trial began
 	case e.rule == exactRule:
 		return e.judgeExact()
 	case e.rule == screenRule:
@@ -211,4 +213,15 @@ func (e *evidence) judgeMetric() finding {
 	default:
 		return e.judgeByBetting()
 	}
+}
+
+func (e *evidence) notBetter() finding {
+	if e.c.MinGain.Value > 0 && e.effect().Gain > 0 {
+		return finding{reason: NotBetter, note: "not shown to reach the minimum gain"}
+	}
+	return finding{reason: NotBetter}
+}
+
+func (e *evidence) inconclusive() finding {
+	return finding{reason: Inconclusive, note: "too few samples to tell from noise"}
 }

@@ -24,7 +24,7 @@ type Model struct {
 
 	SameSeed pool `json:"same_seed,omitzero"` // noise left once both sides share a seed
 	AnySeed  pool `json:"any_seed,omitzero"`  // noise of one side from seed to seed
-	// Noise is SameSeed's spread as the latest trial began, so a trial's own results never size its bets.
+	// Noise is SameSeed's typical noise as the latest trial began, so a trial's own results never size its bets.
 	Noise float64 `json:"noise,omitempty"`
 
 	Incumbents []incumbent `json:"incumbents,omitempty"` // oldest first; replaced, never edited
@@ -123,11 +123,15 @@ func (m *Model) Observe(c Config, t Trial) {
 		return
 	}
 	if len(t.Rounds) == 1 {
-		m.Noise = m.SameSeed.spread().sd
+		m.Noise = m.SameSeed.typical()
 	}
 	e, last := m.weigh(c, t), t.Rounds[len(t.Rounds)-1]
 	if !m.Noisy && !e.repeatsAgree() {
 		m.Noisy = true
+	}
+	if e.machineChanged(last) {
+		e.base = m.edit(t.Base)
+		e.base.Seen = 0
 	}
 	if m.Noisy {
 		m.learnNoise(&e, last)
@@ -138,7 +142,8 @@ func (m *Model) Observe(c Config, t Trial) {
 }
 
 func (m *Model) learnNoise(e *evidence, last Round) {
-	if n := len(e.pairs) - 1; n > 0 && last.Candidate != nil && last.Incumbent != nil {
+	// On a seeded metric most changes reshuffle the seed, so their pairs say nothing about same-seed noise.
+	if n := len(e.pairs) - 1; n > 0 && !m.Seeded && last.Candidate != nil && last.Incumbent != nil {
 		gains := e.gains(e.pairs)
 		m.SameSeed.add(helmert(gains[n]-mean(gains[:n]), n) / math.Sqrt2)
 	}
@@ -150,7 +155,7 @@ func (m *Model) learnNoise(e *evidence, last Round) {
 	}
 	if last.Incumbent != nil {
 		m.learnRepeat(e.incumbent)
-		if len(e.incumbent) == 1 && e.base != nil {
+		if len(e.incumbent) == 1 && e.base != nil && e.base.Seen > 0 {
 			m.learnRepeat([]float64{e.base.latest(), last.Incumbent.Value})
 		}
 	}
@@ -180,6 +185,9 @@ func (m *Model) learnIncumbent(e *evidence, last Round) {
 	base, value := m.edit(e.base.ID), last.Incumbent.Value
 	base.store(value)
 	base.Doubt = 0
+	if e.screensAtHome() && len(e.trial.Rounds) == 1 {
+		base.Home = &value
+	}
 	base.Later++
 	base.LaterMean = finite(base.LaterMean + (value-base.LaterMean)/float64(min(base.Later, settlingSamples)))
 	switch {
@@ -205,7 +213,7 @@ func (m *Model) Keep(c Config, t Trial, id string) {
 			seconds = append(seconds, r.Candidate.Seconds)
 		}
 	}
-	if t.Rounds[0].Incumbent == nil && m.Seeded {
+	if e.screensAtHome() {
 		kept.Home = new(e.candidate[0])
 	}
 	m.Seconds = mean(seconds)
@@ -218,6 +226,6 @@ func (m *Model) Keep(c Config, t Trial, id string) {
 func (m *Model) Resume() {
 	m.Incumbents = slices.Clone(m.Incumbents)
 	for i := range m.Incumbents {
-		m.Incumbents[i].Doubt, m.Incumbents[i].Home = stale, nil
+		m.Incumbents[i].Doubt = stale
 	}
 }

@@ -51,18 +51,18 @@ func (m *Model) Profile(c Config) Profile {
 // profileNoise fills in what depends on the noise. Its constants are fitted to
 // the simulation, and a test holds them to it.
 func (e *evidence) profileNoise(p *Profile) {
-	const fourInFive = 0.84 // standard errors
+	const fourInFive = 1.3 // standard errors, allowing for early discards and a rough noise estimate
 	noise, pairs := e.pooled(), float64(e.limit)
 	df := max(noise.df, 1) + e.limit
 	var detectable float64
 	switch e.rule {
 	case bettingRule:
 		noise.sd = e.atLeastTick(e.m.Noise)
-		detectable, p.TypicalRuns = e.pairNoise()*max(0.85, 5.5/math.Sqrt(pairs)), 11
+		detectable, p.TypicalRuns = e.pairNoise()*max(0.92, 5.8/math.Sqrt(pairs)), 11
 	case screenRule:
-		detectable, p.TypicalRuns = noise.sd*math.Sqrt(0.5)*(critical(df, screenAlpha)+1.5*fourInFive), 1.4
+		detectable, p.TypicalRuns = noise.sd*math.Sqrt(0.5)*(critical(df, screenAlpha)+fourInFive), 1.3
 	default:
-		detectable = noise.sd * math.Sqrt(2/pairs) * (critical(df, pooledAlpha) + fourInFive)
+		detectable = noise.sd * math.Sqrt(2/pairs) * (critical(df, e.pairedAlpha()) + fourInFive)
 		p.TypicalRuns = 2 + pairs/2
 	}
 	level := math.Abs(e.m.Baseline())

@@ -43,14 +43,31 @@ type spread struct {
 }
 
 func spreadOf(xs []float64) spread {
-	if len(xs) < 2 {
+	var m moments
+	for _, x := range xs {
+		m.add(x)
+	}
+	return m.spread()
+}
+
+// moments is Welford's running mean and sum of squares.
+type moments struct {
+	n             int
+	mean, squares float64
+}
+
+func (m *moments) add(x float64) {
+	m.n++
+	step := x - m.mean
+	m.mean += step / float64(m.n)
+	m.squares += step * (x - m.mean)
+}
+
+func (m *moments) spread() spread {
+	if m.n < 2 {
 		return spread{}
 	}
-	m, squares := mean(xs), 0.0
-	for _, x := range xs {
-		squares += (x - m) * (x - m)
-	}
-	return spread{finite(math.Sqrt(squares / float64(len(xs)-1))), len(xs) - 1}
+	return spread{finite(math.Sqrt(m.squares / float64(m.n-1))), m.n - 1}
 }
 
 // with pools two estimates of the same noise.
@@ -102,22 +119,43 @@ func (p *pool) add(residual float64) {
 	p.Seen++
 }
 
-// spread is the root mean square with outliers pulled in, so that one wild
-// candidate does not blind the judge to those that follow.
+// typical is the noise of an ordinary run, whatever spikes there have been.
+func (p *pool) typical() float64 { return p.winsorised(2.2).sd }
+
+// spread is the noise that a t test may rely on. It forgives only the wildest
+// outliers, and believes the latest residuals at once if they are clearly larger.
 func (p *pool) spread() spread {
-	const (
-		enoughForMedian = 8
-		medianToCap     = 3.5 / 0.6745 // 3.5 standard deviations of a normal distribution
-	)
+	const latest, clearly = 8, 1.5
+	all := p.winsorised(3.5)
+	if p.Seen <= latest {
+		return all
+	}
+	var residuals [latest]float64
+	for i := range residuals {
+		residuals[i] = p.Ring[(p.Seen-1-i)%len(p.Ring)]
+	}
+	if recent := winsorise(residuals[:], 3.5); recent.sd > clearly*all.sd {
+		return recent
+	}
+	return all
+}
+
+func (p *pool) winsorised(deviations float64) spread {
 	ring := p.Ring
-	residuals := ring[:min(p.Seen, len(ring))]
+	return winsorise(ring[:min(p.Seen, len(ring))], deviations)
+}
+
+// winsorise sorts residuals and returns their root mean square, with none
+// counted as larger than so many standard deviations, as judged by the median.
+func winsorise(residuals []float64, deviations float64) spread {
+	const enoughForMedian, normalMedian = 8, 0.6745
 	if len(residuals) == 0 {
 		return spread{}
 	}
 	limit := math.Inf(1)
 	if len(residuals) >= enoughForMedian {
 		slices.Sort(residuals)
-		limit = residuals[len(residuals)/2] * medianToCap
+		limit = deviations * residuals[len(residuals)/2] / normalMedian
 	}
 	var squares float64
 	for _, r := range residuals {

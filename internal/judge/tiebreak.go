@@ -12,9 +12,9 @@ const (
 	mostMargin  = 0.05
 	// noWorse is the one-sided 95% bound, in standard errors.
 	noWorse = 1.65
-	// leastCharge, in standard errors, is what a tie-break is taken to have cost
-	// even if it measured better: otherwise small losses with lucky samples would add up.
-	leastCharge = 0.25
+	// surcharge, in standard errors, is added to what a tie-break was measured to
+	// cost: the ones that get kept are those whose samples were lucky.
+	surcharge = 0.4
 	// A noisy tie-break value gets this many pairs to prove itself at this level.
 	tiePairs = 12
 	tieAlpha = 0.001
@@ -100,7 +100,7 @@ func (e *evidence) metricHolds(then finding) finding {
 	unproven := finding{reason: Inconclusive, note: "better on " + e.c.TieBreak + ", but the metric is not shown to be no worse"}
 	gain, standardError := e.meanGain()
 	switch {
-	case room < noWorse*noise/math.Sqrt(float64(min(needed, e.limit)))/2:
+	case room < noWorse*noise/math.Sqrt(float64(min(needed, e.limit))):
 		return unproven
 	case gain+2*noWorse*standardError < 0:
 		return finding{}
@@ -138,5 +138,5 @@ func (e *evidence) debtAfterKeep() float64 {
 	if gain > clearGain*standardError {
 		return finite(max(0, e.base.Debt-gain+noWorse*standardError))
 	}
-	return finite(e.base.Debt + max(-gain, leastCharge*standardError))
+	return finite(e.base.Debt + max(-gain, 0) + surcharge*standardError)
 }

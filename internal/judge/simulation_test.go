@@ -1,0 +1,117 @@
+package judge
+
+import "testing"
+
+// simulatedRuns is the size of every simulated row. With -v the tests print the
+// figures that docs/measurement.md quotes.
+const simulatedRuns = 1000
+
+func atMost(t *testing.T, what string, got, bar float64) {
+	t.Helper()
+	t.Logf("%s: %.4g (at most %g)", what, got, bar)
+	if got > bar {
+		t.Errorf("%s is above its bar", what)
+	}
+}
+
+func atLeast(t *testing.T, what string, got, bar float64) {
+	t.Helper()
+	t.Logf("%s: %.4g (at least %g)", what, got, bar)
+	if got < bar {
+		t.Errorf("%s is below its bar", what)
+	}
+}
+
+func TestChangesThatDoNothing(t *testing.T) {
+	const unchecked = 1
+	for _, row := range []struct {
+		name  string
+		setup setup
+		bars  nullResult
+	}{
+		{"fast", fast, nullResult{0.05, unchecked, 12}},
+		{"fast, drift", fast.on(drifting), nullResult{0.05, unchecked, 12}},
+		{"fast, spikes", fast.on(spiking), nullResult{0.05, unchecked, 12}},
+		{"fast, noise triples", fast.on(growing), nullResult{0.05, unchecked, 13}},
+		{"10 s", middle, nullResult{0.05, unchecked, 6}},
+		{"10 s, spikes", middle.on(spiking), nullResult{0.05, unchecked, 6}},
+		{"10 s, noise triples", middle.on(growing), nullResult{0.08, unchecked, 6}},
+		{"three pairs", fast.set(threePairs), nullResult{0.02, unchecked, 4}},
+		{"slow", slow, nullResult{unchecked, 0.01, 1.5}},
+		{"slow, drift", slow.on(drifting), nullResult{unchecked, 0.01, 1.5}},
+		{"slow, spikes", slow.on(spiking), nullResult{unchecked, 0.01, 1.5}},
+		{"slow, noise triples", slow.on(growing), nullResult{unchecked, 0.01, 1.5}},
+		{"slow, two machines", slow.with(twoMachines), nullResult{0.02, unchecked, 4}},
+	} {
+		t.Run(row.name, func(t *testing.T) {
+			t.Parallel()
+			got := row.setup.null(simulatedRuns)
+			atMost(t, "runs with a keep", got.runsWithKeep, row.bars.runsWithKeep)
+			atMost(t, "candidates kept", got.kept, row.bars.kept)
+			atMost(t, "verify runs for each", got.verifyRuns, row.bars.verifyRuns)
+		})
+	}
+}
+
+func threePairs(c *Config) { c.MaxPairs = 3 }
+
+func TestRealGains(t *testing.T) {
+	for _, row := range []struct {
+		name  string
+		setup setup
+		value float64 // against 100
+		bar   float64
+	}{
+		{"fast, 5%", fast, 95, 0.55},
+		{"fast, 10%", fast, 90, 0.95},
+		{"fast, 5% higher", fast.set(higher), 105, 0.55},
+		{"fast, 10% higher", fast.set(higher), 110, 0.95},
+		{"fast, drift, 10%", fast.on(drifting), 90, 0.95},
+		{"fast, spikes, 10%", fast.on(spiking), 90, 0.8},
+		{"fast, two machines, 10%", fast.with(twoMachines), 90, 0.95},
+		{"10 s, 10%", middle, 90, 0.25},
+		{"10 s, 20%", middle, 80, 0.95},
+		{"three pairs, 40%", fast.set(threePairs), 60, 0.99},
+		{"slow, 10%", slow, 90, 0.35},
+		{"slow, 20%", slow, 80, 0.9},
+		{"slow, 20% higher", slow.set(higher), 120, 0.9},
+		{"slow, drift, 20%", slow.on(drifting), 80, 0.9},
+		{"slow, two machines, 40%", slow.with(twoMachines), 60, 0.95},
+	} {
+		t.Run(row.name, func(t *testing.T) {
+			t.Parallel()
+			atLeast(t, "kept", row.setup.power(simulatedRuns, reads(row.value)), row.bar)
+		})
+	}
+}
+
+// The figure that the other rules are there to avoid.
+func TestOneSampleKeepsNoise(t *testing.T) {
+	plain := fast.set(func(c *Config) { c.MaxPairs = 1 })
+	got := plain.null(simulatedRuns)
+	atLeast(t, "runs with a keep", got.runsWithKeep, 0.9)
+	atMost(t, "verify runs for each", got.verifyRuns, 1)
+
+	b := plain.on(quiet).calibrated(0)
+	if v := b.try(reads(99)); !v.Keep || !v.Unconfirmed || b.runs != 2 || len(b.model.Profile(b.config).Warnings) != 1 {
+		t.Errorf("after %d runs: %+v", b.runs, v)
+	}
+}
+
+func TestProfileKeepsItsWord(t *testing.T) {
+	for name, s := range map[string]setup{
+		"fast": fast, "3 s": fast.with(func(s *setup) { s.seconds = 3 }),
+		"10 s": middle, "three pairs": fast.set(threePairs), "slow": slow,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			found := s.share(300, func(b *bench) bool {
+				return b.try(reads(100 * (1 - b.model.Profile(b.config).Detectable))).Keep
+			})
+			atLeast(t, "detectable gains kept", found, 0.7)
+			atMost(t, "detectable gains kept", found, 0.9)
+			promised := s.calibrated(1).model.Profile(s.config).TypicalRuns
+			atMost(t, "verify runs over those promised", s.null(30).verifyRuns/promised, 1.15)
+		})
+	}
+}
