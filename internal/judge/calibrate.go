@@ -112,7 +112,7 @@ func (m *Model) fit(c Config) {
 	// The lower median, because the first run often pays for cold caches.
 	m.Seconds = slices.Sorted(slices.Values(s.Seconds))[(len(s.Seconds)-1)/2]
 	if m.Noisy {
-		m.fitNoise(c)
+		m.fitNoise()
 	}
 	base := incumbent{Level: m.Baseline(), Home: new(mean(s.Home)), Others: map[string]float64{}}
 	for _, value := range s.Values {
@@ -126,7 +126,7 @@ func (m *Model) fit(c Config) {
 	m.Incumbents = []incumbent{base}
 }
 
-func (m *Model) fitNoise(c Config) {
+func (m *Model) fitNoise() {
 	s := &m.Start
 	for n := 1; n < len(s.Home); n++ {
 		m.SameSeed.add(helmert(m.distance(s.Home[n], mean(s.Home[:n])), n))

@@ -51,10 +51,10 @@ func (e *evidence) giveUp(surplus float64) finding {
 
 // The screening rule: leads in standard errors, and chances of a false keep.
 const (
-	promising   = 1.15 // to earn a first pair
-	stillLikely = 1.5  // to earn another
-	freshLead   = 1.7  // over this trial's own incumbent samples, in case the stored ones have drifted
-	screenAlpha = 0.007
+	promising   = 1.1 // to earn a first pair
+	stillLikely = 1.5 // to earn another
+	freshLead   = 1.7 // over this trial's own incumbent samples, in case the stored ones have drifted
+	screenAlpha = 0.01
 	seededAlpha = 0.005 // lower, because a seeded metric has two tests to pass by
 )
 

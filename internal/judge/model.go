@@ -70,7 +70,7 @@ func (in *incumbent) stored() []float64 { return in.Ring[:min(in.Seen, len(in.Ri
 func (in *incumbent) latest() float64 { return in.Ring[max(in.Seen-1, 0)%len(in.Ring)] }
 
 func (m *Model) find(id string) *incumbent {
-	for i := len(m.Incumbents) - 1; i >= 0; i-- {
+	for i := range m.Incumbents {
 		if m.Incumbents[i].ID == id {
 			return &m.Incumbents[i]
 		}
@@ -198,8 +198,8 @@ func (m *Model) learnIncumbent(e *evidence, last Round) {
 	}
 }
 
-// Keep records that t's candidate became the incumbent, under id. It does not
-// judge again, so a journal replays the same under any version of the rules.
+// Keep records that t's candidate became the incumbent, under a new id. It does
+// not judge again, so a journal replays the same under any version of the rules.
 func (m *Model) Keep(c Config, t Trial, id string) {
 	e := m.weigh(c, t)
 	if len(e.candidate) == 0 {

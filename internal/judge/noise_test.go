@@ -146,16 +146,24 @@ func TestFasterMachineIsNoGain(t *testing.T) {
 	}), 0.01)
 }
 
-func TestTreesThatDiffer(t *testing.T) {
-	t.Parallel()
-	s := fast.with(func(s *setup) {
+// unevenTrees makes one tree faster, and swaps the trees from one trial to the next.
+func unevenTrees(factor float64) setup {
+	return fast.with(func(s *setup) {
 		s.tree = func(b *bench, candidates bool) float64 {
 			if candidates == (b.trials%2 == 0) {
-				return 0.88
+				return factor
 			}
 			return 1
 		}
 	})
+}
+
+func TestTreesThatDiffer(t *testing.T) {
+	t.Parallel()
+	// A difference too small for calibration to see is a documented limit.
+	atMost(t, "2% apart, no-ops kept", unevenTrees(0.98).null(100).kept, 0.03)
+
+	s := unevenTrees(0.88)
 	atLeast(t, "warned", s.share(100, func(b *bench) bool { return warns(b, "two trees") }), 0.95)
 	atMost(t, "warned without cause", fast.share(300, func(b *bench) bool { return warns(b, "two trees") }), 0.01)
 	atMost(t, "no-ops kept", s.null(30).kept, 0.02)

@@ -51,14 +51,14 @@ func (m *Model) Profile(c Config) Profile {
 // profileNoise fills in what depends on the noise. Its constants are fitted to
 // the simulation, and a test holds them to it.
 func (e *evidence) profileNoise(p *Profile) {
-	const fourInFive = 1.3 // standard errors, allowing for early discards and a rough noise estimate
+	const fourInFive = 1.55 // standard errors, allowing for early discards and a rough noise estimate
 	noise, pairs := e.pooled(), float64(e.limit)
 	df := max(noise.df, 1) + e.limit
 	var detectable float64
 	switch e.rule {
 	case bettingRule:
 		noise.sd = e.atLeastTick(e.m.Noise)
-		detectable, p.TypicalRuns = e.pairNoise()*max(0.92, 5.8/math.Sqrt(pairs)), 11
+		detectable, p.TypicalRuns = e.pairNoise()*max(0.96, 6.3/math.Sqrt(pairs)), 11
 	case screenRule:
 		detectable, p.TypicalRuns = noise.sd*math.Sqrt(0.5)*(critical(df, screenAlpha)+fourInFive), 1.3
 	default:

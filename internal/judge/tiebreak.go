@@ -96,7 +96,8 @@ func (e *evidence) metricHolds(then finding) finding {
 	noise := e.pairNoise()
 	margin := clamp(provable*noise/math.Sqrt(float64(e.limit)), leastMargin, mostMargin)
 	room := margin - e.base.Debt - e.m.TreeBias
-	needed := int(clamp(math.Ceil(math.Pow(provable*noise/margin, 2)), tiePairs, math.MaxInt32))
+	coarseness := provable * noise / margin
+	needed := int(clamp(math.Ceil(coarseness*coarseness), tiePairs, math.MaxInt32))
 	unproven := finding{reason: Inconclusive, note: "better on " + e.c.TieBreak + ", but the metric is not shown to be no worse"}
 	gain, standardError := e.meanGain()
 	switch {
