@@ -96,8 +96,10 @@ func (s *Scanner) adviseMissing(c *collector, err *Error) {
 	})
 	name := regexp.QuoteMeta(strings.ToValidUTF8(c.name, ""))
 	patterns := []Query{
-		{Name: c.name, Pattern: `(?i)\b` + name + `\W+?(-?\d[\d.,]*\d|-?\d)`},
+		{Name: c.name, Pattern: `(?i)\b` + name + `[\s:=>"]+(-?\d[\d.,]*\d|-?\d)`},
+		{Name: c.name, Pattern: `(?i)(-?\d[\d.,]*)\W*` + name},
 		{Name: c.name, Pattern: `^\s*(-?\d\S*)\s*$`},
+		{Name: c.name, Pattern: `^\s*(-?\d[\d.,]*)\s`},
 	}
 	if similar >= 0 && c.pattern == nil {
 		err.advice, err.Fix = "The closest name is:", metricFlag(names[similar])

@@ -2,8 +2,8 @@ package metric
 
 import "strings"
 
-// benchmarks reads the tools that print a benchmark's name apart from its
-// results: go test, hyperfine, criterion and libtest.
+// benchmarks reads the timing tools whose layout carries meaning: go test,
+// hyperfine, criterion, libtest and GNU time.
 type benchmarks struct {
 	pkg     string // go test's latest "pkg:" line
 	pending string // a Go benchmark whose own output delayed its results
@@ -27,6 +27,8 @@ func (b *benchmarks) read(line, previous string) ([]fact, bool) {
 		return b.hyperfine(line, rest, "mean"), true
 	case strings.HasPrefix(label, "Range (min "):
 		return b.hyperfine(line, rest, "min"), true
+	case strings.Contains(text, "elapsed ") && strings.Contains(text, "maxresident)k"):
+		return gnuTime(line), true
 	case strings.HasPrefix(text, "test ") && strings.Contains(text, " ... bench:"):
 		return libtest(line, text), true
 	case strings.HasSuffix(text, "]") || strings.HasPrefix(label, "change"):
@@ -139,4 +141,18 @@ func libtest(line, text string) []fact {
 		number: n, form: formReport, subject: strings.TrimSpace(name), key: "ns/iter", alias: "time", hint: "bench",
 		primary: true, line: line,
 	}}
+}
+
+// gnuTime reads "0.45user 0.03system 0:01.02elapsed 47%CPU (0avgtext+0avgdata 22540maxresident)k".
+func gnuTime(line string) []fact {
+	var facts []fact
+	for field := range strings.FieldsSeq(strings.TrimSuffix(line, ")k")) {
+		for _, part := range [...]struct{ key, unit string }{{"user", "s"}, {"system", "s"}, {"elapsed", ""}, {"maxresident", "KiB"}} {
+			text, found := strings.CutSuffix(field, part.key)
+			if n, rest, ok := scanValue(text + part.unit); found && ok && rest == "" {
+				facts = append(facts, fact{number: n, form: formReport, key: part.key, line: line})
+			}
+		}
+	}
+	return facts
 }

@@ -17,8 +17,10 @@ type collector struct {
 	Query
 	choice
 	name    string // without the choice
+	byName  bool   // neither a pattern nor a built-in
 	pattern *regexp.Regexp
 	needle  string
+	unit    string // when the name is a unit, which the next run may rescale
 
 	found    matches
 	stray    *fact // answers to the name but not to the pin
@@ -56,8 +58,21 @@ type group struct {
 
 func (c *collector) pinned() bool { return c.Pin.Form != "" && c.Pin.Form != formAbsent }
 
+// offer adds f if it answers to the name.
+func (c *collector) offer(f *fact) {
+	switch how := f.fit(c.name); {
+	case how != unrelated:
+		c.add(f, how)
+	case c.unit != "" && c.unit == f.unit:
+		if u, _ := parseUnit(f.hint); u.base == c.unit {
+			c.add(f, loose)
+		}
+	}
+}
+
 func (c *collector) add(f *fact, how fit) {
 	c.seen++
+	f.fitted = how
 	if f.form == formStep && how == exact {
 		c.lastStep = c.seen
 	}
@@ -69,7 +84,7 @@ func (c *collector) add(f *fact, how fit) {
 			c.stray = &stray
 		}
 		return
-	case c.Pin.Form == formAbsent && f.form != formDetail:
+	case c.Pin.Form == formAbsent && f.form != formDetail && f.form != formBare:
 		rank = 1 // the baseline showed no form, so none may outrank another
 	}
 	m := &c.found

@@ -35,6 +35,7 @@ type fact struct {
 	primary bool   // answers to the subject alone
 	partial bool   // one row of many, which yields to a total
 	counted bool   // the key follows the number, so it may be singular or plural
+	fitted  fit    // set for each query in turn
 	step    position
 	redrawn bool // ended by a carriage return, so about to be overwritten
 	line    string
@@ -69,7 +70,7 @@ func (f *fact) rank(how fit) int {
 
 // fit compares a name such as "mean", "BenchmarkJoin" or "test_sort Median" with f.
 func (f *fact) fit(name string) fit {
-	if f.form == formJSON && f.hasPath(name) {
+	if (f.form == formJSON || f.form == formStep) && f.hasPath(name) {
 		return exact
 	}
 	if f.subject != "" {
@@ -88,12 +89,12 @@ func (f *fact) fit(name string) fit {
 	return unrelated
 }
 
-func (f *fact) subjects() [3]string {
+func (f *fact) subjects() [4]string {
 	if f.form != formBenchmark {
-		return [3]string{f.subject}
+		return [4]string{f.subject}
 	}
 	short := withoutProcs(f.subject)
-	return [3]string{f.subject, short, strings.TrimPrefix(short, "Benchmark")}
+	return [4]string{f.subject, short, strings.TrimPrefix(f.subject, "Benchmark"), strings.TrimPrefix(short, "Benchmark")}
 }
 
 func (f *fact) hasKey(name string) bool {
@@ -103,7 +104,7 @@ func (f *fact) hasKey(name string) bool {
 // qualifiedBy reports whether name is the subject and the key, in either order.
 func (f *fact) qualifiedBy(name, subject string) bool {
 	rest := len(name) - len(subject) - 1
-	if rest < 1 {
+	if rest < 1 || subject == "" {
 		return false
 	}
 	answers := func(key string) bool { return f.hasKey(key) || same(key, f.hint) }
@@ -140,7 +141,7 @@ func (f *fact) describedBy(name string) bool {
 
 // pin is the identity of f with everything left out that honest runs change.
 func (f *fact) pin() Pin {
-	p := Pin{Form: f.form, Subject: f.subject, Key: f.key}
+	p := Pin{Form: f.form, Subject: f.subject, Key: f.key, Loose: f.fitted == loose}
 	switch f.form {
 	case formLabel, formSummary, formStep, formProse, formDetail:
 		p.Subject, p.Key = steadyWords(f.subject, false), steadyWords(f.key, f.counted)
@@ -150,7 +151,7 @@ func (f *fact) pin() Pin {
 
 // admits reports whether a fact with the identity id was printed as the baseline was.
 func (p Pin) admits(id Pin) bool {
-	if p.Form != id.Form || p.Key != id.Key {
+	if p.Form != id.Form || p.Key != id.Key || p.Loose != id.Loose {
 		return false
 	}
 	if p.Form != formBenchmark {

@@ -29,6 +29,7 @@ type Pin struct {
 	Form    string `json:"form,omitempty"`
 	Subject string `json:"subject,omitempty"` // the benchmark, table row or JSON object
 	Key     string `json:"key,omitempty"`
+	Loose   bool   `json:"loose,omitempty"` // the name is only a part of the key
 	Unit    string `json:"unit,omitempty"`
 	Count   int    `json:"count,omitempty"` // lines that a median or NAME#N was taken from
 	Comma   bool   `json:"comma,omitempty"` // the decimal mark is a comma

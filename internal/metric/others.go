@@ -31,8 +31,8 @@ func (s *Scanner) others() []other {
 	taken := map[Pin]bool{}
 	queries := []Query{{Name: "wall"}} // holds the main metric's place, so that no name is read in its light
 	for _, c := range s.collectors {
-		if _, pin, err := s.read(c); err == nil {
-			taken[pin] = true
+		if f, ok := s.chosen(c); ok {
+			taken[f.identity()] = true
 		}
 	}
 	for _, name := range s.names() {
@@ -41,14 +41,18 @@ func (s *Scanner) others() []other {
 	again := s.rescan(othersTail, nil, queries...)
 	var others []other
 	for _, c := range again.collectors[1:] {
-		reading, pin, err := again.read(c)
+		reading, _, err := again.read(c)
+		f, _ := again.chosen(c)
 		asked := slices.ContainsFunc(s.collectors, func(q *collector) bool { return same(q.Name, c.Name) })
-		if err == nil && !taken[pin] && !asked && len(others) < maxOthers {
-			taken[pin], others = true, append(others, other{c.Name, reading})
+		if id := f.identity(); err == nil && !taken[id] && !asked && len(others) < maxOthers {
+			taken[id], others = true, append(others, other{c.Name, reading})
 		}
 	}
 	return others
 }
+
+// identity is the same for every name of one number.
+func (f *fact) identity() Pin { return Pin{Form: f.form, Subject: f.subject, Key: f.key} }
 
 // names lists names that might work, those of the plainest forms first.
 func (s *Scanner) names() []string {
@@ -58,16 +62,16 @@ func (s *Scanner) names() []string {
 	}
 	var (
 		found   []candidate
-		seen    = map[groupID]bool{}
+		seen    = map[Pin]bool{}
 		subject string
 	)
 	if len(s.collectors) > 0 {
 		subject = s.mainSubject(nil)
 	}
 	s.rescan(othersTail, func(f *fact) {
-		id := groupID{Pin: Pin{Form: f.form, Subject: f.subject, Key: f.key}}
+		id := f.identity()
 		rank := 2 * f.rank(exact)
-		if rank > 4 || seen[id] || len(seen) == maxGroups || counterAxis(f.key) >= 0 || f.form == formJSON && isDigit((f.key + " ")[0]) {
+		if rank > 4 || seen[id] || len(seen) == maxGroups || counterAxis(f.key) >= 0 || digitRun(f.key) == len(f.key) {
 			return
 		}
 		if seen[id] = true; f.subject != subject && (f.partial || subject != "") {

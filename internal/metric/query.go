@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -56,16 +57,16 @@ func compilePattern(pattern string) (*regexp.Regexp, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("--pattern: %w", err)
 	}
-	literals := ""
+	var literals []rune
 	for _, part := range append([]*syntax.Regexp{tree}, tree.Sub...) {
 		if part.Op == syntax.OpLiteral && (part == tree || tree.Op == syntax.OpConcat) {
-			literals += string(part.Rune) + " "
+			literals = append(append(literals, part.Rune...), ' ')
 		}
 	}
-	if strings.Contains(literals, "\n") {
+	if slices.Contains(literals, '\n') {
 		return nil, "", errors.New("--pattern is matched against one line at a time: take the line break out of it")
 	}
-	return re, longestWord(literals), nil
+	return re, longestWord(string(literals)), nil
 }
 
 // longestWord returns the longest run of ASCII letters and digits, in lower case.
@@ -91,16 +92,15 @@ func captured(re *regexp.Regexp, line string, match []int) fact {
 	if len(line) > maxExcerpt {
 		f.line = strings.Clone(line[max(0, start-maxExcerpt/2):min(len(line), start+maxExcerpt/2)])
 	}
-	text := strings.TrimSpace(line[start:end])
-	after := line[end:]
-	if end == match[1] && after != "" && (isDigit(after[0]) || strings.ContainsAny(after[:1], ".,") && digitRun(after[1:]) > 0) {
-		return f // the pattern stops inside the number
-	}
-	if start == match[0] && start > 0 && digitRun(text) > 0 && line[start-1] == '-' && (start == 1 || !isWordByte(line[start-2])) {
-		text = "-" + text
-	}
 	if re.NumSubexp() == 0 { // the match is a label and a number, or a number and a word
-		text = text[max(0, strings.IndexAny(text, "-.0123456789")):]
+		start += firstNumber(line[start:end])
+	}
+	before, text, after := line[:start], strings.TrimSpace(line[start:end]), line[end:]
+	if text == "" || end == match[1] && continues(line[end-1:]) || start == match[0] && resumes(before) && isDigit(text[0]) {
+		return f // the match starts or stops inside the number
+	}
+	if head, minus := strings.CutSuffix(before, "-"); minus && start == match[0] && (head == "" || !isWordByte(head[len(head)-1])) {
+		text = "-" + text
 	}
 	n, rest, ok := scanValue(text)
 	if !ok || strings.ContainsAny(rest, "0123456789") {
@@ -112,4 +112,26 @@ func captured(re *regexp.Regexp, line string, match []int) fact {
 	}
 	f.number = n
 	return f
+}
+
+// firstNumber finds the first number that is not the end of a word such as p99.
+func firstNumber(text string) int {
+	for i := range len(text) {
+		if _, _, ok := scanNumber(text[i:]); ok && (i == 0 || !isWordByte(text[i-1])) {
+			return i
+		}
+	}
+	return 0
+}
+
+// continues reports whether the digit that opens text is not the last of its number.
+func continues(text string) bool {
+	_, rest, ok := scanNumber(text[:min(len(text), 8)])
+	return ok && isDigit(text[0]) && text[1:min(len(text), 8)] != rest && text[1] != ' '
+}
+
+// resumes reports whether a digit after before would not be the first of its number.
+func resumes(before string) bool {
+	before = strings.TrimSuffix(strings.TrimSuffix(before, ","), ".")
+	return before != "" && isDigit(before[len(before)-1])
 }

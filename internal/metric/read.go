@@ -69,13 +69,22 @@ func (s *Scanner) unconvincing(c *collector) bool {
 	return c.found.shown[0].form == formBare && !c.pinned() && !picked && (!from.endsBare || from.labelled)
 }
 
+// mainSubject is what the main metric is about, as far as that concerns c.
 func (s *Scanner) mainSubject(c *collector) string {
-	if main := s.collectors[0]; main != c && main.found.count > 0 {
-		if f, _, ok := main.choose(""); ok {
+	if c != s.collectors[0] {
+		if f, ok := s.chosen(s.collectors[0]); ok {
 			return f.subject
 		}
 	}
 	return ""
+}
+
+func (s *Scanner) chosen(c *collector) (fact, bool) {
+	if c.found.count == 0 {
+		return fact{}, false
+	}
+	f, _, ok := c.choose(s.mainSubject(c))
+	return f, ok
 }
 
 func (s *Scanner) absent(c *collector) (Reading, Pin, *Error) {
@@ -111,7 +120,7 @@ func (s *Scanner) distrust(c *collector, f *fact) *Error {
 		return err
 	case f.form == formBenchmark && s.failed != "":
 		return s.failure()
-	case f.form != formBenchmark && f.form != formReport && (Timing(f.unit) || namesTime(c.name)):
+	case f.form != formBenchmark && (Timing(f.unit) || namesTime(c.name)):
 		return s.replayed(c)
 	}
 	return nil
@@ -185,7 +194,10 @@ func (s *Scanner) settleMark(c *collector, f *fact) (comma bool, err *Error) {
 		advice:  "Name the decimal mark with #point (1,234.5) or #comma (1.234,5), or run the command with LC_ALL=C. For example:",
 		Fix:     metricFlag(name + "#comma"),
 	}
-	if f.notation == pointMark || f.notation == spaced {
+	switch {
+	case c.pinned():
+		err.advice, err.Fix = "Print it with the separators that the baseline had, or with none.", ""
+	case f.notation == pointMark, f.notation == spaced:
 		err.Fix = metricFlag(name + "#point")
 	}
 	return false, err

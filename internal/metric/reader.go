@@ -80,7 +80,7 @@ func (r *reader) document(text, line string, end int) int {
 
 func (r *reader) line(line string) {
 	if len(line) > maxLine {
-		r.scanner.skipped(line[:len(line)-maxLine])
+		r.scanner.skipped(line)
 		line = afterCut(line[len(line)-maxLine:])
 	}
 	previous := r.previous
@@ -97,11 +97,13 @@ func (r *reader) line(line string) {
 		facts = r.table.read(line)
 	}
 	if !done && len(facts) == 0 {
-		if n, ok := bareNumber(text); ok {
-			r.emit(&fact{number: n, form: formBare, line: line})
-			r.stream.endsBare = true
-		}
 		facts = r.text(line, text)
+		if n, ok := bareNumber(text); ok {
+			if len(facts) > 0 && facts[0].counted {
+				facts[0].number = n // the path is a name for it too
+			}
+			facts, r.stream.endsBare = append(facts, fact{number: n, form: formBare, line: line}), true
+		}
 	}
 	for i := range facts {
 		r.emit(&facts[i])
@@ -162,7 +164,9 @@ func (r *reader) metricLine(rest, line string) {
 func bareNumber(text string) (number, bool) {
 	n, rest, ok := scanValue(text)
 	path := strings.TrimSpace(rest)
-	if !ok || rest != "" && rest[0] != '\t' && (rest[0] != ' ' || strings.Contains(path, " ") || !strings.ContainsAny(strings.TrimRight(path, "."), "./")) {
+	du := strings.HasPrefix(rest, "\t")
+	wc := strings.HasPrefix(rest, " ") && !strings.Contains(path, " ") && strings.ContainsAny(strings.TrimRight(path, "."), "./")
+	if _, _, figure := scanValue(path); !ok || rest != "" && (!du && !wc || figure || strings.Contains(path, "\t")) {
 		return n, false
 	}
 	if printed := text[:len(text)-len(rest)]; n.unit == "" && n.finite() {

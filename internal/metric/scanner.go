@@ -44,7 +44,10 @@ func NewScanner(queries ...Query) (*Scanner, error) {
 		case Builtin(q.Name):
 			continue
 		default:
-			s.named, c.needle = true, singular(longestWord(c.name))
+			s.named, c.byName, c.needle = true, true, singular(longestWord(c.name))
+			if u, ok := parseUnit(c.name); ok && (strings.HasSuffix(u.base, "/s") || c.Pin.Loose) {
+				c.unit = u.base
+			}
 		}
 		s.needles = append(s.needles, []byte(c.needle))
 	}
@@ -101,18 +104,15 @@ func (s *Scanner) collect(f *fact, from *stream) {
 	s.noteMark(f.notation)
 	if f.form == formBare {
 		from.bare++
-		if len(s.collectors) > 0 && s.collectors[0].pattern == nil && (from == &s.stdout || s.silent()) {
+		if len(s.collectors) > 0 && s.collectors[0].byName && (from == &s.stdout || s.silent()) {
 			s.collectors[0].add(f, exact)
 		}
 		return
 	}
 	from.labelled = from.labelled || !from.endsBare && f.rank(exact) <= 2
 	for _, c := range s.collectors {
-		if c.pattern != nil {
-			continue
-		}
-		if how := f.fit(c.name); how != unrelated {
-			c.add(f, how)
+		if c.byName {
+			c.offer(f)
 		}
 	}
 }
@@ -125,7 +125,7 @@ func (s *Scanner) noteMark(style notation) {
 	s.comma = s.comma || style == commaMark
 }
 
-// skipped notes text that is too long to read.
+// skipped notes text from a line that is too long to read in full.
 func (s *Scanner) skipped(text string) {
 	lowered := appendLower(nil, text)
 	for _, c := range s.collectors {

@@ -57,6 +57,7 @@ func (s *stream) whole(text string) string {
 		return text
 	}
 	end := lineEnd(text)
+	s.scanner.skipped(text[:end])
 	return afterCut(text[:end]) + text[end:]
 }
 

@@ -7,9 +7,10 @@ import (
 )
 
 // A table reads rows under the latest heading line. Columns are separated by
-// bars, or by spaces and then matched to their headings by position.
+// a delimiter, or by spaces and then matched to their headings by position.
 type table struct {
-	heading string
+	heading   string
+	delimiter string // empty for spaces
 }
 
 // A cell is a piece of a line, with the columns of the screen that it covers.
@@ -31,49 +32,70 @@ func (t *table) read(line string) []fact {
 	}
 	var facts []fact
 	switch {
-	case strings.Contains(t.heading, "|"):
-		facts = barredRow(t.heading, line)
+	case t.delimiter != "":
+		facts = t.delimitedRow(line)
 	case t.heading != "":
 		facts = spacedRow(t.heading, line)
 	}
 	if len(facts) == 0 {
-		if t.heading = ""; isHeading(line) {
-			t.heading = line
-		}
+		*t = headedBy(line)
 	}
 	return facts
 }
 
-func isHeading(line string) bool {
-	if line = strings.TrimSpace(line); !strings.Contains(line, "  ") && !strings.Contains(line, "|") {
-		return false
+// headedBy returns the table that line could start, or the zero table.
+func headedBy(line string) table {
+	t, text := table{heading: line}, strings.TrimSpace(line)
+	switch {
+	case strings.Contains(text, "|"):
+		t.delimiter = "|"
+	case strings.Contains(text, "\t"):
+		t.delimiter = "\t"
+	case strings.Contains(text, "  "):
+	case strings.Contains(text, ";") && !strings.Contains(text, "; "):
+		t.delimiter = ";"
+	case strings.Contains(text, ",") && !strings.Contains(text, ", "):
+		t.delimiter = ","
+	default:
+		return table{}
 	}
-	for field := range strings.FieldsSeq(line) {
+	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t|;,", r) }) {
 		if _, _, ok := scanNumber(field); ok {
-			return false
+			return table{}
 		}
 	}
-	return true
+	return t
 }
 
-func barredRow(heading, line string) []fact {
-	if strings.Count(heading, "|") != strings.Count(line, "|") {
+func (t *table) delimitedRow(line string) []fact {
+	if strings.Count(t.heading, t.delimiter) != strings.Count(line, t.delimiter) {
 		return nil
 	}
-	split := func(s string) []string { return strings.Split(strings.Trim(s, " #ℹ"), "|") }
-	names, texts := split(heading), split(line)
+	split := func(s string) []string {
+		texts := strings.Split(strings.TrimLeft(s, " #ℹ"), t.delimiter)
+		for i, text := range texts {
+			texts[i] = strings.Trim(text, " \t*`\"")
+		}
+		return texts
+	}
+	names, texts := split(t.heading), split(line)
 	if len(names) > 2 && names[0] == "" {
 		names, texts = names[1:], texts[1:]
 	}
+	subject := texts[0]
 	var facts []fact
-	for i := 1; i < len(names); i++ {
-		if text := strings.Trim(texts[i], " \t*"); text != "" {
-			if n, rest, ok := scanFigure(text); ok && rest == "" {
-				facts = append(facts, fact{number: n, key: strings.TrimSpace(names[i])})
+	for i, text := range texts {
+		if text == "" {
+			continue
+		}
+		if n, rest, ok := scanFigure(text); ok && rest == "" {
+			facts = append(facts, fact{number: n, key: names[i]})
+			if i == 0 {
+				subject = "" // it may differ in the next run
 			}
 		}
 	}
-	return finishRow(facts, strings.TrimSpace(names[0]), strings.Trim(texts[0], " \t`*"), line)
+	return finishRow(facts, names[0], subject, line)
 }
 
 func spacedRow(heading, line string) []fact {
@@ -81,7 +103,11 @@ func spacedRow(heading, line string) []fact {
 	if !found {
 		return nil
 	}
-	values := rowValues(line, strings.Index(line, subject)+len(subject))
+	start := strings.Index(line, subject) + len(subject)
+	if _, rest, ok := scanValue(subject); ok && rest == "" && strings.TrimSpace(heading[:min(len(heading), start)]) != "" {
+		subject, start = "", 0 // a figure under a heading of its own
+	}
+	values := rowValues(line, start)
 	if len(values) < 2 {
 		return nil
 	}
@@ -180,8 +206,7 @@ func finishRow(facts []fact, corner, subject, line string) []fact {
 	}
 	main := slices.IndexFunc(facts, func(f fact) bool { return oneOf(f.key, "mean", "avg", "time", "score") })
 	if covered := slices.IndexFunc(facts, isCoverage); covered >= 0 {
-		main, facts[covered].hint = covered, ""
-		if total {
+		if main = covered; total {
 			facts[covered].hint = "coverage"
 		}
 	}

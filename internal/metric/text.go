@@ -123,23 +123,41 @@ func (s *sentence) addRun(f fact, i int) {
 
 // readLabel reads around the colon at i.
 func (s *sentence) readLabel(i int) {
-	first, t := s.labelStart(i), &s.tokens[i+1]
+	at := i + 1
+	if s.tokens[at].kind == aside && s.tokens[at+1].kind == value { // total: (statements) 66.7%
+		at++
+	}
+	first, t := s.labelStart(i), &s.tokens[at]
 	if first == i || t.claimed {
 		return
 	}
 	label := s.span(first, i-1)
 	glued := s.tokens[i].text == ":" && t.start == s.tokens[i].end()
 	switch {
-	case t.kind != value || s.startsTally(i+1):
+	case t.kind != value || s.startsTally(at):
 		if s.subject == "" && !glued && s.tokens[i].text == ":" {
 			s.subject, s.subjectEnd = label, t.start
 		}
-	case glued && (strings.ContainsAny(label, "./") || s.tokens[i+2].kind == colon): // file.go:12
+	case glued && (strings.ContainsAny(label, "./") || s.tokens[at+1].kind == colon || digitRun(label) == len(label)): // file.go:12
 		t.claimed = true
 	default:
 		t.claimed = true
-		s.addRun(fact{form: formLabel, key: label, alias: s.withoutAsides(first, i)}, i+1)
+		f := fact{form: formLabel, key: label, alias: s.withoutAsides(first, i)}
+		if s.tokens[at+1].text == "per" && s.isName(at+2) { // best of 5: 965 nsec per loop
+			f.hint = s.span(at+1, at+2)
+		}
+		if s.quotesCode(i) {
+			f.form = formDetail
+		}
+		s.addRun(f, at)
 	}
+}
+
+// quotesCode recognises the "    errors = 0" that linters and tracebacks show.
+func (s *sentence) quotesCode(i int) bool {
+	t := &s.tokens[i]
+	return t.text == "=" && strings.HasPrefix(s.line[t.start:], "= ") && s.tokens[max(i-2, 0)].kind != word &&
+		s.tokens[i-1].wide && s.tokens[i-1].end() == t.start-1
 }
 
 func (s *sentence) labelStart(colonAt int) int {
@@ -213,7 +231,7 @@ func (s *sentence) readNeighbours(i int) {
 	case last == i && t.unit == percent && s.tokens[i+1].kind == value && s.leads(i, 0): // 99%  12ms
 		s.tokens[i+1].claimed = true
 		s.addRun(fact{form: formLabel, key: t.text, alias: "p" + strings.TrimSuffix(t.text, percent)}, i+1)
-	case t.unit != "" && t.unit != percent && first == i:
+	case t.unit != "" && t.unit != percent && first == end:
 		s.add(fact{form: formProse, key: t.unit, hint: t.printedUnit()}, t)
 	}
 	switch {
@@ -235,7 +253,7 @@ func (s *sentence) addCount(i, last int) {
 	t := &s.tokens[i]
 	f := fact{form: formProse, key: s.span(i+1, last), counted: true}
 	if t.unit != "" {
-		f.alias, f.hint = s.line[t.end()-len(t.printedUnit()):s.tokens[last].end()], t.printedUnit()
+		f.alias, f.hint = t.printedUnit()+" "+f.key, t.printedUnit()
 	}
 	if s.leads(slices.IndexFunc(s.tokens, func(t token) bool { return t.kind == value }), 2) {
 		f.form = formSummary

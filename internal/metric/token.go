@@ -32,7 +32,10 @@ func (t *token) end() int { return t.start + len(t.text) }
 // printedUnit returns the unit of a value as the line spells it.
 func (t *token) printedUnit() string {
 	_, rest, _ := scanNumber(t.text)
-	return strings.Trim(rest, " []()")
+	if first := unitWord(strings.TrimLeft(rest, " [(")); first != "" {
+		return first
+	}
+	return strings.Trim(rest[strings.LastIndexAny(rest, "0123456789")+1:], " []()") // 1.2 ± 0.1 ms
 }
 
 // tokenize appends the tokens of line, between two pauses so that every other token has neighbours.
@@ -101,7 +104,7 @@ func nextWord(s string) (token, int) {
 	}
 	start := size - len(body)
 	body = strings.TrimRight(body, ".!'\"`*")
-	if !strings.ContainsFunc(body, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+	if !strings.ContainsFunc(body, func(r rune) bool { return unicode.IsLetter(r) && r != 'ℹ' || unicode.IsDigit(r) }) {
 		return token{kind: pause, text: s[:size]}, size
 	}
 	if !strings.HasPrefix(s[size:], ":") {
