@@ -27,7 +27,7 @@ var protocol = adapter{
 		"hone refuses edits in read-only calls, and web access when it is off, only if the agent asks first; many agents do not ask.",
 		"It may load the repository's own hooks, plugins and MCP servers.",
 		"It has no turn limit; only the deadline bounds a call.",
-		"The budget counts only the tokens that it reports when a call ends; some agents report a part of them, or none.",
+		"It reports tokens only when a call ends, and some agents report a part of them, or none.",
 	}},
 	launch: launchACP,
 }

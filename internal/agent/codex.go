@@ -3,7 +3,9 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -45,7 +47,15 @@ func launchCodex(c *call) (launch, error) {
 	if c.model.Effort != "" {
 		argv = append(argv, "-c", "model_reasoning_effort="+tomlString(c.model.Effort))
 	}
-	return launch{argv: slices.Concat(argv, c.config.Args, []string{"-"}), stdout: events(c.codexEvent)}, nil
+	prompt := c.Prompt
+	if notes, err := os.ReadFile(c.instructions("AGENTS.md")); err == nil {
+		prompt = "The repository's AGENTS.md says:\n\n" + string(notes) + "\n\n---\n\n" + prompt
+	}
+	return launch{
+		argv:   slices.Concat(argv, c.config.Args, []string{"-"}),
+		stdin:  strings.NewReader(prompt),
+		stdout: events(c.codexEvent),
+	}, nil
 }
 
 // tomlString quotes s. A string as Go writes it in JSON is also one in TOML.

@@ -32,12 +32,16 @@ func (e environ) with(entries ...string) environ {
 
 // outerVariables are set for its children by an agent, or by git, that hone
 // itself runs under. They would tie the inner agent to the outer one's session,
-// permissions or repository. Credentials and provider settings share their
-// prefixes and must pass, so these are whole names.
+// permissions or repository. Credentials and provider settings have similar
+// names and must pass, so the patterns are narrow.
 var outerVariables = []string{
-	"AGENT", "AI_AGENT",
-	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT",
-	"CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
+	"AI_AGENT", "CLAUDECODE", "CLAUDE_EFFORT", "CLAUDE_PID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SSE_PORT",
+	"CLAUDE_CODE_SESSION_*", "CLAUDE_CODE_CHILD_*", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_CODE_STARTER_*",
+	"CODEX_CI", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
+	"OPENCODE", "OPENCODE_PID", "PI_CODING_AGENT",
+	"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_IDE_*",
+	"HERMES_SESSION_*", "HERMES_KANBAN_*", "HERMES_INTERACTIVE", "HERMES_YOLO_MODE", "HERMES_ACCEPT_HOOKS", "HERMES_EXEC_ASK",
+	"HERMES_CRON_SESSION", "HERMES_GATEWAY_SESSION", "TERMINAL_CWD",
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
 	"HONE_RESULT_FILE",
 }
@@ -45,7 +49,10 @@ var outerVariables = []string{
 func (e environ) withoutOuterAgent() environ {
 	return slices.DeleteFunc(e.with(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(outerVariables, name)
+		return slices.ContainsFunc(outerVariables, func(pattern string) bool {
+			prefix, open := strings.CutSuffix(pattern, "*")
+			return name == pattern || open && strings.HasPrefix(name, prefix)
+		})
 	})
 }
 

@@ -40,9 +40,9 @@ func launchGemini(c *call) (launch, error) {
 			flag("--model", c.model.Name),
 			c.config.Args,
 		),
-		// Gemini reads settings before it reads --skip-trust. Unless it restarts
-		// itself, it thus works in the folder but ignores the folder's hooks.
-		env:    []string{"GEMINI_CLI_NO_RELAUNCH=true"},
+		// Gemini reads settings before it reads --skip-trust. Started distrustful
+		// and kept from restarting, it works in the folder but ignores its hooks.
+		env:    []string{"GEMINI_CLI_TRUST_WORKSPACE=false", "GEMINI_CLI_NO_RELAUNCH=true"},
 		stdout: events(r.event),
 		stderr: &lines{handle: r.logLine},
 		after:  r.after,

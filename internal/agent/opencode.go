@@ -23,8 +23,11 @@ var opencode = adapter{
 	login:   "Run `opencode auth login`, or set a valid key for the provider.",
 	mount:   ".config/opencode/agent",
 	home:    ".config/opencode",
-	traits: Traits{ReportsCost: true, ReportsTokens: true, TurnLimit: true, ReadOnly: true, WebSwitch: true,
-		Caveats: []string{openShell, priceTable}},
+	traits: Traits{ReportsCost: true, ReportsTokens: true, TurnLimit: true, ReadOnly: true, WebSwitch: true, Caveats: []string{
+		openShell,
+		"It runs the OpenCode plugins that the repository holds; no setting stops that.",
+		priceTable,
+	}},
 	launch: launchOpenCode,
 }
 
@@ -44,7 +47,7 @@ func launchOpenCode(c *call) (launch, error) {
 			flag("--variant", c.model.Effort),
 			c.config.Args,
 		),
-		// A repository's settings may load plugins and start MCP servers.
+		// A repository's settings may start MCP servers and widen permissions.
 		env:    []string{"OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_CONFIG_CONTENT=" + config},
 		stdout: events(r.event),
 		stderr: &lines{handle: r.logLine},
@@ -71,6 +74,8 @@ func (c *call) openCodeConfig() (string, error) {
 	}
 	config["agent"] = map[string]any{"hone": map[string]any{"mode": "primary", "permission": permission}}
 	config["share"], config["snapshot"] = "disabled", false
+	// Formatters and language servers may come from the repository.
+	config["formatter"], config["lsp"] = false, false
 	if path := c.instructions("AGENTS.md", "CLAUDE.md"); path != "" {
 		config["instructions"] = []string{path}
 	}

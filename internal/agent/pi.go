@@ -19,6 +19,7 @@ var pi = adapter{
 	traits: Traits{ReportsCost: true, ReportsTokens: true, TurnLimit: true, ReadOnly: true, Caveats: []string{
 		"Its shell and its file tools run with your permissions, inside the workspace and out, and the shell can reach the network.",
 		"It has no web tools, so research has none to open.",
+		"It reads the repository's .pi/settings.json, which can name the shell and the npm command that it runs.",
 		priceTable,
 	}},
 	launch: launchPi,

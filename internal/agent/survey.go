@@ -43,6 +43,9 @@ func Survey(ctx context.Context, env []string) []Finding {
 		switch {
 		case a.name == chosen:
 			f.Default, f.FoundBy = true, chosenBy
+			if environ(env).get("CODEX_SANDBOX_NETWORK_DISABLED") != "" {
+				f.Problems = []string{"hone is inside Codex's sandbox, where no agent can reach its model; run hone outside it"}
+			}
 		case f.Path == "" && e.hasFolder(a.home):
 			f.FoundBy = "~/" + a.home
 			f.Problems = []string{fmt.Sprintf("%s exists, but %s is not on PATH; install it with `%s`", f.FoundBy, a.name, a.install)}

@@ -91,7 +91,6 @@ var setups = map[string]struct {
 	"codex": {
 		env: `SCRIPTED_API_KEY=dummy-key-for-tests`,
 		files: map[string]string{".codex/config.toml": `
-model = "main"
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false

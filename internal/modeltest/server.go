@@ -22,6 +22,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -36,11 +37,12 @@ const (
 
 // A Step is one answer of the model.
 type Step struct {
-	kind stepKind
-	name string // of a file or a tool
-	text string
-	args map[string]any
-	code int
+	kind  stepKind
+	name  string // of a file or a tool
+	text  string
+	args  map[string]any
+	code  int
+	lifts time.Duration // of a usage limit
 }
 
 type stepKind int
@@ -69,6 +71,13 @@ func Say(text string) Step { return Step{kind: say, text: text} }
 
 // Fail answers with an HTTP error, as often as the agent retries.
 func Fail(status int, message string) Step { return Step{kind: fail, code: status, text: message} }
+
+// FailLimit answers that the subscription is used up until some time from now.
+func FailLimit(lifts time.Duration) Step {
+	step := Fail(http.StatusTooManyRequests, fmt.Sprintf("Usage limit reached. Your quota will reset after %s.", lifts))
+	step.lifts = lifts
+	return step
+}
 
 // Hang never answers.
 func Hang() Step { return Step{kind: hang} }
@@ -150,9 +159,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		case <-s.stopping:
 		}
 	case fail:
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(step.code)
-		fmt.Fprint(w, encode(object{"type": "error", "error": object{"type": "api_error", "code": step.code, "message": step.text}}))
+		refuse(w, step)
 	default:
 		w.Header().Set("Content-Type", "text/event-stream")
 		protocol.answer(w, answer{Step: inDialect(agent, step), id: id, model: request.Model})

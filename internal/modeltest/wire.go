@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -60,6 +62,23 @@ func send(w io.Writer, event object) {
 		fmt.Fprintf(w, "event: %s\n", name)
 	}
 	fmt.Fprintf(w, "data: %s\n\n", encode(event))
+}
+
+// refuse answers with an error in a form that every protocol's client reads.
+func refuse(w http.ResponseWriter, step Step) {
+	details := object{"type": "api_error", "code": step.code, "message": step.text}
+	if step.lifts > 0 {
+		seconds := fmt.Sprint(int(step.lifts.Seconds()))
+		w.Header().Set("Retry-After", seconds)
+		details["type"], details["resets_at"] = "usage_limit_reached", time.Now().Add(step.lifts).Unix()
+		details["details"] = []any{
+			object{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "QUOTA_EXHAUSTED", "domain": "cloudcode-pa.googleapis.com"},
+			object{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": seconds + "s"},
+		}
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(step.code)
+	fmt.Fprint(w, encode(object{"type": "error", "error": details}))
 }
 
 // textOf joins content that is a string or a list of parts.
