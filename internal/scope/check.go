@@ -63,6 +63,9 @@ func violation(reason, file, predicate string) *Violation {
 	return &Violation{Reason: reason, Path: file, Detail: fmt.Sprintf("%q %s.", file, predicate)}
 }
 
+// Refusal returns an out-of-scope violation whose sentence is file, then predicate.
+func Refusal(file, predicate string) *Violation { return violation(OutOfScope, file, predicate) }
+
 // Check returns the first change that the rules or the limits refuse, or nil.
 func (r Rules) Check(changes []Change) *Violation {
 	var growth int64
@@ -78,7 +81,7 @@ func (r Rules) Check(changes []Change) *Violation {
 		default:
 			continue
 		}
-		return violation(OutOfScope, c.Path, why)
+		return Refusal(c.Path, why)
 	}
 	return nil
 }

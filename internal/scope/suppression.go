@@ -41,7 +41,7 @@ var markers = []marker{
 	// Skipped tests.
 	newMarker("skip xfail expectedfailure", `\bpytest\.(mark\.)?(skip|xfail|importorskip)|\bunittest\.(skip|expectedFailure|SkipTest)|\.skipTest\(|@skip(If|Unless)?\b`),
 	newMarker("skip", `\b(t|b|tb)\.Skip(f|Now)?\(|\bGTEST_SKIP\b|\bXCTSkip|markTestSkipped|\((Fact|Theory)?Skip\s*=\s*"`),
-	newMarker(".skip .only .todo .fixme", `\b(it|test|describe|suite|context)\.(skip|skipIf|only|todo|fixme)\s*[(.]|\bthis\.skip\(\)`),
+	newMarker(".skip .only .todo .fixme", `\b(it|test|describe|suite|context)\.(skipIf\(|(skip|only|todo|fixme)(\.each|\(\s*(["'\x60)]|true|$)))|\bthis\.skip\(\)`),
 	newMarker("xit xtest xdescribe xcontext", `^\s*x(it|test|describe|context)\s*[("']`),
 	newMarker("ignore disabled", `#\[ignore\b|^\s*@(Disabled|Ignore)\b|\[Ignore[(\]]|, DISABLED_`),
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/scope"
 )
 
 // BenchmarkIteration reports the workspace's share of a loop iteration (reset
@@ -57,7 +56,7 @@ func benchmarkIteration(b *testing.B, size int) {
 		spent := timed(func() { check(b, editable.Checkout(ctx, base)) })
 		edit(gittest.At(b, editable.Path()), n)
 		ours = append(ours, spent+timed(func() {
-			snapshot, err := editable.Snapshot(ctx, SnapshotRequest{Base: base, Message: "Try", Ref: fmt.Sprint("refs/hone/run/", n), Rules: scope.Rules{Allow: []string{"src"}}})
+			snapshot, err := editable.Snapshot(ctx, SnapshotRequest{Base: base, Message: "Try", Ref: fmt.Sprint("refs/hone/run/", n), Rules: srcOnly})
 			check(b, err)
 			equal(b, len(snapshot.Files), 5)
 			check(b, measured.Checkout(ctx, snapshot.Commit))

@@ -83,6 +83,9 @@ func (t *Tree) asCheckedOut(ctx context.Context, l *listing, path string) (bool,
 	if err != nil {
 		return false, err
 	}
+	if s, err := t.repo.settings(ctx); err != nil || !s.lfs && !slices.Contains(content, '\r') {
+		return false, err // nothing to convert, so git is right
+	}
 	pristine, err := t.private.run(ctx, "cat-file", "--filters", "--path="+path, l.entries[path].id)
 	return pristine == string(content), err
 }

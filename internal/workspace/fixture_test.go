@@ -27,6 +27,8 @@ var project = map[string]string{
 
 const attemptRef = "refs/hone/run/1"
 
+var srcOnly = scope.Rules{Allow: []string{"src"}}
+
 // fixture is a user's repository with one tree checked out at its HEAD.
 type fixture struct {
 	*testing.T
@@ -69,7 +71,7 @@ func (f *fixture) checkout(commit string) {
 
 func (f *fixture) snapshot() Snapshot {
 	f.Helper()
-	snapshot, err := f.tree.Snapshot(f.Context(), SnapshotRequest{Base: f.base, Message: "Try", Ref: attemptRef, Rules: scope.Rules{Allow: []string{"src"}}})
+	snapshot, err := f.tree.Snapshot(f.Context(), SnapshotRequest{Base: f.base, Message: "Try", Ref: attemptRef, Rules: srcOnly})
 	check(f, err)
 	return snapshot
 }

@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hone/hone/internal/scope"
 )
@@ -63,33 +64,46 @@ func (t *Tree) Snapshot(ctx context.Context, req SnapshotRequest) (Snapshot, err
 	if err != nil {
 		return Snapshot{}, err
 	}
+	// The commit is made while the diff is judged; unpinned, it is only garbage.
+	var commit string
+	var committing errgroup.Group
+	committing.Go(func() (err error) {
+		commit, err = t.repo.Commit(ctx, tree, req.Base, req.Message)
+		return err
+	})
+	snapshot, err := t.judgeDiff(ctx, req, tree, changes)
+	if err := cmp.Or(committing.Wait(), err); err != nil {
+		return Snapshot{}, err
+	}
+	if snapshot.Violation != nil || len(snapshot.Files) == 0 {
+		return snapshot, nil
+	}
+	if err := t.repo.Pin(ctx, req.Ref, commit); err != nil {
+		return Snapshot{}, err
+	}
+	snapshot.Commit, snapshot.Tree = commit, tree
+	return snapshot, nil
+}
+
+// judgeDiff describes what git stored, and checks what only the content can show.
+func (t *Tree) judgeDiff(ctx context.Context, req SnapshotRequest, tree string, changes []scope.Change) (Snapshot, error) {
 	// With --text, neither an attribute nor a NUL byte hides a suppression.
 	out, err := t.private.run(ctx, "diff-tree", "-r", "-z", "--numstat", "--patch", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", req.Base, tree, "--")
 	if errors.Is(err, errTooMuchOutput) {
-		largest := slices.MaxFunc(changes, func(a, b scope.Change) int { return cmp.Compare(a.Size, b.Size) }).Path
-		return refused(changes, &scope.Violation{Reason: scope.OutOfScope, Path: largest, Detail: fmt.Sprintf("%q is part of a diff too large to check.", largest)}), nil
+		largest := slices.MaxFunc(changes, func(a, b scope.Change) int { return cmp.Compare(a.Size, b.Size) })
+		return refused(changes, scope.Refusal(largest.Path, "is part of a diff too large to check")), nil
 	}
 	if err != nil || out == "" {
 		return Snapshot{}, err
 	}
 	snapshot, patch := parseDiff(out)
 	for _, file := range snapshot.Files {
-		// Something was still writing to the tree, or git stored a name otherwise than it listed it.
-		if _, checked := slices.BinarySearchFunc(changes, file, func(c scope.Change, path string) int { return cmp.Compare(c.Path, path) }); !checked {
-			return refused(changes, &scope.Violation{Reason: scope.OutOfScope, Path: file, Detail: fmt.Sprintf("%q changed while the attempt was being recorded.", file)}), nil
+		if !slices.ContainsFunc(changes, func(c scope.Change) bool { return c.Path == file }) {
+			return refused(changes, scope.Refusal(file, "changed while the attempt was being recorded")), nil
 		}
 	}
 	if !req.Rules.AllowSuppressions {
-		if snapshot.Violation = scope.Suppressions(patch); snapshot.Violation != nil {
-			return snapshot, nil
-		}
-	}
-	snapshot.Tree = tree
-	if snapshot.Commit, err = t.repo.Commit(ctx, tree, req.Base, req.Message); err != nil {
-		return Snapshot{}, err
-	}
-	if err := t.repo.Pin(ctx, req.Ref, snapshot.Commit); err != nil {
-		return Snapshot{}, err
+		snapshot.Violation = scope.Suppressions(patch)
 	}
 	return snapshot, nil
 }
@@ -176,34 +190,4 @@ func (t *Tree) record(ctx context.Context, edits []difference) (tree string, err
 		}
 	}
 	return writeTree(ctx, t.private.with("GIT_INDEX_FILE="+index), edits)
-}
-
-// parseDiff reads the output of diff-tree -z --numstat --patch.
-func parseDiff(out string) (snapshot Snapshot, patch string) {
-	stats, patch, _ := strings.Cut(out, "\x00\x00")
-	for _, line := range records(stats) {
-		fields := strings.SplitN(line, "\t", 3)
-		added, _ := strconv.Atoi(fields[0]) // "-" for a binary file
-		removed, _ := strconv.Atoi(fields[1])
-		snapshot.Added += added
-		snapshot.Removed += removed
-		snapshot.Files = append(snapshot.Files, fields[2])
-	}
-	snapshot.PatchID = patchID(patch)
-	return snapshot, patch
-}
-
-// patchID digests a patch without its line numbers and object ids. Unlike git
-// patch-id it keeps white space, which has meaning in Python and in strings.
-func patchID(patch string) string {
-	digest := sha256.New()
-	for line := range strings.Lines(patch) {
-		if strings.HasPrefix(line, "@@") {
-			_, line, _ = strings.Cut(line[2:], "@@") // keep the enclosing function
-		}
-		if !strings.HasPrefix(line, "index ") {
-			digest.Write([]byte(line))
-		}
-	}
-	return fmt.Sprintf("%.16x", digest.Sum(nil))
 }

@@ -1,9 +1,12 @@
 package workspace
 
 import (
+	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
+	"github.com/hone/hone/internal/gittest"
 	"github.com/hone/hone/internal/scope"
 )
 
@@ -64,4 +67,114 @@ func TestSnapshotRefuses(t *testing.T) {
 	equal(t, f.user.Git("count-objects"), objects)
 	equal(t, f.user.Git("for-each-ref", "refs/hone"), "")
 	equal(t, f.snapshot(), Snapshot{})
+}
+
+func TestSnapshotLeavesOutWhatIsNoPartOfAnAttempt(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(`mkdir build src/__pycache__ .pytest_cache src/hidden
+		touch build/out src/a.log src/__pycache__/m.pyc .pytest_cache/x .DS_Store src/hidden/cheat.py verify.sh
+		echo '*' >src/hidden/.gitignore; git init -q src/lib`)
+	equal(t, f.snapshot(), Snapshot{})
+	f.checkout(f.attempt(map[string]string{"src/main.py": "a = 2\n"}).Commit)
+	equal(t, f.files(), with(project, "src/main.py", "a = 2\n"))
+}
+
+func TestSnapshotIsTheSameWhateverTheAgentDoesWithGit(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	edit := map[string]string{"src/main.py": "a = 2\n"}
+	want := f.attempt(edit)
+	for _, script := range []string{"git commit -qam mine; git commit -q --allow-empty -m more", "rm -rf .git"} {
+		f.sh(script)
+		equal(t, f.snapshot().Tree, want.Tree)
+	}
+}
+
+func TestSnapshotOfFilesThatChangeKind(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh("mv src/lib src/moved; ln -s moved src/lib; rm src/main.py; mkdir src/main.py; echo x >src/main.py/x")
+	want, got := f.files(), f.snapshot()
+	f.checkout(f.base)
+	f.checkout(got.Commit)
+	equal(t, f.files(), want)
+}
+
+func TestSnapshotOfManyFiles(t *testing.T) {
+	t.Parallel()
+	files := with(project)
+	for i := range 60 {
+		files[fmt.Sprint("src/many/", i)] = "same\n"
+	}
+	f := over(t, gittest.New(t, files), TreeSpec{})
+	f.sh("rm -r src/many")
+	equal(t, f.snapshot().Removed, 60)
+	f.checkout(f.base)
+	equal(t, f.files(), files)
+	equal(t, f.snapshot(), Snapshot{})
+}
+
+func TestSnapshotMayEditAFileThatWasAlreadyLarge(t *testing.T) {
+	t.Parallel()
+	large := strings.Repeat("x", scope.MaxBytes) + "\n1\n2\n3\n4\n"
+	f := over(t, gittest.New(t, with(project, "src/large", large)), TreeSpec{})
+	f.attempt(map[string]string{"src/large": large + "more\n"})
+}
+
+func TestOddFileNames(t *testing.T) {
+	t.Parallel()
+	before, after := with(project), map[string]string{}
+	for _, name := range []string{"a b", "new\nline", "tab\t", `quo"te\`, "-dash", ":(top)x", "*", "日本語", "[id].tsx"} {
+		before["src/"+name], after["src/"+name], after["src/new "+name] = "1\n", "2\n", "3\n"
+	}
+	f := over(t, gittest.New(t, before), TreeSpec{})
+	commit := f.attempt(after).Commit
+	f.checkout(f.base)
+	equal(t, f.files(), before)
+	f.checkout(commit)
+	maps.Copy(before, after)
+	equal(t, f.files(), before)
+}
+
+func TestReworkBuildsOnAnEarlierAttempt(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh("echo 2 >src/main.py; echo 1 >src/one; echo 2 >src/two; rm src/lib/util.py")
+	first := f.snapshot()
+	f.checkout(first.Commit)
+	equal(t, f.snapshot().PatchID, first.PatchID)
+	f.sh("echo 'a = 1' >src/main.py; rm src/two; echo 3 >src/three")
+	second := f.snapshot()
+	equal(t, second.Files, []string{"src/lib/util.py", "src/one", "src/three"})
+	equal(t, f.user.Git("rev-parse", second.Commit+"^@"), f.base)
+}
+
+func TestSuppressionIsRefusedAndNotPinned(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.work.Write("src/odd \"name\".js", "/* \x00 */ // eslint-disable-line\n")
+	got := f.snapshot()
+	if v := got.Violation; v == nil || v.Reason != scope.Suppression || v.Path != "src/odd \"name\".js" || got.Commit+got.Tree != "" {
+		t.Fatalf("got %+v, %+v", got, v)
+	}
+	equal(t, f.user.Git("for-each-ref", "refs/hone"), "")
+
+	got, err := f.tree.Snapshot(t.Context(), SnapshotRequest{Base: f.base, Message: "Try", Ref: attemptRef, Rules: scope.Rules{Allow: []string{"."}, AllowSuppressions: true}})
+	check(t, err)
+	equal(t, f.user.Git("rev-parse", attemptRef), got.Commit)
+}
+
+func TestPatchID(t *testing.T) {
+	t.Parallel()
+	const body = "1\n2\n3\n4\n5\n"
+	f := over(t, gittest.New(t, with(project, "src/main.py", body)), TreeSpec{})
+	id := func(content string) string { return f.attempt(map[string]string{"src/main.py": content}).PatchID }
+	first := id(body + "x\n")
+	if first == id(body+"  x\n") || first == id("x\n"+body) {
+		t.Error("different changes share an id")
+	}
+	f.base = f.user.Commit("Move on", map[string]string{"src/main.py": "0\n" + body})
+	f.checkout(f.base)
+	equal(t, id("0\n"+body+"x\n"), first)
 }
