@@ -94,7 +94,7 @@ func (s *Scanner) adviseMissing(c *collector, err *Error) {
 	similar := slices.IndexFunc(names, func(name string) bool {
 		return c.needle != "" && strings.Contains(strings.ToLower(name), c.needle)
 	})
-	name := regexp.QuoteMeta(strings.ToValidUTF8(c.name, ""))
+	name := regexp.QuoteMeta(excerpt(c.name))
 	patterns := []Query{
 		{Name: c.name, Pattern: `(?i)\b` + name + `[\s:=>"]+(-?\d[\d.,]*\d|-?\d)`},
 		{Name: c.name, Pattern: `(?i)(-?\d[\d.,]*)\W*` + name},

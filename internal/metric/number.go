@@ -78,7 +78,7 @@ func scanValue(s string) (n number, rest string, ok bool) {
 		// The word is the next column or label, as in "max=9 min=2".
 	case known && (after == "" || !isDigit(after[0])):
 		return n.in(u), after, true
-	case attached && word == "m" && (after == "" || !isDigit(after[0])): // minutes, metres or milli
+	case word == "m" && (after == "" || !isDigit(after[0])): // minutes, metres or milli
 		n.unit = word
 		return n, after, true
 	case attached:

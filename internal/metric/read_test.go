@@ -56,6 +56,8 @@ func TestForms(t *testing.T) {
 		{"Tests run: 5, Failures: 1, Errors: 0", "failures", "1"},
 		{"Tests: 1 failed, 2 passed, 3 total", "Tests", "missing"},
 		{"The final score is 42.", "score", "42"},
+		{"5 issues:\n* govet: 5\n", "issues", "5"},
+		{"rate: 1.2 Gbps", "rate", "1200000000 bit/s"},
 		{"Done in 3.2s", "time", "3.2 s"},
 		{"sort x 1,234,567 ops/sec ±0.5% (90 runs sampled)", "ops/sec", "1234567 ops/s"},
 		{"test sum ... bench:       1,234 ns/iter (+/- 56)", "sum", "1.234e-06 s"},
@@ -67,6 +69,8 @@ func TestForms(t *testing.T) {
 		{"t: 1\nt: 2\nt: 3\n", "t#last", "3"},
 
 		{"name,ms\nsort,12\nscan,345\n", "scan ms", "345"},
+		{"ms,name\n12,sort\n345,scan\n", "scan ms", "345"},
+		{"ok\ta\t(cached)\tcoverage: [no statements]\nok\tb\t0.1s\tcoverage: 50.0%\n", "coverage", "50 %"},
 		{"a,b\n1,234\n", "b", "234"},
 		{"Benchmark      Time      CPU   Iterations\nBM_a/8       123 ns   120 ns         5000\n", "BM_a/8", "1.23e-07 s"},
 		{"Benchmark  Mode  Cnt   Score    Error  Units\nA.sum      avgt    5  12.500 ±  0.100  us/op\n", "A.sum", "1.25e-05 s"},

@@ -117,16 +117,19 @@ func TestMemoryIsBounded(t *testing.T) {
 	}
 }
 
-func BenchmarkGigabyte(b *testing.B) {
-	for name, line := range map[string]string{
-		"log":             "2025-01-01 12:00:00 INFO request 17 served in 3.2 ms\n",
-		"one line":        "x",
-		"every line fits": "\rstep 00950 (99.7%) | val_loss: 2.877339 | lrm: 0.01 | dt: 318ms | tok/sec: 1,648,704 | mfu: 39.8%",
+func BenchmarkFlood(b *testing.B) {
+	for _, c := range []struct {
+		name, line string
+		size       int
+	}{
+		{"log", "2025-01-01 12:00:00 INFO request 17 served in 3.2 ms\n", 1e9},
+		{"one line", "x", 1e9},
+		{"name on every line", "\rstep 00950 (99.7%) | val_loss: 2.877339 | lrm: 0.01 | dt: 318ms | tok/sec: 1,648,704 | mfu: 39.8%", 1e8},
 	} {
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(1e9)
+		b.Run(c.name, func(b *testing.B) {
+			b.SetBytes(int64(c.size))
 			for b.Loop() {
-				b.ReportMetric(float64(flood(b, line, 1e9))/1e6, "heap-MB")
+				b.ReportMetric(float64(flood(b, c.line, c.size))/1e6, "heap-MB")
 			}
 		})
 	}

@@ -82,17 +82,21 @@ func (t *table) delimitedRow(line string) []fact {
 	if len(names) > 2 && names[0] == "" {
 		names, texts = names[1:], texts[1:]
 	}
-	subject := texts[0]
-	var facts []fact
+	var (
+		subject string // the first cell that is not a figure
+		facts   []fact
+	)
 	for i, text := range texts {
 		if text == "" {
 			continue
 		}
-		if n, rest, ok := scanFigure(text); ok && rest == "" {
+		switch n, rest, ok := scanFigure(text); {
+		case ok && rest == "":
 			facts = append(facts, fact{number: n, key: names[i]})
-			if i == 0 {
-				subject = "" // it may differ in the next run
-			}
+		case strings.Contains(text, ": "):
+			return nil // the line labels its own numbers
+		case subject == "" && (i == 0 || isLetter(text[0])):
+			subject = text
 		}
 	}
 	return finishRow(facts, names[0], subject, line)

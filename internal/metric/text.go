@@ -223,7 +223,8 @@ func (s *sentence) readNeighbours(i int) {
 		first--
 	}
 	t := &s.tokens[i]
-	namesNext := s.tokens[last+1].kind == colon || s.tokens[last+1].kind == value && opens == word && closes == value
+	namesNext := s.tokens[last+1].kind == colon && s.tokens[last+2].kind == value ||
+		s.tokens[last+1].kind == value && opens == word && closes == value
 	namesPrevious := s.tokens[first-1].kind == value && !s.tokens[first-1].claimed && opens == value && closes == word
 	switch {
 	case last > i && !namesNext:

@@ -51,6 +51,11 @@ var knownUnits = sync.OnceValue(func() map[string]unit {
 	add("", 9, 1, "G billion")
 	add("", 12, 1, "T")
 	add("x", 0, 1, "x ×")
+	for i, prefix := range [...]string{"", "k", "m", "g", "t"} { // in lower case, so m is mega
+		add("bit/s", 3*i, 1, prefix+"bps")
+		add("FLOP/s", 3*i, 1, prefix+"flops")
+		add("/s", 3*i, 1, prefix+"hz")
+	}
 	return units
 })
 
