@@ -32,7 +32,7 @@ func (t *Tree) checkout(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	trustIndex := t.head != ""
+	previous := t.head
 	t.head = ""
 	if err := errors.Join(store(t.file(checkoutFile), checkoutRecord{Clock: t.clock.latest}), t.ensureWork()); err != nil {
 		return err
@@ -51,7 +51,7 @@ func (t *Tree) checkout(ctx context.Context, commit string) error {
 			return err
 		}
 	}
-	if err := t.writeFiles(ctx, commit, trustIndex); err != nil {
+	if err := t.writeFiles(ctx, previous, commit); err != nil {
 		return err
 	}
 	if err := t.advanceTimes(ctx, l, began); err != nil {
@@ -70,15 +70,19 @@ func (t *Tree) checkout(ctx context.Context, commit string) error {
 
 // writeFiles rewrites the files that the index does not vouch for. After an
 // interrupted Checkout, or if the index is damaged, that is all of them.
-func (t *Tree) writeFiles(ctx context.Context, commit string, trustIndex bool) error {
-	if !trustIndex {
+func (t *Tree) writeFiles(ctx context.Context, previous, commit string) error {
+	args := []string{"read-tree", "--reset", "-u", commit}
+	switch previous {
+	case "":
 		if err := errors.Join(removeAll(t.private.file("index")), removeAll(t.private.file("index.lock"))); err != nil {
 			return err
 		}
+	case commit: // the index is right already, and this takes half the time
+		args = []string{"checkout-index", "--all", "--force", "--index"}
 	}
-	_, err := t.private.run(ctx, "read-tree", "--reset", "-u", commit)
-	if failed(err) && trustIndex {
-		return t.writeFiles(ctx, commit, false)
+	_, err := t.private.run(ctx, args...)
+	if failed(err) && previous != "" {
+		return t.writeFiles(ctx, "", commit)
 	}
 	return err
 }

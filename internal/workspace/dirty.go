@@ -44,6 +44,9 @@ func (r *Repo) SnapshotDirty(ctx context.Context) (commit string, err error) {
 		if err != nil {
 			return err
 		}
+		if err := r.refuseFiltered(ctx, p, wanted); err != nil {
+			return err
+		}
 		tree, err := writeTree(ctx, p.git, wanted)
 		if err != nil {
 			return err
@@ -77,6 +80,28 @@ func (r *Repo) worthRecording(differences []difference) ([]difference, error) {
 		wanted = append(wanted, d)
 	}
 	return wanted, nil
+}
+
+// refuseFiltered keeps hone from storing in the clear what a filter that it does
+// not run, such as git-crypt, would have encrypted.
+func (r *Repo) refuseFiltered(ctx context.Context, p private, differences []difference) error {
+	s, err := r.settings(ctx)
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for _, d := range differences {
+		if d.onDisk != 'D' {
+			paths = append(paths, d.path)
+		}
+	}
+	filters, err := p.filters(ctx, paths)
+	for filter, path := range filters {
+		if filter != "lfs" || !s.lfs {
+			return fmt.Errorf("%q is uncommitted and needs the git filter %q, which hone does not run; commit or stash it first", path, filter)
+		}
+	}
+	return err
 }
 
 // inspect compares the user's files with a copy of their index.

@@ -110,11 +110,11 @@ func (r *Repo) DeleteRefs(ctx context.Context, prefix string) error {
 	}
 	var commands strings.Builder
 	for ref := range strings.SplitSeq(out, "\n") {
-		if strings.HasPrefix(ref, "refs/heads/") {
+		if branch, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
 			if used, err := r.inUse(ctx, ref); err != nil {
 				return err
 			} else if used {
-				return fmt.Errorf("branch %s is checked out; switch to another branch first", strings.TrimPrefix(ref, "refs/heads/"))
+				return fmt.Errorf("branch %s is checked out; switch to another branch first", branch)
 			}
 		}
 		if err := clearStaleLock(ctx, filepath.Join(r.CommonDir, ref+".lock")); err != nil {

@@ -12,11 +12,14 @@ import (
 func exercise(t *testing.T, user *gittest.Repo) {
 	t.Helper()
 	f, ctx := over(t, user, TreeSpec{}), t.Context()
-	f.support()
+	notes := f.support()
 	_, err := f.repo.Dirty(ctx)
 	check(t, err)
-	_, err = f.repo.SnapshotDirty(ctx)
-	check(t, err)
+	if _, err = f.repo.SnapshotDirty(ctx); strings.Contains(notes, `filter "x"`) {
+		wantError(t, err, `needs the git filter "x"`)
+	} else {
+		check(t, err)
+	}
 
 	kept := f.attempt(map[string]string{"src/main.py": "a = 2\n"})
 	f.checkout(f.base)

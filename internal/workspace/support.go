@@ -94,20 +94,13 @@ func (r *Repo) filterNotes(ctx context.Context, s *settings, l *listing) ([]stri
 	if _, err := p.run(ctx, "read-tree", l.commit); err != nil {
 		return nil, err
 	}
-	out, err := p.feed(ctx, nulTerminated(l.paths), "check-attr", "--cached", "-z", "--stdin", "filter")
+	example, err := p.filters(ctx, l.paths, "--cached")
 	if err != nil {
 		return nil, err
-	}
-	example := map[string]string{}
-	for fields := range slices.Chunk(records(out), 3) { // path, attribute, value
-		if filter := fields[len(fields)-1]; example[filter] == "" {
-			example[filter] = fields[0]
-		}
 	}
 	var notes []string
 	for _, filter := range slices.Sorted(maps.Keys(example)) {
 		switch {
-		case filter == "unspecified" || filter == "unset":
 		case filter == "lfs" && s.lfs:
 			notes = append(notes, fmt.Sprintf("Git LFS files such as %q come from your local store; one that was never fetched stays a pointer (git lfs fetch).", example[filter]))
 		case filter == "lfs":
@@ -117,4 +110,16 @@ func (r *Repo) filterNotes(ctx context.Context, s *settings, l *listing) ([]stri
 		}
 	}
 	return notes, nil
+}
+
+// filters maps each filter that the attributes give to any of paths to one such path.
+func (p private) filters(ctx context.Context, paths []string, options ...string) (map[string]string, error) {
+	out, err := p.feed(ctx, nulTerminated(paths), slices.Concat([]string{"check-attr", "-z", "--stdin"}, options, []string{"filter"})...)
+	example := map[string]string{}
+	for fields := range slices.Chunk(records(out), 3) { // path, attribute, value
+		if filter := fields[len(fields)-1]; example[filter] == "" && filter != "unspecified" && filter != "unset" {
+			example[filter] = fields[0]
+		}
+	}
+	return example, err
 }

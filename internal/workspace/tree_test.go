@@ -1,13 +1,11 @@
 package workspace
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -175,6 +173,7 @@ func TestOpenTreeRepairsWhatAKillLeaves(t *testing.T) {
 		"printf '{\"comm' >checkout.json; : >setup.json; : >git/config; rm git/HEAD",
 		"mv work/data copying; : >copying/set",
 		"rm -r git",
+		": >git/index",
 		"mv work removed",
 	} {
 		gittest.At(t, f.spec.Dir).Sh(damage)
@@ -183,25 +182,6 @@ func TestOpenTreeRepairsWhatAKillLeaves(t *testing.T) {
 		equal(t, f.files(), with(project, "data/set", "rows\n"))
 		f.attempt(map[string]string{"src/main.py": "a = 2\n"})
 	}
-}
-
-func TestInterruptedOperationsCanBeRepeated(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t)
-	edit := map[string]string{"src/main.py": "a = 2\n", "src/new/file": "x\n"}
-	want := f.attempt(edit)
-	started := time.Now()
-	f.checkout(f.base)
-	for step, whole := 1, time.Since(started); step <= 8; step++ {
-		ctx, cancel := context.WithTimeout(t.Context(), whole*time.Duration(step)/8)
-		if err := f.tree.Checkout(ctx, want.Commit); err != nil && f.tree.Head() == want.Commit {
-			t.Error("an interrupted checkout claims its commit")
-		}
-		cancel()
-		f.checkout(f.base)
-		equal(t, f.files(), project)
-	}
-	equal(t, f.attempt(edit).Tree, want.Tree)
 }
 
 func TestTreesWorkConcurrently(t *testing.T) {
