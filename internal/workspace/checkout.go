@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
-
-	"golang.org/x/sys/unix"
 )
 
 const checkoutFile = "checkout.json"
@@ -85,61 +81,4 @@ func (t *Tree) writeFiles(ctx context.Context, previous, commit string) error {
 		return t.writeFiles(ctx, "", commit)
 	}
 	return err
-}
-
-// kept returns the untracked paths that belong in the tree.
-func (t *Tree) kept() []string { return slices.Concat(t.spec.Copy, t.spec.Link, t.setup.paths()) }
-
-// strays returns the topmost paths that are neither tracked in l nor kept. It
-// does not use git clean, which passes over a .git inside a tracked folder and
-// gives up at a folder that a command made unreadable.
-func (t *Tree) strays(ctx context.Context, l *listing) ([]string, error) {
-	kept, leadsToKept := map[string]bool{".git": true}, map[string]bool{}
-	for _, path := range t.kept() {
-		kept[path] = true
-		for folder := parent(path); folder != ""; folder = parent(folder) {
-			leadsToKept[folder] = true
-		}
-	}
-	hasOwnTree := map[string]bool{}
-	if err := t.eachModule(ctx, l, func(path string, _ *Tree) error { hasOwnTree[path] = true; return nil }); err != nil {
-		return nil, err
-	}
-	var strays []string
-	for prefixes := []string{""}; len(prefixes) > 0; prefixes = prefixes[1:] {
-		entries, err := readFolder(t.abs(prefixes[0]))
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range entries {
-			switch path := prefixes[0] + entry.Name(); {
-			case l.hasFile(path):
-				if entry.Type()&^os.ModeSymlink != 0 {
-					strays = append(strays, path)
-				}
-			case kept[path] && (entry.IsDir() || !l.hasFolder(path)), hasOwnTree[path] && entry.IsDir():
-			case entry.IsDir() && (l.hasFolder(path) || leadsToKept[path]):
-				prefixes = append(prefixes, path+"/")
-			default:
-				strays = append(strays, path)
-			}
-		}
-	}
-	return strays, nil
-}
-
-// readFolder returns a folder's entries unsorted, after giving its owner back
-// any permission that a command took away.
-func readFolder(path string) ([]os.DirEntry, error) {
-	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o700 != 0o700 {
-		if err := os.Chmod(path, info.Mode().Perm()|0o700); err != nil {
-			return nil, err
-		}
-	}
-	folder, err := os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
-	return folder.ReadDir(-1)
 }

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +24,7 @@ func parseEntry(mode, id string) entry {
 // listing is everything that a commit tracks.
 type listing struct {
 	commit     string
-	paths      []string            // files and links, in git's order
+	paths      []string            // files and links, sorted
 	submodules []string            // likewise
 	entries    map[string]entry    // both of the above
 	folders    map[string][]string // the files and links directly in each; the root is ""
@@ -44,7 +45,7 @@ func (r *Repo) list(ctx context.Context, commit string) (*listing, error) {
 	for _, line := range lines {
 		meta, path, _ := strings.Cut(line, "\t") // mode type id<TAB>path
 		mode, _, _ := strings.Cut(meta, " ")
-		if strings.Contains("/"+path+"/", "/../") {
+		if escapes(path) {
 			return nil, fmt.Errorf("commit %.12s holds the unsafe path %q; start from another commit", commit, path)
 		}
 		e := parseEntry(mode, meta[strings.LastIndexByte(meta, ' ')+1:])
@@ -61,6 +62,52 @@ func (r *Repo) list(ctx context.Context, commit string) (*listing, error) {
 	}
 	return l, nil
 }
+
+// moveTo updates l in place. Where a new listing is quicker or simpler, or would
+// explain an error, it leaves l alone and returns false.
+func (l *listing) moveTo(ctx context.Context, g git, commit string) bool {
+	const mostChanges = 200
+	out, err := g.run(ctx, "diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", l.commit, commit, "--")
+	fields := records(out) // ":oldmode newmode oldid newid status", then the path
+	isUnusual := func(field string) bool { return escapes(field) || strings.Contains(field, "160000 ") }
+	if err != nil || len(fields) > 2*mostChanges || slices.ContainsFunc(fields, isUnusual) {
+		return false
+	}
+	var removedFolders []string
+	for pair := range slices.Chunk(fields, 2) {
+		switch meta, path := strings.Fields(pair[0]), pair[1]; {
+		case meta[0] == ":040000" && meta[4] == "D":
+			removedFolders = append(removedFolders, path)
+		case meta[0] != ":040000" && meta[1] != "040000":
+			l.set(path, parseEntry(meta[1], meta[3]))
+		}
+	}
+	for _, folder := range removedFolders {
+		delete(l.folders, folder)
+	}
+	l.commit = commit
+	return true
+}
+
+// set adds or changes a file or link, or with a zero mode removes it.
+func (l *listing) set(path string, e entry) {
+	folder := parent(path)
+	i, present := slices.BinarySearch(l.paths, path)
+	l.entries[path] = e
+	switch {
+	case present && e.mode == 0:
+		delete(l.entries, path)
+		l.paths = slices.Delete(l.paths, i, i+1)
+		l.folders[folder] = slices.DeleteFunc(l.folders[folder], func(file string) bool { return file == path })
+	case !present:
+		l.addFolder(folder)
+		l.paths = slices.Insert(l.paths, i, path)
+		l.folders[folder] = append(l.folders[folder], path)
+	}
+}
+
+// escapes spots a path that only a hand-made tree can hold.
+func escapes(path string) bool { return strings.Contains("/"+path+"/", "/../") }
 
 func (l *listing) addFolder(folder string) {
 	for ; !l.hasFolder(folder); folder = parent(folder) {

@@ -65,6 +65,9 @@ func (r *Repo) commonFile(name string) string {
 
 func (p private) file(name string) string { return filepath.Join(p.path, name) }
 
+// withoutIndex saves commands that only compare trees from loading the index.
+func (p private) withoutIndex() git { return p.with("GIT_INDEX_FILE=" + p.file("no-index")) }
+
 func (p private) setHead(commit string) error {
 	if commit == "" {
 		commit = "ref: refs/heads/unborn"

@@ -88,7 +88,7 @@ func (t *Tree) Snapshot(ctx context.Context, req SnapshotRequest) (Snapshot, err
 // judgeDiff describes what git stored, and checks what only the content can show.
 func (t *Tree) judgeDiff(ctx context.Context, req SnapshotRequest, tree string, changes []scope.Change) (Snapshot, error) {
 	// With --text, neither an attribute nor a NUL byte hides a suppression.
-	out, err := t.private.run(ctx, "diff-tree", "-r", "-z", "--numstat", "--patch", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", req.Base, tree, "--")
+	out, err := t.private.withoutIndex().run(ctx, "diff-tree", "-r", "-z", "--numstat", "--patch", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", req.Base, tree, "--")
 	if errors.Is(err, errTooMuchOutput) {
 		largest := slices.MaxFunc(changes, func(a, b scope.Change) int { return cmp.Compare(a.Size, b.Size) })
 		return refused(changes, scope.Refusal(largest.Path, "is part of a diff too large to check")), nil

@@ -38,6 +38,7 @@ type Tree struct {
 	clock   clock
 	setup   setupRecord
 	listed  *listing
+	folders folderCache
 	modules map[string]*Tree // by path; nil for a submodule that stays empty
 }
 
@@ -72,7 +73,7 @@ func (r *Repo) OpenTree(ctx context.Context, spec TreeSpec) (*Tree, error) {
 }
 
 func (r *Repo) openTree(ctx context.Context, spec TreeSpec, work string) (*Tree, error) {
-	t := &Tree{repo: r, spec: spec, work: work, modules: map[string]*Tree{}}
+	t := &Tree{repo: r, spec: spec, work: work, folders: folderCache{}, modules: map[string]*Tree{}}
 	var err error
 	if t.private, err = r.openPrivate(ctx, t.file("git"), work); err != nil {
 		return nil, err
@@ -127,16 +128,15 @@ func (t *Tree) ensureWork() error {
 	return os.MkdirAll(t.work, 0o755)
 }
 
-// list remembers the last listing, which for an agent's tree is nearly always the next.
+// list keeps one listing and moves it from commit to commit, which differ little.
+// The result is valid until the next call.
 func (t *Tree) list(ctx context.Context, commit string) (*listing, error) {
-	if t.listed == nil || t.listed.commit != commit {
-		l, err := t.repo.list(ctx, commit)
-		if err != nil {
-			return nil, err
-		}
-		t.listed = l
+	if t.listed != nil && (t.listed.commit == commit || t.listed.moveTo(ctx, t.private.withoutIndex(), commit)) {
+		return t.listed, nil
 	}
-	return t.listed, nil
+	var err error
+	t.listed, err = t.repo.list(ctx, commit)
+	return t.listed, err
 }
 
 // current lists the commit that is checked out.
