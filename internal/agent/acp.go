@@ -52,17 +52,27 @@ func launchACP(c *call) (launch, error) {
 		client.conclude(response, err)
 		toAgent.Close()
 	}()
+	answered := false
 	return launch{
-		argv:   shellWithArgs(c.config.Command, c.config.Args),
-		stdin:  agentIn,
-		stdout: agentOut,
+		argv:  shellWithArgs(c.config.Command, c.config.Args),
+		stdin: agentIn,
+		stdout: events(func(message gjson.Result) {
+			answered = answered || message.Get("result.stopReason").Exists() || message.Get("error.code").Exists()
+			_, _ = io.WriteString(agentOut, message.Raw+"\n")
+		}),
 		after: func(_ context.Context, result proc.Result) {
 			agentIn.Close()
-			// An agent that answers and exits at once may not have been heard out.
-			patience := time.AfterFunc(5*time.Second, cancel)
-			<-conversed
-			patience.Stop()
+			// Once closed, the connection drops what it has not yet delivered,
+			// which may be the answer of an agent that exits straight after it.
+			if answered {
+				select {
+				case <-conversed:
+				case <-time.After(10 * time.Second):
+				}
+			}
+			agentOut.Close()
 			cancel()
+			<-conversed
 			client.close(result)
 		},
 	}, nil
