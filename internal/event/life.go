@@ -26,8 +26,9 @@ type Life struct {
 	Steering []string
 	// Stopping is the ending that the user asked for.
 	Stopping *status.Ending
-	// Ended is set by the machine when its last action finishes.
-	Ended *status.Ending
+	// Ended and EndedAt are set by End.
+	Ended   *status.Ending
+	EndedAt time.Time
 
 	paused *status.Ending
 }
@@ -79,6 +80,9 @@ func (l *Life) extend(more budget.Caps) {
 	}
 }
 
+// End is called by the machine when its last action finishes.
+func (l *Life) End(e *status.Ending) { l.Ended, l.EndedAt = e, l.Now }
+
 // Ending returns why the run is not being driven, or nil if the journal leaves
 // it running. Only the run's lock can tell running from crashed.
 func (l *Life) Ending() *status.Ending {
@@ -98,6 +102,9 @@ func (l *Life) Summary() status.Summary {
 		UpdatedAt:       l.Now,
 		ElapsedSeconds:  l.Elapsed.Seconds(),
 		DurationSeconds: l.Caps.Duration.Seconds(),
+	}
+	if l.Ended != nil {
+		s.UpdatedAt = l.EndedAt
 	}
 	if e := l.Ending(); e != nil {
 		s.Status, s.Reason, s.Detail = e.Status, e.Reason, e.Detail

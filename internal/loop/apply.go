@@ -21,11 +21,19 @@ func (m *Machine) Apply(e Event) error {
 	case e.Control == nil:
 	case e.Control.Kind == event.Resume:
 		m.resume(e.Control.Iterations)
-	case e.Control.Kind == event.Opened && !m.Stepping:
-		// Only steps have an analyst.
-		m.Open = slices.DeleteFunc(m.Open, func(a *Attempt) bool { return a.Verdict != nil && !a.busy })
+	case e.Control.Kind == event.Opened:
+		m.reopen()
 	}
 	return nil
+}
+
+func (m *Machine) reopen() {
+	if m.Baseline.Done {
+		m.Model.Resume() // the environment may have moved meanwhile
+	}
+	if !m.Stepping { // only steps have an analyst
+		m.Open = slices.DeleteFunc(m.Open, func(a *Attempt) bool { return a.Verdict != nil && !a.busy })
+	}
 }
 
 func (m *Machine) resume(more int) {
@@ -96,7 +104,7 @@ func (m *Machine) finish(id string, o Outcome) error {
 	case o.Cut:
 		m.outOfTime = true
 	case action.Kind == End:
-		m.Ended = action.Ending
+		m.End(action.Ending)
 	case action.Kind == Ask:
 		m.Ladder.asked, m.Ladder.granted = true, o.Granted
 	case action.Kind == Record:
@@ -163,6 +171,9 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 	a.Mending = false
 	if previous != nil {
 		p.Hypothesis, p.Values = previous.Hypothesis, previous.Values
+		if action.Kind == Reapply {
+			p.Files, p.Lines = previous.Files, previous.Lines
+		}
 		if action.Kind == Rework && p.Tree == previous.Tree && o.Fault == nil {
 			return // the same code has the same fault
 		}

@@ -105,7 +105,7 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 		action.Commit = a.Proposal.Commit
 	case m.Contract.Guard != "" && a.guard != status.Pass:
 		action.Kind = Guard
-		action.Seed, action.Takes = m.round(judge.Request{Candidate: true, Seed: judge.Home}, draw{action.Trial, 0}, a.Proposal.Commit, "")
+		action.Seed, action.Takes = m.round(judge.Request{Candidate: true, Seed: judge.Home}, draw{action.Trial, len(a.Rounds) - 1}, a.Proposal.Commit, "")
 		inspect(action.Takes, true)
 	default:
 		return m.confirm(a, verdict)
@@ -119,7 +119,7 @@ func (m *Machine) confirm(a *Attempt, verdict judge.Verdict) (Action, bool) {
 		more, pass := m.judgeHoldout(a)
 		if more {
 			action := m.measuring(a, Holdout)
-			action.Seed, action.Takes = m.round(pair, draw{action.Trial, -2 - len(a.holdout)}, a.Proposal.Commit, a.Base)
+			action.Seed, action.Takes = m.round(pair, draw{action.Trial + " holdout", len(a.holdout)}, a.Proposal.Commit, a.Base)
 			return action, m.laneFree(a)
 		}
 		if !pass {

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/hone/hone/internal/text"
@@ -37,4 +38,12 @@ func HypothesisIn(message string) string {
 		labelled = first
 	}
 	return text.Line(labelled, maxHypothesis)
+}
+
+// Subject returns the conventional commit subject of an attempt.
+func Subject(hypothesis string, iteration int) string {
+	if hypothesis == "" {
+		hypothesis = "change from iteration " + strconv.Itoa(iteration)
+	}
+	return text.Line("perf: "+strings.TrimPrefix(hypothesis, "perf: "), 72)
 }

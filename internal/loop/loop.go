@@ -18,6 +18,9 @@ import (
 	"github.com/hone/hone/internal/tune"
 )
 
+// RunKind is the kind in the header of a metric run's journal.
+const RunKind = "run"
+
 // Machine is a metric run. Its exported fields are for reading.
 type Machine struct {
 	event.Life

@@ -26,6 +26,9 @@ func seedFrom(r *rand.Rand) int64 { return 1 + r.Int64N(1<<31-2) }
 
 func (m *Machine) homeSeed() int64 { return seedFrom(m.random(draw{series: "home"})) }
 
+// pairsPerTree is too few for a keep, and enough to make the builds worthwhile.
+const pairsPerTree = 4
+
 var pair = judge.Request{Candidate: true, Incumbent: true, Seed: judge.Fresh}
 
 // round turns the judge's request into a seed and takes in random order.
@@ -36,10 +39,10 @@ func (m *Machine) round(request judge.Request, d draw, candidate, incumbent stri
 		seed = m.homeSeed()
 	}
 	// Size can depend on the path, so an exact metric is measured at one path.
-	// Otherwise the sides draw for the trees, and no tree favours candidates.
+	// Otherwise the sides change trees now and then, so that neither is favoured.
 	var candidateTree, incumbentTree int
 	if m.Baseline.Done && !m.profile().Exact {
-		candidateTree = m.random(draw{d.series, -1}).IntN(2)
+		candidateTree = (m.random(draw{d.series, -1}).IntN(2) + d.index/pairsPerTree) % 2
 		incumbentTree = 1 - candidateTree
 	}
 	var takes []Take

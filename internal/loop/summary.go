@@ -67,6 +67,21 @@ func (m *Machine) activity() string {
 	return fmt.Sprintf("iteration %d: %s", oldest.Iteration, oldest.Kind)
 }
 
+// SlowStart warns, from the first sample on, when measuring the baseline will
+// take most of the time budget.
+func (m *Machine) SlowStart() string {
+	const baselineRuns = 4 // the fewest that calibration and the probe take
+	if m.Caps.Duration == 0 || len(m.Baseline.rounds) == 0 {
+		return ""
+	}
+	verify := time.Duration(m.Baseline.rounds[0].Candidate.Seconds * float64(time.Second))
+	if baselineRuns*verify < m.Caps.Duration/2 {
+		return ""
+	}
+	return fmt.Sprintf("Verify takes %s, so the baseline alone will use %s or more of the %s time budget. Raise --duration, or make verify quicker.",
+		contract.Duration(verify), contract.Duration(baselineRuns*verify), contract.Duration(m.Caps.Duration))
+}
+
 // BaselineWarnings returns what the baseline revealed about the contract.
 func (m *Machine) BaselineWarnings() []string {
 	b, p := m.Baseline, m.profile()
@@ -133,10 +148,10 @@ func (m *Machine) Outlook() []string {
 	case !p.Exact:
 		kind = fmt.Sprintf("Noise is %.2g%% a sample.", 100*p.Noise)
 	}
-	cost := fmt.Sprintf("Verify takes %s, and runs about %.2g times a candidate (%d at most).", contract.Duration(verify), p.TypicalRuns, p.MaxRuns)
+	cost := fmt.Sprintf("Verify takes %s; runs for a typical candidate: %.2g.", contract.Duration(verify), p.TypicalRuns)
 	if m.Cap > 0 {
 		total := time.Duration(float64(m.Cap) * p.TypicalRuns * float64(verify))
-		cost += fmt.Sprintf(" Expect %s of measuring over %d iterations.", contract.Duration(total), m.Cap)
+		cost += fmt.Sprintf(" That is %s over %d iterations, and more for each keep.", contract.Duration(total), m.Cap)
 	}
 	lines := []string{kind, cost}
 	if exact := slices.DeleteFunc(slices.Clone(p.ExactOthers), func(name string) bool { return name == m.Contract.Metric }); !p.Exact && len(exact) > 0 && m.Terms.Judge.TieBreak == "" {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -69,6 +70,14 @@ func (s Store) Save(a Approval) error {
 		return err
 	}
 	return textfile.Write(s.path(a.Subject), append(data, '\n'))
+}
+
+// Forget removes the approval for subject, if there is one.
+func (s Store) Forget(subject string) error {
+	if err := os.Remove(s.path(subject)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // Gap is a grant that is not approved.

@@ -1,0 +1,161 @@
+// Package measure runs verify, the guard and the holdout on commits, in trees
+// that no agent ever works in. A tree is restored before each candidate, so a
+// command sees its commit and what --setup, --copy and --link put there, and
+// nothing else.
+package measure
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"sync"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// Lab is one machine's pair of measuring trees. It runs one action at a time.
+type Lab struct {
+	Trees    Trees
+	Contract contract.Contract
+	// Env is added to every command's environment.
+	Env []string
+
+	mu      sync.Mutex
+	benches [2]bench
+}
+
+// bench is a tree and what it has been prepared for.
+type bench struct {
+	tree          *workspace.Tree
+	trial, commit string
+}
+
+// Do carries out a Sample, Guard, Holdout or Probe. form is how the command's
+// output was read at the baseline, or nil if this is the baseline.
+func (l *Lab) Do(ctx context.Context, a loop.Action, form *loop.Form) (loop.Outcome, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if a.Kind == loop.Probe {
+		return l.probe(ctx, a, form)
+	}
+	var o loop.Outcome
+	for _, take := range a.Takes {
+		if err := l.take(ctx, a, take, form, &o); err != nil || o.Fault != nil {
+			l.benches[take.Tree].commit = "" // no telling what state the tree is in
+			if o.Fault != nil {
+				o.Fault.Incumbent = take.Incumbent
+			}
+			return o, err
+		}
+	}
+	return o, nil
+}
+
+func (l *Lab) take(ctx context.Context, a loop.Action, take loop.Take, form *loop.Form, o *loop.Outcome) (err error) {
+	b := &l.benches[take.Tree]
+	if b.trial != a.Trial || b.commit != take.Commit {
+		if o.Fault, err = l.restore(ctx, a, take); err != nil || o.Fault != nil {
+			return err
+		}
+		if o.Fault, err = l.build(ctx, a, take); err != nil || o.Fault != nil {
+			return err
+		}
+		b.trial, b.commit = a.Trial, take.Commit
+	}
+	var r Result
+	switch a.Kind {
+	case loop.Guard:
+		r.Fault, err = l.guard(ctx, a, take)
+	case loop.Holdout:
+		r, err = l.holdout(ctx, a, take, form)
+		b.commit = "" // what the holdout leaves behind must not reach a later command's output
+	default:
+		r, err = l.Trees.Read(ctx, l.verify(a, take), Queries(l.Contract, form), form == nil)
+	}
+	if o.Fault = r.Fault; err != nil || o.Fault != nil {
+		return err
+	}
+	if a.Kind != loop.Guard {
+		reading := loop.Reading{Sample: r.Sample}
+		if form == nil {
+			reading.Form = &r.Form
+		}
+		o.Readings = append(o.Readings, reading)
+	}
+	if take.Inspect {
+		changed, err := b.tree.Tampered(ctx)
+		o.Tampered = append(o.Tampered, changed...)
+		return err
+	}
+	return nil
+}
+
+func (l *Lab) restore(ctx context.Context, a loop.Action, take loop.Take) (fault *loop.Fault, err error) {
+	b := &l.benches[take.Tree]
+	b.commit = ""
+	if b.tree == nil {
+		if b.tree, err = l.Trees.Open(ctx, "measure-"+strconv.Itoa(take.Tree), false); err != nil {
+			return nil, err
+		}
+	}
+	return l.Trees.Prepare(ctx, b.tree, take.Commit, logName(a, take), l.Env)
+}
+
+func (l *Lab) build(ctx context.Context, a loop.Action, take loop.Take) (*loop.Fault, error) {
+	if l.Contract.Workspace.Build == "" {
+		return nil, nil
+	}
+	_, fault, err := l.Trees.Run(ctx, l.command("build", l.Contract.Workspace.Build, a, take))
+	return fault, err
+}
+
+func (l *Lab) verify(a loop.Action, take loop.Take) Command {
+	c := l.command("verify", l.Contract.Verify, a, take)
+	c.OKExit = l.Contract.Measuring.OKExit
+	return c
+}
+
+func (l *Lab) guard(ctx context.Context, a loop.Action, take loop.Take) (*loop.Fault, error) {
+	_, fault, err := l.Trees.Run(ctx, l.command("guard", l.Contract.Guard, a, take))
+	if fault != nil {
+		fault.Reason = status.GuardFailed
+	}
+	return fault, err
+}
+
+// holdout reads the main metric. A holdout that printed none at the baseline
+// counts by its exit status alone.
+func (l *Lab) holdout(ctx context.Context, a loop.Action, take loop.Take, form *loop.Form) (r Result, err error) {
+	c := l.command("holdout", l.Contract.Holdout, a, take)
+	c.Sandbox = l.Trees.holdoutSandbox(l.benches[take.Tree].tree)
+	if form != nil && len(form.Pins) == 0 {
+		_, r.Fault, err = l.Trees.Run(ctx, c)
+		return r, err
+	}
+	c.OKExit = l.Contract.Measuring.OKExit
+	r, err = l.Trees.Read(ctx, c, Queries(l.Contract, form)[:1], false)
+	if form == nil && r.Unreadable != nil && r.Unreadable.Problem == metric.Missing {
+		return Result{}, err
+	}
+	return r, err
+}
+
+func (l *Lab) command(role, text string, a loop.Action, take loop.Take) Command {
+	tree := l.benches[take.Tree].tree
+	return Command{
+		Role: role, Text: text, Dir: tree.Path(), Log: logName(a, take),
+		Env:     append([]string{fmt.Sprintf("HONE_SEED=%d", a.Seed)}, l.Env...),
+		Timeout: l.Contract.VerifyTimeout, Sandbox: l.Trees.Sandbox(tree),
+	}
+}
+
+func logName(a loop.Action, take loop.Take) string {
+	if take.Incumbent {
+		return a.ID + "-incumbent"
+	}
+	return a.ID
+}

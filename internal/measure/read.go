@@ -1,0 +1,95 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/status"
+)
+
+// Queries returns how to read the contract's metrics. form is nil at the baseline.
+func Queries(c contract.Contract, form *loop.Form) []metric.Query {
+	var queries []metric.Query
+	for i, name := range c.Metrics() {
+		q := metric.Query{Name: name}
+		if name == c.Metric {
+			q.Pattern, q.IfMissing = c.Measuring.Pattern, c.Measuring.IfMissing
+		}
+		if form != nil && i < len(form.Pins) {
+			q.Pin = form.Pins[i]
+		}
+		queries = append(queries, q)
+	}
+	return queries
+}
+
+// Result is one run of a command that prints a metric.
+type Result struct {
+	Sample judge.Sample
+	Form   loop.Form
+	// Fault, when set, leaves the rest empty.
+	Fault *loop.Fault
+	// Exit is the exit code behind a Crash.
+	Exit int
+	// Unreadable is the reader's account of a NoMetric fault.
+	Unreadable *metric.Error
+}
+
+// Read runs a command and reads queries from its output. The first query must
+// have a reading, and so must the others when strict is set.
+func (s Shell) Read(ctx context.Context, c Command, queries []metric.Query, strict bool) (Result, error) {
+	scanner, err := metric.NewScanner(queries...)
+	if err != nil {
+		return Result{}, err
+	}
+	c.Stdout, c.Stderr = scanner.Stdout(), scanner.Stderr()
+	ran, fault, err := s.Run(ctx, c)
+	if err != nil || fault != nil {
+		return Result{Fault: fault, Exit: ran.Exit}, err
+	}
+	scanner.Finish(metric.Usage{Wall: ran.Wall, CPU: ran.CPU, MaxRSS: ran.MaxRSS})
+
+	r := Result{Form: loop.Form{Units: map[string]string{}}}
+	others := map[string]metric.Reading{}
+	maps.Copy(others, scanner.Others())
+	for i, q := range queries {
+		reading, pin, err := scanner.Read(i)
+		switch {
+		case err != nil && (i == 0 || strict):
+			return s.unreadable(c.Role, err, ran.Tail), nil
+		case err != nil:
+			delete(others, q.Name) // the judge fails a constraint that has no value
+		case i == 0:
+			r.Sample = judge.Sample{Value: reading.Value, Tick: reading.Tick, Seconds: ran.Wall.Seconds()}
+			r.Form.Line = s.Site.Masker.Mask(reading.Line)
+		default:
+			others[q.Name] = reading
+		}
+		r.Form.Pins, r.Form.Units[q.Name] = append(r.Form.Pins, pin), reading.Unit
+	}
+	r.Sample.Others = make(map[string]float64, len(others))
+	for name, reading := range others {
+		r.Sample.Others[s.Site.Masker.Mask(name)] = reading.Value
+	}
+	return r, nil
+}
+
+func (s Shell) unreadable(role string, err error, output string) Result {
+	explanation := s.Excerpt(err.Error())
+	detail, rest, _ := strings.Cut(explanation, "\n")
+	r := Result{Fault: &loop.Fault{Reason: status.NoMetric, Detail: role + ": " + strings.TrimSuffix(detail, ":"), Output: rest}}
+	if !errors.As(err, &r.Unreadable) || len(r.Unreadable.Candidates) == 0 {
+		r.Fault.Output = strings.TrimSpace(s.Excerpt(output) + "\n\n" + rest)
+		return r
+	}
+	for i, line := range r.Unreadable.Candidates {
+		r.Unreadable.Candidates[i] = s.Site.Masker.Mask(line)
+	}
+	return r
+}

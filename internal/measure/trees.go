@@ -1,0 +1,81 @@
+package measure
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// setupTimeout is generous, because installs are slow and rare.
+const setupTimeout = 30 * time.Minute
+
+// Trees makes and prepares a run's workspaces.
+type Trees struct {
+	Shell
+	// Dir holds the trees.
+	Dir       string
+	Workspace contract.Workspace
+	// Confined turns the sandbox on, with Hide unreadable.
+	Confined bool
+	Hide     []string
+}
+
+// Open returns the tree with that name, making or repairing it as needed.
+func (t Trees) Open(ctx context.Context, name string, editable bool) (*workspace.Tree, error) {
+	return t.Site.Repo.OpenTree(ctx, workspace.TreeSpec{
+		Dir: filepath.Join(t.Dir, name), Editable: editable, Copy: t.Workspace.Copy, Link: t.Workspace.Link,
+	})
+}
+
+// Prepare restores tree to commit and runs the setup command if that is due.
+func (t Trees) Prepare(ctx context.Context, tree *workspace.Tree, commit, log string, env []string) (*loop.Fault, error) {
+	if err := tree.Checkout(ctx, commit); err != nil || t.Workspace.Setup == "" {
+		return nil, err
+	}
+	if due, err := tree.NeedsSetup(ctx, commit); err != nil || !due {
+		return nil, err
+	}
+	_, fault, err := t.Run(ctx, Command{
+		Role: "setup", Text: t.Workspace.Setup, Dir: tree.Path(), Log: log, Env: env, Timeout: setupTimeout, Sandbox: t.Sandbox(tree),
+	})
+	if err != nil || fault != nil {
+		return fault, err
+	}
+	return nil, tree.Spare(ctx)
+}
+
+// Sandbox confines a process to tree. It is nil when the run has no sandbox.
+func (t Trees) Sandbox(tree *workspace.Tree) *proc.Sandbox {
+	if !t.Confined {
+		return nil
+	}
+	repo := t.Site.Repo
+	box := &proc.Sandbox{
+		Writable: []string{tree.Path()},
+		ReadOnly: []string{repo.Root, repo.CommonDir},
+		Hidden:   []string{filepath.Dir(t.Site.Runs().Dir), t.Site.Home},
+	}
+	for _, path := range t.Workspace.Link {
+		box.ReadOnly = append(box.ReadOnly, t.Site.Path(path))
+	}
+	for _, path := range t.Hide {
+		box.Hidden = append(box.Hidden, t.Site.Path(path))
+	}
+	return box
+}
+
+// holdoutSandbox lets the holdout read its data, and no more.
+func (t Trees) holdoutSandbox(tree *workspace.Tree) *proc.Sandbox {
+	box := t.Sandbox(tree)
+	if box != nil {
+		records := len(box.Hidden) - len(t.Hide)
+		box.ReadOnly, box.Hidden = slices.Concat(box.ReadOnly, box.Hidden[records:]), box.Hidden[:records]
+	}
+	return box
+}

@@ -1,0 +1,83 @@
+package worker
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/tune"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// markedFiles caches MarkedFiles for the incumbent.
+type markedFiles struct {
+	commit string
+	files  map[string][]byte
+}
+
+// MarkedFiles returns the editable files of commit that mention the tuner's marker.
+func MarkedFiles(ctx context.Context, repo *workspace.Repo, commit string, rules scope.Rules) (map[string][]byte, error) {
+	paths, err := repo.Grep(ctx, commit, tune.Marker)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	for _, path := range rules.Editable(paths) {
+		if files[path], err = repo.ReadFile(ctx, commit, path); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// tune makes one trial. Its outcome has no proposal when there is nothing to try.
+func (w *Worker) tune(ctx context.Context, o Order) (loop.Outcome, error) {
+	a := o.Action
+	files, err := w.markedAt(ctx, a.Base)
+	if err != nil {
+		return loop.Outcome{}, err
+	}
+	space, err := tune.Scan(files)
+	if err != nil {
+		// The user's markers were checked before the run, so this is an agent's.
+		w.activity("the tuner is idle: " + text.Line(err.Error(), 200))
+		return loop.Outcome{}, nil
+	}
+	history := append(slices.Clip(o.Search.History), tune.Trial{Values: space.Current(), Loss: o.Search.Loss})
+	values, ok := space.Propose(history, o.Search.Pending, a.Seed)
+	if !ok {
+		return loop.Outcome{}, nil
+	}
+	tree, err := w.prepare(ctx, a)
+	if err != nil {
+		return loop.Outcome{}, err
+	}
+	for path, content := range space.Apply(files, values) {
+		if err := os.WriteFile(filepath.Join(tree.Path(), path), content, 0o644); err != nil {
+			return loop.Outcome{}, err
+		}
+	}
+	proposal, fault, err := w.snapshot(ctx, tree, a, text.Line(space.Describe(values), 300))
+	if err != nil {
+		return loop.Outcome{}, err
+	}
+	proposal.Values = values
+	return loop.Outcome{Proposal: proposal, Fault: fault}, nil
+}
+
+func (w *Worker) markedAt(ctx context.Context, commit string) (map[string][]byte, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.marked.commit != commit {
+		files, err := MarkedFiles(ctx, w.site.Repo, commit, w.contract.Scope)
+		if err != nil {
+			return nil, err
+		}
+		w.marked = markedFiles{commit, files}
+	}
+	return w.marked.files, nil
+}

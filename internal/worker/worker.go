@@ -1,0 +1,109 @@
+// Package worker carries out the metric loop's actions on this machine. It
+// keeps no record and decides nothing: an Order goes in and an Outcome comes
+// out, and both are plain data, so a worker may as well be on another machine.
+package worker
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/tune"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// Order is an action with all that is needed to carry it out.
+type Order struct {
+	Action loop.Action `json:"action"`
+	Prompt string      `json:"prompt,omitempty"`
+	// Hypothesis is the plan's, or that of the attempt being reworked.
+	Hypothesis string `json:"hypothesis,omitempty"`
+	// Form is how the command's output was read at the baseline.
+	Form   *loop.Form `json:"form,omitempty"`
+	Search *Search    `json:"search,omitempty"`
+}
+
+// Search is what the tuner knows.
+type Search struct {
+	History []tune.Trial  `json:"history,omitempty"`
+	Pending []tune.Values `json:"pending,omitempty"`
+	// Loss is the incumbent's.
+	Loss float64 `json:"loss"`
+}
+
+// Worker does one run's work. It is safe for concurrent use, as long as no two
+// orders name the same slot at once.
+type Worker struct {
+	site     *site.Site
+	run      *runs.Run
+	contract contract.Contract
+	trees    measure.Trees
+	lab      *measure.Lab
+	activity func(string)
+	agent    func() (*agent.Agent, error)
+
+	mu     sync.Mutex
+	slots  map[int]*workspace.Tree
+	marked markedFiles
+}
+
+// New returns a worker that reports what it is doing to activity.
+func New(s *site.Site, run *runs.Run, c contract.Contract, activity func(string)) *Worker {
+	trees := measure.Trees{
+		Shell: measure.Shell{Site: s, Logs: run.Logs(), Ledger: run.Ledger(s.Home)},
+		Dir:   run.Workspaces(s.Home), Workspace: c.Workspace, Confined: c.Sandbox, Hide: c.Hide,
+	}
+	return &Worker{
+		site: s, run: run, contract: c, trees: trees, activity: activity,
+		// Measuring has a slot after the agents', so that it can have a GPU or a port of its own.
+		lab:   &measure.Lab{Trees: trees, Contract: c, Env: []string{"HONE_RUN_ID=" + run.ID, slotVariable(measuringSlot(c))}},
+		agent: sync.OnceValues(func() (*agent.Agent, error) { return agent.Open(c.Agent, s.Environ) }),
+		slots: map[int]*workspace.Tree{},
+	}
+}
+
+func measuringSlot(c contract.Contract) int {
+	if c.Parallel == 1 {
+		return 0
+	}
+	return c.Parallel
+}
+
+func slotVariable(slot int) string { return fmt.Sprintf("HONE_SLOT=%d", slot) }
+
+// Do carries out an order. An error means that hone itself cannot go on.
+func (w *Worker) Do(ctx context.Context, o Order) (loop.Outcome, error) {
+	a := o.Action
+	switch {
+	case a.Kind.Measures():
+		return w.lab.Do(ctx, a, o.Form)
+	case a.Kind.CallsAgent():
+		return w.call(ctx, o)
+	case a.Kind == loop.Tune:
+		return w.tune(ctx, o)
+	case a.Kind == loop.Reapply:
+		return w.reapply(ctx, a)
+	}
+	return loop.Outcome{}, fmt.Errorf("a worker cannot carry out %q", a.Kind)
+}
+
+func (w *Worker) reapply(ctx context.Context, a loop.Action) (loop.Outcome, error) {
+	r, err := w.site.Repo.Reapply(ctx, a.Commit, a.Base)
+	switch {
+	case err != nil:
+		return loop.Outcome{}, err
+	case len(r.Conflicts) > 0:
+		detail := fmt.Sprintf("it won, but conflicts in %s with a change that was kept meanwhile", r.Conflicts[0])
+		return loop.Outcome{Fault: &loop.Fault{Reason: status.Conflict, Detail: detail}}, nil
+	case r.Empty:
+		return loop.Outcome{Fault: &loop.Fault{Reason: status.Duplicate, Detail: "the same change was kept meanwhile"}}, nil
+	}
+	return loop.Outcome{Proposal: &loop.Proposal{Commit: r.Commit, Tree: r.Tree}}, w.site.Repo.Pin(ctx, w.run.Refs()+a.ID, r.Commit)
+}
