@@ -1,0 +1,82 @@
+package brief
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+)
+
+const (
+	recentRows       = 8
+	keptRows         = 15
+	deadEndRows      = 40
+	descriptionRunes = 200
+	deadEndRunes     = 110
+)
+
+type history struct {
+	rows []status.Row
+	unit string
+}
+
+// latest describes the newest rows that match, oldest first, and says when
+// there were more.
+func (h history) latest(limit int, match func(status.Row) bool, describe func(status.Row) string) string {
+	var lines []string
+	for _, row := range slices.Backward(h.rows) {
+		if !match(row) {
+			continue
+		}
+		if len(lines) == limit {
+			lines = append(lines, "- (earlier ones are left out)")
+			break
+		}
+		lines = append(lines, describe(row))
+	}
+	slices.Reverse(lines)
+	return strings.Join(lines, "\n")
+}
+
+func (h history) keeps() string {
+	return h.latest(keptRows, func(r status.Row) bool { return r.Status == status.Keep }, h.describe)
+}
+
+// recent leaves out the tuner's misses, which would crowd out the agent's own.
+func (h history) recent() string {
+	return h.latest(recentRows, func(r status.Row) bool {
+		return r.Status == status.Keep || (r.Status == status.Discard && !r.Tuned)
+	}, h.describe)
+}
+
+func (h history) deadEnds() string {
+	listed := map[string]bool{}
+	match := func(r status.Row) bool {
+		if r.Status != status.Discard || r.Tuned || r.Reason == status.NoChange || listed[r.Description] {
+			return false
+		}
+		listed[r.Description] = true
+		return true
+	}
+	return h.latest(deadEndRows, match, func(r status.Row) string {
+		return fmt.Sprintf("- %s (%s)", text.Line(r.Description, deadEndRunes), r.Reason)
+	})
+}
+
+func (h history) describe(r status.Row) string {
+	line := fmt.Sprintf("- Iteration %d, %s (%s)", r.Iteration, r.Status, r.Reason)
+	if r.Value != nil {
+		line += ", " + metric.Format(*r.Value, h.unit)
+	}
+	line += ": " + text.Line(r.Description, descriptionRunes)
+	if len(r.Files) > 0 {
+		line += " [" + text.Line(strings.Join(r.Files, ", "), 80) + "]"
+	}
+	if r.Detail != "" {
+		line += "\n  Result: " + text.Line(r.Detail, descriptionRunes)
+	}
+	return line
+}

@@ -1,0 +1,147 @@
+// Package brief writes what the agent is told. Every part of a prompt has its
+// own allowance, so a prompt stays bounded however long the run has been, and
+// nothing about the holdout is ever passed to a template. It is pure.
+package brief
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/text"
+)
+
+// Allowances, in bytes.
+const (
+	// ContextBytes is shared by all context files.
+	ContextBytes = 24 << 10
+	// LessonBytes is for the lessons and the dead ends of other runs.
+	LessonBytes   = 6 << 10
+	evidenceBytes = 8 << 10
+)
+
+//go:embed templates/loop.tmpl
+var loopSource string
+
+var loopTemplates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join, "fence": Fence}).Parse(loopSource))
+})
+
+// File is a context file.
+type File struct{ Name, Text string }
+
+// Material is what a prompt needs from outside the machine.
+type Material struct {
+	Context []File
+	Lessons string
+	// Patch is the attempt's diff, for a rework after a conflict.
+	Patch string
+}
+
+type loopData struct {
+	Contract                        contract.Contract
+	Iteration, Cap, Plateau         int
+	Baseline, Best, Sensitivity     string
+	Frozen, Lessons                 string
+	Context                         []File
+	Keeps, DeadEnds, Recent, Others string
+	Steering                        []string
+	Stance                          loop.Stance
+	Web                             bool
+	Plan, Hypothesis, Evidence      string
+	Fault                           *loop.Fault
+}
+
+// Loop returns the prompt for an action that calls the agent.
+func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
+	attempt := m.Attempt(a.Iteration)
+	past := history{m.Rows(), m.Unit()}
+	d := loopData{
+		Contract: m.Contract, Iteration: a.Iteration, Cap: m.Cap,
+		Baseline:    metric.Format(m.Model.Baseline(), m.Unit()),
+		Best:        metric.Format(m.Model.Best(), m.Unit()),
+		Sensitivity: sensitivity(m),
+		Frozen:      text.Line(strings.Join(m.Contract.Scope.Frozen, ", "), 1000),
+		Context:     share(material.Context, ContextBytes),
+		Lessons:     text.Head(material.Lessons, LessonBytes),
+		Keeps:       past.keeps(), DeadEnds: past.deadEnds(), Recent: past.recent(),
+		Others:   others(m, a.Iteration),
+		Steering: m.Steering,
+		Stance:   m.Ladder.Stance(), Plateau: m.Ladder.Plateau(), Web: a.Web,
+		Plan: attempt.Plan, Hypothesis: attempt.Hypothesis(), Fault: attempt.Fault,
+	}
+	d.Contract.Holdout, d.Contract.Hide = "", nil
+	if a.Kind == loop.Rework {
+		d.Evidence = attempt.Fault.Output + text.Head(material.Patch, evidenceBytes)
+	}
+	var prompt strings.Builder
+	if err := loopTemplates().ExecuteTemplate(&prompt, string(a.Kind), d); err != nil {
+		return "", fmt.Errorf("write the prompt: %w", err)
+	}
+	return prompt.String(), nil
+}
+
+func sensitivity(m *loop.Machine) string {
+	p := m.Model.Profile(m.Terms.Judge)
+	switch {
+	case m.Contract.Measuring.MinGain != "":
+		return "A gain below " + m.Contract.Measuring.MinGain + " is discarded."
+	case p.Exact || p.Detectable == 0:
+		return "Any gain that hone can measure counts."
+	}
+	return fmt.Sprintf("The metric is noisy. A gain below about %.2g%% will probably be discarded, so aim higher.", 100*p.Detectable)
+}
+
+// others lists what the other open iterations are trying. Those that have not
+// said yet started from the same prompt, so each is sent to a different idea.
+func others(m *loop.Machine, iteration int) string {
+	var lines []string
+	undecided := 0
+	for _, other := range m.Open {
+		switch {
+		case other.Iteration == iteration || other.Verdict != nil:
+		case other.Proposal != nil || other.Plan != "":
+			lines = append(lines, fmt.Sprintf("- Iteration %d: %s", other.Iteration, text.Line(other.Hypothesis(), descriptionRunes)))
+		case !other.Tuned:
+			undecided++
+		}
+	}
+	if undecided > 0 {
+		lines = append(lines, fmt.Sprintf("- Agents still choosing: %d. They will take the most obvious ideas, so rank your candidates and take number %d.",
+			undecided, undecided+1))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// share cuts files to fit total, and passes what a short file leaves to the rest.
+func share(files []File, total int) []File {
+	each := total
+	for ; each > 256; each -= each / 8 {
+		used := 0
+		for _, f := range files {
+			used += min(len(f.Text), each)
+		}
+		if used <= total {
+			break
+		}
+	}
+	shared := make([]File, len(files))
+	for i, f := range files {
+		shared[i] = File{f.Name, text.Head(f.Text, each)}
+	}
+	return shared
+}
+
+// Fence quotes s in a code fence that nothing inside it can close.
+func Fence(s string) string {
+	fence := "```"
+	for strings.Contains(s, fence) {
+		fence += fence
+	}
+	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
+}

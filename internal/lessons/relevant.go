@@ -1,0 +1,63 @@
+package lessons
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/hone/hone/internal/text"
+)
+
+const (
+	maxRelevant   = 10
+	maxEntryBytes = 1400
+)
+
+// Relevant returns up to ten entries of the file, in at most limit bytes: those
+// that share the most words with topic, and among equals the first in the file.
+// Of the run named current only the analyst's patterns count, and they come
+// first; the prompt has the rest of that run anyway.
+func Relevant(file, topic, current string, limit int) string {
+	preamble, blocks := split(file)
+	if strings.Contains(strings.TrimSpace(preamble), "\n") || !strings.HasPrefix(preamble, "# ") {
+		blocks = slices.Insert(blocks, 0, block{text: preamble})
+	}
+	type scored struct {
+		text  string
+		score int
+	}
+	wanted := keywords(topic)
+	var candidates []scored
+	for _, b := range blocks {
+		entry := scored{text: text.Head(b.prose(), maxEntryBytes)}
+		isPattern := strings.HasPrefix(entry.text, "## "+string(Pattern))
+		isCurrent := strings.HasPrefix(b.id, current+"/")
+		if entry.text == "" || (isCurrent && !isPattern) || (b.intact && strings.HasPrefix(entry.text, "## "+string(Start))) {
+			continue
+		}
+		lower := strings.ToLower(entry.text)
+		for _, word := range wanted {
+			if isCurrent || strings.Contains(lower, word) {
+				entry.score++
+			}
+		}
+		candidates = append(candidates, entry)
+	}
+	slices.SortStableFunc(candidates, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
+
+	var chosen []string
+	for _, c := range candidates {
+		if len(chosen) < maxRelevant && len(c.text) <= limit {
+			chosen, limit = append(chosen, c.text), limit-len(c.text)-len("\n\n")
+		}
+	}
+	return strings.Join(chosen, "\n\n")
+}
+
+func keywords(topic string) []string {
+	words := strings.FieldsFunc(strings.ToLower(topic), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words = slices.DeleteFunc(words, func(w string) bool { return len(w) < 4 })
+	slices.Sort(words)
+	return slices.Compact(words)
+}

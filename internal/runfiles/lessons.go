@@ -1,0 +1,127 @@
+package runfiles
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/lessons"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+)
+
+// ReadLessons returns the lessons file, or "" if there is none.
+func ReadLessons(s *site.Site, name string) (string, error) {
+	path, err := locate(s, name)
+	if err != nil {
+		return "", err
+	}
+	return read(path)
+}
+
+// SyncLessons adds the entries that the lessons file lacks.
+func SyncLessons(s *site.Site, name string, entries []lessons.Entry) error {
+	path, err := locate(s, name)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		for i := range e.Fields {
+			e.Fields[i].Text = s.Masker.Mask(e.Fields[i].Text)
+		}
+	}
+	return rewrite(s, path, func(file string) string { return lessons.Merge(file, entries) })
+}
+
+// Lessons returns the newest of what a run has to tell later ones, oldest first:
+// its start, keeps, pivots, analyses and end. user is who started it.
+func Lessons(runID, user string, m *loop.Machine) []lessons.Entry {
+	if !m.Baseline.Done {
+		return nil
+	}
+	w := lessonWriter{runID, m, m.Rows()}
+	var entries []lessons.Entry
+	// More than the file can hold, in full or folded, would be wasted work.
+	for i := len(w.rows) - 1; i > 0 && len(entries) < 2*lessons.Capacity; i-- {
+		if w.rows[i].Status == status.Keep {
+			entries = append(entries, w.keep(w.rows[i]))
+		} else if w.rows[i].Pivot {
+			entries = append(entries, w.pivot(i))
+		}
+	}
+	entries = append(entries, w.start(user))
+	slices.Reverse(entries)
+	for _, a := range m.Analyses {
+		entries = append(entries, w.entry(lessons.Pattern, a.Row, "What", a.Text, "Goal", m.Contract.Goal))
+	}
+	if m.Ended != nil {
+		entries = append(entries, w.summary())
+	}
+	return entries
+}
+
+type lessonWriter struct {
+	runID string
+	m     *loop.Machine
+	rows  []status.Row
+}
+
+func (w lessonWriter) entry(kind lessons.Kind, row status.Row, labelsAndTexts ...string) lessons.Entry {
+	e := lessons.Entry{ID: fmt.Sprintf("%s/%d-%s", w.runID, row.Iteration, kind), Kind: kind, Time: row.Time, Iteration: row.Iteration}
+	for pair := range slices.Chunk(labelsAndTexts, 2) {
+		e.Fields = append(e.Fields, lessons.Field{Label: pair[0], Text: pair[1]})
+	}
+	return e
+}
+
+func (w lessonWriter) value(v *float64) string {
+	return w.m.Contract.Metric + " " + metric.Format(*v, w.m.Unit())
+}
+
+func (w lessonWriter) start(user string) lessons.Entry {
+	c := w.m.Contract
+	mode, limit := "foreground", "by time"
+	if c.Background {
+		mode = "background"
+	}
+	if c.Iterations > 0 {
+		limit = fmt.Sprintf("%d iterations", c.Iterations)
+	}
+	return w.entry(lessons.Start, w.rows[0], "Goal", c.Goal, "Baseline", w.value(w.rows[0].Value),
+		"Run", w.runID, "Mode", mode, "Cap", limit, "User", cmp.Or(user, "unknown"))
+}
+
+func (w lessonWriter) keep(row status.Row) lessons.Entry {
+	return w.entry(lessons.Positive, row, "What", row.Description, "Result", w.value(row.Value)+"; "+row.Detail,
+		"Files", strings.Join(row.Files, ", "), "Caveat", row.Suspect,
+		"Reuse", fmt.Sprintf("commit %.10s, for the goal: %s", row.Commit, w.m.Contract.Goal))
+}
+
+func (w lessonWriter) pivot(at int) lessons.Entry {
+	return w.entry(lessons.Strategic, w.rows[at], "What", "abandoned after five discards: "+discards(w.rows[:at+1], 5),
+		"Result", "no gain in "+w.m.Contract.Metric, "Reuse", "try a different kind of change, for the goal: "+w.m.Contract.Goal)
+}
+
+func (w lessonWriter) summary() lessons.Entry {
+	s := w.m.Summary()
+	e := w.entry(lessons.Summary, status.Row{Iteration: s.Iterations, Time: w.m.EndedAt}, "What", s.Goal,
+		"Result", fmt.Sprintf("%s to %s in %d iterations, %d kept; %s", w.value(s.Baseline), metric.Format(*s.Best, s.Unit), s.Iterations, s.Keeps, s.Status),
+		"Key lesson", s.Lesson, "Did not work", discards(w.rows, 8))
+	e.ID += "-" + string(s.Status)
+	return e
+}
+
+// discards lists the agent's last few discarded ideas.
+func discards(rows []status.Row, limit int) string {
+	var ideas []string
+	for i := len(rows) - 1; i >= 0 && len(ideas) < limit; i-- {
+		if r := rows[i]; r.Status == status.Discard && !r.Tuned {
+			ideas = append(ideas, fmt.Sprintf("%s (%s)", text.Line(r.Description, 110), r.Reason))
+		}
+	}
+	return strings.Join(ideas, "; ")
+}

@@ -1,0 +1,77 @@
+// Package runfiles keeps the files that a run shows in the user's checkout. They
+// are views of the journal: each is brought up to date rather than written
+// once, so a deleted file comes back, and what others wrote in it stays.
+package runfiles
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/textfile"
+)
+
+// maxFile is the largest run file that hone reads.
+const maxFile = 32 << 20
+
+// locate returns where a run file really is. A path that the user approved may
+// be a link. A default one may not, or a repository could aim it anywhere.
+func locate(s *site.Site, name string) (string, error) {
+	path := s.Path(name)
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return path, nil
+	case err != nil:
+		return "", err
+	case info.Mode().IsRegular():
+		return path, nil
+	case name == contract.DefaultLog || name == contract.DefaultLessons:
+		return "", fmt.Errorf("%s is not a regular file, so hone leaves it alone; remove it, or name another with --log or --lessons", name)
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// read returns "" for a file that does not exist.
+func read(path string) (string, error) {
+	content, err := textfile.Read(path, maxFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return content, err
+}
+
+// rewrite replaces a file with edit's version of it, under a lock that keeps
+// two runs from losing each other's writing.
+func rewrite(s *site.Site, path string, edit func(string) string) error {
+	lock := flock.New(filepath.Join(s.Runs().Dir, ".files.lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	before, err := read(path)
+	if err != nil {
+		return err
+	}
+	if after := edit(before); after != before {
+		return textfile.Write(path, []byte(after))
+	}
+	return nil
+}
+
+// Exclude keeps the named run files out of `git status`.
+func Exclude(s *site.Site, names ...string) error {
+	var patterns []string
+	for _, name := range names {
+		if rel, err := filepath.Rel(s.Root(), s.Path(name)); err == nil && filepath.IsLocal(rel) {
+			patterns = append(patterns, "/"+filepath.ToSlash(rel))
+		}
+	}
+	return s.Repo.Exclude(patterns...)
+}
