@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/trust"
+)
+
+// approvalFlags are the operator's approvals for this one call.
+type approvalFlags struct {
+	yes           bool
+	verify, guard string
+}
+
+func (f *approvalFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "approve what is typed on this command line")
+	f.addStated(cmd)
+}
+
+func (f *approvalFlags) addStated(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.verify, "approved-verify", "", "approve a file's verify `command` if it is exactly this")
+	cmd.Flags().StringVar(&f.guard, "approved-guard", "", "approve a file's guard `command` if it is exactly this")
+}
+
+// gate combines these approvals with those stored for the repository and the subjects.
+func (f *approvalFlags) gate(s *site.Site, subjects ...string) (trust.Gate, error) {
+	stated := map[string]string{
+		"verify": cmp.Or(f.verify, s.Getenv("HONE_APPROVED_VERIFY")),
+		"guard":  cmp.Or(f.guard, s.Getenv("HONE_APPROVED_GUARD")),
+	}
+	return s.Trust().Gate(stated, append([]string{s.Root()}, subjects...)...)
+}
+
+// approveDraft shows the contract, and returns nil only if the user approves it:
+// now, with --yes for what they typed, or earlier with `hone approve`.
+func (app *App) approveDraft(ctx context.Context, d *draft, f *approvalFlags) error {
+	app.showContract(d.site, d.contract, d.findings)
+	gate, err := f.gate(d.site)
+	if err != nil {
+		return err
+	}
+	stored, err := d.site.Trust().Load(d.site.Root())
+	if err != nil {
+		return err
+	}
+	gaps := gate.Gaps(d.contract.Grants())
+	fromFile := slices.DeleteFunc(slices.Clone(gaps), func(g trust.Gap) bool { return !d.settings.FromFile(g.Setting) })
+	seenBefore := stored.Version > 0 && stored.Settings == d.settings.File.Digest
+	byOperator := gate.Stated["verify"] != "" && d.settings.FromFile("verify")
+
+	if err := app.confirmBoundary(ctx, &d.contract); err != nil {
+		return err
+	}
+	switch {
+	case len(fromFile) == 0 && (f.yes || (len(gaps) == 0 && (seenBefore || byOperator))):
+		return nil
+	case len(fromFile) > 0 && (!app.Terminal || f.yes):
+		return refusef("%s holds settings that you have not approved, so nothing was run:\n%s"+
+			"Read them, then run `hone approve`. --yes covers only what is typed on the command line.", d.settings.File.Name, trust.Explain(fromFile))
+	case !app.Terminal:
+		return refusef("the contract needs your approval; run again with --yes")
+	case len(fromFile) > 0:
+		app.sayf("These come from %s, and will run on this machine as you:\n%s", d.settings.File.Name, trust.Explain(fromFile))
+	}
+	if !app.confirm(ctx, "Approve this contract and start?") {
+		return refusef("not approved; nothing was run")
+	}
+	return nil
+}
+
+func (app *App) confirmBoundary(ctx context.Context, c *contract.Contract) error {
+	if c.Research == contract.ResearchOff || c.DataBoundary {
+		return nil
+	}
+	if c.DataBoundary = app.confirm(ctx, "Research lets the agent use the web. Do you accept that hone can tell it, but not force it, to keep private code and data off the web?"); !c.DataBoundary {
+		return refusef("--research %s lets the agent use the web; add --confirm-data-boundary to confirm that no private code, secrets or data may be exposed", c.Research)
+	}
+	return nil
+}
+
+// approveRun records that the user approved a run's grants, so that it can be resumed.
+func approveRun(s *site.Site, run *runs.Run, grants []contract.Grant) error {
+	return s.Trust().Save(trust.Approval{Subject: run.Dir, Grants: grants})
+}
+
+// checkRun refuses a stored run whose grants are not approved. Its journal is
+// inside the repository, so it is no more trusted than hone.yaml.
+func (f *approvalFlags) checkRun(s *site.Site, run *runs.Run, grants []contract.Grant) error {
+	gate, err := f.gate(s, run.Dir)
+	if err != nil {
+		return err
+	}
+	if gaps := gate.Gaps(grants); len(gaps) > 0 {
+		return refusef("run %s holds settings that are not approved on this machine, so nothing was run:\n%sRead them, then run `hone approve --run %s`.",
+			run.ID, trust.Explain(gaps), run.ID)
+	}
+	return nil
+}
+
+func (app *App) approveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     `approve ["GOAL"]`,
+		GroupID: groupSetUp,
+		Short:   "Approve the commands in hone.yaml, or in a run",
+		Long: "Show the contract in hone.yaml and record your approval of its exact commands and\n" +
+			"paths, outside the repository. Changing one character voids the approval.",
+		Example: "  hone approve\n  hone approve --run 20261225-081500-3f2a",
+	}
+	var yes bool
+	var runID string
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without asking")
+	cmd.Flags().StringVar(&runID, "run", "", "approve the stored run with this `id` instead")
+	f := addContractFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, approval, err := app.toApprove(cmd.Context(), f, args, runID)
+		if err != nil {
+			return err
+		}
+		if !yes && !app.Terminal {
+			return refusef("read the contract above, then run `hone approve --yes` to approve it without a terminal")
+		}
+		if !yes && !app.confirm(cmd.Context(), "Approve these commands to run on this machine as you?") {
+			return refusef("not approved")
+		}
+		if err := s.Trust().Save(approval); err != nil {
+			return err
+		}
+		app.sayf("Approved.")
+		return nil
+	}
+	return cmd
+}
+
+// toApprove shows what `hone approve` is about, and returns the approval to save.
+func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, runID string) (*site.Site, trust.Approval, error) {
+	s, err := app.site(ctx)
+	if err != nil {
+		return nil, trust.Approval{}, err
+	}
+	if runID == "" {
+		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: true})
+		if err != nil {
+			return nil, trust.Approval{}, err
+		}
+		app.showContract(s, d.contract, d.findings)
+		return s, trust.Approval{Subject: s.Root(), Grants: d.contract.Grants(), Settings: f.File.Digest}, nil
+	}
+	run, err := s.Runs().Open(runID)
+	if err != nil {
+		return nil, trust.Approval{}, err
+	}
+	kind, known := drivers[run.Header.Kind]
+	if !known {
+		return nil, trust.Approval{}, usagef("run %s is of kind %q, and runs nothing that could be approved", run.ID, run.Header.Kind)
+	}
+	grants, err := kind.grants(run)
+	if err != nil {
+		return nil, trust.Approval{}, err
+	}
+	var c contract.Contract
+	if run.Header.Kind == loop.RunKind && run.Spec(&c) == nil {
+		app.showContract(s, c, runner.Findings{})
+	} else {
+		app.sayf("%s", trust.Explain(trust.Gate{}.Gaps(grants)))
+	}
+	return s, trust.Approval{Subject: run.Dir, Grants: grants}, nil
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
+)
+
+func (app *App) cleanCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "clean",
+		GroupID: groupDeliver,
+		Short:   "Remove a run's workspaces",
+		Long: "Remove a run's workspaces, which a resume makes again. With --records, also delete\n" +
+			"its journal, its logs and its discarded attempts. Branches are never deleted.",
+		Args: cobra.NoArgs,
+	}
+	var all, records, yes bool
+	runID := addRunFlag(cmd)
+	cmd.Flags().BoolVar(&all, "all", false, "clean every run that is not running")
+	cmd.Flags().BoolVar(&records, "records", false, "also delete the journal, logs and attempts, for good")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "with --records, do not ask")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		s, err := app.site(ctx)
+		if err != nil {
+			return err
+		}
+		ids, err := runsToClean(s.Runs(), *runID, all)
+		if err != nil {
+			return err
+		}
+		if records && !yes && !app.confirm(ctx, fmt.Sprintf("Delete the records of %d run(s) for good?", len(ids))) {
+			return refusef("deleting records cannot be undone; add --yes to confirm")
+		}
+		for _, id := range ids {
+			// Not through Open: a run with a damaged journal can be cleaned too.
+			err := clean(ctx, s, &runs.Run{ID: id, Dir: filepath.Join(s.Runs().Dir, id)}, records)
+			if all && errors.Is(err, runs.ErrBusy) {
+				app.sayf("Left %s alone: it is running.", id)
+			} else if err != nil {
+				return err
+			} else {
+				app.sayf("Cleaned %s.", id)
+			}
+		}
+		return nil
+	}
+	return cmd
+}
+
+func runsToClean(store runs.Store, id string, all bool) ([]string, error) {
+	ids, err := store.List()
+	switch {
+	case err != nil || all:
+		return ids, err
+	case id == "":
+		return ids[:min(1, len(ids))], nil
+	case slices.Contains(ids, id):
+		return []string{id}, nil
+	}
+	return nil, fmt.Errorf("%w: %q; `hone status --all` lists the runs", runs.ErrNotFound, id)
+}
+
+func clean(ctx context.Context, s *site.Site, run *runs.Run, records bool) error {
+	release, err := run.Lock()
+	if err != nil {
+		return err
+	}
+	defer release()
+	if _, err := proc.Reap(run.Ledger(s.Home)); err != nil {
+		return err
+	}
+	if records {
+		return removeRun(ctx, s, run)
+	}
+	return runner.RemoveWorkspaces(s, run)
+}
+
+// removeRun deletes everything of a run but its branch.
+func removeRun(ctx context.Context, s *site.Site, run *runs.Run) error {
+	if s.Repo != nil {
+		if err := s.Repo.DeleteRefs(ctx, run.Refs()); err != nil {
+			return err
+		}
+	}
+	return errors.Join(runner.RemoveWorkspaces(s, run), s.Trust().Forget(run.Dir), os.RemoveAll(run.Dir))
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/settings"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/text"
+)
+
+// contractFlags are the arguments of every command that draws up a contract.
+type contractFlags struct {
+	*settings.Settings
+	config string
+}
+
+func addContractFlags(cmd *cobra.Command) *contractFlags {
+	f := &contractFlags{Settings: settings.New()}
+	addGroups(cmd, f.Groups...)
+	cmd.Flags().StringVar(&f.config, "config", "", "read settings from this `file` instead of hone.yaml")
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return fmt.Errorf("the goal is one argument, but there are %d; put it, and each glob and command, in quotes", len(args))
+		}
+		return nil
+	}
+	shortenHelp(cmd)
+	return f
+}
+
+// draft is a contract that has been checked but not approved.
+type draft struct {
+	site     *site.Site
+	settings *settings.Settings
+	contract contract.Contract
+	findings runner.Findings
+}
+
+// draft reads the flags and the settings file, asks for what is missing, and
+// checks the result. It runs none of the contract's commands.
+func (app *App) draft(ctx context.Context, f *contractFlags, args []string, checks runner.Checks) (*draft, error) {
+	s, err := app.repository(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(args) > 0 {
+		if err := f.Set("goal", args[0]); err != nil {
+			return nil, usage(err)
+		}
+	}
+	if err := f.Load(s.Root(), f.config); err != nil {
+		return nil, usage(err)
+	}
+	if err := app.askForMissing(ctx, s, f.Settings); err != nil {
+		return nil, err
+	}
+	d := &draft{site: s, settings: f.Settings}
+	if d.contract, err = f.Contract(); err != nil {
+		return nil, usage(err)
+	}
+	checks.FreezeNamed = checks.FreezeNamed || f.File.WholeRepository
+	if d.findings, err = runner.Preflight(ctx, s, &d.contract, checks); err != nil {
+		return nil, usage(err)
+	}
+	if ignored := f.File.Ignored; len(ignored) > 0 {
+		d.findings.Warnings = append(d.findings.Warnings, fmt.Sprintf("hone does not use these keys of %s: %s.", f.File.Name, strings.Join(ignored, ", ")))
+	}
+	return d, nil
+}
+
+var questions = map[string]string{
+	"goal":      "What is the goal, in a sentence?",
+	"metric":    "Which number should improve?",
+	"direction": "Is lower or higher better?",
+	"verify":    "Which command prints it?",
+	"scope":     "Which file or folder may the agent change?",
+	"guard":     "Which command must keep passing? (none for no guard)",
+}
+
+func (app *App) askForMissing(ctx context.Context, s *site.Site, f *settings.Settings) error {
+	missing := f.Missing()
+	if len(missing) == 0 {
+		return nil
+	}
+	if !app.Terminal {
+		return usagef("the contract lacks --%s; give each as a flag or in hone.yaml, or let `hone plan \"GOAL\"` draft them", strings.Join(missing, ", --"))
+	}
+	if !f.Given("guard") {
+		missing = append(missing, "guard")
+	}
+	for _, name := range missing {
+		answer, ok := app.ask(ctx, questions[name], f.Guess(s.Root(), name))
+		if !ok || (answer == "" && name != "guard") {
+			return usagef("the contract needs --%s", name)
+		}
+		if name == "guard" && cmp.Or(answer, "none") == "none" {
+			continue
+		}
+		if err := f.Set(name, answer); err != nil {
+			return usage(err)
+		}
+	}
+	return nil
+}
+
+func (app *App) showContract(s *site.Site, c contract.Contract, findings runner.Findings) {
+	clauses := c.Clauses()
+	for i := range clauses {
+		clauses[i].Text = s.Masker.Mask(clauses[i].Text)
+	}
+	narrate.Clauses(app.Stderr, clauses)
+	app.sayf("")
+	for _, note := range findings.Notes {
+		app.sayf("note: %s", text.Plain(note))
+	}
+	for _, warning := range findings.Warnings {
+		app.sayf("warning: %s", text.Plain(warning))
+	}
+	if len(findings.Notes)+len(findings.Warnings) > 0 {
+		app.sayf("")
+	}
+}

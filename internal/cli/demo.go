@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/demo"
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/settings"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/workspace"
+)
+
+func (app *App) demoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "demo", GroupID: groupStart, Short: "Watch a real run in a scratch repository; needs no agent",
+		Long: "Make a small scratch repository and improve it with the built-in tuner. Every\n" +
+			"number is measured as you watch. It needs only git and sh.",
+		Args: cobra.NoArgs,
+	}
+	var asJSON bool
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return app.demo(cmd.Context(), asJSON) }
+	return cmd
+}
+
+func (app *App) demo(ctx context.Context, asJSON bool) (err error) {
+	if app.Dir, err = os.MkdirTemp("", "hone-demo-"); err != nil {
+		return err
+	}
+	if app.Dir, err = filepath.EvalSymlinks(app.Dir); err != nil {
+		return err
+	}
+	spec, err := demo.Create(app.Dir)
+	if err != nil {
+		return err
+	}
+	if err := app.commitDemo(ctx); err != nil {
+		return err
+	}
+	f := &contractFlags{Settings: settings.New()}
+	values := map[string][]string{
+		"metric": {spec.Metric}, "direction": {spec.Direction}, "verify": {spec.Verify}, "guard": {spec.Guard},
+		"scope": spec.Scope, "iterations": {strconv.Itoa(spec.Iterations)}, "agent": {contract.Tuner},
+	}
+	for name, list := range values {
+		for _, value := range list {
+			if err := f.Set(name, value); err != nil {
+				return err
+			}
+		}
+	}
+	d, err := app.draft(ctx, f, []string{spec.Goal}, runner.Checks{})
+	if err != nil {
+		return err
+	}
+	app.sayf("A real run, in the scratch repository %s\n", app.Dir)
+	app.showContract(d.site, d.contract, runner.Findings{Warnings: d.findings.Warnings})
+	run, err := createRun(ctx, d)
+	if err != nil {
+		return err
+	}
+	if err := app.driveLoop(ctx, d.site, run, resumption{asJSON: asJSON}); err != nil {
+		return err
+	}
+	app.sayf("Those work in the scratch repository: cd %s\n\nFor a repository of your own, with your coding agent:\n\n%s", text.ShellQuote(app.Dir), runExample)
+	return nil
+}
+
+// commitDemo needs no identity, and runs none of the user's hooks or signing.
+func (app *App) commitDemo(ctx context.Context) error {
+	git := []string{"git", "-c", "core.hooksPath=/dev/null", "-c", "commit.gpgSign=false", "-c", "user.name=hone", "-c", "user.email=hone@localhost"}
+	for _, args := range [][]string{{"init", "--quiet", "--template="}, {"add", "--all", "--force"}, {"commit", "--quiet", "--message", "Add the workload"}} {
+		result, err := proc.Quick(ctx, proc.Spec{Argv: append(git[:len(git):len(git)], args...), Dir: app.Dir, Env: workspace.CleanEnv(app.Environ), Timeout: time.Minute})
+		if err != nil {
+			return fmt.Errorf("the demo needs git: %w", err)
+		}
+		if result.Exit != 0 {
+			return fmt.Errorf("git %s: %s", args[0], result.Tail)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/settings"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+)
+
+func (app *App) measureCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "measure",
+		GroupID: groupSetUp,
+		Short:   "Run a verify command once and show what hone reads from it",
+		Long:    "Run a command once, in this folder, and read the metric as a run would.",
+		Example: `  hone measure --metric ns/op --verify "go test -run '^$' -bench Parse ./parser"`,
+		Args:    cobra.NoArgs,
+	}
+	c := contract.Contract{VerifyTimeout: 15 * time.Minute}
+	var asJSON bool
+	cmd.Flags().StringVar(&c.Metric, "metric", "", "the `name` of the number to read, or wall, cpu or rss")
+	cmd.Flags().StringVar(&c.Verify, "verify", "", "the `command` that prints it")
+	settings.ReadingFlags(cmd.Flags(), &c.Measuring)
+	cmd.Flags().Var(settings.Duration(&c.VerifyTimeout), "verify-timeout", "the command's deadline")
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if c.Metric == "" || c.Verify == "" {
+			return usagef("give both --metric NAME and --verify CMD; `hone run --dry-run` tries the ones in hone.yaml")
+		}
+		queries := measure.Queries(c, nil)
+		if _, err := metric.NewScanner(queries...); err != nil {
+			return usage(err)
+		}
+		s, err := app.site(cmd.Context())
+		if err != nil {
+			return err
+		}
+		r, err := measure.Shell{Site: s}.Read(cmd.Context(), measure.Command{
+			Role: "verify", Text: c.Verify, Dir: app.Dir, Env: []string{"HONE_SEED=1"}, Timeout: c.VerifyTimeout, OKExit: c.Measuring.OKExit,
+		}, queries, true)
+		if err != nil {
+			return err
+		}
+		if r.Fault != nil {
+			return app.printNoReading(r, asJSON)
+		}
+		return app.printReading(r, c.Metric, asJSON)
+	}
+	return cmd
+}
+
+func (app *App) printReading(r measure.Result, name string, asJSON bool) error {
+	unit := r.Form.Units[name]
+	if asJSON {
+		return app.printJSON(struct {
+			Value  float64            `json:"value"`
+			Unit   string             `json:"unit"`
+			Line   string             `json:"line"`
+			Others map[string]float64 `json:"others,omitempty"`
+		}{r.Sample.Value, unit, r.Form.Line, r.Sample.Others})
+	}
+	fmt.Fprintln(app.Stdout, metric.Format(r.Sample.Value, unit))
+	app.sayf("Read from: %s", text.Line(r.Form.Line, 200))
+	for _, other := range slices.Sorted(maps.Keys(r.Sample.Others)) {
+		app.sayf("Also read: %s %s", text.Line(other, 60), metric.Format(r.Sample.Others[other], ""))
+	}
+	return nil
+}
+
+func (app *App) printNoReading(r measure.Result, asJSON bool) error {
+	message := r.Fault.Detail + "\n" + r.Fault.Output
+	if r.Fault.Reason == status.Crash {
+		message += fmt.Sprintf("\nIf that exit code is normal for the tool, add --ok-exit 0,%d", r.Exit)
+	}
+	if asJSON {
+		candidates := []string{}
+		if r.Unreadable != nil {
+			candidates = append(candidates, r.Unreadable.Candidates...)
+		}
+		if err := app.printJSON(map[string]any{"error": message, "candidates": candidates}); err != nil {
+			return err
+		}
+	}
+	return errors.New(message)
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/event"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/settings"
+	"github.com/hone/hone/internal/site"
+)
+
+// resumption is how a stored run is taken up.
+type resumption struct {
+	// control is nil for a run that is new.
+	control *event.Control
+	asJSON  bool
+}
+
+// driver is what `hone resume` and `hone approve` need of a kind of run.
+type driver struct {
+	grants func(*runs.Run) ([]contract.Grant, error)
+	drive  func(*App, context.Context, *site.Site, *runs.Run, resumption) error
+}
+
+// drivers maps the kind in a journal's header to its driver.
+var drivers = map[string]driver{
+	loop.RunKind: {loopGrants, (*App).driveLoop},
+}
+
+func (app *App) resumeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "resume",
+		GroupID: groupFollow,
+		Short:   "Go on with a stopped, crashed, blocked or finished run",
+		Long: "Go on from where a run stopped, repeating at most the phase that was under way.\n" +
+			"The limits given here are added to the run's own.",
+		Example: "  hone resume --iterations 10",
+		Args:    cobra.NoArgs,
+	}
+	how := resumption{control: &event.Control{Kind: event.Resume}}
+	var approval approvalFlags
+	var background bool
+	runID := addRunFlag(cmd)
+	cmd.Flags().Var(settings.Count(&how.control.Iterations), "iterations", "allow `n` more attempts")
+	settings.CapFlags(cmd.Flags(), &how.control.More)
+	cmd.Flags().BoolVar(&background, "background", false, "detach from the terminal")
+	approval.add(cmd)
+	cmd.Flags().Lookup("yes").Hidden = true // nothing is typed here, but scripts pass it everywhere
+	addJSONFlag(cmd, &how.asJSON)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		s, run, err := app.findRun(cmd.Context(), *runID)
+		if err != nil {
+			return err
+		}
+		kind, known := drivers[run.Header.Kind]
+		if !known {
+			return usagef("run %s is of kind %q, which cannot be resumed; name another with --run", run.ID, run.Header.Kind)
+		}
+		grants, err := kind.grants(run)
+		if err != nil {
+			return err
+		}
+		if err := approval.checkRun(s, run, grants); err != nil {
+			return err
+		}
+		if !background {
+			return kind.drive(app, cmd.Context(), s, run, how)
+		}
+		if run.Live() {
+			return fmt.Errorf("%w (%s); follow it with `hone status`", runs.ErrBusy, run.ID)
+		}
+		return app.detach(run, how.asJSON, forwarded(cmd.Flags(), "background", "run", "json")...)
+	}
+	return cmd
+}
+
+// forwarded returns the flags that were given, less some, as arguments.
+func forwarded(flags *pflag.FlagSet, except ...string) []string {
+	var args []string
+	flags.Visit(func(f *pflag.Flag) {
+		if !slices.Contains(except, f.Name) {
+			args = append(args, "--"+f.Name+"="+f.Value.String())
+		}
+	})
+	return args
+}

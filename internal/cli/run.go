@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
+)
+
+const runExample = `  hone run "Make parsing faster" --metric BenchmarkParse --direction lower \
+    --verify "go test -run '^$' -bench Parse ./parser" \
+    --guard "go test ./..." --scope parser`
+
+func (app *App) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     `run "GOAL"`,
+		GroupID: groupStart,
+		Short:   "Improve a metric, keeping only measured gains",
+		Long: "Let an agent try one change at a time, measure each, and keep the real gains on a\n" +
+			"branch. Your checkout is not touched. Settings can also stand in hone.yaml.",
+		Example: runExample,
+	}
+	f := addContractFlags(cmd)
+	var approval approvalFlags
+	var dryRun, asJSON bool
+	approval.add(cmd)
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the contract and measure the baseline, without the agent")
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: dryRun})
+		if err != nil {
+			return err
+		}
+		if err := app.approveDraft(ctx, d, &approval); err != nil {
+			return err
+		}
+		run, err := createRun(ctx, d)
+		switch {
+		case err != nil:
+			return err
+		case dryRun:
+			return app.rehearse(ctx, d.site, run, asJSON)
+		case d.contract.Background:
+			return app.detach(run, asJSON)
+		}
+		app.sayf("Run %s", run.ID)
+		return app.driveLoop(ctx, d.site, run, resumption{asJSON: asJSON})
+	}
+	return cmd
+}
+
+// createRun records an approved draft.
+func createRun(ctx context.Context, d *draft) (*runs.Run, error) {
+	id := runs.NewID(time.Now())
+	// First, so that no crash can leave a run that cannot be resumed.
+	if err := approveRun(d.site, &runs.Run{Dir: filepath.Join(d.site.Runs().Dir, id)}, d.contract.Grants()); err != nil {
+		return nil, err
+	}
+	return runner.Create(ctx, d.site, id, d.contract)
+}
+
+func loopGrants(run *runs.Run) ([]contract.Grant, error) {
+	var c contract.Contract
+	if err := run.Spec(&c); err != nil {
+		return nil, err
+	}
+	return c.Grants(), c.Validate()
+}
+
+// driveLoop drives an approved metric run to its end, and prints the summary.
+func (app *App) driveLoop(ctx context.Context, s *site.Site, run *runs.Run, how resumption) error {
+	r, err := runner.Open(s, run)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	if how.control != nil && r.Machine.Ended != nil {
+		if why := r.Machine.Resumable(how.control.Iterations, how.control.More); why != "" {
+			app.sayf("Run %s has nothing left to do: %s.", run.ID, why)
+			return app.printSummary(r.Engine.Summary(), how.asJSON)
+		}
+	}
+	summary, err := app.drive(ctx, r, runner.Options{Resume: how.control})
+	if err != nil {
+		return err
+	}
+	if err := app.printSummary(summary, how.asJSON); err != nil {
+		return err
+	}
+	app.sayNext(summary)
+	return exit(exitFor(summary.Status, r.Machine.Ending()))
+}
+
+// drive gives a runner its narration and its signals.
+func (app *App) drive(ctx context.Context, r *runner.Runner, o runner.Options) (status.Summary, error) {
+	watcher := app.watch(r.Machine.Contract.Progress, r.Machine.Rows())
+	defer watcher.Close()
+	ctx, graceful, release := interruptible(ctx, watcher.Note)
+	defer release()
+	o.Watcher, o.Interrupt = watcher, graceful
+	return r.Drive(ctx, o)
+}
+
+func (app *App) printSummary(s status.Summary, asJSON bool) error {
+	if asJSON {
+		if s.Status == status.Blocker {
+			app.sayf("hone: %s", text.Plain(s.Reason+"\n\n"+s.Detail))
+		}
+		return app.printJSON(s)
+	}
+	app.sayf("")
+	narrate.Summary(app.Stdout, s)
+	return nil
+}
+
+func (app *App) sayNext(s status.Summary) {
+	switch {
+	case s.Status == status.Interrupted || s.Status == status.UserStop:
+		app.sayf("\n`hone resume` goes on from here.")
+	case s.Keeps > 0:
+		app.sayf("\nRead the change with `hone diff`, see the run with `hone ui`, and ship it with `hone land`.")
+	}
+}
+
+// rehearse takes a run as far as its baseline, reports, and removes it.
+func (app *App) rehearse(ctx context.Context, s *site.Site, run *runs.Run, asJSON bool) (err error) {
+	defer func() { err = errors.Join(err, removeRun(context.WithoutCancel(ctx), s, run)) }()
+	r, err := runner.Open(s, run)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	summary, err := app.drive(ctx, r, runner.Options{Rehearsal: true, Admit: func(a loop.Action) bool {
+		return a.Phase == loop.PhaseInit || (a.Kind == loop.End && !r.Machine.Baseline.Done)
+	}})
+	if err != nil {
+		return err
+	}
+	summary.Branch = ""
+	switch {
+	case r.Machine.Baseline.Blind:
+		summary.Status, summary.Reason = status.Blocker, "verify does not see the workspace"
+	case summary.Status == status.Waiting:
+		summary.Reason = "dry run: the contract works, and no agent was called"
+	}
+	if err := app.printSummary(summary, asJSON); err != nil {
+		return err
+	}
+	return exit(exitFor(summary.Status, r.Machine.Ending()))
+}
+
+// detach hands a run to a hone that outlives this one and its terminal.
+func (app *App) detach(run *runs.Run, asJSON bool, resumeArgs ...string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	before, err := view.Summary(run)
+	if err != nil {
+		return err
+	}
+	output := filepath.Join(run.Dir, "output.log")
+	pid, err := proc.Detach(append([]string{self, "resume", "--run", run.ID}, resumeArgs...), app.Dir, app.Environ, output)
+	if err != nil {
+		return err
+	}
+	// Until it holds the lock, `hone status` would call the run interrupted.
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		summary, err := view.Summary(run)
+		if err != nil {
+			return err
+		}
+		if summary.Status == status.Running || summary.UpdatedAt.After(before.UpdatedAt) {
+			app.sayf("Running in the background as process %d, with its output in %s\nFollow it with `hone status`, and end it with `hone stop`.", pid, output)
+			if asJSON {
+				return app.printJSON(summary)
+			}
+			_, err := app.Stdout.Write([]byte(run.ID + "\n"))
+			return err
+		}
+	}
+	return errors.New("the background run did not start; see " + output + ", then try `hone resume`")
+}

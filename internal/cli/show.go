@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
+)
+
+func iterationRows(v *view.View, arg string) ([]status.Row, error) {
+	n, err := strconv.Atoi(arg)
+	rows := v.Iteration(n)
+	if err != nil || len(rows) == 0 {
+		return nil, usagef("run %s has no iteration %q; `hone log` lists them", v.Run.ID, arg)
+	}
+	return rows, nil
+}
+
+func (app *App) showCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show N", GroupID: groupDeliver, Short: "Show one attempt: its idea, samples, verdict and logs", Args: cobra.ExactArgs(1)}
+	var asJSON bool
+	runID := addRunFlag(cmd)
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		_, v, err := app.viewRun(cmd.Context(), *runID)
+		if err != nil {
+			return err
+		}
+		rows, err := iterationRows(v, args[0])
+		if err != nil {
+			return err
+		}
+		last, reworks := rows[len(rows)-1], rows[:len(rows)-1]
+		logs, err := view.Logs(v.Run, last.Iteration)
+		if err != nil {
+			return err
+		}
+		if asJSON {
+			return app.printJSON(struct {
+				status.Row
+				Reworks []status.Row `json:"reworks,omitempty"`
+				Logs    []string     `json:"logs,omitempty"`
+			}{last, reworks, logs})
+		}
+		narrate.Clauses(app.Stdout, attemptClauses(last, reworks, logs, v.Summary().Unit))
+		return nil
+	}
+	return cmd
+}
+
+func attemptClauses(r status.Row, reworks []status.Row, logs []string, unit string) []contract.Clause {
+	samples := func(values []float64) string {
+		var parts []string
+		for _, v := range values {
+			parts = append(parts, metric.Format(v, unit))
+		}
+		return strings.Join(parts, ", ")
+	}
+	var effect string
+	if r.Effect != nil {
+		effect = r.Effect.String()
+	}
+	var others, reworked []string
+	for _, name := range slices.Sorted(maps.Keys(r.Others)) {
+		others = append(others, name+" "+metric.Format(r.Others[name], ""))
+	}
+	for _, rework := range reworks {
+		reworked = append(reworked, fmt.Sprintf("%s: %s", rework.Reason, rework.Detail))
+	}
+	return []contract.Clause{
+		{Label: "Iteration", Text: strconv.Itoa(r.Iteration)},
+		{Label: "Hypothesis", Text: r.Description},
+		{Label: "Verdict", Text: strings.TrimSuffix(fmt.Sprintf("%s, %s", r.Status, r.Reason), ", ")},
+		{Label: "Why", Text: r.Detail},
+		{Label: "Suspect", Text: r.Suspect},
+		{Label: "Value", Text: narrate.Value(r.Value, unit)},
+		{Label: "Effect", Text: effect},
+		{Label: "Candidate", Text: samples(r.Candidate)},
+		{Label: "Incumbent", Text: samples(r.Incumbent)},
+		{Label: "Also read", Text: strings.Join(others, ", ")},
+		{Label: "Guard", Text: string(r.Guard)},
+		{Label: "Reworks", Text: strings.Join(reworked, "\n")},
+		{Label: "Commit", Text: r.Commit},
+		{Label: "Files", Text: strings.Join(r.Files, "\n")},
+		{Label: "Logs", Text: strings.Join(logs, "\n")},
+	}
+}
+
+func (app *App) diffCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "diff [N]", GroupID: groupDeliver, Short: "Print the change of one attempt, or of the whole run", Args: cobra.MaximumNArgs(1)}
+	var stat, asJSON bool
+	runID := addRunFlag(cmd)
+	cmd.Flags().BoolVar(&stat, "stat", false, "list the files only")
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, v, err := app.viewRun(cmd.Context(), *runID)
+		if err != nil {
+			return err
+		}
+		summary := v.Summary()
+		from, to := summary.Start, summary.Head
+		if len(args) > 0 {
+			rows, err := iterationRows(v, args[0])
+			if err != nil {
+				return err
+			}
+			from, to = rows[len(rows)-1].Base, rows[len(rows)-1].Commit
+		}
+		return app.printDiff(cmd.Context(), s, from, to, stat, asJSON)
+	}
+	return cmd
+}
+
+func (app *App) printDiff(ctx context.Context, s *site.Site, from, to string, stat, asJSON bool) (err error) {
+	var diff string
+	if s.Repo == nil || from == "" || to == "" {
+		app.sayf("No change was stored: nothing was edited, or the edit was refused. `hone show` says which.")
+	} else if diff, err = view.Diff(ctx, s.Repo, from, to, stat); err != nil {
+		return err
+	}
+	if asJSON {
+		return app.printJSON(map[string]string{"from": from, "to": to, "diff": diff})
+	}
+	// A pipe gets the exact bytes, for git apply.
+	if app.TerminalOut {
+		diff = text.Plain(diff)
+	}
+	_, err = io.WriteString(app.Stdout, diff)
+	return err
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
+)
+
+func addRunFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("run", "", "the run's `id` (default the newest)")
+}
+
+func addJSONFlag(cmd *cobra.Command, into *bool) {
+	cmd.Flags().BoolVar(into, "json", false, "print the result as JSON")
+}
+
+func (app *App) findRun(ctx context.Context, id string) (*site.Site, *runs.Run, error) {
+	s, err := app.site(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	run, err := s.Runs().Open(id)
+	return s, run, err
+}
+
+func (app *App) viewRun(ctx context.Context, id string) (*site.Site, *view.View, error) {
+	s, run, err := app.findRun(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	v, err := view.Open(run)
+	return s, v, err
+}
+
+func (app *App) statusCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "status", GroupID: groupFollow, Short: "Show how a run stands", Args: cobra.NoArgs}
+	var all, asJSON bool
+	runID := addRunFlag(cmd)
+	cmd.Flags().BoolVar(&all, "all", false, "list every run, newest first")
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if all {
+			return app.listRuns(cmd.Context(), asJSON)
+		}
+		_, run, err := app.findRun(cmd.Context(), *runID)
+		if err != nil {
+			return err
+		}
+		summary, err := view.Summary(run)
+		if err != nil {
+			return err
+		}
+		if asJSON {
+			return app.printJSON(summary)
+		}
+		narrate.Summary(app.Stdout, summary)
+		return nil
+	}
+	return cmd
+}
+
+func (app *App) listRuns(ctx context.Context, asJSON bool) error {
+	s, err := app.site(ctx)
+	if err != nil {
+		return err
+	}
+	summaries, problems := view.All(s.Runs())
+	for _, problem := range problems {
+		app.sayf("warning: %s", text.Plain(problem.Error()))
+	}
+	table := tabwriter.NewWriter(app.Stdout, 0, 0, 2, ' ', 0)
+	for _, r := range summaries {
+		if !asJSON {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%d/%d kept\t%s\n", r.RunID, text.Line(r.Kind, 10), text.Line(string(r.Status), 20), r.Keeps, r.Iterations, text.Line(r.Goal, 50))
+		} else if err := app.printJSON(r); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}
+
+func (app *App) logCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "log", GroupID: groupFollow, Short: "List a run's attempts, oldest first", Args: cobra.NoArgs}
+	var asJSON bool
+	runID := addRunFlag(cmd)
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		_, v, err := app.viewRun(cmd.Context(), *runID)
+		if err != nil {
+			return err
+		}
+		unit := v.Summary().Unit
+		for _, row := range v.Rows() {
+			if !asJSON {
+				fmt.Fprintln(app.Stdout, text.Plain(narrate.Row(row, unit)))
+			} else if err := app.printJSON(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return cmd
+}

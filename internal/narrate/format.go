@@ -1,0 +1,129 @@
+package narrate
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+)
+
+// Value formats a reading that may be absent.
+func Value(v *float64, unit string) string {
+	if v == nil {
+		return "-"
+	}
+	return metric.Format(*v, unit)
+}
+
+// Row returns a row of the log as one line.
+func Row(r status.Row, unit string) string {
+	line := fmt.Sprintf("%4d  %-8s %12s  %s", r.Iteration, r.Status, Value(r.Value, unit), text.Line(r.Description, 100))
+	switch {
+	case r.Status == status.Baseline:
+		return fmt.Sprintf("%4d  %-8s %12s", r.Iteration, r.Status, Value(r.Value, unit))
+	case r.Reason == status.Improved && r.Effect != nil:
+		return line + " (" + r.Effect.String() + ")"
+	case r.Reason == status.NotBetter || r.Reason == status.NoChange:
+		return line + " (" + string(r.Reason) + ")"
+	case r.Reason != "":
+		return line + " (" + strings.TrimSuffix(string(r.Reason)+": "+text.Line(r.Detail, 200), ": ") + ")"
+	}
+	return line
+}
+
+// Progress sums a run up in one line.
+func Progress(s status.Summary) string {
+	line := fmt.Sprintf("Progress: %s iterations, %d kept, best %s from %s", iterations(s), s.Keeps, Value(s.Best, s.Unit), Value(s.Baseline, s.Unit))
+	if spend := Spend(s); spend != "" {
+		line += ", " + spend
+	}
+	return line
+}
+
+// Spend returns the tokens and cost so far, or "" if no agent has reported any.
+func Spend(s status.Summary) string {
+	switch {
+	case s.Tokens == 0 && (s.CostUSD == nil || *s.CostUSD == 0):
+		return ""
+	case s.CostUSD == nil:
+		return fmt.Sprintf("%d tokens, cost not reported", s.Tokens)
+	case *s.CostUSD < 0.01:
+		return fmt.Sprintf("%d tokens, $%.2g", s.Tokens, *s.CostUSD)
+	}
+	return fmt.Sprintf("%d tokens, $%.2f", s.Tokens, *s.CostUSD)
+}
+
+func iterations(s status.Summary) string {
+	if s.IterationCap == 0 {
+		return fmt.Sprint(s.Iterations)
+	}
+	return fmt.Sprintf("%d/%d", s.Iterations, s.IterationCap)
+}
+
+// Summary prints the account of a run.
+func Summary(w io.Writer, s status.Summary) {
+	state := strings.ReplaceAll(string(s.Status), "_", " ")
+	if why := cmp.Or(s.Reason, s.Phase); why != "" && why != state {
+		state += ": " + why
+	}
+	elapsed := contract.Duration(time.Duration(s.ElapsedSeconds * float64(time.Second)))
+	clauses := []contract.Clause{
+		{Label: "Run", Text: s.RunID},
+		{Label: "Goal", Text: text.Line(s.Goal, 400)},
+		{Label: "Status", Text: state},
+		{Label: "Result", Text: result(s)},
+		{Label: "Gain", Text: gain(s)},
+		{Label: "Iterations", Text: fmt.Sprintf("%s; keeps %d, discards %d, pivots %d", iterations(s), s.Keeps, s.Discards, s.Pivots)},
+		{Label: "Spend", Text: Spend(s)},
+		{Label: "Key lesson", Text: s.Lesson},
+		{Label: "Branch", Text: s.Branch},
+	}
+	if !s.StartedAt.IsZero() {
+		const layout = "2006-01-02 15:04:05"
+		span := fmt.Sprintf("%s to %s (%s)", s.StartedAt.Local().Format(layout), s.UpdatedAt.Local().Format(layout), elapsed)
+		clauses = append(clauses, contract.Clause{Label: "Time", Text: span})
+	}
+	Clauses(w, clauses)
+	for _, warning := range s.Warnings {
+		fmt.Fprintf(w, "\nwarning: %s\n", text.Plain(warning))
+	}
+	if s.Detail != "" {
+		fmt.Fprintf(w, "\n%s\n", text.Plain(s.Detail))
+	}
+}
+
+func result(s status.Summary) string {
+	if s.Baseline == nil {
+		return ""
+	}
+	line := fmt.Sprintf("%s: baseline %s, best %s", s.Metric, Value(s.Baseline, s.Unit), Value(s.Best, s.Unit))
+	if s.Target != nil {
+		line += ", target " + Value(s.Target, s.Unit)
+	}
+	return line
+}
+
+func gain(s status.Summary) string {
+	h := s.Headline
+	if h == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s, measured afresh: %s at the start, %s now", h.Effect, metric.Format(h.Start, s.Unit), metric.Format(h.Final, s.Unit))
+}
+
+// Clauses prints labelled text in two columns, leaving out what is empty.
+func Clauses(w io.Writer, clauses []contract.Clause) {
+	const width = 12
+	for _, c := range clauses {
+		if c.Text != "" {
+			indented := strings.ReplaceAll(strings.TrimRight(text.Plain(c.Text), "\n"), "\n", "\n"+strings.Repeat(" ", width))
+			fmt.Fprintf(w, "%-*s%s\n", width, c.Label, indented)
+		}
+	}
+}

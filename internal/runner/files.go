@@ -1,0 +1,124 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hone/hone/internal/brief"
+	"github.com/hone/hone/internal/lessons"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/runfiles"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/view"
+)
+
+const (
+	maxContextFile = 1 << 20
+	// runsRemembered bounds the journals that are read to rebuild the lessons.
+	runsRemembered = 10
+)
+
+// shown is how much of the machine has reached the user and the run files.
+type shown struct {
+	rows, analyses     int
+	slowStart, outlook bool
+	warnings           []string
+}
+
+func readContext(s *site.Site, names []string) ([]brief.File, error) {
+	var files []brief.File
+	for _, name := range names {
+		content, err := textfile.Read(s.Path(name), maxContextFile)
+		if err != nil {
+			return nil, fmt.Errorf("--context: %w", err)
+		}
+		files = append(files, brief.File{Name: name, Text: content})
+	}
+	return files, nil
+}
+
+func (r *Runner) changed() {
+	r.narrateBaseline()
+	m := r.Machine
+	fresh := m.Rows()[r.shown.rows:]
+	taught := len(m.Analyses) > r.shown.analyses || slices.ContainsFunc(fresh, func(row status.Row) bool {
+		return row.Status == status.Baseline || row.Status == status.Keep || row.Pivot
+	})
+	r.shown.rows, r.shown.analyses = len(m.Rows()), len(m.Analyses)
+	if len(fresh) > 0 && !r.Rehearsal {
+		r.warnOnce(r.log.Sync(m.Rows()))
+	}
+	if taught && !r.Rehearsal {
+		r.syncLessons(r.lessonsOf(r.Run.ID, m))
+	}
+}
+
+func (r *Runner) narrateBaseline() {
+	m := r.Machine
+	if !r.shown.slowStart {
+		if warning := m.SlowStart(); warning != "" {
+			r.shown.slowStart = true
+			r.Watcher.Warn(warning)
+		}
+	}
+	if r.shown.outlook || !m.Baseline.Done {
+		return
+	}
+	r.shown.outlook = true
+	for _, line := range m.Outlook() {
+		r.Watcher.Note(line)
+	}
+	if form := m.Baseline.HoldoutForm; form != nil && len(form.Pins) == 0 {
+		r.Watcher.Warn("The holdout prints no " + m.Contract.Metric + ", so only its exit status counts.")
+	}
+	for _, warning := range m.BaselineWarnings() {
+		r.Watcher.Warn(warning)
+	}
+}
+
+func (r *Runner) syncFiles() {
+	r.warnOnce(r.log.Sync(r.Machine.Rows()))
+	r.syncLessons(r.lessonsOf(r.Run.ID, r.Machine))
+}
+
+func (r *Runner) syncLessons(entries []lessons.Entry) {
+	r.warnOnce(runfiles.SyncLessons(r.Site, r.Machine.Contract.Lessons, entries))
+}
+
+func (r *Runner) lessonsOf(runID string, m *loop.Machine) []lessons.Entry {
+	return runfiles.Lessons(runID, cmp.Or(r.Site.Getenv("USER"), r.Site.Getenv("LOGNAME")), m)
+}
+
+// restoreLessons brings back what earlier runs learnt, if the file is gone.
+func (r *Runner) restoreLessons() {
+	name := r.Machine.Contract.Lessons
+	if file, err := runfiles.ReadLessons(r.Site, name); err != nil || file != "" {
+		return
+	}
+	ids, _ := r.Site.Runs().List() // with no runs to read there is nothing to restore
+	var entries []lessons.Entry
+	for _, id := range slices.Backward(ids[:min(len(ids), runsRemembered)]) {
+		run, err := r.Site.Runs().Open(id)
+		if err != nil || run.Header.Kind != loop.RunKind {
+			continue
+		}
+		if v, err := view.Open(run); err == nil {
+			if m, ok := v.Record.(*loop.Machine); ok && m.Contract.Lessons == name {
+				entries = append(entries, r.lessonsOf(id, m)...)
+			}
+		}
+	}
+	r.syncLessons(entries)
+}
+
+// warnOnce reports trouble with a run file. The journal has everything, so the
+// run goes on.
+func (r *Runner) warnOnce(err error) {
+	if err != nil && !slices.Contains(r.shown.warnings, err.Error()) {
+		r.shown.warnings = append(r.shown.warnings, err.Error())
+		r.Watcher.Warn(err.Error())
+	}
+}

@@ -1,0 +1,121 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/brief"
+	"github.com/hone/hone/internal/engine"
+	"github.com/hone/hone/internal/lessons"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/runfiles"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/worker"
+)
+
+// askTimeout keeps a question from holding up a run that nobody is watching.
+const askTimeout = 5 * time.Minute
+
+type job = engine.Job[loop.Outcome]
+
+func (r *Runner) start(a loop.Action) job {
+	switch {
+	case a.Kind == loop.Record && a.Row.Status == status.Keep:
+		return r.keep(*a.Row)
+	case a.Kind == loop.Record || a.Kind == loop.End:
+		return engine.Done(loop.Outcome{}, nil)
+	case a.Kind == loop.Ask:
+		return r.ask
+	}
+	order, err := r.order(a)
+	if err != nil {
+		return engine.Done(loop.Outcome{}, err)
+	}
+	return func(ctx context.Context) (loop.Outcome, error) { return r.work(ctx, order) }
+}
+
+// work cuts the order short when the run's time runs out.
+func (r *Runner) work(ctx context.Context, order worker.Order) (loop.Outcome, error) {
+	if within := order.Action.Within; within > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, within)
+		defer cancel()
+	}
+	outcome, err := r.Worker.Do(ctx, order)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return loop.Outcome{Cut: true, Spend: outcome.Spend}, nil
+	}
+	if f := outcome.Failure; f != nil && f.Output != "" {
+		r.Watcher.Note("The agent's last lines:\n" + f.Output)
+	}
+	return outcome, err
+}
+
+func (r *Runner) order(a loop.Action) (order worker.Order, err error) {
+	m := r.Machine
+	order.Action = a
+	switch {
+	case a.Kind == loop.Holdout:
+		order.Form = m.Baseline.HoldoutForm
+	case a.Kind.Measures():
+		order.Form = m.Baseline.Form
+	case a.Kind == loop.Tune:
+		order.Search = &worker.Search{History: slices.Clone(m.Trials), Loss: m.Loss(m.Model.Best())}
+		for _, other := range m.Open {
+			if other.Tuned && other.Proposal != nil {
+				order.Search.Pending = append(order.Search.Pending, other.Proposal.Values)
+			}
+		}
+	case a.Kind.CallsAgent():
+		attempt := m.Attempt(a.Iteration)
+		order.Hypothesis = loop.HypothesisIn(attempt.Plan)
+		if attempt.Proposal != nil {
+			order.Hypothesis = attempt.Proposal.Hypothesis
+		}
+		order.Prompt, err = r.prompt(a, attempt)
+	}
+	return order, err
+}
+
+func (r *Runner) prompt(a loop.Action, attempt *loop.Attempt) (string, error) {
+	c := r.Machine.Contract
+	file, err := runfiles.ReadLessons(r.Site, c.Lessons)
+	r.warnOnce(err)
+	topic := strings.Join(append([]string{c.Goal, c.Metric}, c.Scope.Allow...), " ")
+	material := brief.Material{Context: r.context, Lessons: lessons.Relevant(file, topic, r.Run.ID, brief.LessonBytes)}
+	if a.Kind == loop.Rework && attempt.Fault.Reason == status.Conflict {
+		if material.Patch, err = r.Site.Repo.Diff(context.Background(), attempt.Base, attempt.Proposal.Commit, false); err != nil {
+			return "", err
+		}
+	}
+	prompt, err := brief.Loop(r.Machine, a, material)
+	if c.Holdout != "" && !strings.Contains(c.Verify+"\n"+c.Guard, c.Holdout) {
+		// A context file or a lesson may quote it.
+		prompt = strings.ReplaceAll(prompt, c.Holdout, "[withheld]")
+	}
+	return r.Site.Masker.Mask(prompt), err
+}
+
+func (r *Runner) keep(row status.Row) job {
+	hook, summary := r.Machine.Contract.Hooks.Keep, r.Engine.Summary()
+	return func(ctx context.Context) (loop.Outcome, error) {
+		if _, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), row.Commit); err != nil {
+			return loop.Outcome{}, err
+		}
+		r.hook(ctx, "keep", hook, summary, &row)
+		return loop.Outcome{}, nil
+	}
+}
+
+func (r *Runner) ask(ctx context.Context) (loop.Outcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	granted := r.Watcher.Confirm(ctx, "Two pivots have brought nothing. May the agent use the web?")
+	if !granted {
+		r.Watcher.Note("Web research was not approved, so the agent goes on without it.")
+	}
+	return loop.Outcome{Granted: granted}, nil
+}

@@ -1,0 +1,32 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// Iteration returns the rows of one iteration: its reworks, then its verdict.
+func (v *View) Iteration(n int) []status.Row {
+	var rows []status.Row
+	for _, row := range v.Rows() {
+		if row.Iteration == n {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// Diff returns the change between two commits that a journal names.
+func Diff(ctx context.Context, repo *workspace.Repo, from, to string, stat bool) (string, error) {
+	// A journal is only a file in the repository, and must not choose git's arguments.
+	for _, commit := range []string{from, to} {
+		if len(commit) < 40 || strings.Trim(commit, "0123456789abcdef") != "" {
+			return "", fmt.Errorf("%q is not a commit of this run", commit)
+		}
+	}
+	return repo.Diff(ctx, from, to, stat)
+}
