@@ -72,15 +72,15 @@ func TestLongRunHasNoHiddenCapAndABoundedPrompt(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	// Most attempts are out of scope, which is the quickest way to a long history.
-	agent := `case $HONE_ITERATION in 7) ` + set(42) + `;; 60|300) cat > "$T/prompt.$HONE_ITERATION";; *) : > stray;; esac
+	agent := `case $HONE_ITERATION in 7) ` + set(42) + `;; 300) cat > "$T/prompt.$HONE_ITERATION";; *) : > stray;; esac
 		echo "Hypothesis: idea $HONE_ITERATION, which is described at some length so that it takes up room in the prompt"`
 	s := p.run(agent, 300, "--max-pivots", "0").finishes()
 
 	equal(t, "iterations", s.Iterations, 300)
-	early, late := p.note("prompt.60"), p.note("prompt.300")
+	late := p.note("prompt.300")
 	contains(t, late, "best so far 42", "idea 7,", "Attempts since the last keep: 292", "Dead ends", "idea 299,")
-	if len(late) > len(early)*11/10 {
-		t.Errorf("the prompt grew from %d to %d bytes", len(early), len(late))
+	if len(late) > 12<<10 {
+		t.Errorf("the prompt has grown to %d bytes", len(late))
 	}
 	if n := strings.Count(p.Read("autoresearch-lessons.md"), "\n## "); n > 51 {
 		t.Errorf("the lessons have %d entries", n)

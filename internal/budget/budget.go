@@ -49,6 +49,18 @@ func (c Caps) Reached(spent Spend, elapsed time.Duration) string {
 	return ""
 }
 
+// Unmetered names a cap, "cost" or "tokens", that a finished call which reported
+// this spend has escaped. It returns "" when the caps can be held.
+func (c Caps) Unmetered(call Spend) string {
+	switch {
+	case c.USD > 0 && call.Unpriced:
+		return "cost"
+	case c.Tokens > 0 && call.Tokens == 0:
+		return "tokens"
+	}
+	return ""
+}
+
 // Left returns the room under each cap. Call it only while no cap is reached,
 // because a cap with no room would read as no cap.
 func (c Caps) Left(spent Spend, elapsed time.Duration) Caps {

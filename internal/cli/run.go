@@ -92,7 +92,9 @@ func (app *App) driveLoop(ctx context.Context, s *site.Site, run *runs.Run, how 
 	if how.control != nil && r.Machine.Ended != nil {
 		if why := r.Machine.Resumable(how.control.Iterations, how.control.More); why != "" {
 			app.sayf("Run %s has nothing left to do: %s.", run.ID, why)
-			return app.printSummary(r.Engine.Summary(), how.asJSON)
+			lines := narrate.New(app.Stderr, contract.Cadence{}, nil)
+			defer lines.Close()
+			return errors.Join(r.CatchUp(ctx, lines), app.printSummary(r.Engine.Summary(), how.asJSON))
 		}
 	}
 	summary, err := app.drive(ctx, r, runner.Options{Resume: how.control})

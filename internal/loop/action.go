@@ -145,8 +145,10 @@ type Proposal struct {
 	Tree   string   `json:"tree,omitempty"`
 	Files  []string `json:"files,omitempty"`
 	// Lines is the number of lines added less those removed.
-	Lines  int         `json:"lines,omitempty"`
-	Values tune.Values `json:"values,omitempty"`
+	Lines int `json:"lines,omitempty"`
+	// Values are the tuner's, and Replaced those of the base.
+	Values   tune.Values `json:"values,omitempty"`
+	Replaced tune.Values `json:"replaced,omitempty"`
 	// Silent means that the agent said nothing; Stderr may tell why.
 	Silent bool   `json:"silent,omitempty"`
 	Stderr string `json:"stderr,omitempty"`

@@ -44,7 +44,7 @@ func (m *Machine) resume(more int) {
 		m.Ladder.reset()
 	}
 	m.halted, m.outOfTime, m.incumbentFaults, m.silence.calls = nil, false, 0, 0
-	m.headline.abandoned = false
+	m.headline.abandoned, m.unmetered = false, ""
 	for _, a := range m.Open {
 		a.retries, a.failure = budget.Retries{}, nil
 	}
@@ -144,6 +144,9 @@ func (m *Machine) applyCall(a *Attempt, action Action, o Outcome) {
 	}
 	a.retries, a.failure = budget.Retries{}, nil
 	m.called = true
+	if o.Failure == nil {
+		m.unmetered = m.Caps.Unmetered(o.Spend)
+	}
 	m.dearest = budget.Spend{Tokens: max(m.dearest.Tokens, o.Spend.Tokens), USD: max(m.dearest.USD, o.Spend.USD)}
 	switch {
 	case action.Kind == Learn:
@@ -170,7 +173,7 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 	}
 	a.Mending = false
 	if previous != nil {
-		p.Hypothesis, p.Values = previous.Hypothesis, previous.Values
+		p.Hypothesis, p.Values, p.Replaced = previous.Hypothesis, previous.Values, previous.Replaced
 		if action.Kind == Reapply {
 			p.Files, p.Lines = previous.Files, previous.Lines
 		}

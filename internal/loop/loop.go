@@ -56,6 +56,8 @@ type Machine struct {
 	// dearest is the most that one agent call has spent.
 	dearest budget.Spend
 	called  bool
+	// unmetered names a capped quantity that the last call did not report.
+	unmetered string
 	// incumbentFaults counts the incumbent's failures in a row.
 	incumbentFaults int
 	outOfTime       bool

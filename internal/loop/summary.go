@@ -55,7 +55,7 @@ func (m *Machine) activity() string {
 		}
 	}
 	switch {
-	case oldest == nil:
+	case oldest == nil || oldest.Kind == End:
 		return ""
 	case oldest.Phase == PhaseInit:
 		return "measuring the baseline"

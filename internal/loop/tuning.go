@@ -1,6 +1,8 @@
 package loop
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/hone/hone/internal/status"
@@ -51,6 +53,11 @@ func (m *Machine) Loss(value float64) float64 {
 func (m *Machine) learnFromTrial(a *Attempt, row status.Row) {
 	switch {
 	case row.Tuned && a.Proposal != nil:
+		known := func(t tune.Trial) bool { return maps.Equal(t.Values, a.Proposal.Replaced) }
+		if row.Status == status.Keep && !slices.ContainsFunc(m.Trials, known) {
+			// The point being left was measured too, though not by the tuner.
+			m.Trials = append(m.Trials, tune.Trial{Values: a.Proposal.Replaced, Loss: m.Loss(m.Model.Best())})
+		}
 		usable := row.Status == status.Keep || row.Reason == status.NotBetter || row.Reason == status.Inconclusive
 		trial := tune.Trial{Values: a.Proposal.Values, Failed: !usable || row.Value == nil}
 		if !trial.Failed {

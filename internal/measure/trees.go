@@ -47,7 +47,11 @@ func (t Trees) Prepare(ctx context.Context, tree *workspace.Tree, commit, log st
 	if err != nil || fault != nil {
 		return fault, err
 	}
-	return nil, tree.Spare(ctx)
+	if err := tree.Spare(ctx); err != nil {
+		return nil, err
+	}
+	// Edits that the setup made to tracked files are nobody's change.
+	return nil, tree.Checkout(ctx, commit)
 }
 
 // Sandbox confines a process to tree. It is nil when the run has no sandbox.

@@ -79,6 +79,13 @@ func Open(s *site.Site, run *runs.Run) (*Runner, error) {
 	return &Runner{Site: s, Run: run, Machine: machine, Engine: e, log: runfiles.LoopLog{Site: s, Name: c.Log, RunID: run.ID}}, nil
 }
 
+// CatchUp brings the branch and the run files up to date, for a run that has
+// nothing left to do.
+func (r *Runner) CatchUp(ctx context.Context, w engine.Watcher) error {
+	r.Watcher = w
+	return r.begin(ctx)
+}
+
 // Close unlocks the run.
 func (r *Runner) Close() error { return r.Engine.Close() }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/hone/hone/internal/scope"
 )
@@ -43,9 +44,9 @@ func (p *preflight) scopeHint(entry string) string {
 	return "check the path with `git ls-files`, or add --include-dirty if it is not committed yet"
 }
 
-// freeze takes hone's own files out of the scope and, when the scope is the
-// whole repository, the scripts that measure it. A narrower scope was chosen
-// with care, and a script inside it may be the very thing to improve.
+// freeze takes hone's own files and the commands' cases out of the scope and,
+// when the scope is the whole repository, the scripts that measure it. A narrower
+// scope was chosen with care, and a script inside it may be the thing to improve.
 func (p *preflight) freeze(ctx context.Context) {
 	rules := &p.c.Scope
 	frozen := []string{"hone.yaml", "autoresearch-config.json", p.c.Log, p.c.Lessons}
@@ -56,11 +57,10 @@ func (p *preflight) freeze(ctx context.Context) {
 		content, err := p.site.Repo.ReadFile(ctx, p.c.Start, file)
 		return string(content), err == nil
 	}
-	if slices.ContainsFunc(rules.Allow, isWholeRepository) {
-		for _, file := range scope.Yardstick(p.commands(), p.files, read) {
-			if content, _ := read(file); isRecipe(file, content) {
-				frozen = append(frozen, file)
-			}
+	wholeRepository := slices.ContainsFunc(rules.Allow, isWholeRepository)
+	for _, file := range scope.Yardstick(p.commands(), p.files, read) {
+		if holdsCases(file) || (wholeRepository && isRecipe(file, read)) {
+			frozen = append(frozen, file)
 		}
 	}
 	for _, file := range rules.Editable(p.files) {
@@ -76,9 +76,22 @@ func isWholeRepository(entry string) bool {
 }
 
 // isRecipe reports whether a file says how to run things, rather than being run on.
-func isRecipe(file, content string) bool {
+func isRecipe(file string, read func(string) (string, bool)) bool {
+	if path.Ext(file) != "" {
+		return slices.Contains([]string{".sh", ".bash", ".mk"}, path.Ext(file)) || path.Base(file) == "package.json"
+	}
+	content, _ := read(file)
 	first, _, _ := strings.Cut(content, "\n")
-	isShell := strings.HasPrefix(first, "#!") && strings.Contains(first, "sh")
-	return isShell || slices.Contains([]string{".sh", ".bash", ".mk"}, path.Ext(file)) ||
-		slices.Contains([]string{"makefile", "gnumakefile", "package.json"}, strings.ToLower(path.Base(file)))
+	return strings.HasSuffix(strings.ToLower(file), "makefile") || (strings.HasPrefix(first, "#!") && strings.Contains(first, "sh"))
+}
+
+// holdsCases reports whether a file that the commands read is named like their input.
+func holdsCases(file string) bool {
+	if !slices.Contains([]string{"", ".txt", ".list", ".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml"}, path.Ext(file)) {
+		return false
+	}
+	words := strings.FieldsFunc(strings.ToLower(file), func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"cases", "inputs", "expected", "queries", "workload", "corpus"}, word)
+	})
 }

@@ -65,7 +65,7 @@ func (w *Worker) tune(ctx context.Context, o Order) (loop.Outcome, error) {
 	if err != nil {
 		return loop.Outcome{}, err
 	}
-	proposal.Values = values
+	proposal.Values, proposal.Replaced = values, space.Current()
 	return loop.Outcome{Proposal: proposal, Fault: fault}, nil
 }
 
