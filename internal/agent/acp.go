@@ -142,7 +142,7 @@ func (a *acpClient) conclude(response acp.PromptResponse, err error) {
 	case refused:
 		const authRequired = -32000
 		status := 0
-		if refusal.Code >= 400 && refusal.Code < 600 { // some agents pass on the HTTP status
+		if refusal.Code >= 400 && refusal.Code < 500 { // some agents pass on the HTTP status, and say 500 for all else
 			status = refusal.Code
 		} else if refusal.Code == authRequired {
 			status = http.StatusUnauthorized

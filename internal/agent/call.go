@@ -166,7 +166,9 @@ func (c *call) spec(l launch) proc.Spec {
 // judge settles the failure of a call whose agent gave no verdict.
 func (c *call) judge(result proc.Result) {
 	switch {
-	case c.failure != nil || c.finished || c.cut:
+	case c.cut:
+		c.failure = nil // whatever it said on being ended
+	case c.failure != nil || c.finished:
 	case c.trouble != nil && (result.TimedOut || result.Exit != 0):
 		c.failure = c.trouble
 	case result.TimedOut:
@@ -196,8 +198,12 @@ const (
 	maxRecent   = 10
 )
 
+// Most agents are JavaScript, whose stack frames would crowd out the error.
+var stackFrame = lazily(`(?m)^ {4,}at .*\n`)
+
 func (c *call) lastLines(output string) string {
-	return strings.TrimSpace(text.Tail(text.Plain(c.masker.Mask(output)), 2000))
+	output = stackFrame().ReplaceAllString(c.masker.Mask(output), "")
+	return strings.TrimSpace(text.Tail(text.Plain(output), 2000))
 }
 
 // flag returns a flag with its value, or nothing when the value is empty.

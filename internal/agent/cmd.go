@@ -92,8 +92,11 @@ func (c *call) readResultFile(path string) error {
 	if err != nil {
 		return err
 	}
+	if err := json.Unmarshal([]byte(source), new(json.RawMessage)); err != nil {
+		return fmt.Errorf("it is not JSON: %w", err)
+	}
 	result := gjson.Parse(source)
-	if !json.Valid([]byte(source)) || !result.IsObject() {
+	if !result.IsObject() {
 		return errors.New("it is not a JSON object")
 	}
 

@@ -21,7 +21,7 @@ import (
 	"github.com/hone/hone/internal/agent/agentspec"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/gittest"
-	. "github.com/hone/hone/internal/modeltest" //nolint:revive,staticcheck // scripts read better unqualified
+	. "github.com/hone/hone/internal/modeltest" //nolint:revive // scripts read better unqualified
 	"github.com/hone/hone/internal/proc"
 )
 
@@ -190,6 +190,14 @@ func TestRealReadOnlyWithWeb(t *testing.T) {
 		if s.label != "acp" && math.Abs(reply.Spend.USD-want) > 1e-9 || reply.Spend.Unpriced {
 			t.Errorf("spend = %+v, want $%g", reply.Spend, want)
 		}
+
+		// With a custom provider, Codex's default model has no web tool to turn off.
+		if s.label == "codex" {
+			tr.succeed(agent.Request{ReadOnly: true, Cheap: true})
+			if tools := tr.offeredWebTools(); len(tools) > 0 {
+				t.Errorf("with the web off, the model was offered %q", tools)
+			}
+		}
 	})
 }
 
@@ -209,8 +217,10 @@ func TestRealFailures(t *testing.T) {
 					t.Errorf("failure = %+v, want %s with its fix", f, c.kind)
 				}
 				// Requests are counted because seconds depend on the machine's load.
-				if n := len(tr.model.Requests()); n == 0 || n > 3 {
-					t.Errorf("the agent made %d requests", n)
+				// Claude Code also tries its other models, without a pause.
+				others := func(r Request) bool { return r.Model != tr.last().Model }
+				if n := len(slices.DeleteFunc(tr.model.Requests(), others)); n == 0 || n > 3 {
+					t.Errorf("the agent made %d requests for one model", n)
 				}
 				if reply.Spend != (budget.Spend{}) {
 					t.Errorf("a call that was turned away spent %+v", reply.Spend)

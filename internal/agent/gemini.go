@@ -101,7 +101,7 @@ func (r *geminiReader) event(e gjson.Result) {
 		cached := min(count(stats, "cached"), input)
 		// Only the total includes reasoning.
 		r.usage.tokens = tokens{input - cached, cached, max(count(stats, "total_tokens")-input, count(stats, "output_tokens"))}
-		if e.Get("status").Str == "error" && e.Get("error.type").Str != "FatalTurnLimitedError" && !r.cut {
+		if e.Get("status").Str == "error" && e.Get("error.type").Str != "FatalTurnLimitedError" {
 			r.failure = r.classify(0, cmp.Or(e.Get("error.message").Str, r.lastError))
 		}
 		r.finish()

@@ -27,6 +27,7 @@ var hermes = adapter{
 		openShell,
 		"It reports no activity or usage until a call ends, so one call can pass the budget.",
 		"A command that it deems dangerous waits a minute for approval and is then refused; --agent-arg=--yolo allows them all.",
+		"It can wait out a rate limit in silence for 20 minutes, which a shorter --agent-timeout counts as a timeout.",
 		priceTable,
 		"It takes the prompt as an argument, which other users of this machine can see.",
 	}},

@@ -60,7 +60,10 @@ func launchOpenCode(c *call) (launch, error) {
 func (c *call) openCodeConfig() (string, error) {
 	// The last matching rule wins, and "*" is written first because it sorts
 	// first. A permission left at "ask" would end the call.
-	permission := map[string]string{"*": "deny", "read": "allow", "glob": "allow", "grep": "allow", "list": "allow"}
+	permission := map[string]any{
+		"*": "deny", "glob": "allow", "grep": "allow", "list": "allow",
+		"read": map[string]string{"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},
+	}
 	if !c.ReadOnly {
 		permission["edit"], permission["bash"] = "allow", "allow"
 	}

@@ -20,6 +20,7 @@ var pi = adapter{
 		"Its shell and its file tools run with your permissions, inside the workspace and out, and the shell can reach the network.",
 		"It has no web tools, so research has none to open.",
 		"It reads the repository's .pi/settings.json, which can name the shell and the npm command that it runs.",
+		"It can wait out a rate limit in silence, which counts as a timeout if the deadline comes first.",
 		priceTable,
 	}},
 	launch: launchPi,

@@ -56,9 +56,11 @@ func (c *call) abort(f *failure) {
 }
 
 // retrying notes an error that the agent will retry by itself. A refreshed
-// login can cure one refusal, but not two in a row.
+// login can cure one refusal, but not two in a row; and a crowded model is not
+// worth waiting for when the strong one can take over.
 func (c *call) retrying(f *failure) {
-	if f.Kind == budget.Fatal && c.trouble != nil && c.trouble.Kind == budget.Fatal || f.exhausted {
+	refusedTwice := f.Kind == budget.Fatal && c.trouble != nil && c.trouble.Kind == budget.Fatal
+	if refusedTwice || f.exhausted || f.crowded && c.model.Name != c.config.Strong.Name {
 		c.abort(f)
 	}
 	c.trouble = f

@@ -166,6 +166,17 @@ func TestAgentsThatWouldWaitAreEnded(t *testing.T) {
 	}
 }
 
+func TestCheapTierIsNotWaitedFor(t *testing.T) {
+	env := standIn(t, `case "$*" in
+		*small*) head -n 2 "$DATA/claude-529.jsonl"; exec sleep 3000;;
+		*) cat "$DATA/claude-success.jsonl";;
+	esac`, "claude")
+	a := open(t, agent.Config{Name: "claude", Cheap: agentspec.Model{Name: "small"}}, env)
+	if reply := ask(t, a, agent.Request{Cheap: true}); reply != (agent.Reply{Text: "Done.", Spend: budget.Spend{Tokens: 4050, USD: 0.01662}}) {
+		t.Errorf("reply = %+v, failure = %+v", reply, reply.Failure)
+	}
+}
+
 // untilHeard lengthens the deadline until the stand-in has spoken before it.
 func untilHeard(t *testing.T, name, script string) agent.Reply {
 	for timeout := 100 * time.Millisecond; ; timeout *= 3 {

@@ -40,7 +40,7 @@ func (s *Server) Env(t testing.TB, agent string, programs ...string) []string {
 	}
 
 	links := map[string]string{agent: filepath.Join(installed, agent), "node": filepath.Join(installed, "node")}
-	for _, program := range strings.Fields(systemPrograms) {
+	for program := range strings.FieldsSeq(systemPrograms) {
 		if path, err := exec.LookPath(program); err == nil {
 			links[program] = path
 		}

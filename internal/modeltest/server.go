@@ -159,7 +159,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		case <-s.stopping:
 		}
 	case fail:
-		refuse(w, step)
+		refuse(w, agent, step)
 	default:
 		w.Header().Set("Content-Type", "text/event-stream")
 		protocol.answer(w, answer{Step: inDialect(agent, step), id: id, model: request.Model})

@@ -65,11 +65,16 @@ func send(w io.Writer, event object) {
 }
 
 // refuse answers with an error in a form that every protocol's client reads.
-func refuse(w http.ResponseWriter, step Step) {
-	details := object{"type": "api_error", "code": step.code, "message": step.text}
+func refuse(w http.ResponseWriter, agent string, step Step) {
+	details := object{"type": "api_error", "message": step.text}
+	if agent == "gemini" {
+		details["code"] = step.code
+	}
 	if step.lifts > 0 {
 		seconds := fmt.Sprint(int(step.lifts.Seconds()))
-		w.Header().Set("Retry-After", seconds)
+		if agent == "claude" || agent == "opencode" { // the others would sleep on it and not name the limit
+			w.Header().Set("Retry-After", seconds)
+		}
 		details["type"], details["resets_at"] = "usage_limit_reached", time.Now().Add(step.lifts).Unix()
 		details["details"] = []any{
 			object{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "QUOTA_EXHAUSTED", "domain": "cloudcode-pa.googleapis.com"},

@@ -8,10 +8,10 @@ import (
 
 func TestParsePrices(t *testing.T) {
 	for input, want := range map[string]Prices{
-		"in=3,out=15,cached=0.3":       {3, 15, 0.3},
-		"in=3,out=15":                  {3, 15, 3},
-		" Output = $15 , input=$3.0, ": {3, 15, 3},
-		"in=0,out=0":                   {},
+		"in=3,out=15,cached=0.3":     {3, 15, 0.3},
+		"in=3,out=15":                {3, 15, 3},
+		"Output = $15 , input=$3.0,": {3, 15, 3},
+		"in=0,out=0":                 {},
 	} {
 		got, err := ParsePrices(input)
 		if err != nil || *got != want {

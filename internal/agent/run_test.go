@@ -1,0 +1,76 @@
+//go:build agents
+
+package agent_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/hone/hone/internal/gittest"
+	. "github.com/hone/hone/internal/modeltest" //nolint:revive // scripts read better unqualified
+)
+
+// machineEnv is the environment before TestMain replaces HOME, and with it Go's caches.
+var machineEnv = os.Environ()
+
+// Through the built program, each agent makes one change that is kept and one that is not.
+func TestRealRun(t *testing.T) {
+	hone := filepath.Join(t.TempDir(), "hone")
+	build := exec.Command("go", "build", "-o", hone, "../../cmd/hone")
+	build.Env = machineEnv
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+
+	forEachSubject(t, func(t *testing.T, s subject) {
+		tries := []string{"5\n", "9\n"}
+		model := Serve(t, func(string) []Step {
+			if len(tries) == 0 {
+				return nil
+			}
+			value := tries[0]
+			tries = tries[1:]
+			return []Step{Write("value.txt", value), Say("Try " + value)}
+		})
+		repo := gittest.New(t, map[string]string{"value.txt": "7\n", "measure.sh": `echo "size: $(cat value.txt)"`})
+
+		cmd := exec.CommandContext(t.Context(), hone, "run", "Make it smaller", "--metric", "size", "--direction", "lower",
+			"--verify", "sh measure.sh", "--scope", "value.txt", "--iterations", "2", "--yes", "--json")
+		if s.label == "acp" { // the others are left for hone to find
+			cmd.Args = append(cmd.Args, "--agent", s.name)
+		}
+		if s.label == "claude" || s.label == "codex" { // the two that start quickly
+			cmd.Args = append(cmd.Args, "--sandbox")
+		}
+		var stderr bytes.Buffer
+		cmd.Dir, cmd.Stderr = repo.Dir, &stderr
+		// These are what hone sees when it is itself started by an agent.
+		cmd.Env = append(model.Env(t, s.program), "CLAUDECODE=1", "CODEX_SANDBOX_NETWORK_DISABLED=1", "GEMINI_CLI=1")
+		out, err := cmd.Output()
+		if err != nil {
+			t.Fatalf("%v\n%s%s", err, out, &stderr)
+		}
+
+		var run struct {
+			Status, Branch          string
+			Best                    float64
+			Keeps, Discards, Tokens int
+			Cost                    *float64 `json:"cost_usd"`
+		}
+		must(t, json.Unmarshal(out, &run))
+		if run.Status != "cap_reached" || run.Keeps != 1 || run.Discards != 1 || run.Best != 5 || run.Tokens < 4*InputTokens {
+			t.Errorf("run = %s\n%s", out, &stderr)
+		}
+		if priced := slices.Contains([]string{"claude", "opencode", "pi"}, s.label); priced != (run.Cost != nil) || priced && *run.Cost == 0 {
+			t.Errorf("the cost is wrong in %s", out)
+		}
+		if kept, own := repo.Git("show", run.Branch+":value.txt"), repo.Read("value.txt"); kept != "5" || own != "7\n" {
+			t.Errorf("the branch holds %q and the checkout %q", kept, own)
+		}
+	})
+}
