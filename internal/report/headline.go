@@ -1,0 +1,144 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/status"
+)
+
+// importKind is the kind of a history that another tool made.
+const importKind = "import"
+
+// tone is how far a result can be relied on. The style sheet colours by it.
+type tone string
+
+const (
+	good    tone = "good"
+	bad     tone = "bad"
+	unsure  tone = "unsure"
+	neutral tone = "neutral"
+)
+
+// headline is what a run achieved, claiming no more than its evidence allows.
+type headline struct {
+	Claim string
+	// Interval is the uncertainty of Claim, where one is known.
+	Interval string
+	// Values gives the metric before and after.
+	Values string
+	// Basis says what the claim rests on.
+	Basis string
+	Tone  tone
+}
+
+func headlineOf(s status.Summary) headline {
+	switch {
+	case s.Metric == "" && s.Baseline == nil:
+		return headline{Claim: sentence(cmp.Or(s.Reason, words(s.Status))), Tone: statusTone(s.Status)}
+	case s.Baseline == nil || s.Best == nil:
+		return headline{Claim: "No baseline yet", Basis: "Nothing has been measured.", Tone: neutral}
+	case s.Kind == importKind:
+		return headline{
+			Claim: unconfirmed(s), Values: change(s, *s.Baseline, *s.Best), Tone: unsure,
+			Basis: "Not measured by hone. These values were imported as another tool recorded them.",
+		}
+	case s.Keeps == 0:
+		return headline{
+			Claim: "Nothing kept", Values: s.Metric + " " + narrate.Value(s.Baseline, s.Unit), Tone: neutral,
+			Basis: "No attempt has both beaten the baseline and passed the checks.",
+		}
+	case s.Headline == nil:
+		return headline{
+			Claim: unconfirmed(s), Values: change(s, *s.Baseline, *s.Best), Tone: unsure,
+			Basis: "Not measured afresh. This comes from the samples that won, and may flatter the result.",
+		}
+	}
+	return measured(s, *s.Headline)
+}
+
+func measured(s status.Summary, fresh status.Headline) headline {
+	e := fresh.Effect
+	h := headline{
+		Values: change(s, fresh.Start, fresh.Final), Tone: good,
+		Basis: fmt.Sprintf("Measured afresh against the start, on %s that played no part in any decision.", count(fresh.Pairs, "pair")+" of samples"),
+	}
+	h.Claim, h.Interval, _ = strings.Cut(strings.TrimSuffix(e.String(), ")"), " (")
+	switch {
+	case e.Exact:
+		h.Interval = "exact: repeated samples agree"
+	case !e.Bounded:
+		h.Interval, h.Tone = "too few samples for an interval", unsure
+	case e.Low <= 0 && e.High >= 0:
+		h.Claim, h.Interval, h.Tone = "No clear gain", e.String(), unsure
+		return h
+	}
+	if e.Gain < 0 {
+		h.Tone = bad
+	} else if e.Gain == 0 {
+		h.Tone = neutral
+	}
+	return h
+}
+
+// unconfirmed compares the best value with the baseline, for want of fresh samples.
+func unconfirmed(s status.Summary) string {
+	gain := *s.Baseline - *s.Best
+	if s.Direction == "higher" {
+		gain = -gain
+	}
+	way := "better"
+	switch {
+	case gain == 0:
+		return "No change"
+	case gain < 0:
+		gain, way = -gain, "worse"
+	}
+	if *s.Baseline <= 0 {
+		return "About " + metric.Format(gain, s.Unit) + " " + way
+	}
+	return "About " + percent(gain / *s.Baseline) + " " + way
+}
+
+// percent keeps two significant digits, and all of the whole part.
+func percent(fraction float64) string {
+	if fraction >= 0.095 {
+		return fmt.Sprintf("%.0f%%", 100*fraction)
+	}
+	return fmt.Sprintf("%.2g%%", 100*fraction)
+}
+
+func change(s status.Summary, from, to float64) string {
+	return s.Metric + " " + metric.Format(from, s.Unit) + " → " + metric.Format(to, s.Unit)
+}
+
+func statusTone(s status.Status) tone {
+	switch s {
+	case status.GoalMet:
+		return good
+	case status.Blocker:
+		return bad
+	case status.Interrupted:
+		return unsure
+	}
+	return neutral
+}
+
+func words[S ~string](s S) string { return strings.ReplaceAll(string(s), "_", " ") }
+
+func sentence(s string) string {
+	if s == "" || s[0] < 'a' || s[0] > 'z' {
+		return s
+	}
+	return strings.ToUpper(s[:1]) + s[1:]
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
