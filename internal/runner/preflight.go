@@ -58,6 +58,18 @@ func Preflight(ctx context.Context, s *site.Site, c *contract.Contract, checks C
 	return p.Findings, nil
 }
 
+// CheckSurroundings is the part of Preflight that needs no scope and no commands.
+// It fills in the contract's start and its agent.
+func CheckSurroundings(ctx context.Context, s *site.Site, c *contract.Contract) (Findings, error) {
+	p := &preflight{site: s, c: c}
+	for _, check := range []func(context.Context) error{p.start, p.paths, p.agent, p.sandbox} {
+		if err := check(ctx); err != nil {
+			return p.Findings, err
+		}
+	}
+	return p.Findings, nil
+}
+
 func (p *preflight) note(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -33,8 +34,12 @@ type File struct {
 }
 
 // Load applies the settings file to whatever no flag has set. It reads path, or
-// with an empty path the first settings file in root, if there is one.
+// with an empty path the first settings file in root, if there is one. The path
+// /dev/null means no file.
 func (s *Settings) Load(root, path string) error {
+	if path == os.DevNull {
+		return nil
+	}
 	if path != "" {
 		return s.load(path)
 	}
