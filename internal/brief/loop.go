@@ -47,7 +47,7 @@ type loopData struct {
 	Contract                        contract.Contract
 	Iteration, Cap, Plateau         int
 	Baseline, Best, Sensitivity     string
-	Frozen, Lessons                 string
+	Frozen, Lessons, MarkerProblem  string
 	Context                         []File
 	Keeps, DeadEnds, Recent, Others string
 	Steering                        []string
@@ -71,8 +71,8 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 		Lessons:     text.Head(material.Lessons, LessonBytes),
 		Keeps:       past.keeps(), DeadEnds: past.deadEnds(), Recent: past.recent(),
 		Others:   others(m, a.Iteration),
-		Steering: m.Steering,
-		Stance:   m.Ladder.Stance(), Plateau: m.Ladder.Plateau(), Web: a.Web,
+		Steering: m.Steering, MarkerProblem: m.MarkerProblem(),
+		Stance: m.Ladder.Stance(), Plateau: m.Ladder.Plateau(), Web: a.Web,
 		Plan: attempt.Plan, Hypothesis: attempt.Hypothesis(), Fault: attempt.Fault,
 	}
 	d.Contract.Holdout, d.Contract.Hide = "", nil

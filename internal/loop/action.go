@@ -117,7 +117,7 @@ type Outcome struct {
 
 	Spend   budget.Spend    `json:"spend,omitzero"`
 	Failure *budget.Failure `json:"failure,omitempty"`
-	// Text is a plan or an analysis.
+	// Text is a plan, an analysis, or what is wrong with the tuner's markers.
 	Text string `json:"text,omitempty"`
 	// Proposal is nil after a Tune that had nothing left to try.
 	Proposal *Proposal `json:"proposal,omitempty"`

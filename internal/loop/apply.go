@@ -118,8 +118,7 @@ func (m *Machine) finish(id string, o Outcome) error {
 	case action.Kind.Measures():
 		m.applyMeasurement(a, action, o)
 	case action.Kind == Tune && o.Proposal == nil:
-		a.Base = action.Base
-		m.tunerSpent(a)
+		m.tunerSpent(a, action.Base, o.Text)
 	default:
 		m.applyProposal(a, action, o)
 	}

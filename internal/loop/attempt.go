@@ -128,8 +128,7 @@ func (m *Machine) confirm(a *Attempt, verdict judge.Verdict) (Action, bool) {
 	}
 	row := m.row(a, status.Keep, status.Reason(verdict.Reason), verdict.Detail)
 	row.Suspect = m.Model.TooGood(m.Terms.Judge, verdict)
-	// Another keep that is being recorded is about to move the head.
-	return m.record(row, PhaseDecide), !m.underWay(Record)
+	return m.record(row, PhaseDecide), true
 }
 
 // holdoutFailed is all that is ever said of the holdout: rows reach the agent.

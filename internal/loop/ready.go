@@ -52,11 +52,13 @@ func (m *Machine) iterationActions(ending *status.Ending) []Action {
 	return ready
 }
 
-// allowed says what may still happen once the run is ending. A change that has
-// been paid for is still measured and recorded; whatever is left waits for a resume.
+// allowed holds an action back. Once the run is ending, a change that has been
+// paid for is still measured and recorded; whatever is left waits for a resume.
 func (m *Machine) allowed(action Action, a *Attempt, ending *status.Ending) bool {
 	switch {
-	case ending == nil || action.Kind == Record:
+	case action.Kind == Record:
+		return !m.underWay(Record) // a verdict rests on the head and the ladder, which the other may move
+	case ending == nil:
 		return true
 	case m.halted != nil || m.timeIsUp():
 		return false

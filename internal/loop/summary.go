@@ -28,7 +28,9 @@ func (m *Machine) Summary() status.Summary {
 		s.Best = new(m.Model.Best())
 	}
 	if m.headline.commit == m.Head && m.headline.result != nil {
-		s.Headline, s.Best = m.headline.result, new(m.headline.result.Final)
+		// Both or neither: the machine's speed may have changed since the baseline.
+		s.Headline = m.headline.result
+		s.Baseline, s.Best = &s.Headline.Start, &s.Headline.Final
 	}
 	s.Warnings = append(m.BaselineWarnings(), m.suspects...)
 	if m.Ended != nil {

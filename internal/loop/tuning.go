@@ -15,6 +15,15 @@ type tuning struct {
 	inARow int
 	// spentAt is a commit at which the tuner had nothing left to try.
 	spentAt string
+	problem string
+}
+
+// MarkerProblem says why the tuner cannot read the incumbent's markers, or "".
+func (m *Machine) MarkerProblem() string {
+	if m.tuning.spentAt != m.Head {
+		return ""
+	}
+	return m.tuning.problem
 }
 
 func (m *Machine) tunerIsNext() bool {
@@ -33,8 +42,8 @@ func (m *Machine) tune(a *Attempt) (Action, bool) {
 }
 
 // tunerSpent hands the iteration to the agent or, without one, takes it back.
-func (m *Machine) tunerSpent(a *Attempt) {
-	m.tuning.spentAt, a.Tuned = a.Base, false
+func (m *Machine) tunerSpent(a *Attempt, at, problem string) {
+	m.tuning, a.Tuned = tuning{spentAt: at, problem: problem}, false
 	if m.Contract.TunerOnly() {
 		m.close(a)
 		m.started--

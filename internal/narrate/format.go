@@ -114,7 +114,7 @@ func gain(s status.Summary) string {
 	if h == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s, measured afresh: %s at the start, %s now", h.Effect, metric.Format(h.Start, s.Unit), metric.Format(h.Final, s.Unit))
+	return fmt.Sprintf("%s, from fresh samples of the first and the final commit", h.Effect)
 }
 
 // Clauses prints labelled text in two columns, leaving out what is empty.

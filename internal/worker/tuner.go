@@ -44,8 +44,7 @@ func (w *Worker) tune(ctx context.Context, o Order) (loop.Outcome, error) {
 	space, err := tune.Scan(files)
 	if err != nil {
 		// The user's markers were checked before the run, so this is an agent's.
-		w.activity("the tuner is idle: " + text.Line(err.Error(), 200))
-		return loop.Outcome{}, nil
+		return loop.Outcome{Text: text.Line(w.site.Masker.Mask(err.Error()), 400)}, nil
 	}
 	history := append(slices.Clip(o.Search.History), tune.Trial{Values: space.Current(), Loss: o.Search.Loss})
 	values, ok := space.Propose(history, o.Search.Pending, a.Seed)

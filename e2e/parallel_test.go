@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hone/hone/internal/status"
+)
+
+// sum is a project whose score is the sum of four files.
+var sum = map[string]string{
+	"src/1": "25\n", "src/2": "25\n", "src/3": "25\n", "src/4": "25\n",
+	"score.sh": "t=0; for f in src/[1-4]; do read -r v < $f; t=$((t + v)); done; echo score: $t\n",
+}
+
+// meet is a script that waits until the first n iterations are all at work.
+func meet(n int) string {
+	return fmt.Sprintf(`: > "$T/at.$HONE_ITERATION"; for i in %s; do until [ -e "$T/at.$i" ]; do sleep 0.02; done; done; `, "1 2 3 4"[:2*n-1])
+}
+
+func TestParallelWinnersAreReappliedAndMeasuredOneAtATime(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sum)
+	agent := `cat > "$T/prompt.$HONE_ITERATION"; echo $HONE_SLOT >> "$T/slots"; ` + meet(4) + `echo 20 > src/$HONE_ITERATION`
+	verify := `mkdir "$T/measuring" || echo overlap >> "$T/overlaps"; sh score.sh; rm -r "$T/measuring"`
+	s := p.run(agent, 4, "--parallel", "4", "--verify", verify).finishes()
+
+	var values []float64
+	for _, row := range p.wantVerdicts("improved", "improved", "improved", "improved") {
+		values = append(values, *row.Value)
+	}
+	equal(t, "values", fmt.Sprint(values), "[100 95 90 85 80]")
+	equal(t, "commits", p.Git("rev-list", "--count", "main.."+s.Branch), "4")
+	equal(t, "slots", fmt.Sprint(slices.Sorted(strings.FieldsSeq(p.note("slots")))), "[0 1 2 3]")
+	equal(t, "overlaps", p.note("overlaps"), "")
+	contains(t, p.note("prompt.4"), "Other agents", "take number 4")
+}
+
+func TestParallelWinnerThatConflictsGoesBackToItsAgent(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sum)
+	agent := `cat > "$T/prompt.$HONE_PHASE"; ` + meet(2) + `echo $(($(cat src/1) - HONE_ITERATION)) > src/1`
+	s := p.run(agent, 2, "--parallel", "2").finishes()
+	p.wantVerdicts("improved", "rework:conflict", "improved")
+	equal(t, "best", *s.Best, 97)
+	contains(t, p.note("prompt.rework"), "another was kept first", "-25")
+}
+
+func TestParallelAgentsOvershootABudgetNoFurtherThanOne(t *testing.T) {
+	t.Parallel()
+	s := newProject(t).run("echo idea; "+report(`{"tokens":100}`), 20, "--parallel", "4", "--max-tokens", "650").ends(0, status.BudgetReached)
+	equal(t, "tokens", s.Tokens, 700)
+}
+
+func TestTunerSearchesWhatTheAgentMarks(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"src/code.sh": "size=9\n"})
+	agent := `cat > "$T/prompt.$HONE_ITERATION"; echo idea; ` + report(`{"tokens":100}`) +
+		`; [ $HONE_ITERATION != 1 ] || echo 'size=4 # hone:tune 1..4' > src/code.sh`
+	s := p.run(agent, 5, "--tune", "--verify", `. src/code.sh; echo "score: $size"`).finishes()
+
+	var tuned []bool
+	for _, row := range p.log()[1:] {
+		tuned = append(tuned, row.Tuned)
+	}
+	equal(t, "tuned", fmt.Sprint(tuned), "[false true true true false]")
+	equal(t, "best and tokens", fmt.Sprint(*s.Best, s.Tokens), "1 200")
+	contains(t, p.note("prompt.1"), "hone:tune")
+}
+
+func TestAgentIsToldOfItsBadMarker(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"src/code.sh": "size=9\n"})
+	p.run(byIteration("echo 'size=5 # hone:tune 1..4' > src/code.sh"), 2, "--tune", "--verify", `. src/code.sh; echo "score: $size"`).finishes()
+	contains(t, p.note("prompt.2.modify"), "bad marker", "src/code.sh:1")
+}

@@ -1,0 +1,168 @@
+package loop_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/event"
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/status"
+)
+
+// commit is the truth about a simulated commit.
+type commit struct {
+	parent                       string
+	value                        float64
+	crashes, breaksGuard, cheats bool
+}
+
+// world plays the engine, the agent and the commands.
+type world struct {
+	m       *loop.Machine
+	random  *rand.Rand
+	now     time.Time
+	commits map[string]commit
+	running []loop.Action
+	journal []loop.Event
+	// noise is relative. winRate is the share of changes that help.
+	noise, winRate float64
+}
+
+const callTokens = 100
+
+func newWorld(c contract.Contract, seed uint64) *world {
+	c.Start, c.Metric, c.Direction, c.Measuring.Time, c.Backoff = "start", "score", contract.Lower, time.Minute, time.Second
+	w := &world{
+		m: loop.New(c), random: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1e9, 0).UTC(),
+		commits: map[string]commit{"start": {value: 1000}},
+	}
+	w.control(event.Control{Kind: event.Opened})
+	return w
+}
+
+// emit passes the event through JSON, as a journal would.
+func (w *world) emit(e loop.Event) {
+	w.now = w.now.Add(time.Second)
+	e.Time = w.now
+	w.journal = append(w.journal, e)
+	if err := w.m.Apply(throughJSON(e)); err != nil {
+		panic(err)
+	}
+}
+
+func throughJSON(e loop.Event) (copied loop.Event) {
+	data, err := json.Marshal(e)
+	if err == nil {
+		err = json.Unmarshal(data, &copied)
+	}
+	if err != nil {
+		panic(err)
+	}
+	return copied
+}
+
+func (w *world) control(c event.Control) { w.emit(loop.Event{Control: &c}) }
+
+// step starts any ready action or finishes any running one. It returns the
+// action that it started, and false when the run is over.
+func (w *world) step() (started *loop.Action, more bool) {
+	ready := w.m.Ready()
+	if len(ready)+len(w.running) == 0 {
+		return nil, false
+	}
+	i := w.random.IntN(len(ready) + len(w.running))
+	if i < len(ready) {
+		a := ready[i]
+		if a.NotBefore.After(w.now) {
+			w.now = a.NotBefore
+		}
+		w.running = append(w.running, a)
+		w.emit(loop.Event{Started: &a})
+		return &a, true
+	}
+	a := w.running[i-len(ready)]
+	w.running = slices.Delete(w.running, i-len(ready), i-len(ready)+1)
+	w.emit(loop.Event{Finished: &event.Finished[loop.Outcome]{ID: a.ID, Outcome: w.outcome(a)}})
+	return nil, true
+}
+
+func (w *world) chance(p float64) bool { return w.random.Float64() < p }
+
+func (w *world) outcome(a loop.Action) loop.Outcome {
+	switch {
+	case a.Kind.CallsAgent():
+		return w.call(a)
+	case a.Kind == loop.Tune && w.chance(0.8):
+		return loop.Outcome{Proposal: w.change(a)}
+	case a.Kind == loop.Reapply && w.chance(0.4):
+		return loop.Outcome{Fault: &loop.Fault{Reason: status.Conflict}}
+	case a.Kind == loop.Reapply:
+		moved := w.commits[a.Commit]
+		moved.value *= w.commits[a.Base].value / w.commits[moved.parent].value
+		moved.parent = a.Base
+		return loop.Outcome{Proposal: w.add(a, moved)}
+	case a.Kind.Measures() && a.Kind != loop.Probe:
+		return w.measure(a)
+	}
+	return loop.Outcome{Granted: w.chance(0.5)}
+}
+
+func (w *world) call(a loop.Action) loop.Outcome {
+	o := loop.Outcome{Spend: budget.Spend{Tokens: callTokens}}
+	switch {
+	case w.chance(0.1):
+		kinds := []budget.FailureKind{budget.Limit, budget.Transient, budget.TimedOut}
+		o.Failure = &budget.Failure{Kind: kinds[w.random.IntN(len(kinds))]}
+	case a.Kind == loop.Plan || a.Kind == loop.Learn:
+		o.Text = "Hypothesis: planned"
+	case w.chance(0.1):
+		o.Proposal = &loop.Proposal{}
+	case w.chance(0.1):
+		o.Proposal, o.Fault = &loop.Proposal{}, &loop.Fault{Reason: status.OutOfScope}
+	default:
+		o.Proposal = w.change(a)
+	}
+	return o
+}
+
+func (w *world) change(a loop.Action) *loop.Proposal {
+	factor := 1.3
+	if w.chance(w.winRate) {
+		factor = 0.8
+	}
+	return w.add(a, commit{a.Base, w.commits[a.Base].value * factor, w.chance(0.1), w.chance(0.3), w.chance(0.1)})
+}
+
+func (w *world) add(a loop.Action, c commit) *loop.Proposal {
+	id := fmt.Sprint("commit-", a.ID)
+	w.commits[id] = c
+	return &loop.Proposal{Commit: id, Tree: id}
+}
+
+func (w *world) measure(a loop.Action) (o loop.Outcome) {
+	for _, take := range a.Takes {
+		c := w.commits[take.Commit]
+		switch {
+		case c.crashes:
+			o.Fault = &loop.Fault{Reason: status.Crash, Incumbent: take.Incumbent}
+			return o
+		case a.Kind == loop.Guard && c.breaksGuard:
+			o.Fault = &loop.Fault{Reason: status.GuardFailed, Incumbent: take.Incumbent}
+			return o
+		case a.Kind == loop.Holdout && c.cheats:
+			c.value *= 10
+		}
+		o.Readings = append(o.Readings, loop.Reading{
+			Sample: judge.Sample{Value: c.value * (1 + w.noise*w.random.NormFloat64()), Seconds: 0.1},
+			Form:   &loop.Form{Pins: make([]metric.Pin, 1)},
+		})
+	}
+	return o
+}
