@@ -84,7 +84,7 @@ func link(dir string, programs ...string) error {
 // project is a repository with a user of its own.
 type project struct {
 	*gittest.Repo
-	t *testing.T
+	t testing.TB
 	// home is the user's HOME. scratch is a folder outside the repository, which
 	// scripts know as $T.
 	home, scratch string
@@ -100,7 +100,7 @@ var scoreFiles = map[string]string{
 }
 
 // newProject commits scoreFiles, and any further files, to a new repository.
-func newProject(t *testing.T, further ...map[string]string) *project {
+func newProject(t testing.TB, further ...map[string]string) *project {
 	t.Helper()
 	files := maps.Clone(scoreFiles)
 	for _, more := range further {
@@ -109,7 +109,7 @@ func newProject(t *testing.T, further ...map[string]string) *project {
 	return projectAt(t, gittest.New(t, files))
 }
 
-func projectAt(t *testing.T, repo *gittest.Repo) *project {
+func projectAt(t testing.TB, repo *gittest.Repo) *project {
 	p := &project{Repo: repo, t: t, home: t.TempDir(), scratch: t.TempDir()}
 	p.env = []string{"PATH=" + tools, "HOME=" + p.home, "T=" + p.scratch, "TMPDIR=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1"}
 	return p
@@ -140,14 +140,14 @@ const countDown = `echo $((100 - HONE_ITERATION)) > src/value; echo "Hypothesis:
 
 // result is how a hone ended.
 type result struct {
-	t              *testing.T
+	t              testing.TB
 	code           int
 	stdout, stderr string
 }
 
 // process is a hone that is running.
 type process struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr lockedBuffer
 }
@@ -304,7 +304,7 @@ func (p *project) journal(s status.Summary) string {
 	return p.Path(".git/hone/runs/" + s.RunID + "/journal.jsonl")
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -314,7 +314,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 }
 
 // wantEnded waits until the process with that id is gone.
-func wantEnded(t *testing.T, pid string) {
+func wantEnded(t testing.TB, pid string) {
 	t.Helper()
 	id, err := strconv.Atoi(pid)
 	if err != nil {
@@ -326,7 +326,7 @@ func wantEnded(t *testing.T, pid string) {
 	})
 }
 
-func contains(t *testing.T, s string, phrases ...string) {
+func contains(t testing.TB, s string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
 		if !strings.Contains(s, phrase) {
@@ -335,7 +335,7 @@ func contains(t *testing.T, s string, phrases ...string) {
 	}
 }
 
-func lacks(t *testing.T, s string, phrases ...string) {
+func lacks(t testing.TB, s string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
 		if strings.Contains(s, phrase) {
@@ -344,7 +344,7 @@ func lacks(t *testing.T, s string, phrases ...string) {
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s = %v, want %v", what, got, want)

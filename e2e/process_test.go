@@ -88,7 +88,7 @@ func TestBackgroundProcessOfAnAgentDoesNotSurviveAnInterruption(t *testing.T) {
 
 // terminal is a hone on a pseudo-terminal.
 type terminal struct {
-	t      *testing.T
+	t      testing.TB
 	cmd    *exec.Cmd
 	tty    *os.File
 	screen lockedBuffer

@@ -1,0 +1,140 @@
+package e2e
+
+import (
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hone/hone/internal/status"
+)
+
+// These benchmarks each report a ratio from one run. Use -benchtime 1x.
+
+const (
+	// These start no process of their own.
+	instantMix   = `echo $((HONE_ITERATION % 5 ? 100000 + HONE_ITERATION : 100000 - HONE_ITERATION)) > src/value; echo idea $HONE_ITERATION`
+	instantScore = `read -r v < src/value; echo score: $v`
+)
+
+func instantArgs(agent string, iterations int) []string {
+	return runArgs(agent, iterations, "--verify", instantScore, "--guard", "", "--max-pivots", "0")
+}
+
+func projectOfSize(b *testing.B, size int) *project {
+	files := map[string]string{"src/value": "100000\n"}
+	for i := len(scoreFiles); i < size; i++ {
+		files[fmt.Sprintf("lib/%03d/file%d.txt", i/50, i)] = fmt.Sprintf("line %d\nand another\n", i)
+	}
+	p := newProject(b, files)
+	p.Git("config", "gc.auto", "0")
+	time.Sleep(1100 * time.Millisecond) // until git trusts the files' timestamps
+	p.Git("status", "--short")
+	return p
+}
+
+// gitCycles times add, commit, diff-tree, reset and clean after one edit.
+func (p *project) gitCycles(n int) []time.Duration {
+	var times []time.Duration
+	for range n {
+		p.Write("src/notes", time.Now().String())
+		began := time.Now()
+		for _, args := range [][]string{
+			{"add", "-A"}, {"-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qm", "x"},
+			{"diff-tree", "-r", "HEAD"}, {"reset", "-q", "--hard", "HEAD~"}, {"clean", "-qffd"},
+		} {
+			git := exec.Command("git", args...)
+			git.Dir, git.Env = p.Dir, p.env
+			if output, err := git.CombinedOutput(); err != nil {
+				p.t.Fatalf("git %v: %v\n%s", args, err, output)
+			}
+		}
+		times = append(times, time.Since(began))
+	}
+	return times
+}
+
+// gaps returns how long each of the iterations first to last took.
+func gaps(rows []status.Row, first, last int) []time.Duration {
+	var times []time.Duration
+	for i := first; i <= last; i++ {
+		times = append(times, rows[i].Time.Sub(rows[i-1].Time))
+	}
+	return times
+}
+
+func median(times []time.Duration) float64 {
+	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
+}
+
+func mean(times []time.Duration) float64 {
+	var total time.Duration
+	for _, t := range times {
+		total += t
+	}
+	return total.Seconds() / float64(len(times))
+}
+
+// BenchmarkIteration compares an iteration with a git cycle on the same tree.
+// One attempt in five is kept, so the median is a discard.
+func BenchmarkIteration(b *testing.B) {
+	for _, size := range []int{200, 20000} {
+		b.Run(fmt.Sprint(size, "-files"), func(b *testing.B) {
+			p := projectOfSize(b, size)
+			cycles := p.gitCycles(20)
+			p.hone(instantArgs(instantMix, 60)...).finishes()
+			iterations := gaps(p.log(), 11, 60)
+			cycles = append(cycles, p.gitCycles(20)...)
+			b.ReportMetric(1000*median(cycles), "ms/git-cycle")
+			b.ReportMetric(median(iterations)/median(cycles), "cycles/median-iteration")
+			b.ReportMetric(mean(iterations)/mean(cycles), "cycles/mean-iteration")
+		})
+	}
+}
+
+// BenchmarkLongRun compares the end of a run of 2,000 iterations with its start,
+// and then `hone status` with `hone --version`.
+func BenchmarkLongRun(b *testing.B) {
+	p := projectOfSize(b, 200)
+	cmd := p.command(instantArgs(instantMix, 2020)...)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, output)
+	}
+	rows := p.log()
+	b.ReportMetric(mean(gaps(rows, 1981, 2020))/mean(gaps(rows, 6, 45)), "late/early")
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS == "linux" {
+		peak *= 1024
+	}
+	b.ReportMetric(peak/1e6, "peak-MB")
+
+	timed := func(arg string) time.Duration {
+		began := time.Now()
+		p.hone(arg).exits(0)
+		return time.Since(began)
+	}
+	var statuses, versions []time.Duration
+	for range 41 {
+		statuses, versions = append(statuses, timed("status")), append(versions, timed("--version"))
+	}
+	b.ReportMetric(1000*median(versions), "ms/version")
+	b.ReportMetric(median(statuses)/median(versions), "status/version")
+}
+
+// BenchmarkParallel compares the attempts per minute of four agents and of one.
+// The agent waits two seconds, and one attempt in five is kept.
+func BenchmarkParallel(b *testing.B) {
+	const agent = `sleep 2; echo $((HONE_ITERATION % 5 ? 1 : -1)) > src/term.$HONE_ITERATION; echo idea`
+	const verify = `t=100; for f in src/term.*; do read -r v < $f; t=$((t + v)); done; echo score: $t`
+	rate := func(parallel string) float64 {
+		p := newProject(b, map[string]string{"src/term.0": "0\n"})
+		began := time.Now()
+		s := p.run(agent, 40, "--parallel", parallel, "--verify", verify, "--max-pivots", "0").finishes()
+		equal(b, "keeps", s.Keeps, 8)
+		return float64(s.Iterations) / time.Since(began).Minutes()
+	}
+	b.ReportMetric(rate("4")/rate("1"), "times")
+}

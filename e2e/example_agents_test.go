@@ -1,0 +1,58 @@
+//go:build agents
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/hone/hone/internal/gittest"
+	"github.com/hone/hone/internal/modeltest"
+)
+
+// goExample is examples/go-bench, set up as its README says.
+func goExample(t *testing.T, model *modeltest.Server) *project {
+	repo := gittest.New(t, nil)
+	if err := os.CopyFS(repo.Dir, os.DirFS("../examples/go-bench")); err != nil {
+		t.Fatal(err)
+	}
+	repo.Commit("Start", nil)
+	p := projectAt(t, repo)
+	// A cold build cache would cost more than the run.
+	p.env = append(model.Env(t, "claude", "go"), "GOCACHE="+goCache, "CGO_ENABLED=0", "GOTOOLCHAIN=local", "GOPROXY=off")
+	p.hone("approve", "--yes").exits(0)
+	return p
+}
+
+// goCache is read before the tests replace HOME.
+var goCache = func() string {
+	dir, _ := exec.Command("go", "env", "GOCACHE").Output()
+	return strings.TrimSpace(string(dir))
+}()
+
+func TestGoExampleWithTheTuner(t *testing.T) {
+	p := goExample(t, modeltest.Serve(t, modeltest.Steps()))
+	s := p.hone("run", "--agent", "tune", "--iterations", "3", "--seed", "1", "--measure-time", "20s", "--json").finishes()
+	if s.Keeps == 0 || s.Headline.Effect.Gain < 0.3 {
+		t.Errorf("%d keeps, with the headline %+v", s.Keeps, s.Headline)
+	}
+}
+
+// The model is a script: this tests hone and Claude Code, not a model's ideas.
+func TestGoExampleWithClaudeCode(t *testing.T) {
+	source, err := os.ReadFile("../examples/go-bench/wordfreq.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := goExample(t, modeltest.Serve(t, modeltest.Steps(
+		modeltest.Write("wordfreq.go", strings.Replace(string(source), "buckets  = 8 ", "buckets  = 65536 ", 1)),
+		modeltest.Say("Hypothesis: use more buckets, because the chains are long"),
+	)))
+	s := p.hone("run", "--iterations", "1", "--measure-time", "20s", "--json").exits(0, "Agent       claude").finishes()
+	equal(t, "description", p.wantVerdicts("improved")[1].Description, "use more buckets, because the chains are long")
+	if s.Tokens == 0 || s.Headline.Effect.Gain < 0.3 {
+		t.Errorf("%d tokens, with the headline %+v", s.Tokens, s.Headline)
+	}
+}
