@@ -1,0 +1,265 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/plan"
+	"github.com/hone/hone/internal/settings"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+)
+
+func init() { extraCommands = append(extraCommands, (*App).planCommand) }
+
+const (
+	// shortCommit is the fewest digits that name a commit to approve.
+	shortCommit = 12
+	// maxShownFile keeps one file of data from pushing the scripts off the screen.
+	maxShownFile = 16 << 10
+)
+
+// planSettings are the flags of `hone run` that a plan takes, and passes on.
+var planSettings = strings.Fields(`goal metric direction scope guard forbid
+	iterations duration max-cost max-tokens verify-timeout agent-timeout backoff
+	agent agent-cmd agent-arg model effort cheap-model cheap-effort prices sandbox
+	setup copy link from include-dirty`)
+
+// planning is one call of `hone plan`.
+type planning struct {
+	*App
+	plan.Request
+	site        *site.Site
+	yes, asJSON bool
+	approved    string
+	// shown is the last draft that the user saw.
+	shown *plan.Draft
+}
+
+// planReport is what `hone plan --json` prints.
+type planReport struct {
+	PlanID string `json:"plan_id"`
+	// Status is ready, needs_approval, interrupted or failed.
+	Status string `json:"status"`
+	Reason string `json:"reason"`
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+	// Command starts the run, and Continue goes on with a draft that is not ready.
+	Command  string   `json:"command"`
+	Continue string   `json:"continue"`
+	Baseline *float64 `json:"baseline"`
+	Unit     string   `json:"unit"`
+	Drafts   int      `json:"drafts"`
+	Tokens   int64    `json:"tokens"`
+	CostUSD  *float64 `json:"cost_usd"`
+	Logs     string   `json:"logs"`
+}
+
+func (app *App) planCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     `plan "GOAL"`,
+		GroupID: groupStart,
+		Short:   "Have the agent draft a benchmark, a guard and a scope",
+		Long: "Have the agent draft a benchmark, a guard and a hone.yaml on a branch. Once you\n" +
+			"approve them, hone tries them and prints the command that starts the run.\n" +
+			"Your checkout is not touched. Settings that you give win over the draft's.",
+		Example: `  hone plan "Make parsing faster"` + "\n" + `  hone plan "Shrink the bundle" --scope src --guard "npm test" --setup "npm ci"`,
+	}
+	p := &planning{App: app, Request: plan.Request{Flags: plan.Flags{}, Drafts: 3}}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().Var(settings.Count(&p.Drafts), "drafts", "ask the agent for at most `n` drafts")
+	cmd.Flags().StringVar(&p.Branch, "draft", "", "go on from the draft on this `branch`")
+	cmd.Flags().StringVar(&p.approved, "approved-commit", "", "approve the draft if it is exactly this `commit`")
+	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "try what the agent drafts without asking")
+	addJSONFlag(cmd, &p.asJSON)
+	addGroups(cmd, recordingGroups(p.Flags)...)
+	shortenHelp(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) == 1 {
+			p.Flags["goal"] = args
+		}
+		switch {
+		case len(args) > 1 || strings.TrimSpace(strings.Join(p.Flags["goal"], "")) == "":
+			return usagef(`give the goal as one argument, in quotes: hone plan "Make parsing faster"`)
+		case p.Drafts == 0 && p.Branch == "":
+			return usagef("--drafts must be 1 or more, unless --draft names one to try")
+		case p.approved != "" && (p.Branch == "" || len(p.approved) < shortCommit):
+			return usagef("--approved-commit goes with --draft BRANCH, and takes at least %d digits of the commit that you read", shortCommit)
+		}
+		if p.site, err = app.repository(cmd.Context()); err != nil {
+			return err
+		}
+		return p.run(cmd.Context())
+	}
+	return cmd
+}
+
+// recordingGroups returns the flags of planSettings, which note in typed what they are given.
+func recordingGroups(typed plan.Flags) []settings.Group {
+	var groups []settings.Group
+	for _, g := range settings.New().Groups {
+		kept := &pflag.FlagSet{}
+		g.Flags.VisitAll(func(f *pflag.Flag) {
+			if slices.Contains(planSettings, f.Name) {
+				f.Value, f.DefValue = recorder{f.Value, f.Name, typed}, strings.Trim(f.DefValue, "[]")
+				kept.AddFlag(f)
+			}
+		})
+		groups = append(groups, settings.Group{Name: g.Name, Flags: kept})
+	}
+	return groups
+}
+
+type recorder struct {
+	pflag.Value
+	name  string
+	typed plan.Flags
+}
+
+func (r recorder) String() string { return strings.Trim(r.Value.String(), "[]") }
+
+func (r recorder) Set(value string) error {
+	if err := r.Value.Set(value); err != nil {
+		return err
+	}
+	if _, repeats := r.Value.(pflag.SliceValue); !repeats {
+		r.typed[r.name] = nil
+	}
+	if r.Type() == "bool" {
+		value = r.Value.String()
+	}
+	r.typed[r.name] = append(r.typed[r.name], value)
+	return nil
+}
+
+func (p *planning) run(ctx context.Context) error {
+	planner, err := plan.New(ctx, p.site, p.Request)
+	if err != nil {
+		return usage(err)
+	}
+	for _, note := range planner.Findings.Notes {
+		p.sayf("note: %s", text.Plain(note))
+	}
+	for _, warning := range planner.Findings.Warnings {
+		p.sayf("warning: %s", text.Plain(warning))
+	}
+	lines := narrate.New(p.Stderr, contract.Cadence{}, nil)
+	defer func() { lines.Close() }()
+	planner.Watcher = lines
+	planner.Approve = func(ctx context.Context, d *plan.Draft) bool {
+		// The narration starts afresh, so that no sign of life is written over the question.
+		lines.Close()
+		approved := p.approve(ctx, d)
+		lines = narrate.New(p.Stderr, contract.Cadence{}, nil)
+		planner.Watcher = lines
+		return approved
+	}
+	// A plan has no step worth finishing, so the first Ctrl-C ends it.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	ctx, _, release := interruptible(ctx, func(string) { cancel() })
+	defer release()
+	return p.conclude(planner.Run(ctx))
+}
+
+// approve shows a draft. --yes covers only what the agent has just written at the
+// operator's request: a stored draft is as foreign as any file in the repository.
+func (p *planning) approve(ctx context.Context, d *plan.Draft) bool {
+	p.show(ctx, d)
+	if (p.approved != "" && strings.HasPrefix(d.Commit, p.approved)) || (p.yes && !d.Stored) {
+		return true
+	}
+	return p.confirm(ctx, "Try this draft? Its commands will run on this machine as you.")
+}
+
+func (p *planning) show(ctx context.Context, d *plan.Draft) {
+	from, patch := d.Origin, d.Patch
+	p.sayf("\nDraft %.*s, on the branch %s", shortCommit, d.Commit, d.Branch)
+	if p.shown != nil {
+		if since, err := p.site.Repo.Diff(ctx, p.shown.Commit, d.Commit, false); err == nil {
+			from, patch = p.shown.Commit, since
+			p.sayf("It differs from the last like this:")
+		}
+	}
+	p.shown = d
+	for file := range strings.SplitSeq(strings.TrimPrefix(patch, "diff --git "), "\ndiff --git ") {
+		head := text.Head(file, maxShownFile)
+		p.sayf("\ndiff --git %s", contract.Visible(strings.ReplaceAll(p.site.Masker.Mask(head), "\t", "    ")))
+		if len(head) < len(file) {
+			p.sayf("warning: That file is not shown in full. Read it with `git diff %.*s %.*s`.", shortCommit, from, shortCommit, d.Commit)
+		}
+	}
+	if d.Remarks != "" {
+		p.sayf("\nThe agent says:\n  %s", strings.ReplaceAll(d.Remarks, "\n", "\n  "))
+	}
+	p.sayf("")
+	findings := d.Findings
+	findings.Notes = nil // the run will give them
+	p.showContract(p.site, d.Contract, findings)
+}
+
+// conclude prints how the plan ended. Only a command that starts a run goes to stdout.
+func (p *planning) conclude(r plan.Result, err error) error {
+	report := planReport{
+		PlanID: r.ID, Status: "failed", Branch: r.Branch, Commit: r.Commit, Baseline: r.Baseline, Unit: r.Unit,
+		Drafts: r.Drafts, Tokens: r.Spend.Tokens, CostUSD: r.Spend.Cost(), Logs: r.Logs,
+	}
+	if spend := narrate.Spend(status.Summary{Tokens: report.Tokens, CostUSD: report.CostUSD}); spend != "" {
+		p.sayf("Planning took %s.", spend)
+	}
+	again := p.Flags.Without("from", "include-dirty")
+	again["draft"] = []string{r.Branch}
+	advice, code := "The logs are in "+r.Logs, exitFailed
+	switch {
+	case err == nil:
+		report.Status, code = "ready", exitOK
+		report.Command = p.commandLine("run", r.Flags) + " --yes"
+		p.sayf("\nThe draft works, and is on the branch %s. Start the run with:\n", r.Branch)
+	case errors.Is(err, plan.ErrNotApproved):
+		report.Status, code = "needs_approval", exitRefused
+		again["approved-commit"] = []string{r.Commit[:shortCommit]}
+		advice = "To try exactly this draft, run the command below. To edit it first, commit to its branch and leave out --approved-commit."
+	case errors.Is(err, context.Canceled):
+		report.Status, code, err = "interrupted", exitInterrupted, errors.New("interrupted")
+	}
+	if err != nil {
+		report.Reason = text.Plain(p.site.Masker.Mask(err.Error()))
+		p.sayf("hone: %s\n\n%s", report.Reason, advice)
+		if r.Branch != "" {
+			report.Continue = p.commandLine("plan", again)
+			p.sayf("The draft is kept on the branch %s. Go on with:\n\n  %s", r.Branch, report.Continue)
+		}
+	}
+	return cmp.Or(p.print(report), exit(code))
+}
+
+func (p *planning) print(report planReport) (err error) {
+	if p.asJSON {
+		return p.printJSON(report)
+	}
+	if report.Command != "" {
+		_, err = fmt.Fprintln(p.Stdout, report.Command)
+	}
+	return err
+}
+
+// commandLine names hone as it was called, so that the line works off PATH too.
+func (p *planning) commandLine(command string, flags plan.Flags) string {
+	program := os.Args[0]
+	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		program = filepath.Join(p.Dir, program)
+	}
+	return text.ShellQuote(program) + " " + command + " " + flags.Arguments(p.site.Masker)
+}
