@@ -152,7 +152,7 @@ func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, 
 			return nil, trust.Approval{}, err
 		}
 		app.showContract(s, d.contract, d.findings)
-		return s, trust.Approval{Subject: s.Root(), Grants: d.contract.Grants(), Settings: f.File.Digest}, nil
+		return s, trust.Approval{Subject: s.Root(), Grants: d.contract.Grants(), Settings: f.File.Digest, Amended: f.Amended()}, nil
 	}
 	run, err := s.Runs().Open(runID)
 	if err != nil {

@@ -177,6 +177,12 @@ func (s *Settings) Given(name string) bool { return s.all.Changed(name) }
 // FromFile reports whether the setting came from the file.
 func (s *Settings) FromFile(name string) bool { return s.fromFile[name] }
 
+// Amended reports whether any setting was given other than by the file.
+func (s *Settings) Amended() (amended bool) {
+	s.all.VisitAll(func(f *pflag.Flag) { amended = amended || (f.Changed && !s.fromFile[f.Name]) })
+	return amended
+}
+
 // Missing returns the required settings that nothing gave.
 func (s *Settings) Missing() []string { return s.c.Missing() }
 

@@ -31,6 +31,9 @@ type Approval struct {
 	Grants  []contract.Grant `json:"grants"`
 	// Settings is a digest of the settings file that the user saw with them.
 	Settings string `json:"settings,omitempty"`
+	// Amended means that flags or answers changed what the user saw, so the
+	// file alone may allow more than they agreed to.
+	Amended bool `json:"amended,omitempty"`
 }
 
 // Store holds approvals under hone's per-user folder.
