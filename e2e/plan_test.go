@@ -158,6 +158,12 @@ func TestPlanFlagsWinOverTheDraft(t *testing.T) {
 	contains(t, report.Command, "--guard=true --scope src/value --forbid checks --forbid src/score.sh")
 }
 
+func TestPlanWithNothingToAdd(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"hone.yaml": "goal: Lower\nmetric: score\ndirection: lower\nverify: sh score.sh\nguard: sh check.sh\nscope: src\n"})
+	p.hone("plan", "Lower", "--agent-cmd", "true").exits(1, "nothing to add", "--dry-run")
+}
+
 func TestPlanIsBounded(t *testing.T) {
 	t.Parallel()
 	const reports = `echo >> "$T/calls"; echo '%s' > "$HONE_RESULT_FILE"`

@@ -69,6 +69,9 @@ func (p *Planner) record(ctx context.Context) (*Draft, error) {
 	if d.flags, commit, err = p.settle(ctx, commit); err != nil {
 		return nil, err
 	}
+	if commit == p.origin {
+		return nil, fmt.Errorf("the agent found nothing to add to the repository's own %s; try that with `hone run --dry-run`", settingsFile)
+	}
 	if d.Patch, err = p.site.Repo.Diff(ctx, p.origin, commit, false); err != nil {
 		return nil, err
 	}
