@@ -125,11 +125,11 @@ func runArgs(agent string, iterations int, flags ...string) []string {
 
 // byIteration is an agent that runs the nth script in iteration n.
 func byIteration(scripts ...string) string {
-	agent := `cat > "$T/prompt.$HONE_ITERATION.$HONE_PHASE"; echo "Hypothesis: idea $HONE_ITERATION"; case $HONE_ITERATION in `
+	var cases strings.Builder
 	for i, script := range scripts {
-		agent += fmt.Sprintf("%d) %s\n;; ", i+1, script)
+		fmt.Fprintf(&cases, "%d) %s\n;; ", i+1, script)
 	}
-	return agent + "esac"
+	return `cat > "$T/prompt.$HONE_ITERATION.$HONE_PHASE"; echo "Hypothesis: idea $HONE_ITERATION"; case $HONE_ITERATION in ` + cases.String() + "esac"
 }
 
 // set is a script that makes the score v.

@@ -1,6 +1,9 @@
 package budget
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // FailureKind says how a run should react to an agent call that failed.
 type FailureKind string
@@ -33,13 +36,13 @@ type Failure struct {
 
 // Explain returns the failure as text for the user.
 func (f Failure) Explain() string {
-	text := f.Message
+	parts := []string{f.Message}
 	for _, part := range []string{f.Output, f.Fix} {
 		if part != "" && part != f.Message {
-			text += "\n" + part
+			parts = append(parts, part)
 		}
 	}
-	return text
+	return strings.Join(parts, "\n")
 }
 
 const (

@@ -46,11 +46,12 @@ func (app *App) cleanCommand() *cobra.Command {
 		for _, id := range ids {
 			// Not through Open: a run with a damaged journal can be cleaned too.
 			err := clean(ctx, s, &runs.Run{ID: id, Dir: filepath.Join(s.Runs().Dir, id)}, records)
-			if all && errors.Is(err, runs.ErrBusy) {
+			switch {
+			case all && errors.Is(err, runs.ErrBusy):
 				app.sayf("Left %s alone: it is running.", id)
-			} else if err != nil {
+			case err != nil:
 				return err
-			} else {
+			default:
 				app.sayf("Cleaned %s.", id)
 			}
 		}

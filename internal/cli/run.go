@@ -30,8 +30,8 @@ func (app *App) runCommand() *cobra.Command {
 		Use:     `run "GOAL"`,
 		GroupID: groupStart,
 		Short:   "Improve a metric, keeping only measured gains",
-		Long: "Let an agent try one change at a time, measure each, and keep the real gains on a\n" +
-			"branch. Your checkout is not touched. Settings can also stand in hone.yaml.",
+		Long: "Let an agent try one change at a time, measure each, and keep the real gains\n" +
+			"on a branch. Your checkout is not touched. Settings can also stand in hone.yaml.",
 		Example: runExample,
 	}
 	f := addContractFlags(cmd)

@@ -14,8 +14,9 @@ func mendsAllowed(reason status.Reason) int {
 		return 2
 	case status.Crash:
 		return 1
+	default:
+		return 0
 	}
-	return 0
 }
 
 // advance returns the next action of an attempt that has none under way. It

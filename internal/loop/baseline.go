@@ -64,7 +64,7 @@ func (m *Machine) baselineRow() status.Row {
 		row.Guard = status.Pass
 	}
 	candidate, incumbent := values(m.Baseline.rounds)
-	row.Candidate = append(candidate, incumbent...)
+	row.Candidate = slices.Concat(candidate, incumbent)
 	row.Samples = len(row.Candidate)
 	if first := m.Baseline.rounds[0].Candidate; first != nil {
 		row.Others = first.Others

@@ -116,15 +116,15 @@ func (w *world) outcome(a loop.Action) loop.Outcome {
 
 func (w *world) call(a loop.Action) loop.Outcome {
 	o := loop.Outcome{Spend: budget.Spend{Tokens: callTokens}}
-	switch {
-	case w.chance(0.1):
+	switch roll := w.random.IntN(10); {
+	case roll == 0:
 		kinds := []budget.FailureKind{budget.Limit, budget.Transient, budget.TimedOut}
 		o.Failure = &budget.Failure{Kind: kinds[w.random.IntN(len(kinds))]}
 	case a.Kind == loop.Plan || a.Kind == loop.Learn:
 		o.Text = "Hypothesis: planned"
-	case w.chance(0.1):
+	case roll == 1:
 		o.Proposal = &loop.Proposal{}
-	case w.chance(0.1):
+	case roll == 2:
 		o.Proposal, o.Fault = &loop.Proposal{}, &loop.Fault{Reason: status.OutOfScope}
 	default:
 		o.Proposal = w.change(a)

@@ -46,12 +46,12 @@ func New() *Settings {
 	c := &s.c
 
 	f := s.group("Essentials")
-	f.StringVar(&c.Goal, "goal", "", "what to achieve, in a `sentence`; also the first argument")
-	f.StringVar(&c.Metric, "metric", "", "the `name` of the number to improve, or wall, cpu or rss")
+	f.StringVar(&c.Goal, "goal", "", "the first argument, as a flag: a `sentence`")
+	f.StringVar(&c.Metric, "metric", "", "the number's `name`, or wall, cpu or rss")
 	f.StringVar(&c.Direction, "direction", "", "which way is better: `lower|higher`")
 	f.StringVar(&c.Verify, "verify", "", "the `command` that prints the metric")
 	f.StringArrayVar(&c.Scope.Allow, "scope", nil, "a `path` or glob that may be changed; repeats")
-	f.StringVar(&c.Guard, "guard", "", "a `command` that must keep passing, such as your tests")
+	f.StringVar(&c.Guard, "guard", "", "a `command` that must keep passing")
 
 	f = s.group("Contract")
 	f.StringArrayVar(&c.Scope.Forbid, "forbid", nil, "a `path` or glob that must not be changed; repeats")

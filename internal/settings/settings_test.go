@@ -36,14 +36,14 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wide := "\xff\xfe"
+	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(required)) {
-		wide += string([]byte{byte(unit), byte(unit >> 8)})
+		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for name, content := range map[string]string{
 		"CRLF":        strings.ReplaceAll(required, "\n", "\r\n"),
 		"BOM":         "\uFEFF" + required,
-		"UTF-16":      wide,
+		"UTF-16":      string(wide),
 		"letter case": strings.Replace(required, "direction: lower", "Direction: Lower", 1),
 		"a list":      strings.Replace(required, "src", "\n  - src", 1),
 		"empty keys":  required + "guard:\ntarget: ~\n",

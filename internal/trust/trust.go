@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/runs"
@@ -137,12 +138,12 @@ func (g Gate) Gaps(grants []contract.Grant) []Gap {
 
 // Explain shows each gap, beside what was approved instead.
 func Explain(gaps []Gap) string {
-	var text string
+	var text strings.Builder
 	for _, gap := range gaps {
-		text += fmt.Sprintf("  %s\n    found:    %s\n", gap.Setting, contract.Visible(gap.Value))
+		fmt.Fprintf(&text, "  %s\n    found:    %s\n", gap.Setting, contract.Visible(gap.Value))
 		if gap.Approved != "" {
-			text += fmt.Sprintf("    approved: %s\n", contract.Visible(gap.Approved))
+			fmt.Fprintf(&text, "    approved: %s\n", contract.Visible(gap.Approved))
 		}
 	}
-	return text
+	return text.String()
 }
