@@ -1,0 +1,159 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
+)
+
+// Results land in a model's context, so their size is bounded.
+const (
+	defaultRows = 20
+	maxRows     = 200
+	maxText     = 20_000 // bytes of one diff or document
+)
+
+type runArgs struct {
+	Run string `json:"run,omitempty" jsonschema:"the run's id; the newest if left out"`
+}
+
+func (a runArgs) view(here *site.Site) (*view.View, error) {
+	run, err := here.Runs().Open(a.Run)
+	if err != nil {
+		return nil, err
+	}
+	return view.Open(run)
+}
+
+func runStatus(_ context.Context, here *site.Site, args runArgs) (any, error) {
+	run, err := here.Runs().Open(args.Run)
+	if err != nil {
+		return nil, err
+	}
+	return view.Summary(run)
+}
+
+type logArgs struct {
+	runArgs
+	Last int `json:"last,omitempty" jsonschema:"how many rows to return: 20 if left out, and at most 200"`
+	Skip int `json:"skip,omitempty" jsonschema:"leave out this many of the newest rows, to read further back"`
+}
+
+type page struct {
+	RunID string       `json:"run_id"`
+	Unit  string       `json:"unit,omitempty"`
+	Rows  []status.Row `json:"rows"`
+	// Earlier counts the rows before these.
+	Earlier int `json:"earlier"`
+}
+
+func runLog(_ context.Context, here *site.Site, args logArgs) (any, error) {
+	if args.Last < 0 || args.Last > maxRows || args.Skip < 0 {
+		return nil, fmt.Errorf("last must be 1 to %d, and skip 0 or more", maxRows)
+	}
+	v, err := args.view(here)
+	if err != nil {
+		return nil, err
+	}
+	all := v.Rows()
+	end := max(0, len(all)-args.Skip)
+	first := max(0, end-cmp.Or(args.Last, defaultRows))
+	rows := append([]status.Row{}, all[first:end]...)
+	for i := range rows {
+		r := &rows[i]
+		r.Candidate, r.Incumbent, r.Others, r.Files, r.Detail = nil, nil, nil, nil, text.Line(r.Detail, 200)
+	}
+	return page{RunID: v.Run.ID, Unit: v.Summary().Unit, Rows: rows, Earlier: first}, nil
+}
+
+type showArgs struct {
+	runArgs
+	Iteration int `json:"iteration" jsonschema:"the attempt's number, as log gives it"`
+}
+
+type attempt struct {
+	status.Row
+	Reworks   []status.Row      `json:"reworks,omitempty"`
+	Diff      string            `json:"diff,omitempty"`
+	Documents []status.Document `json:"documents,omitempty"`
+	Logs      []string          `json:"logs,omitempty"`
+}
+
+func show(ctx context.Context, here *site.Site, args showArgs) (any, error) {
+	v, err := args.view(here)
+	if err != nil {
+		return nil, err
+	}
+	rows := v.Iteration(args.Iteration)
+	if len(rows) == 0 {
+		return nil, fmt.Errorf("run %s has no iteration %d; log lists them", v.Run.ID, args.Iteration)
+	}
+	excerpt := func(s string) string { return text.Head(here.Masker.Mask(s), maxText) }
+	a := attempt{Row: rows[len(rows)-1], Reworks: rows[:len(rows)-1]}
+	if here.Repo != nil && a.Base != "" && a.Commit != "" {
+		diff, err := view.Diff(ctx, here.Repo, a.Base, a.Commit, false)
+		if err != nil {
+			return nil, err
+		}
+		a.Diff = excerpt(diff)
+	}
+	if record, ok := v.Record.(status.Documented); ok {
+		for _, document := range record.Documents(args.Iteration) {
+			document.Text = excerpt(document.Text)
+			a.Documents = append(a.Documents, document)
+		}
+	}
+	a.Logs, err = view.Logs(v.Run, args.Iteration)
+	return a, err
+}
+
+// receipt answers a request that the run acts on later.
+type receipt struct {
+	RunID   string `json:"run_id"`
+	Message string `json:"message"`
+}
+
+type steerArgs struct {
+	runArgs
+	Text string `json:"text" jsonschema:"the guidance, in a few sentences"`
+}
+
+func steer(_ context.Context, here *site.Site, args steerArgs) (any, error) {
+	run, err := here.Runs().Open(args.Run)
+	if err != nil {
+		return nil, err
+	}
+	if err := run.Steer(here.Masker.Mask(args.Text)); err != nil {
+		return nil, err
+	}
+	if !run.Live() {
+		return receipt{run.ID, "Saved, but the run is not under way. The agent will have it if the user resumes the run."}, nil
+	}
+	return receipt{run.ID, "The agent's next call will have it."}, nil
+}
+
+type stopArgs struct {
+	runArgs
+	Now bool `json:"now,omitempty" jsonschema:"abandon the work under way instead of finishing it"`
+}
+
+func stop(_ context.Context, here *site.Site, args stopArgs) (any, error) {
+	run, err := here.Runs().Open(args.Run)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := view.Summary(run)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains([]status.Status{status.Running, status.Waiting, status.Interrupted}, summary.Status) {
+		return receipt{run.ID, fmt.Sprintf("The run has already ended (%s).", summary.Status)}, nil
+	}
+	return receipt{run.ID, "The run has been asked to stop; status tells when it has."}, run.Stop(args.Now)
+}
