@@ -1,0 +1,89 @@
+package live
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+)
+
+const (
+	// minColumn is the least room worth giving a description beside its verdict.
+	minColumn = 32
+	// maxLines bounds each text of a row; `hone show` has the rest.
+	maxLines = 2
+)
+
+func verdictStyle(verdict status.Verdict) style {
+	switch verdict {
+	case status.Keep:
+		return green
+	case status.Discard:
+		return faint
+	case status.Rework:
+		return yellow
+	case status.Blocked:
+		return red
+	default:
+		return plain
+	}
+}
+
+// rowLines lays a row out: its verdict and value, then what was tried and why it ended so.
+func rowLines(r status.Row, s status.Summary, width int) []line {
+	style := verdictStyle(r.Status)
+	head := line{{faint, fmt.Sprintf("%4d  ", r.Iteration)}, {style, fmt.Sprintf("%-8s", text.Line(string(r.Status), 8))}}
+	if s.Metric != "" || r.Value != nil {
+		value := span{plain, fmt.Sprintf(" %10s", text.Line(narrate.Value(r.Value, s.Unit), 30))}
+		if r.Status == status.Keep {
+			value.style = bold
+		}
+		head = append(head, value)
+	}
+	if r.Status == status.Baseline && s.Metric != "" {
+		return []line{head.cut(width)}
+	}
+
+	indent := head.width() + 2
+	beside := width-indent >= minColumn
+	if !beside {
+		indent = 6
+	}
+	lines := []line{head.cut(width)}
+	for _, part := range []span{{plain, r.Description}, {style, why(r)}, {yellow, suspicion(r)}} {
+		wrapped := wrap(text.Line(part.text, 600), width-indent)
+		if len(wrapped) > maxLines {
+			wrapped = append(wrapped[:maxLines-1], strings.Join(wrapped[maxLines-1:], " "))
+		}
+		for _, words := range wrapped {
+			if beside {
+				lines[0], beside = append(head, span{part.style, "  " + words}).cut(width), false
+			} else {
+				lines = append(lines, line{{plain, strings.Repeat(" ", indent)}, {part.style, words}}.cut(width))
+			}
+		}
+	}
+	return lines
+}
+
+func why(r status.Row) string {
+	reason := strings.ReplaceAll(string(r.Reason), "_", " ")
+	switch {
+	case r.Reason == status.Improved && r.Effect != nil:
+		return r.Effect.String()
+	case r.Reason == status.NotBetter || r.Reason == status.NoChange || r.Detail == "":
+		return reason
+	case reason == "":
+		return r.Detail
+	}
+	return reason + ": " + r.Detail
+}
+
+func suspicion(r status.Row) string {
+	if r.Suspect == "" {
+		return ""
+	}
+	return "suspect: " + r.Suspect
+}
