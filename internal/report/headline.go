@@ -35,9 +35,15 @@ type headline struct {
 	Tone  tone
 }
 
+// Claim returns a run's result in a few words, and how far it can be relied on.
+func Claim(s status.Summary) (claim, class string) {
+	h := headlineOf(s)
+	return h.Claim, string(h.Tone)
+}
+
 func headlineOf(s status.Summary) headline {
 	switch {
-	case s.Metric == "" && s.Baseline == nil:
+	case !hasMetric(s):
 		return headline{Claim: sentence(cmp.Or(s.Reason, words(s.Status))), Tone: statusTone(s.Status)}
 	case s.Baseline == nil || s.Best == nil:
 		return headline{Claim: "No baseline yet", Basis: "Nothing has been measured.", Tone: neutral}
@@ -86,11 +92,7 @@ func measured(s status.Summary, fresh status.Headline) headline {
 
 // unconfirmed compares the best value with the baseline, for want of fresh samples.
 func unconfirmed(s status.Summary) string {
-	gain := *s.Baseline - *s.Best
-	if s.Direction == "higher" {
-		gain = -gain
-	}
-	way := "better"
+	gain, way := gainOver(s, *s.Baseline, *s.Best), "better"
 	switch {
 	case gain == 0:
 		return "No change"
@@ -102,6 +104,15 @@ func unconfirmed(s status.Summary) string {
 	}
 	return "About " + percent(gain / *s.Baseline) + " " + way
 }
+
+func gainOver(s status.Summary, before, after float64) float64 {
+	if s.Direction == "higher" {
+		return after - before
+	}
+	return before - after
+}
+
+func hasMetric(s status.Summary) bool { return s.Metric != "" || s.Baseline != nil }
 
 // percent keeps two significant digits, and all of the whole part.
 func percent(fraction float64) string {

@@ -98,7 +98,7 @@ func whyKept(s status.Summary, row status.Row) string {
 
 // stepNoun is what one iteration of the run is called.
 func stepNoun(s status.Summary) string {
-	if s.Metric == "" && s.Baseline == nil {
+	if !hasMetric(s) {
 		return "round"
 	}
 	return "attempt"

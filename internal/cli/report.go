@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/textfile"
+)
+
+func init() { extraCommands = append(extraCommands, (*App).reportCommand) }
+
+func (app *App) reportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "report", GroupID: groupDeliver, Short: "Write a run up as a page, a pull request description or a chart",
+		Long: "Write a run up. The report goes to --output, or else to stdout; a page or a\n" +
+			"chart that would land in a terminal goes to hone-RUN.html or hone-RUN.svg.",
+		Example: "  hone report -o night.html\n  hone report --format md | gh pr edit --body-file -",
+		Args:    cobra.NoArgs,
+	}
+	var asJSON bool
+	runID := addRunFlag(cmd)
+	format := cmd.Flags().String("format", "", "html, md or svg (default the ending of --output, or html)")
+	output := cmd.Flags().StringP("output", "o", "", "the `file` to write, or - for stdout")
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		s, v, err := app.viewRun(cmd.Context(), *runID)
+		if err != nil {
+			return err
+		}
+		byEnding := map[string]string{".md": "md", ".svg": "svg"}[strings.ToLower(filepath.Ext(*output))]
+		format, path := cmp.Or(*format, byEnding, "html"), *output
+		content, err := renderReport(cmd.Context(), report.Of(s, v), format)
+		if err != nil {
+			return err
+		}
+		if path == "" && format != "md" && app.TerminalOut && !asJSON {
+			path = "hone-" + v.Run.ID + "." + format
+		}
+		result := map[string]string{"run_id": v.Run.ID, "format": format}
+		if path == "" || path == "-" {
+			result["content"] = content
+		} else {
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(app.Dir, path)
+			}
+			if err := textfile.Write(path, []byte(content)); err != nil {
+				return usage(err)
+			}
+			result["path"], content = path, text.Plain(path)+"\n"
+		}
+		if asJSON {
+			return app.printJSON(result)
+		}
+		_, err = fmt.Fprint(app.Stdout, content)
+		return err
+	}
+	return cmd
+}
+
+func renderReport(ctx context.Context, run *report.Run, format string) (_ string, err error) {
+	var b bytes.Buffer
+	switch format {
+	case "md":
+		return run.Markdown(), nil
+	case "html":
+		err = run.HTML(ctx, &b)
+	case "svg":
+		err = run.SVG(&b)
+	default:
+		err = usagef("--format is html, md or svg, not %q", format)
+	}
+	if errors.Is(err, report.ErrNoChart) {
+		err = usage(err)
+	}
+	return b.String(), err
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/dashboard"
+)
+
+func init() { extraCommands = append(extraCommands, (*App).uiCommand) }
+
+func (app *App) uiCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "ui", GroupID: groupFollow, Short: "Follow, review, stop and steer runs in a browser",
+		Long: "Serve a dashboard of the runs here on 127.0.0.1, and print its address. The\n" +
+			"address holds a token: whoever has it can read, stop and steer every run.",
+		Args: cobra.NoArgs,
+	}
+	var asJSON bool
+	runID := addRunFlag(cmd)
+	port := cmd.Flags().Uint16("port", 0, "the `port` to listen on (default any free one)")
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer release()
+		s, err := app.site(ctx)
+		if err == nil && *runID != "" {
+			_, err = s.Runs().Open(*runID)
+		}
+		if err != nil {
+			return err
+		}
+		server, err := dashboard.Listen(ctx, s, int(*port))
+		if err != nil {
+			return usage(err)
+		}
+		app.sayf("The dashboard is at this address until you press Ctrl-C, which stops no run.")
+		if !asJSON {
+			fmt.Fprintln(app.Stdout, server.URL(*runID))
+		} else if err := app.printJSON(map[string]string{"url": server.URL(*runID)}); err != nil {
+			return err
+		}
+		return server.Serve(ctx)
+	}
+	return cmd
+}

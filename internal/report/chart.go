@@ -1,0 +1,253 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/status"
+)
+
+// The plot's own coordinates. A page stretches them to its width; labels are
+// placed in percent and dots are strokes, so neither is distorted.
+const (
+	plotWidth  = 800
+	plotHeight = 260
+	// floor is where attempts without a value sit, below the scale.
+	floor = plotHeight + 8
+	// bandWidth is the half-width of the noise band, in standard deviations of one sample.
+	bandWidth = 2
+)
+
+// ErrNoChart means that a run has no values to draw.
+var ErrNoChart = errors.New("there is nothing to draw")
+
+// chart is the geometry of a run's progress. Its strings are SVG path data.
+type chart struct {
+	Title, Caption string
+	XTicks, YTicks []label
+	Levels         []label
+	Band, Best     string
+	Series         []series
+	Legend         []series
+	// Dense shrinks the dots of a long run.
+	Dense bool
+
+	y    scale
+	last int
+}
+
+// label is text at a place along an axis, in percent.
+type label struct {
+	At   float64
+	Text string
+}
+
+// series is a set of marks that are drawn alike.
+type series struct {
+	Class, Name string
+	// Colour serves where no style sheet does.
+	Colour string
+	Size   float64
+	Path   string
+}
+
+// The series, in the order of drawing.
+var (
+	discarded = series{Class: "discard", Name: "Discarded", Colour: "#9aa0a6", Size: 6}
+	rejected  = series{Class: "failed", Name: "Failed a check", Colour: "#c98412", Size: 6}
+	kept      = series{Class: "keep", Name: "Kept", Colour: "#0b7d62", Size: 9}
+	afresh    = series{Class: "fresh", Name: "Measured afresh", Colour: "#1d2125", Size: 1.75}
+	beyond    = series{Class: "beyond", Name: "Off the scale", Colour: "#9aa0a6", Size: 1.5}
+	valueless = series{Class: "valueless", Name: "No value", Colour: "#c98412", Size: 1.5}
+	noiseBand = series{Class: "band", Name: "Noise of one sample (±2σ)", Colour: "#cfe6df"}
+)
+
+// chartOf returns nil for a run without values.
+func chartOf(s status.Summary, rows []status.Row) *chart {
+	c := &chart{last: 1, Title: s.Metric, Dense: len(rows) > 300}
+	must, may := extent(s, rows)
+	if len(must) == 0 {
+		return nil
+	}
+	for _, row := range rows {
+		c.last = max(c.last, row.Iteration)
+	}
+	c.y = fit(must, may)
+	c.Caption = s.Direction + " is better"
+	if c.y.log {
+		c.Caption += ", log scale"
+	}
+	if s.Kind == importKind {
+		c.Caption += ", not measured by hone"
+	}
+	c.axes(s)
+	c.staircase(s, rows)
+	c.marks(s, rows)
+	return c
+}
+
+// extent returns the values that the chart must show, and those that it may.
+func extent(s status.Summary, rows []status.Row) (must, may []float64) {
+	for _, row := range rows {
+		switch {
+		case row.Value == nil:
+		case leads(row):
+			low, high := band(*row.Value, s.Noise)
+			must, may = append(must, *row.Value), append(may, low, high)
+		default:
+			may = append(may, *row.Value)
+		}
+	}
+	if s.Headline != nil {
+		must = append(must, s.Headline.Final)
+	}
+	if s.Target != nil {
+		may = append(may, *s.Target)
+	}
+	return must, may
+}
+
+// leads reports whether the row became the one to beat.
+func leads(row status.Row) bool { return row.Status == status.Keep || row.Status == status.Baseline }
+
+func band(v, noise float64) (low, high float64) {
+	half := bandWidth * noise * math.Abs(v)
+	return v - half, v + half
+}
+
+func (c *chart) xOf(iteration int) float64 {
+	const inset = 12
+	return inset + (plotWidth-3*inset)*float64(max(iteration, 0))/float64(c.last)
+}
+
+func (c *chart) yOf(v float64) float64 { return plotHeight * (1 - c.y.at(v)) }
+
+// place returns where a row is drawn.
+func (c *chart) place(row status.Row) (x, y float64) {
+	if row.Value == nil {
+		return c.xOf(row.Iteration), floor
+	}
+	return c.xOf(row.Iteration), c.yOf(*row.Value)
+}
+
+func share(part, whole float64) float64 { return math.Round(1e4*part/whole) / 100 }
+
+func (c *chart) axes(s status.Summary) {
+	for _, at := range (scale{high: float64(c.last)}).ticks(min(c.last, 7)) {
+		c.XTicks = append(c.XTicks, label{share(c.xOf(int(at)), plotWidth), strconv.Itoa(int(at))})
+	}
+	level := func(v float64, text string) label { return label{share(c.yOf(v), plotHeight), text} }
+	for _, at := range c.y.ticks(6) {
+		c.YTicks = append(c.YTicks, level(at, metric.Format(at, s.Unit)))
+	}
+	c.YTicks = slices.CompactFunc(c.YTicks, func(a, b label) bool { return a.Text == b.Text })
+	if s.Baseline != nil && s.Keeps > 0 {
+		c.Levels = append(c.Levels, level(*s.Baseline, "baseline"))
+	}
+	if s.Target != nil && c.y.holds(*s.Target) {
+		c.Levels = append(c.Levels, level(*s.Target, "target"))
+	}
+}
+
+// staircase draws the best value so far, and the noise around it.
+func (c *chart) staircase(s status.Summary, rows []status.Row) {
+	var steps []status.Row
+	reached := 0
+	for _, row := range rows {
+		if leads(row) && row.Value != nil {
+			// Parallel attempts are decided out of order, and the line must not turn back.
+			reached = max(reached, row.Iteration)
+			row.Iteration = reached
+			steps = append(steps, row)
+		}
+	}
+	var best, around strings.Builder
+	for i, step := range steps {
+		from, to := c.xOf(step.Iteration), c.xOf(c.last)
+		if i+1 < len(steps) {
+			to = c.xOf(steps[i+1].Iteration)
+		}
+		if i == 0 {
+			fmt.Fprintf(&best, "M%.1f 0m0 %.1fH%.1f", from, c.yOf(*step.Value), to)
+		} else {
+			fmt.Fprintf(&best, "V%.1fH%.1f", c.yOf(*step.Value), to)
+		}
+		if low, high := band(*step.Value, s.Noise); low < high {
+			fmt.Fprintf(&around, "M%.1f %.1fH%.1fV%.1fH%.1fz", from, c.yOf(low), to, c.yOf(high), from)
+		}
+	}
+	c.Best, c.Band = best.String(), around.String()
+}
+
+func (c *chart) marks(s status.Summary, rows []status.Row) {
+	paths := map[series][]byte{}
+	for _, row := range rows {
+		x, y := c.place(row)
+		kind, shape := discarded, "h.01"
+		switch {
+		case row.Value == nil:
+			kind, shape = valueless, "m0-3v6"
+		case *row.Value > c.y.high:
+			kind, shape = beyond, "m-4 4l4-4 4 4"
+		case *row.Value < c.y.low:
+			kind, shape = beyond, "m-4-4l4 4 4-4"
+		case leads(row):
+			kind = kept
+		case failed(row):
+			kind = rejected
+		}
+		paths[kind] = fmt.Appendf(paths[kind], "M%.1f %.1f%s", x, y, shape)
+	}
+	if h := s.Headline; h != nil {
+		paths[afresh] = fmt.Appendf(nil, "M%.1f %.1fh14", c.xOf(c.last)+9, c.yOf(h.Final))
+	}
+	for _, kind := range []series{valueless, beyond, discarded, rejected, kept, afresh} {
+		if kind.Path = string(paths[kind]); kind.Path != "" {
+			if c.Dense && kind.Size > 2 {
+				kind.Size -= 3
+			}
+			c.Series = append(c.Series, kind)
+		}
+	}
+	c.Legend = slices.Clone(c.Series)
+	slices.Reverse(c.Legend)
+	if c.Band != "" {
+		c.Legend = append(c.Legend, noiseBand)
+	}
+}
+
+// failed reports whether something other than its value sank the attempt.
+func failed(row status.Row) bool {
+	switch row.Reason {
+	case status.GuardFailed, status.HoldoutFailed, status.ConstraintFailed, status.OutOfScope,
+		status.Suppression, status.Crash, status.Timeout, status.NoMetric:
+		return true
+	}
+	return row.Status == status.Blocked
+}
+
+// SVG writes the chart as a file of its own.
+func (r *Run) SVG(w io.Writer) error {
+	c := chartOf(r.Summary, r.log().verdicts)
+	if c == nil {
+		return fmt.Errorf("%w: run %s has no measured values; try --format html", ErrNoChart, r.Summary.RunID)
+	}
+	// Without a browser to lay the legend out, its widths are estimated.
+	var offsets []int
+	x := 0
+	for _, entry := range c.Legend {
+		offsets, x = append(offsets, x), x+34+6*len([]rune(entry.Name))
+	}
+	return templates().ExecuteTemplate(w, "chart.svg", struct {
+		*chart
+		Summary  status.Summary
+		Headline headline
+		Offsets  []int
+	}{c, r.Summary, headlineOf(r.Summary), offsets})
+}

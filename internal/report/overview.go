@@ -1,0 +1,174 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"html/template"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/lessons"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/runfiles"
+	"github.com/hone/hone/internal/status"
+)
+
+// maxKept is how many keeps the overview names. The list of attempts has them all.
+const maxKept = 8
+
+// figure is one number beside the headline.
+type figure struct{ Label, Value, Note string }
+
+// Result renders the top of the page: the goal, the headline and the warnings.
+// It takes constant time.
+func (r *Run) Result() (template.HTML, error) {
+	s := r.Summary
+	data := struct {
+		status.Summary
+		Headline headline
+		Interval *interval
+		State    string
+		Tone     tone
+		Figures  []figure
+	}{Summary: s, Headline: headlineOf(s), State: cmp.Or(s.Reason, s.Phase), Tone: statusTone(s.Status), Figures: figures(s)}
+	if h := s.Headline; h != nil && h.Effect.Bounded && !h.Effect.Exact && s.Keeps > 0 {
+		data.Interval = intervals(&h.Effect)[0]
+	}
+	if data.State == words(s.Status) || sentence(data.State) == data.Headline.Claim {
+		data.State = ""
+	}
+	return render("result", data)
+}
+
+func figures(s status.Summary) []figure {
+	number := func(n int) string { return humanize.Comma(int64(n)) }
+	span := func(seconds float64) string { return contract.Duration(time.Duration(seconds * float64(time.Second))) }
+	steps := figure{Label: sentence(stepNoun(s)) + "s", Value: number(s.Iterations)}
+	if s.IterationCap > 0 {
+		steps.Note = "of " + number(s.IterationCap)
+	}
+	all := []figure{steps}
+	if hasMetric(s) {
+		all = append(all, figure{"Kept", number(s.Keeps), number(s.Discards) + " discarded"})
+	}
+	if s.Kind == importKind {
+		return all
+	}
+	elapsed := figure{Label: "Time", Value: span(s.ElapsedSeconds)}
+	if s.DurationSeconds > 0 {
+		elapsed.Note = "of " + span(s.DurationSeconds)
+	}
+	spend, tokens := figure{Label: "Spend", Value: "–", Note: "none reported"}, humanize.Comma(s.Tokens)
+	switch {
+	case s.CostUSD != nil && *s.CostUSD >= 0.005:
+		spend.Value, spend.Note = fmt.Sprintf("$%.2f", *s.CostUSD), tokens+" tokens"
+	case s.CostUSD != nil && *s.CostUSD > 0:
+		spend.Value, spend.Note = "< $0.01", tokens+" tokens"
+	case s.Tokens > 0:
+		spend.Value, spend.Note = tokens, "tokens, cost not reported"
+	}
+	return append(all, elapsed, spend)
+}
+
+type keep struct {
+	status.Row
+	Title, Claim, Interval string
+	Drawn                  *interval
+}
+
+// Progress renders the chart, and what was kept and why.
+func (r *Run) Progress() (template.HTML, error) {
+	s, rows := r.Summary, r.log().verdicts
+	if !hasMetric(s) {
+		return "", nil
+	}
+	all := keeps(rows)
+	shown := largest(s, rows)
+	effects := make([]*judge.Effect, len(shown))
+	for i, row := range shown {
+		effects[i] = row.Effect
+	}
+	var list []keep
+	for i, drawn := range intervals(effects...) {
+		k := keep{Row: shown[i], Title: title(shown[i]), Claim: whyKept(s, shown[i]), Drawn: drawn}
+		if claim, interval, found := strings.Cut(k.Claim, " ("); found && k.Reason == status.Improved {
+			k.Claim, k.Interval = claim, strings.TrimSuffix(interval, ")")
+		}
+		list = append(list, k)
+	}
+	return render("progress", struct {
+		status.Summary
+		Chart    *chart
+		Kept     []keep
+		Total    int
+		Discards []reasonCount
+	}{s, chartOf(s, rows), list, len(all), tally(rows)})
+}
+
+// largest returns the keeps that moved the value furthest, in their order.
+func largest(s status.Summary, rows []status.Row) []status.Row {
+	gains := map[int]float64{}
+	var before *float64
+	for _, row := range rows {
+		if !leads(row) || row.Value == nil {
+			continue
+		}
+		if row.Effect != nil {
+			gains[row.Iteration] = row.Effect.Gain
+		} else if before != nil {
+			gains[row.Iteration] = gainOver(s, *before, *row.Value)
+		}
+		before = row.Value
+	}
+	kept := keeps(rows)
+	slices.SortStableFunc(kept, func(a, b status.Row) int { return cmp.Compare(gains[b.Iteration], gains[a.Iteration]) })
+	kept = kept[:min(len(kept), maxKept)]
+	slices.SortFunc(kept, func(a, b status.Row) int { return cmp.Compare(a.Iteration, b.Iteration) })
+	return kept
+}
+
+// Notes renders what the run learnt, and its contract.
+func (r *Run) Notes() (template.HTML, error) {
+	var data struct{ Lessons, Contract []contract.Clause }
+	if r.Summary.Lesson != "" {
+		data.Lessons = append(data.Lessons, contract.Clause{Label: "Key lesson", Text: sentence(r.Summary.Lesson)})
+	}
+	if m, ok := r.view.Record.(*loop.Machine); ok {
+		data.Contract = m.Contract.Clauses()
+		data.Lessons = append(data.Lessons, learnt(runfiles.Lessons(r.Summary.RunID, "", m))...)
+	}
+	for _, clauses := range [][]contract.Clause{data.Lessons, data.Contract} {
+		for i := range clauses {
+			clean(r.site, &clauses[i].Text)
+		}
+	}
+	return render("notes", data)
+}
+
+// learnt returns the newest lessons that the rest of the page does not already tell.
+func learnt(entries []lessons.Entry) []contract.Clause {
+	const most = 6
+	var clauses []contract.Clause
+	for _, e := range entries {
+		if label := map[lessons.Kind]string{lessons.Strategic: "Pivot at ", lessons.Pattern: "Analysis at "}[e.Kind]; label != "" {
+			clauses = append(clauses, contract.Clause{Label: label + strconv.Itoa(e.Iteration), Text: sentence(e.Fields[0].Text)})
+		}
+	}
+	return clauses[max(0, len(clauses)-most):]
+}
+
+// NetChange renders the difference between the start and the newest kept commit.
+func (r *Run) NetChange(ctx context.Context) (template.HTML, error) {
+	return render("net-change", r.netChange(ctx))
+}
+
+func (r *Run) netChange(ctx context.Context) *document {
+	return r.diff(ctx, "All kept changes together", r.Summary.Start, r.Summary.Head, "hone diff")
+}
