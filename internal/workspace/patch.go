@@ -1,8 +1,6 @@
 package workspace
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"strconv"
 	"strings"
 )
@@ -18,21 +16,5 @@ func parseDiff(out string) (snapshot Snapshot, patch string) {
 		snapshot.Removed += removed
 		snapshot.Files = append(snapshot.Files, fields[2])
 	}
-	snapshot.PatchID = patchID(patch)
 	return snapshot, patch
-}
-
-// patchID digests a patch without its line numbers and object ids. Unlike git
-// patch-id it keeps white space, which has meaning in Python and in strings.
-func patchID(patch string) string {
-	digest := sha256.New()
-	for line := range strings.Lines(patch) {
-		if strings.HasPrefix(line, "@@") {
-			_, line, _ = strings.Cut(line[2:], "@@") // keep the enclosing function
-		}
-		if !strings.HasPrefix(line, "index ") {
-			digest.Write([]byte(line))
-		}
-	}
-	return fmt.Sprintf("%.16x", digest.Sum(nil))
 }

@@ -33,7 +33,6 @@ type Snapshot struct {
 	Commit, Tree   string
 	Files          []string // the changed paths, also of a refused attempt
 	Added, Removed int      // lines
-	PatchID        string   // equal for the same diff offered twice, also on another base
 	Violation      *scope.Violation
 }
 

@@ -143,7 +143,7 @@ func TestReworkBuildsOnAnEarlierAttempt(t *testing.T) {
 	f.sh("echo 2 >src/main.py; echo 1 >src/one; echo 2 >src/two; rm src/lib/util.py")
 	first := f.snapshot()
 	f.checkout(first.Commit)
-	equal(t, f.snapshot().PatchID, first.PatchID)
+	equal(t, f.snapshot().Tree, first.Tree)
 	f.sh("echo 'a = 1' >src/main.py; rm src/two; echo 3 >src/three")
 	second := f.snapshot()
 	equal(t, second.Files, []string{"src/lib/util.py", "src/one", "src/three"})
@@ -163,18 +163,4 @@ func TestSuppressionIsRefusedAndNotPinned(t *testing.T) {
 	got, err := f.tree.Snapshot(t.Context(), SnapshotRequest{Base: f.base, Message: "Try", Ref: attemptRef, Rules: scope.Rules{Allow: []string{"."}, AllowSuppressions: true}})
 	check(t, err)
 	equal(t, f.user.Git("rev-parse", attemptRef), got.Commit)
-}
-
-func TestPatchID(t *testing.T) {
-	t.Parallel()
-	const body = "1\n2\n3\n4\n5\n"
-	f := over(t, gittest.New(t, with(project, "src/main.py", body)), TreeSpec{})
-	id := func(content string) string { return f.attempt(map[string]string{"src/main.py": content}).PatchID }
-	first := id(body + "x\n")
-	if first == id(body+"  x\n") || first == id("x\n"+body) {
-		t.Error("different changes share an id")
-	}
-	f.base = f.user.Commit("Move on", map[string]string{"src/main.py": "0\n" + body})
-	f.checkout(f.base)
-	equal(t, id("0\n"+body+"x\n"), first)
 }
