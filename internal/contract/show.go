@@ -102,7 +102,7 @@ func (c Contract) research() string {
 
 func (c Contract) limits() []string {
 	return []string{
-		when(c.Iterations > 0, fmt.Sprintf("%d iterations", c.Iterations)),
+		when(c.Iterations > 0, fmt.Sprintf("%d %s", c.Iterations, cmp.Or(when(c.Iterations == 1, "iteration"), "iterations"))),
 		when(c.Caps.Duration > 0, Duration(c.Caps.Duration)),
 		when(c.Caps.USD > 0, fmt.Sprintf("$%g", c.Caps.USD)),
 		when(c.Caps.Tokens > 0, fmt.Sprintf("%d tokens", c.Caps.Tokens)),

@@ -63,6 +63,8 @@ type ratio struct {
 	spread   spread
 	unit     float64 // what both were divided by
 	relative bool
+	// floored means that the metric is a positive amount to be lowered, so no gain exceeds 100%.
+	floored bool
 }
 
 // ratioOf is the ratio estimator: the difference of the means over the
@@ -77,6 +79,7 @@ func ratioOf(c Config, pairs []pair) ratio {
 	r.relative = len(pairs) > 0 && !slices.ContainsFunc(pairs, func(p pair) bool { return !(p.incumbent/level > 0) || level == 0 })
 	if r.relative {
 		r.unit, slope = math.Abs(level), difference/level
+		r.floored = !c.Higher && level > 0 && !slices.ContainsFunc(pairs, func(p pair) bool { return p.candidate < 0 })
 	}
 	residuals := make([]float64, len(pairs))
 	for i, p := range pairs {
@@ -88,10 +91,14 @@ func ratioOf(c Config, pairs []pair) ratio {
 
 // effect puts an interval of the given half-width around the gain, or none if that is zero.
 func (r ratio) effect(halfWidth float64) Effect {
-	return Effect{
+	e := Effect{
 		Gain: r.gain, Low: finite(r.gain - halfWidth), High: finite(r.gain + halfWidth),
 		Relative: r.relative, Bounded: halfWidth > 0,
 	}
+	if r.floored {
+		e.High = max(e.Gain, min(e.High, 1))
+	}
+	return e
 }
 
 // halfWidth is that of a 95% interval from n pairs. Readings that never vary

@@ -30,7 +30,7 @@ func (m *Machine) ending() *status.Ending {
 	case m.capReached() != "":
 		return end(status.BudgetReached, "the %s budget is used up", m.capReached())
 	case m.Cap > 0 && m.counts.keeps+m.counts.discards >= m.Cap:
-		return end(status.CapReached, "all %d iterations are done", m.Cap)
+		return end(status.CapReached, "iteration %d was the last", m.Cap)
 	case m.unmetered != "":
 		e := end(status.Blocker, "the agent reported no %s, so that budget cannot be held", m.unmetered)
 		e.Detail = "Give --prices, have an --agent-cmd write cost_usd and tokens to $HONE_RESULT_FILE, or bound a new run by --iterations or --duration."

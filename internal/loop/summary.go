@@ -153,7 +153,7 @@ func (m *Machine) Outlook() []string {
 	cost := fmt.Sprintf("Verify takes %s; runs for a typical candidate: %.2g.", contract.Duration(verify), p.TypicalRuns)
 	if m.Cap > 0 {
 		total := time.Duration(float64(m.Cap) * p.TypicalRuns * float64(verify))
-		cost += fmt.Sprintf(" That is %s over %d iterations, and more for each keep.", contract.Duration(total), m.Cap)
+		cost += fmt.Sprintf(" That is %s for the whole run, and more for each keep.", contract.Duration(total))
 	}
 	lines := []string{kind, cost}
 	if exact := slices.DeleteFunc(slices.Clone(p.ExactOthers), func(name string) bool { return name == m.Contract.Metric }); !p.Exact && len(exact) > 0 && m.Terms.Judge.TieBreak == "" {
