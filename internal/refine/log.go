@@ -1,0 +1,144 @@
+package refine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/lens"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+)
+
+// The log numbers its rows straight through: the prompt as given is 0, and then
+// comes a row for each round, each handoff and each harvested prompt.
+
+// The reasons of a refinement's rows.
+const (
+	refined   status.Reason = "refined"
+	handedOff status.Reason = "handed_off"
+	harvested status.Reason = "harvested"
+	partial   status.Reason = "not_accepted"
+)
+
+// Rows returns the log, oldest first.
+func (m *Machine) Rows() []status.Row { return m.rows }
+
+// Documents returns the texts behind a row: a lens's diff, or a prompt.
+func (m *Machine) Documents(row int) []status.Document {
+	if row < 0 || row >= len(m.documents) {
+		return nil
+	}
+	return m.documents[row]
+}
+
+func (m *Machine) log(row status.Row, spend budget.Spend, documents ...status.Document) {
+	row.Iteration, row.Time, row.Tokens = len(m.rows), m.Now, spend.Tokens
+	if !spend.Unpriced {
+		row.CostUSD = spend.USD
+	}
+	if row.Status == status.Keep {
+		m.keeps++
+	}
+	m.rows, m.documents = append(m.rows, row), append(m.documents, documents)
+}
+
+func words(prompt string) *float64 { return new(float64(lens.Words(prompt))) }
+
+func (m *Machine) logPrompt(it *Iteration) {
+	row := status.Row{Status: status.Baseline, Value: words(it.Prompt), Description: text.Line(it.Prompt, 200)}
+	if it.Number > 1 {
+		row.Status, row.Reason, row.Detail = status.Keep, harvested, fmt.Sprintf("iteration %d", it.Number)
+	}
+	m.log(row, budget.Spend{}, status.Document{Title: "Prompt", Text: it.Prompt})
+}
+
+func (m *Machine) logRound(a Action, r Round, before string) {
+	row := status.Row{
+		Status: status.Keep, Reason: refined, Value: words(r.Prompt),
+		Description: fmt.Sprintf("round %d, %s", a.Round, a.Lens), Detail: lens.Summarize(before, r.Prompt),
+	}
+	documents := []status.Document{{Title: "What " + string(a.Lens) + " changed", Text: lens.Diff(before, r.Prompt), Diff: true}}
+	switch {
+	case r.Prompt == before:
+		row.Status, row.Reason, row.Detail, documents = status.Discard, status.NoChange, "", nil
+	case r.Degraded:
+		row.Reason = Degraded
+	}
+	if len(r.SentBack) > 0 {
+		documents = append(documents, status.Document{Title: "Sent back", Text: strings.Join(Texts(r.SentBack), "\n")})
+	}
+	m.log(row, m.round.spend, append(documents, status.Document{Title: "Prompt", Text: r.Prompt})...)
+}
+
+// Texts returns what the problems say.
+func Texts(problems []lens.Problem) []string {
+	texts := make([]string, len(problems))
+	for i, p := range problems {
+		texts[i] = p.Text
+	}
+	return texts
+}
+
+func (m *Machine) logHandoff(a Action, h Handoff) {
+	row := status.Row{Status: status.Keep, Reason: handedOff, Description: m.describe(a), Detail: h.RunID}
+	if h.Commit != "" && h.Commit != a.Base {
+		row.Base, row.Commit = a.Base, h.Commit
+	}
+	switch {
+	case h.Error != "":
+		row.Status, row.Reason, row.Detail = status.Blocked, HandoffFailed, text.Line(h.Error, 200)
+	case h.Partial:
+		row.Reason = partial
+	}
+	m.log(row, m.PartSpent, status.Document{Title: "Handed off", Text: a.Prompt})
+}
+
+func (m *Machine) describe(a Action) string {
+	switch {
+	case a.Kind == Call:
+		return fmt.Sprintf("round %d, %s", a.Round, a.Lens)
+	case a.Kind == Hand && a.Parts > 1:
+		return fmt.Sprintf("%s, child %d of %d", m.Spec.Handoff(), a.Part, a.Parts)
+	case a.Kind == Hand:
+		return m.Spec.Handoff()
+	case a.Kind == Survey:
+		return "reading the repository"
+	case a.Kind == Ask:
+		return "approval"
+	}
+	return ""
+}
+
+func (m *Machine) warn(it *Iteration, warning string) {
+	if !slices.Contains(it.Warnings, warning) {
+		it.Warnings = append(it.Warnings, warning)
+	}
+	if !slices.Contains(m.warnings, warning) {
+		m.warnings = append(m.warnings, warning)
+	}
+}
+
+// Summary counts a loop's iterations, or a single refinement's rounds.
+func (m *Machine) Summary() status.Summary {
+	s := m.Life.Summary()
+	s.Goal, s.Unit, s.Warnings = text.Line(m.Spec.Prompt, 400), "words", m.warnings
+	s.Keeps, s.Discards = m.keeps, max(0, len(m.rows)-1-m.keeps)
+	if m.Head != m.Spec.Start {
+		s.Start, s.Head = m.Spec.Start, m.Head
+	}
+	if it := m.Current(); m.Spec.Continue {
+		s.Iterations, s.IterationCap = len(m.Iterations), m.Cap
+	} else if it != nil {
+		s.Iterations, s.IterationCap = len(it.Rounds), len(m.Spec.Planned())
+	}
+	switch {
+	case m.Ending() != nil:
+	case m.underWay != nil:
+		s.Phase = m.describe(*m.underWay)
+	case len(m.round.failures) == 1:
+		s.Phase = "waiting to try once more: " + m.round.failures[0].Message
+	}
+	return s
+}
