@@ -21,10 +21,17 @@ const (
 	maxExpanded = 4 * MaxSize
 )
 
+// ErrLimit matches the error for a document that is too large or too deep.
+var ErrLimit = errors.New("beyond a limit")
+
+type limitError struct{ error }
+
+func (limitError) Is(target error) bool { return target == ErrLimit }
+
 // Parse returns the document's root value, or nil if it is empty. Errors name the line.
 func Parse(source string) (*yaml.Node, error) {
 	if len(source) > MaxSize {
-		return nil, fmt.Errorf("the document is over %d KB; shorten it", MaxSize>>10)
+		return nil, limitError{fmt.Errorf("the document is over %d KB; shorten it", MaxSize>>10)}
 	}
 	source = jsonAsYAML(strings.TrimPrefix(source, "\uFEFF"))
 	decoder := yaml.NewDecoder(strings.NewReader(source))
@@ -85,7 +92,7 @@ func (known extents) measure(node *yaml.Node, depth int) (extent, error) {
 		}
 		total = extent{total.size + part.size, max(total.levels, 1+part.levels)}
 		if total.size > maxExpanded {
-			return total, fmt.Errorf("line %d: aliases expand the document beyond %d MB; use fewer", child.Line, maxExpanded>>20)
+			return total, limitError{fmt.Errorf("line %d: aliases expand the document beyond %d MB; use fewer", child.Line, maxExpanded>>20)}
 		}
 	}
 	if node.Anchor != "" {
@@ -95,7 +102,7 @@ func (known extents) measure(node *yaml.Node, depth int) (extent, error) {
 }
 
 func tooDeep(line int) error {
-	return fmt.Errorf("line %d: nested more than %d levels deep; flatten it", line, maxDepth)
+	return limitError{fmt.Errorf("line %d: nested more than %d levels deep; flatten it", line, maxDepth)}
 }
 
 func checkKeys(mapping *yaml.Node) error {
