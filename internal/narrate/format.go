@@ -40,6 +40,9 @@ func Row(r status.Row, unit string) string {
 // Progress sums a run up in one line.
 func Progress(s status.Summary) string {
 	line := fmt.Sprintf("Progress: %s iterations, %d kept, best %s from %s", iterations(s), s.Keeps, Value(s.Best, s.Unit), Value(s.Baseline, s.Unit))
+	if s.Metric == "" {
+		line = strings.TrimSuffix(fmt.Sprintf("Progress: %s rounds, %s", iterations(s), s.Outcome), ", ")
+	}
 	if spend := Spend(s); spend != "" {
 		line += ", " + spend
 	}
@@ -79,10 +82,12 @@ func Summary(w io.Writer, s status.Summary) {
 		{Label: "Status", Text: state},
 		{Label: "Result", Text: result(s)},
 		{Label: "Gain", Text: gain(s)},
-		{Label: "Iterations", Text: fmt.Sprintf("%s; keeps %d, discards %d, pivots %d", iterations(s), s.Keeps, s.Discards, s.Pivots)},
+		count(s),
 		{Label: "Spend", Text: Spend(s)},
 		{Label: "Key lesson", Text: s.Lesson},
 		{Label: "Branch", Text: s.Branch},
+		{Label: "Output", Text: s.Output},
+		{Label: "Report", Text: s.Report},
 	}
 	if !s.StartedAt.IsZero() {
 		const layout = "2006-01-02 15:04:05"
@@ -98,9 +103,16 @@ func Summary(w io.Writer, s status.Summary) {
 	}
 }
 
+func count(s status.Summary) contract.Clause {
+	if s.Metric == "" {
+		return contract.Clause{Label: "Rounds", Text: iterations(s)}
+	}
+	return contract.Clause{Label: "Iterations", Text: fmt.Sprintf("%s; keeps %d, discards %d, pivots %d", iterations(s), s.Keeps, s.Discards, s.Pivots)}
+}
+
 func result(s status.Summary) string {
 	if s.Baseline == nil {
-		return ""
+		return s.Outcome
 	}
 	line := fmt.Sprintf("%s: baseline %s, best %s", s.Metric, Value(s.Baseline, s.Unit), Value(s.Best, s.Unit))
 	if s.Target != nil {

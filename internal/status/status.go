@@ -61,6 +61,12 @@ type Summary struct {
 	Noise    float64   `json:"noise,omitempty"`
 	Headline *Headline `json:"headline,omitempty"`
 
+	// Outcome is the result in words, for a kind of run that has no metric.
+	Outcome string `json:"outcome,omitempty"`
+	// Output and Report are the paths of such a run's result and of its account.
+	Output string `json:"output,omitempty"`
+	Report string `json:"report,omitempty"`
+
 	// Start and Head are the first and the newest commit of the kept chain.
 	Start string `json:"start,omitempty"`
 	Head  string `json:"head,omitempty"`
