@@ -115,13 +115,14 @@ func (app *App) approveCommand() *cobra.Command {
 			"paths, outside the repository. Changing one character voids the approval.",
 		Example: "  hone approve\n  hone approve --run 20261225-081500-3f2a",
 	}
-	var yes bool
+	var yes, ofTask bool
 	var runID string
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without asking")
 	cmd.Flags().StringVar(&runID, "run", "", "approve the stored run with this `id` instead")
+	cmd.Flags().BoolVar(&ofTask, "task", false, "approve the configuration of hone task instead")
 	f := addContractFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, approval, err := app.toApprove(cmd.Context(), f, args, runID)
+		s, approval, err := app.toApprove(cmd.Context(), f, args, runID, ofTask)
 		if err != nil {
 			return err
 		}
@@ -141,10 +142,14 @@ func (app *App) approveCommand() *cobra.Command {
 }
 
 // toApprove shows what `hone approve` is about, and returns the approval to save.
-func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, runID string) (*site.Site, trust.Approval, error) {
+func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, runID string, ofTask bool) (*site.Site, trust.Approval, error) {
 	s, err := app.site(ctx)
 	if err != nil {
 		return nil, trust.Approval{}, err
+	}
+	if runID == "" && ofTask {
+		approval, err := app.taskApproval(s, f.config)
+		return s, approval, err
 	}
 	if runID == "" {
 		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: true})

@@ -112,7 +112,10 @@ func (app *App) askForMissing(ctx context.Context, s *site.Site, f *settings.Set
 }
 
 func (app *App) showContract(s *site.Site, c contract.Contract, findings runner.Findings) {
-	clauses := c.Clauses()
+	app.showClauses(s, c.Clauses(), findings)
+}
+
+func (app *App) showClauses(s *site.Site, clauses []contract.Clause, findings runner.Findings) {
 	for i := range clauses {
 		clauses[i].Text = s.Masker.Mask(clauses[i].Text)
 	}

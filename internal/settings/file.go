@@ -180,7 +180,7 @@ func (s *Settings) autoresearchDefaults() {
 func (s *Settings) unknownKey(key string) error {
 	nearest, distance := "", 3
 	s.all.VisitAll(func(f *pflag.Flag) {
-		if d := editDistance(settingName(text.Line(key, 40)), f.Name); d < distance {
+		if d := text.Distance(settingName(text.Line(key, 40)), f.Name); d < distance {
 			nearest, distance = strings.ReplaceAll(f.Name, "-", "_"), d
 		}
 	})
@@ -188,23 +188,4 @@ func (s *Settings) unknownKey(key string) error {
 		return fmt.Errorf("unknown key %q; did you mean %q?", text.Line(key, 60), nearest)
 	}
 	return fmt.Errorf("unknown key %q; the keys are the flags that `hone run --help` lists", text.Line(key, 60))
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			change := diagonal
-			if a[i] != b[j] {
-				change++
-			}
-			diagonal, row[j+1] = row[j+1], min(change, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -1,0 +1,217 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/event"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/settings"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/taskconfig"
+	"github.com/hone/hone/internal/taskrun"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/textfile"
+)
+
+func init() {
+	extraCommands = append(extraCommands, (*App).taskCommand)
+	drivers[task.RunKind] = driver{grants: taskGrants, drive: (*App).driveTask}
+}
+
+// taskFlags are the arguments of `hone task`.
+type taskFlags struct {
+	*taskconfig.Config
+	taskFile, configFile string
+	yes, fresh, asJSON   bool
+}
+
+func (app *App) taskCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     `task "TASK"`,
+		GroupID: groupStart,
+		Short:   "Do any task in rounds, until its result passes",
+		Long: "Have an agent do a task, judge the result, and send it back with feedback until it\n" +
+			"passes. In a repository the edits arrive on a branch; elsewhere they are made in place.",
+		Example: `  hone task "Implement rate limiting for the login route" --check "go test ./..." --review`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return fmt.Errorf("the task is one argument, but there are %d; put it, and each command, in quotes", len(args))
+			}
+			return nil
+		},
+	}
+	f := &taskFlags{Config: taskconfig.New()}
+	input := pflag.NewFlagSet("", pflag.ContinueOnError)
+	input.StringVar(&f.taskFile, "task-file", "", "read the task from this `file`")
+	input.StringVar(&f.configFile, "config", "", "read settings from this `file` instead of "+taskconfig.FileName)
+	addGroups(cmd, append(f.Groups, settings.Group{Name: f.Groups[0].Name, Flags: input})...)
+	cmd.Flags().BoolVar(&f.fresh, "fresh", false, "start anew, even if the same task is unfinished")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "never ask")
+	cmd.Flags().Lookup("yes").Hidden = true // what is typed needs no approval, but scripts pass it everywhere
+	addJSONFlag(cmd, &f.asJSON)
+	shortenHelp(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return app.startTask(cmd.Context(), f, args) }
+	return cmd
+}
+
+func (app *App) startTask(ctx context.Context, f *taskFlags, args []string) error {
+	s, err := app.site(ctx)
+	if err != nil {
+		return err
+	}
+	spec, err := app.readTask(s, f, args)
+	if err != nil {
+		return usage(err)
+	}
+	if err := app.approveTaskConfig(ctx, s, f); err != nil {
+		return err
+	}
+	findings, err := taskrun.Prepare(ctx, s, &spec)
+	if err != nil {
+		return usage(err)
+	}
+	if len(f.Ignored) > 0 {
+		findings.Warnings = append(findings.Warnings, fmt.Sprintf("hone does not use these keys of %s: %s.", filepath.Base(f.Path), strings.Join(f.Ignored, ", ")))
+	}
+	if !f.fresh {
+		if run := taskrun.Unfinished(s, spec); run != nil {
+			app.sayf("Resuming run %s, which is the same task, unfinished. --fresh starts anew.", run.ID)
+			return app.driveTask(ctx, s, run, resumption{control: &event.Control{Kind: event.Resume}, asJSON: f.asJSON})
+		}
+	}
+	app.showTask(s, spec, findings)
+	run, err := taskrun.Create(ctx, s, runs.NewID(time.Now()), spec)
+	if err != nil {
+		return usage(err)
+	}
+	app.sayf("Run %s", run.ID)
+	return app.driveTask(ctx, s, run, resumption{asJSON: f.asJSON})
+}
+
+func (app *App) readTask(s *site.Site, f *taskFlags, args []string) (_ task.Spec, err error) {
+	var description string
+	switch {
+	case len(args) > 0 && f.taskFile != "":
+		return task.Spec{}, errors.New("the task is given both as an argument and with --task-file; give one of them")
+	case len(args) > 0:
+		description = args[0]
+	case f.taskFile == "":
+		return task.Spec{}, errors.New(`there is no task; give it as in hone task "Review auth.py", or with --task-file`)
+	default:
+		if description, err = textfile.Read(app.absolute(f.taskFile), task.MaxTaskBytes); err != nil {
+			return task.Spec{}, fmt.Errorf("--task-file: %w", err)
+		}
+	}
+	if err := f.Load(app.absolute(f.configFile), s.Dir, s.Root()); err != nil {
+		return task.Spec{}, err
+	}
+	return f.Spec(description)
+}
+
+// absolute resolves a path that the user typed. An empty one stays empty.
+func (app *App) absolute(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(app.Dir, path)
+}
+
+func (app *App) showTask(s *site.Site, spec task.Spec, findings runner.Findings) {
+	want := spec.Criteria
+	accepts := []string{fmt.Sprintf("success, %s and %d%%", want.Quality, want.Completeness), fmt.Sprintf("%d lines", want.MinLines)}
+	for _, section := range spec.Sections() {
+		accepts = append(accepts, task.DescribeSection(section))
+	}
+	if spec.Review {
+		accepts = append(accepts, "graded by a reviewer too")
+	}
+	edits := fmt.Sprintf("in a workspace, from %.10s; your checkout is not touched", spec.Start)
+	if spec.InPlace {
+		edits = "in place, in " + spec.Dir
+	}
+	clauses := []contract.Clause{
+		{Label: "Task", Text: spec.Title()},
+		{Label: "Type", Text: spec.Type},
+		{Label: "Accepts", Text: strings.Join(accepts, "; ")},
+		{Label: "Checks", Text: strings.Join(spec.Checks, "\n")},
+		{Label: "Agent", Text: strings.TrimSuffix(cmp.Or(text.Line(spec.Agent.Command, 200), spec.Agent.Name)+", model "+spec.Agent.Strong.Name, ", model ")},
+		{Label: "Rounds", Text: fmt.Sprintf("at most %d, of %s each", spec.MaxRounds, contract.Duration(spec.RoundTimeout))},
+		{Label: "Edits", Text: edits},
+		{Label: "Config", Text: spec.ConfigFile},
+	}
+	app.showClauses(s, clauses, findings)
+}
+
+func taskGrants(run *runs.Run) ([]contract.Grant, error) {
+	spec, err := taskrun.ReadSpec(run)
+	return spec.Grants(), err
+}
+
+// driveTask drives an approved task to its end, and prints the summary.
+func (app *App) driveTask(ctx context.Context, s *site.Site, run *runs.Run, how resumption) error {
+	r, err := taskrun.Open(s, run)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	var summary status.Summary
+	if why := idleBecause(r.Machine, how.control); why != "" {
+		app.sayf("Run %s has nothing left to do: %s.", run.ID, why)
+		summary, err = r.CatchUp(ctx)
+	} else {
+		summary, err = app.watchTask(ctx, r, how.control)
+	}
+	if err != nil {
+		return err
+	}
+	if err := app.printSummary(summary, how.asJSON); err != nil {
+		return err
+	}
+	app.sayAfterTask(r.Machine, summary)
+	if summary.Status == status.Interrupted {
+		return exit(exitInterrupted)
+	}
+	if !r.Machine.Accepted() {
+		return exit(exitFailed)
+	}
+	return nil
+}
+
+func idleBecause(m *task.Machine, resume *event.Control) string {
+	if resume == nil || m.Ended == nil {
+		return ""
+	}
+	return m.Resumable(resume.Iterations, resume.More)
+}
+
+func (app *App) watchTask(ctx context.Context, r *taskrun.Runner, resume *event.Control) (status.Summary, error) {
+	watcher := app.watch(contract.Cadence{}, r.Machine.Rows())
+	defer watcher.Close()
+	ctx, graceful, release := interruptible(ctx, watcher.Note)
+	defer release()
+	return r.Drive(ctx, taskrun.Options{Watcher: watcher, Resume: resume, Interrupt: graceful})
+}
+
+func (app *App) sayAfterTask(m *task.Machine, s status.Summary) {
+	switch {
+	case s.Status == status.Interrupted || s.Status == status.UserStop:
+		app.sayf("\n`hone resume` goes on from here.")
+	case s.Status == status.CapReached:
+		app.sayf("\n`hone show %d` has the best round. To go on: `hone steer \"...\"`, then `hone resume --iterations 2`.", m.Best.Number)
+	case m.Accepted() && s.Head != s.Start:
+		app.sayf("\nRead the change with `hone diff`, and ship it with `hone land`.")
+	}
+}

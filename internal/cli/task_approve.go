@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/taskconfig"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/trust"
+)
+
+// approveTaskConfig returns nil only if every command, agent and path that a
+// file in the project contributes is approved. What the user typed, or keeps in
+// a file elsewhere, needs no approval.
+func (app *App) approveTaskConfig(ctx context.Context, s *site.Site, f *taskFlags) error {
+	grants := f.FileGrants()
+	if len(grants) == 0 || (f.configFile != "" && !inProject(s, f.Path)) {
+		return nil
+	}
+	gate, err := s.Trust().Gate(nil, realPath(f.Path))
+	if err != nil {
+		return err
+	}
+	gaps := gate.Gaps(grants)
+	if len(gaps) == 0 {
+		return nil
+	}
+	name := filepath.Base(f.Path)
+	if !app.Terminal || f.yes {
+		command := "hone approve --task"
+		if f.configFile != "" {
+			command += " --config " + text.ShellQuote(f.configFile)
+		}
+		return refusef("%s holds settings that you have not approved, so nothing was run:\n%sRead them, then run `%s`.", name, trust.Explain(gaps), command)
+	}
+	app.sayf("These come from %s, and will take effect on this machine as you:\n%s", text.Plain(name), trust.Explain(gaps))
+	if !app.confirm(ctx, "Approve them and start?") {
+		return refusef("not approved; nothing was run")
+	}
+	return s.Trust().Save(trust.Approval{Subject: realPath(f.Path), Grants: grants})
+}
+
+// taskApproval shows what a task's configuration file needs approved.
+func (app *App) taskApproval(s *site.Site, file string) (trust.Approval, error) {
+	c := taskconfig.New()
+	if err := c.Load(app.absolute(file), s.Dir, s.Root()); err != nil {
+		return trust.Approval{}, usage(err)
+	}
+	if c.Path == "" {
+		return trust.Approval{}, usagef("there is no %s here; name the file with --config", taskconfig.FileName)
+	}
+	grants := c.FileGrants()
+	app.sayf("%s\n%s", text.Plain(c.Path), trust.Explain(trust.Gate{}.Gaps(grants)))
+	return trust.Approval{Subject: realPath(c.Path), Grants: grants}, nil
+}
+
+// inProject reports whether a file, or a folder on the way to it, is the project's.
+func inProject(s *site.Site, file string) bool {
+	var stops []string
+	for path := filepath.Clean(file); path != filepath.Dir(path); path = filepath.Dir(path) {
+		stops = append(stops, realPath(path))
+	}
+	root := realPath(s.Root())
+	return slices.ContainsFunc(stops, func(stop string) bool { return site.Within(root, stop) })
+}
+
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
