@@ -179,6 +179,9 @@ func answerResponses(w io.Writer, a answer) {
 		item = object{"type": "custom_tool_call", "call_id": "call_" + a.id, "name": a.name, "input": a.text}
 	case a.kind == tool:
 		item = object{"type": "function_call", "call_id": "call_" + a.id, "name": a.name, "arguments": encode(a.arguments())}
+		if group, name, grouped := strings.Cut(a.name, "."); grouped { // as an MCP server's tools are
+			item["namespace"], item["name"] = group, name
+		}
 	}
 	send(w, object{"type": "response.created", "response": object{"id": "resp_" + a.id}})
 	send(w, object{"type": "response.output_item.done", "item": item})
