@@ -39,33 +39,45 @@ func (p *progress) footer(now time.Time, width int) []line {
 	return append(lines, p.totals(now, width)...)
 }
 
-// result sets the best value against the baseline, and gives the sparkline what room is left.
+// result gives the sparkline what room the words leave.
 func (p *progress) result(width int) line {
-	s := p.summary
-	var words line
-	if s.Baseline != nil && s.Best != nil {
-		value := func(v *float64) string { return text.Line(narrate.Value(v, s.Unit), 30) }
-		words = line{{faint, "baseline "}, {plain, value(s.Baseline)}}
-		if s.Keeps > 0 {
-			words = line{{faint, "best "}, {bold, value(s.Best)}, {faint, " from "}, {plain, value(s.Baseline)}}
-		}
-		extras := []span{gain(s)}
-		if s.Target != nil {
-			extras = append(extras, span{faint, "  target " + value(s.Target)})
-		}
-		for _, extra := range extras {
-			if wider := append(slices.Clip(words), extra); len(margin)+wider.width() <= width {
-				words = wider
-			}
-		}
+	words := standing(p.summary, width-len(margin))
+	room := width - len(margin) - words.width() - 2
+	if p.summary.Metric == "" { // an outcome is prose, and can be cut
+		room = width / 4
 	}
 	l := line{{plain, margin}}
-	if room := min(len(p.points), width-len(margin)-words.width()-2); room >= 2 {
+	if room = min(room, len(p.points)); room >= 2 {
 		l = append(append(l, sparkline(p.points[len(p.points)-room:])...), span{plain, "  "})
 	} else if words == nil {
 		return nil
 	}
 	return append(l, words...)
+}
+
+// standing sets the best result against the baseline, if the run has them.
+func standing(s status.Summary, width int) line {
+	if s.Baseline == nil || s.Best == nil {
+		if s.Outcome == "" {
+			return nil
+		}
+		return line{{faint, "so far "}, {plain, text.Line(s.Outcome, 300)}}
+	}
+	value := func(v *float64) string { return text.Line(narrate.Value(v, s.Unit), 30) }
+	words := line{{faint, "baseline "}, {plain, value(s.Baseline)}}
+	if s.Keeps > 0 {
+		words = line{{faint, "best "}, {bold, value(s.Best)}, {faint, " from "}, {plain, value(s.Baseline)}}
+	}
+	extras := []span{gain(s)}
+	if s.Target != nil {
+		extras = append(extras, span{faint, "  target " + value(s.Target)})
+	}
+	for _, extra := range extras {
+		if wider := append(slices.Clip(words), extra); wider.width() <= width {
+			words = wider
+		}
+	}
+	return words
 }
 
 // gain is empty unless a percentage means something.
@@ -130,16 +142,19 @@ func (p *progress) totals(now time.Time, width int) (lines []line) {
 		facts = append(facts, strings.Replace(fmt.Sprintf("$%.2f", *s.CostUSD), "$0.00", "<$0.01", 1))
 	}
 	facts = append(facts, clock(p.elapsed(now))+" in")
-	if left, estimate, known := p.left(now); estimate {
+	switch left, estimate, known := p.left(now); {
+	case estimate && s.Metric == "": // such a run seldom needs all its rounds
+		facts = append(facts, "about "+roughly(left)+" to the cap")
+	case estimate:
 		facts = append(facts, "about "+roughly(left)+" left")
-	} else if known {
+	case known:
 		facts = append(facts, clock(left)+" left")
 	}
 	for _, fact := range facts {
 		if last := len(lines) - 1; last >= 0 && lines[last].width()+3+len(fact) <= width {
-			lines[last][0].text += " · " + fact
+			lines[last] = append(lines[last], span{faint, " · "}, span{plain, fact})
 		} else {
-			lines = append(lines, line{{faint, margin + fact}})
+			lines = append(lines, line{{plain, margin + fact}})
 		}
 	}
 	return lines

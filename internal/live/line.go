@@ -67,17 +67,21 @@ func (l line) render(colour bool) string {
 	return b.String()
 }
 
+// gutter is the column of the iteration numbers, which all else keeps clear.
+const gutter = "      "
+
 // paragraph is text from anywhere, wrapped. Indented lines are commands or
 // output, and stay whole for copying.
 func paragraph(style style, s string) entry {
 	return func(width int) (lines []line) {
+		width -= len(gutter)
 		for given := range strings.SplitSeq(strings.TrimRight(text.Plain(s), "\n"), "\n") {
 			parts := []string{given}
 			if displaywidth.String(given) > width && given[0] != ' ' && given[0] != '\t' {
 				parts = wrap(given, width)
 			}
 			for _, part := range parts {
-				lines = append(lines, line{{style, part}})
+				lines = append(lines, line{{plain, gutter}, {style, part}})
 			}
 		}
 		return lines

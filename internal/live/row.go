@@ -35,7 +35,7 @@ func verdictStyle(verdict status.Verdict) style {
 func rowLines(r status.Row, s status.Summary, width int) []line {
 	style := verdictStyle(r.Status)
 	head := line{{faint, fmt.Sprintf("%4d  ", r.Iteration)}, {style, fmt.Sprintf("%-8s", text.Line(string(r.Status), 8))}}
-	if s.Metric != "" || r.Value != nil {
+	if s.Metric != "" || s.Unit != "" || r.Value != nil {
 		value := span{plain, fmt.Sprintf(" %10s", text.Line(narrate.Value(r.Value, s.Unit), 30))}
 		if r.Status == status.Keep {
 			value.style = bold
@@ -46,20 +46,24 @@ func rowLines(r status.Row, s status.Summary, width int) []line {
 		return []line{head.cut(width)}
 	}
 
+	if s.Metric == "" && r.Status == status.Keep && r.Detail != "" {
+		style = faint // the best round so far may still have failed
+	}
 	indent := head.width() + 2
 	beside := width-indent >= minColumn
 	if !beside {
-		indent = 6
+		indent = len(gutter)
 	}
 	lines := []line{head.cut(width)}
-	for _, part := range []span{{plain, r.Description}, {style, why(r)}, {yellow, suspicion(r)}} {
+	for _, part := range []span{{plain, r.Description}, {style, prefixed("→ ", why(r))}, {yellow, prefixed("→ suspect: ", r.Suspect)}} {
 		wrapped := wrap(text.Line(part.text, 600), width-indent)
 		if len(wrapped) > maxLines {
 			wrapped = append(wrapped[:maxLines-1], strings.Join(wrapped[maxLines-1:], " "))
 		}
 		for _, words := range wrapped {
-			if beside {
-				lines[0], beside = append(head, span{part.style, "  " + words}).cut(width), false
+			last, run := len(lines)-1, span{part.style, "  " + words}
+			if fits := len(wrapped) == 1 && lines[last].width()+(line{run}).width() <= width; beside || (fits && lines[last].width() > head.width()) {
+				lines[last], beside = append(lines[last], run).cut(width), false
 			} else {
 				lines = append(lines, line{{plain, strings.Repeat(" ", indent)}, {part.style, words}}.cut(width))
 			}
@@ -81,9 +85,9 @@ func why(r status.Row) string {
 	return reason + ": " + r.Detail
 }
 
-func suspicion(r status.Row) string {
-	if r.Suspect == "" {
+func prefixed(prefix, s string) string {
+	if s == "" {
 		return ""
 	}
-	return "suspect: " + r.Suspect
+	return prefix + s
 }
