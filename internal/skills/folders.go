@@ -60,8 +60,8 @@ func ProjectFolders(root string) []Folder {
 	in := func(folder string) string { return filepath.Join(root, folder, "skills") }
 	return []Folder{
 		{Path: in(".claude"), Agents: []string{"claude"}, project: root},
-		{Path: in(".agents"), Agents: []string{"codex", "opencode", "gemini", "pi", "hermes"}, project: root, rivals: []string{
-			in(".codex"), in(".opencode"), in(".gemini"), in(".pi"), in(".hermes"),
+		{Path: in(".agents"), Agents: []string{"codex", "opencode", "gemini", "pi"}, project: root, rivals: []string{
+			in(".codex"), in(".opencode"), in(".gemini"), in(".pi"),
 		}},
 	}
 }
@@ -81,7 +81,7 @@ func For(folders []Folder, agents []string) ([]Folder, error) {
 	}
 	for _, agent := range agents {
 		if !slices.Contains(known, agent) {
-			return nil, fmt.Errorf("hone has no skills for %q; choose from %s", agent, strings.Join(known, ", "))
+			return nil, fmt.Errorf("hone knows no such folder of skills for %q; choose from %s", agent, strings.Join(known, ", "))
 		}
 	}
 	return chosen, nil
