@@ -73,6 +73,13 @@ func attemptClauses(r status.Row, reworks []status.Row, logs []string, unit stri
 	if r.Effect != nil {
 		effect = r.Effect.String()
 	}
+	var source string
+	if r.Imported {
+		source = "imported, " + narrate.NotMeasured
+	}
+	if r.Line > 0 {
+		source += fmt.Sprintf("; line %d of the file", r.Line)
+	}
 	var others, reworked []string
 	for _, name := range slices.Sorted(maps.Keys(r.Others)) {
 		others = append(others, name+" "+metric.Format(r.Others[name], ""))
@@ -87,6 +94,7 @@ func attemptClauses(r status.Row, reworks []status.Row, logs []string, unit stri
 		{Label: "Why", Text: r.Detail},
 		{Label: "Suspect", Text: r.Suspect},
 		{Label: "Value", Text: narrate.Value(r.Value, unit)},
+		{Label: "Source", Text: source},
 		{Label: "Effect", Text: effect},
 		{Label: "Candidate", Text: samples(r.Candidate)},
 		{Label: "Incumbent", Text: samples(r.Incumbent)},

@@ -111,5 +111,5 @@ func (b block) prose() string {
 	if b.id != "" {
 		s = s[:max(0, strings.LastIndex(s, "\n"))]
 	}
-	return s
+	return strings.TrimSpace(strings.TrimSuffix(s, "\n---"))
 }

@@ -21,8 +21,18 @@ func Value(v *float64, unit string) string {
 	return metric.Format(*v, unit)
 }
 
+// NotMeasured goes with every value that came from another tool's file.
+const NotMeasured = "not measured by hone"
+
 // Row returns a row of the log as one line.
 func Row(r status.Row, unit string) string {
+	if r.Imported && r.Value != nil {
+		return plainRow(r, unit) + " [" + NotMeasured + "]"
+	}
+	return plainRow(r, unit)
+}
+
+func plainRow(r status.Row, unit string) string {
 	line := fmt.Sprintf("%4d  %-8s %12s  %s", r.Iteration, r.Status, Value(r.Value, unit), text.Line(r.Description, 100))
 	switch {
 	case r.Status == status.Baseline:
@@ -75,6 +85,9 @@ func Summary(w io.Writer, s status.Summary) {
 	if why := cmp.Or(s.Reason, s.Phase); why != "" && why != state {
 		state += ": " + why
 	}
+	if s.Imported {
+		state = s.Reason
+	}
 	elapsed := contract.Duration(time.Duration(s.ElapsedSeconds * float64(time.Second)))
 	clauses := []contract.Clause{
 		{Label: "Run", Text: s.RunID},
@@ -111,12 +124,15 @@ func count(s status.Summary) contract.Clause {
 }
 
 func result(s status.Summary) string {
-	if s.Baseline == nil {
+	if s.Baseline == nil && (!s.Imported || s.Best == nil) {
 		return s.Outcome
 	}
 	line := fmt.Sprintf("%s: baseline %s, best %s", s.Metric, Value(s.Baseline, s.Unit), Value(s.Best, s.Unit))
 	if s.Target != nil {
 		line += ", target " + Value(s.Target, s.Unit)
+	}
+	if s.Imported {
+		line += fmt.Sprintf(" (%s is better; %s)", s.Direction, NotMeasured)
 	}
 	return line
 }

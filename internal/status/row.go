@@ -82,6 +82,10 @@ type Row struct {
 	// Suspect says why a gain looks too good to be true.
 	Suspect string `json:"suspect,omitempty"`
 	Tokens  int64  `json:"tokens,omitempty"`
+	// Imported marks a row that another tool recorded and hone did not measure.
+	// Line is where its file had it.
+	Imported bool `json:"imported,omitempty"`
+	Line     int  `json:"line,omitempty"`
 	// CostUSD is absent when the agent reports no cost.
 	CostUSD float64 `json:"cost_usd,omitempty"`
 }

@@ -67,6 +67,11 @@ type Summary struct {
 	Output string `json:"output,omitempty"`
 	Report string `json:"report,omitempty"`
 
+	// Imported marks another tool's history, none of whose values hone measured.
+	// Source is the name of its file.
+	Imported bool   `json:"imported,omitempty"`
+	Source   string `json:"source,omitempty"`
+
 	// Start and Head are the first and the newest commit of the kept chain.
 	Start string `json:"start,omitempty"`
 	Head  string `json:"head,omitempty"`

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/history"
+	"github.com/hone/hone/internal/importer"
+	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
+)
+
+func init() { extraCommands = append(extraCommands, (*App).importCommand) }
+
+func (app *App) importCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "import FILE",
+		GroupID: groupSetUp,
+		Short:   "Read another tool's history or lessons",
+		Long: "Store another tool's history as a run, to list and chart it, and so that new runs\n" +
+			"know its dead ends. FILE is a results.tsv, autoresearch-results.tsv, autoresearch.jsonl,\n" +
+			"autoresearch-loop.log or state.json, or a lessons or memory file. Nothing in it is run.",
+		Example: "  hone import results.tsv --direction lower\n  hone import ../old/autoresearch-lessons.md",
+		Args:    cobra.ExactArgs(1),
+	}
+	var o history.Options
+	var asJSON bool
+	cmd.Flags().StringVar(&o.Direction, "direction", "", "which is better, `lower|higher`, if the file does not show it")
+	cmd.Flags().StringVar(&o.Metric, "metric", "", "the metric's column, by `name` or number, or its name if the file has none")
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if o.Direction = strings.ToLower(o.Direction); o.Direction != "" && o.Direction != contract.Lower && o.Direction != contract.Higher {
+			return usagef("--direction must be lower or higher, not %q", o.Direction)
+		}
+		s, err := app.site(cmd.Context())
+		if err != nil {
+			return err
+		}
+		path := args[0]
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(app.Dir, path)
+		}
+		file, err := importer.Read(path, o, s.Masker)
+		if err != nil {
+			return usage(err)
+		}
+		stored, err := file.Store(s.Runs())
+		if err != nil {
+			return err
+		}
+		return app.printImport(file, stored, asJSON)
+	}
+	return cmd
+}
+
+// printImport prints the newest run, as `hone status` now would, and names the others.
+func (app *App) printImport(file importer.File, stored []*runs.Run, asJSON bool) (err error) {
+	var s status.Summary
+	for i, run := range stored {
+		if s, err = view.Summary(run); err != nil {
+			return err
+		}
+		if len(stored) > 1 {
+			app.sayf("Part %d of %d is run %s: %s, %d iterations.", i+1, len(stored), run.ID, s.Metric, s.Iterations)
+		}
+		if n := len(file.Histories[i].Lessons); n > 0 {
+			app.sayf("Lessons stored for new runs to read: %d.", n)
+		}
+	}
+	if !asJSON {
+		narrate.Summary(app.Stdout, s)
+		return nil
+	}
+	for _, warning := range s.Warnings {
+		app.sayf("warning: %s", text.Plain(warning))
+	}
+	return app.printJSON(s)
+}

@@ -1,0 +1,179 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+)
+
+var errNoDirection = errors.New("the file does not say whether lower or higher is better, and its keeps do not prove it; " +
+	"add --direction lower or --direction higher")
+
+// settle works out what takes all the attempts: the baseline, the direction,
+// the iterations' numbers and the totals.
+func (r *reader) settle(d *draft, attempts []attempt, o Options) (History, error) {
+	r.findBaseline(d, attempts)
+	renumber(attempts)
+	h := History{Summary: status.Summary{
+		Goal:   cmp.Or(text.Line(d.goal, maxText), "History from "+o.Name),
+		Metric: cmp.Or(text.Line(cmp.Or(d.metric, o.Metric), maxName), "metric"),
+		Unit:   text.Line(d.unit, maxName),
+	}}
+	for _, a := range attempts {
+		h.Rows = append(h.Rows, a.Row)
+	}
+	if err := h.chooseDirection(directionOf(d.direction), o.Direction); err != nil {
+		return h, err
+	}
+	h.total()
+	return h, nil
+}
+
+// findBaseline moves the baseline, if there is one, ahead of any crashes before it.
+func (r *reader) findBaseline(d *draft, attempts []attempt) {
+	first := slices.IndexFunc(attempts, func(a attempt) bool { return retained(a.Row) })
+	if first < 0 {
+		return
+	}
+	a := attempts[first]
+	named := a.Status == status.Baseline || a.number == "0" || strings.Contains(strings.ToLower(a.Description), "baseline")
+	if !named && !d.opensWithBaseline {
+		return
+	}
+	if n, _ := strconv.Atoi(a.number); !named && n > first+1 {
+		r.remarkf(a.Line, "taken as the baseline, though it is number %d: the attempts before it are not in the file", n)
+	}
+	a.Status, a.Reason = status.Baseline, ""
+	copy(attempts[1:], attempts[:first])
+	attempts[0] = a
+	for _, later := range attempts[1:] {
+		if later.Status == status.Baseline && later.Value != nil {
+			r.remarkf(later.Line, "another baseline; if the benchmark changed here, the values before and after it cannot be compared")
+		}
+	}
+}
+
+// retained reports whether a row's value is that of code which stayed.
+func retained(row status.Row) bool {
+	return row.Value != nil && (row.Status == status.Baseline || row.Status == status.Keep)
+}
+
+// renumber keeps the file's numbers if they rise throughout, and otherwise counts.
+func renumber(attempts []attempt) {
+	if attempts[0].Status == status.Baseline {
+		attempts = attempts[1:]
+	}
+	usable, least := true, 1
+	for i, a := range attempts {
+		n, err := strconv.Atoi(a.number)
+		usable = usable && err == nil && n >= least && n <= maxLines
+		attempts[i].Iteration, least = n, following(n, a)
+	}
+	for i, next := 0, 1; !usable && i < len(attempts); i++ {
+		attempts[i].Iteration, next = next, following(next, attempts[i])
+	}
+}
+
+// following returns the lowest number for the row after a, which is number n.
+func following(n int, a attempt) int {
+	if a.Status == status.Rework {
+		return n
+	}
+	return n + 1
+}
+
+func (h *History) chooseDirection(stated, given string) error {
+	s, proven := &h.Summary, provenDirection(h.Rows)
+	switch s.Direction = cmp.Or(stated, given, proven); {
+	case s.Direction == "":
+		return errNoDirection
+	case given != "" && given != s.Direction:
+		s.Warnings = append(s.Warnings, fmt.Sprintf("--direction %s was not used: the file says that %s is better", given, stated))
+	case proven != "" && proven != s.Direction:
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%s is taken as better, yet every keep made the value %s", s.Direction, proven))
+	}
+	return nil
+}
+
+// provenDirection returns the way in which all the keeps moved the value. One
+// keep alone may have been made for simpler code, so it needs a second witness:
+// another keep, or a discard that went the other way.
+func provenDirection(rows []status.Row) string {
+	keeps, discards := map[int]int{}, map[int]int{}
+	var incumbent *float64
+	for _, row := range rows {
+		if row.Value != nil && incumbent != nil {
+			way := cmp.Compare(*row.Value, *incumbent)
+			if row.Status == status.Keep {
+				keeps[way]++
+			} else if row.Status == status.Discard && (row.Reason == "" || row.Reason == status.NotBetter) {
+				discards[way]++
+			}
+		}
+		if retained(row) {
+			incumbent = row.Value
+		}
+	}
+	for way, direction := range map[int]string{-1: contract.Lower, 1: contract.Higher} {
+		if keeps[-way] == 0 && (keeps[way] > 1 || (keeps[way] == 1 && discards[-way] > discards[way])) {
+			return direction
+		}
+	}
+	return ""
+}
+
+// total fills in the summary, and each reason that the values make plain.
+func (h *History) total() {
+	s := &h.Summary
+	var incumbent *float64
+	for i, row := range h.Rows {
+		if row.Reason == "" && row.Value != nil && incumbent != nil {
+			if won := h.better(row.Value, incumbent); won && row.Status == status.Keep {
+				h.Rows[i].Reason = status.Improved
+			} else if !won && row.Status == status.Discard {
+				h.Rows[i].Reason = status.NotBetter
+			}
+		}
+		if retained(row) {
+			incumbent = row.Value
+			if s.Best == nil || h.better(row.Value, s.Best) {
+				s.Best = row.Value
+			}
+		}
+		count(s, row)
+	}
+	if h.Rows[0].Status == status.Baseline {
+		s.Baseline = h.Rows[0].Value
+	}
+}
+
+func (h *History) better(a, b *float64) bool {
+	return *a != *b && (*a < *b) == (h.Summary.Direction == contract.Lower)
+}
+
+func count(s *status.Summary, row status.Row) {
+	switch row.Status {
+	case status.Keep:
+		s.Keeps++
+	case status.Discard:
+		s.Discards++
+	default:
+	}
+	s.Iterations = s.Keeps + s.Discards
+	if row.Pivot {
+		s.Pivots++
+	}
+	if !row.Time.IsZero() && (s.StartedAt.IsZero() || row.Time.Before(s.StartedAt)) {
+		s.StartedAt = row.Time
+	}
+	if row.Time.After(s.UpdatedAt) {
+		s.UpdatedAt = row.Time
+	}
+}

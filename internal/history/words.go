@@ -1,0 +1,107 @@
+package history
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/status"
+)
+
+// outcome is what a status word means. Without a verdict, the row is no attempt.
+type outcome struct {
+	verdict status.Verdict
+	reason  status.Reason
+}
+
+var pivot = outcome{reason: "pivot"}
+
+var outcomes = sync.OnceValue(func() map[string]outcome {
+	return byWord(map[outcome]string{
+		{verdict: status.Baseline}:           "baseline rebaseline re_baseline ref reference",
+		{verdict: status.Keep}:               "keep kept ok accept accepted improved",
+		{verdict: status.Discard}:            "discard discarded revert reverted reject rejected skip skipped worse regression",
+		{status.Discard, status.Crash}:       "crash crashed error fail failed failure oom",
+		{status.Discard, status.Timeout}:     "timeout timed_out",
+		{status.Discard, status.NoChange}:    "no_op noop no_change",
+		{status.Discard, status.NoMetric}:    "metric_error no_metric",
+		{status.Discard, status.GuardFailed}: "checks_failed guard_failed guard_fail hook_blocked",
+		{verdict: status.Rework}:             "rework",
+		{verdict: status.Blocked}:            "blocker blocked needs_human",
+		pivot:                                "pivot",
+		{}:                                   "refine search drift split pending running",
+	})
+})
+
+var reasons = []status.Reason{
+	status.Improved, status.TieBreak, status.NotBetter, status.Inconclusive, status.GuardFailed, status.HoldoutFailed,
+	status.ConstraintFailed, status.OutOfScope, status.Suppression, status.NoChange, status.Duplicate, status.Crash,
+	status.Timeout, status.NoMetric, status.Conflict,
+}
+
+// outcomeOf reads a status with its trimmings, such as "KEEP ✓" or "discard (slower)".
+func outcomeOf(cell string) (outcome, bool) {
+	if len(cell) > 60 {
+		return outcome{}, false
+	}
+	if o, ok := outcomes()[key(cell)]; ok {
+		return o, true
+	}
+	first, _, _ := strings.Cut(key(cell), "_")
+	o, ok := outcomes()[first]
+	return o, ok
+}
+
+// isStatus is for finding the status among other cells, so it takes no trimmings,
+// nor the words that a guard's column has too.
+func isStatus(cell string) bool {
+	_, ok := outcomes()[key(cell)]
+	return ok && checkOf(cell) == ""
+}
+
+func checkOf(cell string) status.Check {
+	switch key(cell) {
+	case "pass", "passed":
+		return status.Pass
+	case "fail", "failed":
+		return status.Fail
+	case "skip", "skipped":
+		return status.Skip
+	}
+	return ""
+}
+
+// directionOf reads "lower", "Higher is better", "minimize" and the like.
+func directionOf(s string) string {
+	switch first, _, _ := strings.Cut(key(s), "_"); first {
+	case "lower", "min", "minimize", "minimise", "decrease", "smaller":
+		return contract.Lower
+	case "higher", "max", "maximize", "maximise", "increase", "larger":
+		return contract.Higher
+	}
+	return ""
+}
+
+// absent reports whether a cell is one of the ways to write "nothing".
+func absent(cell string) bool {
+	return slices.Contains([]string{"", "n_a", "na", "nan", "none", "null", "inf", "unknown"}, key(cell))
+}
+
+// key reduces a name to its words, in lower case and joined by underscores.
+func key(s string) string {
+	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.Join(words, "_")
+}
+
+// byWord turns meanings with their words into words with their meanings.
+func byWord[T comparable](meanings map[T]string) map[string]T {
+	words := map[string]T{}
+	for meaning, list := range meanings {
+		for word := range strings.FieldsSeq(list) {
+			words[word] = meaning
+		}
+	}
+	return words
+}
