@@ -3,8 +3,9 @@
 //
 // The file is shared with the user and with other tools. hone ends each entry
 // of its own with a comment that carries a checksum, and only ever rewrites or
-// folds an entry that still matches it. All other text stays as it is. The
-// package is pure.
+// folds an entry that still matches it. All other text stays as it is. A file of
+// "### L-n" entries belongs to a strict tool, so hone appends to it in that shape.
+// The package is pure.
 package lessons
 
 import (
@@ -66,6 +67,9 @@ func (e Entry) block() block {
 // Merge returns the file with the entries that it lacks, and with hone's
 // entries beyond Capacity folded into one.
 func Merge(file string, entries []Entry) string {
+	if isNumbered(file) {
+		return appendNumbered(file, entries)
+	}
 	preamble, blocks := split(cmp.Or(file, title))
 	var folded block
 	if i := slices.IndexFunc(blocks, func(b block) bool { return b.id == foldedID && b.intact }); i >= 0 {

@@ -3,6 +3,7 @@ package runfiles
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +13,12 @@ import (
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/textfile"
+)
+
+const (
+	memoryName = "autoresearch-memory.md"
+	maxMemory  = 1 << 20
 )
 
 // ReadLessons returns the lessons file, or "" if there is none.
@@ -23,7 +30,18 @@ func ReadLessons(s *site.Site, name string) (string, error) {
 	return read(path)
 }
 
-// SyncLessons adds the entries that the lessons file lacks.
+// ReadMemory returns the autoresearch CLI's memory file, or "" if there is none.
+// A link is not followed, or a repository could put any file into a prompt.
+func ReadMemory(s *site.Site) (string, error) {
+	path := s.Path(memoryName)
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return "", nil
+	}
+	return textfile.Read(path, maxMemory)
+}
+
+// SyncLessons adds the entries that the lessons file lacks. The file keeps its
+// encoding and its line ends.
 func SyncLessons(s *site.Site, name string, entries []lessons.Entry) error {
 	path, err := locate(s, name)
 	if err != nil {
@@ -34,7 +52,8 @@ func SyncLessons(s *site.Site, name string, entries []lessons.Entry) error {
 			e.Fields[i].Text = s.Masker.Mask(e.Fields[i].Text)
 		}
 	}
-	return rewrite(s, path, func(file string) string { return lessons.Merge(file, entries) })
+	merge := func(file string) string { return lessons.Merge(file, entries) }
+	return rewriteWith(s, path, merge, func(after string) error { return textfile.WriteLike(path, after, maxFile) })
 }
 
 // Lessons returns the newest of what a run has to tell later ones, oldest first:

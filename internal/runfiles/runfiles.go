@@ -50,6 +50,10 @@ func read(path string) (string, error) {
 // rewrite replaces a file with edit's version of it, under a lock that keeps
 // two runs from losing each other's writing.
 func rewrite(s *site.Site, path string, edit func(string) string) error {
+	return rewriteWith(s, path, edit, func(after string) error { return textfile.Write(path, []byte(after)) })
+}
+
+func rewriteWith(s *site.Site, path string, edit func(string) string, write func(string) error) error {
 	lock := flock.New(filepath.Join(s.Runs().Dir, ".files.lock"))
 	if err := lock.Lock(); err != nil {
 		return err
@@ -60,7 +64,7 @@ func rewrite(s *site.Site, path string, edit func(string) string) error {
 		return err
 	}
 	if after := edit(before); after != before {
-		return textfile.Write(path, []byte(after))
+		return write(after)
 	}
 	return nil
 }

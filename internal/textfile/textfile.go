@@ -82,6 +82,16 @@ func Write(path string, data []byte) error {
 	return nil
 }
 
+// WriteLike is [Write] for an edited version of the text that [Read] returned.
+// The file keeps its encoding and its line ends.
+func WriteLike(path, edited string, limit int64) error {
+	original, err := readBytes(path, limit)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return describe("read", path, err)
+	}
+	return Write(path, text.EncodeLike(original, edited))
+}
+
 func replace(path string, data []byte) error {
 	folder := filepath.Dir(path)
 	if err := os.MkdirAll(folder, 0o777); err != nil {
