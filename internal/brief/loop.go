@@ -20,7 +20,7 @@ import (
 const (
 	// ContextBytes is shared by all context files.
 	ContextBytes = 24 << 10
-	// LessonBytes is for the lessons and the dead ends of other runs.
+	// LessonBytes is for the lessons of other runs and tools.
 	LessonBytes   = 6 << 10
 	evidenceBytes = 8 << 10
 )
@@ -39,6 +39,8 @@ type File struct{ Name, Text string }
 type Material struct {
 	Context []File
 	Lessons string
+	// EarlierDeadEnds is what the function of that name returned.
+	EarlierDeadEnds string
 	// Patch is the attempt's diff, for a rework after a conflict.
 	Patch string
 }
@@ -50,6 +52,7 @@ type loopData struct {
 	Frozen, Lessons, MarkerProblem  string
 	Context                         []File
 	Keeps, DeadEnds, Recent, Others string
+	EarlierDeadEnds                 string
 	Steering                        []string
 	Stance                          loop.Stance
 	Web                             bool
@@ -70,8 +73,9 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 		Context:     share(material.Context, ContextBytes),
 		Lessons:     text.Head(material.Lessons, LessonBytes),
 		Keeps:       past.keeps(), DeadEnds: past.deadEnds(), Recent: past.recent(),
-		Others:   others(m, a.Iteration),
-		Steering: m.Steering, MarkerProblem: m.MarkerProblem(),
+		EarlierDeadEnds: material.EarlierDeadEnds,
+		Others:          others(m, a.Iteration),
+		Steering:        m.Steering, MarkerProblem: m.MarkerProblem(),
 		Stance: m.Ladder.Stance(), Plateau: m.Ladder.Plateau(), Web: a.Web,
 		Plan: attempt.Plan, Hypothesis: attempt.Hypothesis(), Fault: attempt.Fault,
 	}

@@ -62,7 +62,7 @@ func TestRelevantPrefersTheTopicAndSkipsTheCurrentRun(t *testing.T) {
 	file := Merge("", entries("old", 0, 1, "faster parser"))
 	file = Merge(file, entries("other", 1, 30, "smaller bundle"))
 	file = Merge(file, entries("now", 30, 31, "parser trick"))
-	got := Relevant(file, "Speed up the parser", "now", 300)
+	got := Relevant([]string{file}, "Speed up the parser", "now", 300)
 	if !strings.HasPrefix(strings.SplitN(got, "**What:** ", 2)[1], "faster parser") || strings.Contains(got, "trick") || len(got) > 300 {
 		t.Errorf("Relevant gave:\n%s", got)
 	}

@@ -14,28 +14,30 @@ const (
 	maxEntryBytes = 1400
 )
 
-// Relevant returns up to ten entries of the file, in at most limit bytes: those
-// that share the most words with topic, and among equals the first in the file.
-// Of the run named current only the analyst's patterns count, and they come
+// Relevant returns up to ten entries of the files, in at most limit bytes: those
+// that share the most words with topic, and among equals the newest of the first
+// file. Of the run named current only the analyst's patterns count, and they come
 // first; the prompt has the rest of that run anyway.
-func Relevant(file, topic, current string, limit int) string {
-	preamble, blocks := split(file)
-	if strings.Contains(strings.TrimSpace(preamble), "\n") || !strings.HasPrefix(preamble, "# ") {
-		blocks = slices.Insert(blocks, 0, block{text: preamble})
+func Relevant(files []string, topic, current string, limit int) string {
+	var blocks []block
+	for _, file := range files {
+		blocks = append(blocks, readable(file)...)
 	}
 	type scored struct {
 		text  string
 		score int
 	}
-	wanted := keywords(topic)
+	wanted, seen := keywords(topic), map[string]bool{}
 	var candidates []scored
 	for _, b := range blocks {
 		entry := scored{text: text.Head(b.prose(), maxEntryBytes)}
-		isPattern := strings.HasPrefix(entry.text, "## "+string(Pattern))
-		isCurrent := strings.HasPrefix(b.id, current+"/")
-		if entry.text == "" || (isCurrent && !isPattern) || (b.intact && strings.HasPrefix(entry.text, "## "+string(Start))) {
+		id := cmp.Or(b.id, numberedID(b.text))
+		isPattern := strings.HasPrefix(entry.text, "## "+string(Pattern)) || strings.HasSuffix(id, "-"+string(Pattern))
+		isCurrent := strings.HasPrefix(id, current+"/")
+		if seen[entry.text] || (isCurrent && !isPattern) {
 			continue
 		}
+		seen[entry.text] = true
 		lower := strings.ToLower(entry.text)
 		for _, word := range wanted {
 			if isCurrent || strings.Contains(lower, word) {

@@ -85,7 +85,11 @@ func (r *Runner) prompt(a loop.Action, attempt *loop.Attempt) (string, error) {
 	file, err := runfiles.ReadLessons(r.Site, c.Lessons)
 	r.warnOnce(err)
 	topic := strings.Join(append([]string{c.Goal, c.Metric}, c.Scope.Allow...), " ")
-	material := brief.Material{Context: r.context, Lessons: lessons.Relevant(file, topic, r.Run.ID, brief.LessonBytes)}
+	recalled := r.recall()
+	material := brief.Material{
+		Context: r.context, EarlierDeadEnds: recalled.deadEnds,
+		Lessons: lessons.Relevant(append([]string{file}, recalled.lessons...), topic, r.Run.ID, brief.LessonBytes),
+	}
 	if a.Kind == loop.Rework && attempt.Fault.Reason == status.Conflict {
 		if material.Patch, err = r.Site.Repo.Diff(context.Background(), attempt.Base, attempt.Proposal.Commit, false); err != nil {
 			return "", err

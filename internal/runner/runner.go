@@ -38,6 +38,8 @@ type Runner struct {
 	context []brief.File
 	log     runfiles.LoopLog
 	shown   shown
+	// recalled is nil until the first prompt.
+	recalled *recollection
 }
 
 // Options say how to drive a run.
