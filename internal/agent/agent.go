@@ -88,6 +88,8 @@ type Reply struct {
 	OverBudget bool
 	// Stderr is the last lines, which may explain a silent agent.
 	Stderr string
+	// Exit is the program's exit code. Failure, not this, says whether it worked.
+	Exit int
 }
 
 // An adapter is all that differs between agents.
@@ -169,6 +171,9 @@ func Open(config Config, env []string) (*Agent, error) {
 	}
 	return a, nil
 }
+
+// Program returns the path of a known agent's program, and "" for any other.
+func (a *Agent) Program() string { return a.program }
 
 // Traits says what the agent can honour, as it is configured.
 func (a *Agent) Traits() Traits {

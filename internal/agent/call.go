@@ -130,6 +130,7 @@ func (a *Agent) attempt(ctx context.Context, req Request, model agentspec.Model)
 		Hypothesis: a.masker.Mask(c.hypothesis),
 		Spend:      c.spend(),
 		Stderr:     c.lastLines(result.StderrTail),
+		Exit:       result.Exit,
 	}
 	reply.OverBudget = req.Left.Reached(reply.Spend, 0) != "" || c.cut && req.Left.Reached(reply.Spend, time.Since(c.started)) != ""
 	if f := c.failure; f != nil {

@@ -21,6 +21,8 @@ type resumption struct {
 	// control is nil for a run that is new.
 	control *event.Control
 	asJSON  bool
+	// yes answers the question at which a refinement stopped.
+	yes bool
 }
 
 // driver is what `hone resume` and `hone approve` need of a kind of run.
@@ -52,7 +54,7 @@ func (app *App) resumeCommand() *cobra.Command {
 	settings.CapFlags(cmd.Flags(), &how.control.More)
 	cmd.Flags().BoolVar(&background, "background", false, "detach from the terminal")
 	approval.add(cmd)
-	cmd.Flags().Lookup("yes").Hidden = true // nothing is typed here, but scripts pass it everywhere
+	cmd.Flags().Lookup("yes").Usage = "approve the handoff that a refinement is waiting for"
 	addJSONFlag(cmd, &how.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, run, err := app.findRun(cmd.Context(), *runID)
@@ -70,7 +72,7 @@ func (app *App) resumeCommand() *cobra.Command {
 		if err := approval.checkRun(s, run, grants); err != nil {
 			return err
 		}
-		if !background {
+		if how.yes = approval.yes; !background {
 			return kind.drive(app, cmd.Context(), s, run, how)
 		}
 		if run.Live() {

@@ -58,6 +58,11 @@ func NewID(now time.Time) string {
 	return fmt.Sprintf("%s-%04x", now.Format("20060102-150405"), now.Nanosecond()>>14)
 }
 
+// PartID returns the id of a run that another run starts as a part of its work.
+func PartID(whole, part string) string { return whole + partMark + part }
+
+const partMark = "--"
+
 // ValidID reports whether id is safe as a folder name and in a ref.
 func ValidID(id string) bool {
 	unsafe := func(r rune) bool {
@@ -93,7 +98,8 @@ func (s Store) Create(id, kind string, spec any) (*Run, error) {
 	return s.Open(id)
 }
 
-// Open returns the run with that id, or the newest when id is empty.
+// Open returns the run with that id, or the newest when id is empty. A part
+// stands for the run that it belongs to.
 func (s Store) Open(id string) (*Run, error) {
 	if id == "" {
 		ids, err := s.List()
@@ -104,6 +110,9 @@ func (s Store) Open(id string) (*Run, error) {
 			return nil, fmt.Errorf("%w: nothing has been run here yet; start with `hone run`, or try `hone demo`", ErrNotFound)
 		}
 		id = ids[0]
+		if whole, _, _ := strings.Cut(id, partMark); slices.Contains(ids, whole) {
+			id = whole // the user started that one
+		}
 	}
 	run := &Run{ID: id, Dir: filepath.Join(s.Dir, id)}
 	err := fs.ErrNotExist
