@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -28,7 +29,7 @@ type mcpClient struct {
 func (p *project) mcp(env ...string) mcpClient {
 	p.t.Helper()
 	cmd := p.command("mcp", "--dir", p.Dir)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.home, append(env, p.env...), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.home, slices.Concat(p.env, env), &syscall.SysProcAttr{Setpgid: true}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(p.t.Context(), &sdk.CommandTransport{Command: cmd, TerminateDuration: patience}, nil)
 	if err != nil {
 		p.t.Fatal(err)

@@ -9,6 +9,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -51,7 +52,10 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	addTool(s, server, steer, "steer", controls, "Give guidance to the run's agent, from its next call on. It cannot change the scope, the commands or the limits.")
 	addTool(s, server, stop, "stop", controls, "Stop a run after the work under way. What it kept stays, and the user can resume it.")
 
-	return server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
+	if err := server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}); err != nil {
+		return fmt.Errorf("the MCP connection broke: %w; stdin must carry one JSON-RPC message a line", err)
+	}
+	return nil
 }
 
 type unclosed struct{ io.Writer }

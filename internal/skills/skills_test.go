@@ -101,7 +101,7 @@ func TestOthersFilesAreNeverTouched(t *testing.T) {
 		"huge":         {strings.Repeat("x", maxSize) + ours, "foreign", ""},
 		"edited":       {strings.Replace(ours, "parser", "lexer", 1), "edited", "edited "},
 		"added to":     {ours + "Always use make.\n", "edited", "edited "},
-		"seal removed": {ours[:strings.Index(ours, sealStart)], "foreign", ""},
+		"seal removed": {strings.Split(ours, sealStart)[0], "foreign", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, folders := userFolder(t, "claude")
