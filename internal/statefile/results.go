@@ -1,0 +1,189 @@
+package statefile
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/text"
+)
+
+const (
+	maxResults = 32 << 20
+	header     = "timestamp\titeration\tdecision\tmetric_value\tverify_status\tguard_status\thypothesis\tchange_summary\tlabels\tnote"
+)
+
+// The decisions. AskHuman is the third.
+const (
+	Keep    = "keep"
+	Discard = "discard"
+)
+
+// Result is one iteration.
+type Result struct {
+	Time      time.Time
+	Iteration int
+	Decision  string
+	Value     string
+	// Verify and Guard are pass, fail or skip.
+	Verify, Guard             string
+	Hypothesis, Summary, Note string
+	Labels                    []string
+}
+
+// Row is a line of the results file, by column name.
+type Row map[string]string
+
+func (r Result) row() Row {
+	return Row{
+		"timestamp": Timestamp(r.Time), "iteration": strconv.Itoa(r.Iteration), "decision": r.Decision, "metric_value": r.Value,
+		"verify_status": r.Verify, "guard_status": r.Guard, "hypothesis": r.Hypothesis, "change_summary": r.Summary,
+		"labels": strings.Join(r.Labels, ","), "note": r.Note,
+	}
+}
+
+// Table is the results file.
+type Table struct {
+	Rows []Row
+	// Skipped holds the numbers of the lines that are neither a header nor a row.
+	Skipped []int
+
+	source string
+	// layout is that of the last header, and nil if there is none.
+	layout *layout
+}
+
+// layout is how a header says that rows are written. A spreadsheet may have
+// saved the file with another separator, and later versions add columns.
+type layout struct {
+	separator rune
+	columns   []string
+}
+
+func headerIn(line string) *layout {
+	if !strings.Contains(strings.ToLower(line), "iteration") {
+		return nil
+	}
+	for _, separator := range "\t;," {
+		l := &layout{separator: separator}
+		for _, name := range l.split(line) {
+			l.columns = append(l.columns, strings.ReplaceAll(strings.ToLower(name), " ", "_"))
+		}
+		if !slices.ContainsFunc([]string{"iteration", "decision", "metric_value", "note"}, func(name string) bool { return !slices.Contains(l.columns, name) }) {
+			return l
+		}
+	}
+	return nil
+}
+
+func (l *layout) split(line string) []string {
+	reader := csv.NewReader(strings.NewReader(line))
+	reader.Comma = l.separator
+	cells, err := reader.Read()
+	if err != nil { // the original tool quotes nothing
+		cells = strings.Split(line, string(l.separator))
+	}
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+		if bare, marked := strings.CutPrefix(cells[i], "'"); marked && text.Cell(bare) == cells[i] {
+			cells[i] = bare
+		}
+	}
+	return cells
+}
+
+func (l *layout) format(row Row) string {
+	cells := make([]string, len(l.columns))
+	for i, name := range l.columns {
+		cells[i] = text.Cell(row[name])
+	}
+	if l.separator == '\t' {
+		return strings.Join(cells, "\t") + "\n"
+	}
+	var line strings.Builder
+	writer := csv.NewWriter(&line)
+	writer.Comma = l.separator
+	_ = writer.WriteAll([][]string{cells}) // a strings.Builder cannot fail
+	return line.String()
+}
+
+// parse returns nil for cells that are no iteration.
+func (l *layout) parse(line string) Row {
+	if l == nil {
+		return nil
+	}
+	cells, row := l.split(line), Row{}
+	for i, name := range l.columns {
+		if name == "" {
+			continue
+		}
+		if row[name] = ""; i < len(cells) {
+			row[name] = cells[i]
+		}
+	}
+	if row["decision"] = strings.ToLower(row["decision"]); row["decision"] == "" || row["iteration"] == "" {
+		return nil
+	}
+	return row
+}
+
+// ReadResults returns the results file, which is empty if there is none.
+func (f Files) ReadResults() (*Table, error) {
+	source, err := f.read(f.Results, maxResults)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	t := &Table{Rows: []Row{}, source: source}
+	for i, line := range strings.Split(source, "\n") {
+		if strings.Trim(line, " \t;,") == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		if l := headerIn(line); l != nil {
+			t.layout = l
+		} else if row := t.layout.parse(line); row != nil {
+			t.Rows = append(t.Rows, row)
+		} else {
+			t.Skipped = append(t.Skipped, i+1)
+		}
+	}
+	return t, nil
+}
+
+// Warning says which lines were skipped, or returns "".
+func (t *Table) Warning() string {
+	const shown = 10
+	switch {
+	case len(t.Skipped) == 0:
+		return ""
+	case t.layout == nil:
+		return "it has no header with the columns iteration, decision, metric_value and note, so no row was read; `hone import` reads other tools' histories"
+	}
+	return fmt.Sprintf("skipped %d line(s) without an iteration and a decision, starting with %v", len(t.Skipped), t.Skipped[:min(len(t.Skipped), shown)])
+}
+
+// Append writes t, as it was read, and the results after it. A file without a
+// header gets one. The caller has held the lock since it read t.
+func (f Files) Append(t *Table, results ...Result) error {
+	if t.layout != nil && len(results) == 0 {
+		return nil
+	}
+	var file strings.Builder
+	file.WriteString(t.source)
+	if t.source != "" && !strings.HasSuffix(t.source, "\n") {
+		file.WriteString("\n")
+	}
+	l := t.layout
+	if l == nil {
+		l = headerIn(header)
+		file.WriteString(header + "\n")
+	}
+	for _, r := range results {
+		file.WriteString(l.format(r.row()))
+	}
+	return f.Write(f.Results, []byte(file.String()))
+}
