@@ -1,0 +1,156 @@
+package autoresearch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/settings"
+	"github.com/hone/hone/internal/statefile"
+)
+
+// spec reads the flags of init, and returns all that is wrong with them.
+func (c *call) spec(now time.Time) (statefile.Spec, []error) {
+	v := c.values
+	spec := statefile.Spec{
+		RunID: cmp.Or(v["run-tag"], "run-"+strconv.FormatInt(now.UnixMilli(), 36)), Goal: v["goal"], Scope: v["scope"],
+		Metric: v["metric"], Baseline: v["baseline"], Verify: v["verify"], Guard: v["guard"], StopCondition: v["stop-condition"],
+		DurationText: v["duration"], KeepLabels: c.labels("required-keep-labels"), StopLabels: c.labels("required-stop-labels"),
+	}
+	var problems []error
+	note := func(err error) {
+		if err != nil {
+			problems = append(problems, err)
+		}
+	}
+	for _, name := range []string{"goal", "metric", "verify"} {
+		if strings.TrimSpace(v[name]) == "" {
+			note(fmt.Errorf("--%s is required", name))
+		}
+	}
+	var err error
+	spec.Direction, err = c.choice("direction", contract.Lower, contract.Lower, contract.Higher)
+	note(err)
+	spec.Mode, err = c.choice("mode", statefile.Foreground, statefile.Foreground, statefile.Background)
+	note(err)
+	spec.Iterations, err = c.count("iterations", 0)
+	note(err)
+	spec.MaxNoProgress, err = c.count("max-no-progress", 0)
+	note(err)
+	spec.Duration, err = duration(v["duration"])
+	note(err)
+	return spec, problems
+}
+
+func duration(value string) (time.Duration, error) {
+	if value == "" {
+		return 0, nil
+	}
+	withUnit := value
+	if strings.Trim(value, "0123456789") == "" {
+		withUnit += "s"
+	}
+	d, err := settings.ParseDuration(withUnit)
+	if err != nil || d < time.Second {
+		return 0, fmt.Errorf("--duration must be a positive number of seconds, or a time such as 1h30m, not %q", value)
+	}
+	return d, nil
+}
+
+func (c *call) validate(context.Context) error {
+	_, problems := c.spec(time.Now())
+	messages := []string{}
+	for _, problem := range problems {
+		messages = append(messages, problem.Error())
+	}
+	var err error
+	if c.on("json") {
+		err = c.printJSON(object{"valid": len(messages) == 0, "errors": messages})
+	} else if len(messages) == 0 {
+		c.say("The configuration is valid.")
+	} else {
+		return failure(strings.Join(messages, "\n"))
+	}
+	if err == nil && len(messages) > 0 {
+		return failure("")
+	}
+	return err
+}
+
+func (c *call) init(ctx context.Context) error {
+	state, err := c.create(ctx)
+	if err != nil {
+		return err
+	}
+	return c.printJSON(state)
+}
+
+func (c *call) launch(ctx context.Context) error {
+	c.values["mode"] = statefile.Background
+	state, err := c.create(ctx)
+	if err != nil {
+		return err
+	}
+	path := resolve(c.files.Root, cmp.Or(c.values["launch-path"], statefile.Folder+"/launch.json"))
+	manifest, err := json.MarshalIndent(object{"run_id": state.Text("run_id"), "goal": state.Text("goal"), "mode": statefile.Background}, "", "  ")
+	if err == nil && !c.on("dry-run") {
+		err = c.files.Write(path, append(manifest, '\n'))
+	}
+	if err != nil {
+		return err
+	}
+	return c.printJSON(object{"status": "launched", "run_id": state.Text("run_id"), "launch_path": path})
+}
+
+func (c *call) create(ctx context.Context) (*statefile.State, error) {
+	now := time.Now()
+	spec, problems := c.spec(now)
+	if err := errors.Join(append(problems, c.files.Check())...); err != nil {
+		return nil, err
+	}
+	state := c.files.New(spec, now)
+	if _, err := statefile.Parse(string(state.Bytes())); err != nil {
+		return nil, fmt.Errorf("the state would be unreadable: %w", err)
+	}
+	if c.on("dry-run") {
+		return state, c.checkRoom(ctx)
+	}
+	unlock, err := c.files.Lock()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if err := c.checkRoom(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.files.Retire(); err != nil {
+		return nil, err
+	}
+	table, err := c.files.ReadResults()
+	if err != nil {
+		return nil, err
+	}
+	if err := c.files.Append(table); err != nil {
+		return nil, err
+	}
+	return state, c.files.Write(c.files.State, state.Bytes())
+}
+
+func (c *call) checkRoom(ctx context.Context) error {
+	if _, err := os.Lstat(c.files.State); err == nil && !c.on("fresh-start") {
+		return fmt.Errorf("%s already exists; add --fresh-start to archive it and start over", c.files.State)
+	}
+	if state, err := c.files.Read(); err == nil { // what cannot be read names no run
+		if run, _ := c.measuredBy(ctx, state); run != nil && run.Live() {
+			return fmt.Errorf("hone is at work on run %s; end it with `hone stop --now` first", run.ID)
+		}
+	}
+	return nil
+}
