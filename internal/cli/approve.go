@@ -115,14 +115,16 @@ func (app *App) approveCommand() *cobra.Command {
 			"paths, outside the repository. Changing one character voids the approval.",
 		Example: "  hone approve\n  hone approve --run 20261225-081500-3f2a",
 	}
-	var yes, ofTask bool
+	var yes, ofTask, ofState bool
 	var runID string
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without asking")
 	cmd.Flags().StringVar(&runID, "run", "", "approve the stored run with this `id` instead")
 	cmd.Flags().BoolVar(&ofTask, "task", false, "approve the configuration of hone task instead")
+	cmd.Flags().BoolVar(&ofState, "state", false, "approve the commands in .autoresearch/state.json instead")
+	cmd.MarkFlagsMutuallyExclusive("run", "task", "state")
 	f := addContractFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, approval, err := app.toApprove(cmd.Context(), f, args, runID, ofTask)
+		s, approval, err := app.toApprove(cmd.Context(), f, args, runID, ofTask, ofState)
 		if err != nil {
 			return err
 		}
@@ -142,13 +144,17 @@ func (app *App) approveCommand() *cobra.Command {
 }
 
 // toApprove shows what `hone approve` is about, and returns the approval to save.
-func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, runID string, ofTask bool) (*site.Site, trust.Approval, error) {
+func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, runID string, ofTask, ofState bool) (*site.Site, trust.Approval, error) {
 	s, err := app.site(ctx)
 	if err != nil {
 		return nil, trust.Approval{}, err
 	}
 	if runID == "" && ofTask {
 		approval, err := app.taskApproval(s, f.config)
+		return s, approval, err
+	}
+	if runID == "" && (ofState || onlyState(s, f)) {
+		approval, err := app.stateToApprove(s)
 		return s, approval, err
 	}
 	if runID == "" {

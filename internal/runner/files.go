@@ -54,6 +54,28 @@ func (r *Runner) changed() {
 	if taught && !r.Rehearsal {
 		r.syncLessons(r.lessonsOf(r.Run.ID, m))
 	}
+	r.warnOnce(r.SyncState())
+}
+
+// Next returns the oldest action that is under way or, failing that, due. It
+// returns nil for a run that has ended.
+func (r *Runner) Next() *loop.Action {
+	if actions := r.Engine.Unfinished(); len(actions) > 0 {
+		return &actions[0]
+	}
+	if actions := r.Machine.Ready(); len(actions) > 0 {
+		return &actions[0]
+	}
+	return nil
+}
+
+// SyncState brings the state file and the results up to date, if the run has
+// them. Their paths are fixed, so it needs no approval.
+func (r *Runner) SyncState() error {
+	if !r.Mirror.Attached() {
+		return nil
+	}
+	return r.Mirror.Sync(r.Next())
 }
 
 func (r *Runner) narrateBaseline() {
@@ -82,6 +104,7 @@ func (r *Runner) narrateBaseline() {
 func (r *Runner) syncFiles() {
 	r.warnOnce(r.log.Sync(r.Machine.Rows()))
 	r.syncLessons(r.lessonsOf(r.Run.ID, r.Machine))
+	r.warnOnce(r.SyncState())
 }
 
 func (r *Runner) syncLessons(entries []lessons.Entry) {

@@ -70,6 +70,13 @@ func CheckSurroundings(ctx context.Context, s *site.Site, c *contract.Contract) 
 	return p.Findings, nil
 }
 
+// CheckAgent is the part of Preflight that Checks.NoAgent skips.
+func CheckAgent(ctx context.Context, s *site.Site, c *contract.Contract) (Findings, error) {
+	p := &preflight{site: s, c: c}
+	err := p.agent(ctx)
+	return p.Findings, err
+}
+
 func (p *preflight) note(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }

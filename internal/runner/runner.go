@@ -18,6 +18,7 @@ import (
 	"github.com/hone/hone/internal/runfiles"
 	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/statefile"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/worker"
 )
@@ -33,6 +34,7 @@ type Runner struct {
 	Run     *runs.Run
 	Machine *loop.Machine
 	Engine  *engine.Engine[loop.Action, loop.Outcome]
+	Mirror  *runfiles.Mirror
 
 	Options
 	context []brief.File
@@ -78,7 +80,10 @@ func Open(s *site.Site, run *runs.Run) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{Site: s, Run: run, Machine: machine, Engine: e, log: runfiles.LoopLog{Site: s, Name: c.Log, RunID: run.ID}}, nil
+	return &Runner{
+		Site: s, Run: run, Machine: machine, Engine: e,
+		Mirror: runfiles.NewMirror(s, run, machine), log: runfiles.LoopLog{Site: s, Name: c.Log, RunID: run.ID},
+	}, nil
 }
 
 // CatchUp brings the branch and the run files up to date, for a run that has
@@ -131,6 +136,9 @@ func (r *Runner) begin(ctx context.Context) (err error) {
 		if _, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), r.Machine.Head); err != nil {
 			return err
 		}
+	}
+	if r.Resume != nil && r.Admit == nil { // a resume overrules a stop that was asked for before it
+		r.warnOnce(r.Mirror.SetFlag(statefile.StopRequested, false))
 	}
 	r.restoreLessons()
 	r.syncFiles()

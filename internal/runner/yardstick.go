@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/statefile"
 )
 
 // scope freezes the yardstick and checks that something is left to edit.
@@ -49,7 +50,7 @@ func (p *preflight) scopeHint(entry string) string {
 // scope was chosen with care, and a script inside it may be the thing to improve.
 func (p *preflight) freeze(ctx context.Context) {
 	rules := &p.c.Scope
-	frozen := []string{"hone.yaml", "autoresearch-config.json", p.c.Log, p.c.Lessons}
+	frozen := []string{"hone.yaml", "autoresearch-config.json", statefile.StateName, statefile.ResultsName, p.c.Log, p.c.Lessons}
 	if p.FreezeNamed {
 		frozen = append(frozen, scope.Yardstick(p.commands(), p.files, nil)...)
 	}

@@ -183,6 +183,10 @@ func (s *Settings) Amended() (amended bool) {
 	return amended
 }
 
+// Grants returns what needs approval in the settings so far. Before Load, that
+// is what was typed.
+func (s *Settings) Grants() []contract.Grant { return s.c.Grants() }
+
 // Missing returns the required settings that nothing gave.
 func (s *Settings) Missing() []string { return s.c.Missing() }
 

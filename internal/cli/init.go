@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/step"
+	"github.com/hone/hone/internal/trust"
+)
+
+func init() { extraCommands = append(extraCommands, (*App).initCommand, (*App).stepCommand) }
+
+func (app *App) initCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     `init ["GOAL"]`,
+		GroupID: groupStart,
+		Short:   "Create a run for a scheduler to drive with `hone step`",
+		Long: "Create a run from flags, hone.yaml or autoresearch-config.json, and write its\n" +
+			".autoresearch/state.json. None of its commands is run until `hone step`.",
+		Example: `  hone init "Shrink the bundle" --metric bytes --direction lower \` + "\n" +
+			`    --verify "sh size.sh" --guard "npm test" --scope src --yes`,
+	}
+	f := addContractFlags(cmd)
+	var approval approvalFlags
+	var fresh, asJSON bool
+	approval.add(cmd)
+	cmd.Flags().BoolVar(&fresh, "fresh-start", false, "archive the state of an unfinished run, and start over")
+	addJSONFlag(cmd, &asJSON)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, typed := cmd.Context(), step.Typed(f.Grants(), approval.yes)
+		d, err := app.draft(ctx, f, args, runner.Checks{})
+		if err != nil {
+			return err
+		}
+		if err := step.CheckRoom(d.site, fresh); err != nil {
+			return usage(err)
+		}
+		approved, gaps, err := app.approveForLater(ctx, d, &approval, typed)
+		if err != nil {
+			return err
+		}
+		s, err := replaceScheduled(ctx, d, approved, fresh)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		if len(gaps) > 0 {
+			app.sayf("No step will run until these are approved:\n%sRead them, then run `hone approve --run %s`.\n", trust.Explain(gaps), s.Run.ID)
+		}
+		app.sayf("Created. Each `hone step` does one phase of the run, and `hone resume` all that is left.")
+		return app.printStep(s.Created(), asJSON)
+	}
+	return cmd
+}
+
+// approveForLater shows the contract, and sorts its grants into those that are
+// approved now and those that a step would refuse.
+func (app *App) approveForLater(ctx context.Context, d *draft, f *approvalFlags, typed []contract.Grant) ([]contract.Grant, []trust.Gap, error) {
+	app.showContract(d.site, d.contract, d.findings)
+	if err := app.confirmBoundary(ctx, &d.contract); err != nil {
+		return nil, nil, err
+	}
+	gate, err := f.gate(d.site)
+	if err != nil {
+		return nil, nil, err
+	}
+	gate.Stored = append(gate.Stored, typed...)
+	grants := d.contract.Grants()
+	gaps := gate.Gaps(grants)
+	if len(gaps) > 0 && app.Terminal && !f.yes {
+		if !app.confirm(ctx, "Approve this contract, for steps to run on this machine as you?") {
+			return nil, nil, refusef("not approved; no run was made")
+		}
+		gaps = nil
+	}
+	return slices.DeleteFunc(grants, func(g contract.Grant) bool {
+		return slices.ContainsFunc(gaps, func(gap trust.Gap) bool { return gap.Grant == g })
+	}), gaps, nil
+}
+
+// replaceScheduled makes the draft the run that steps drive.
+func replaceScheduled(ctx context.Context, d *draft, approved []contract.Grant, fresh bool) (*step.Step, error) {
+	unlock, err := step.Lock(d.site)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	// Again, because a step may have come while the user was reading.
+	if err := step.CheckRoom(d.site, fresh); err != nil {
+		return nil, usage(err)
+	}
+	if err := step.MakeRoom(d.site); err != nil {
+		return nil, err
+	}
+	return step.Create(ctx, d.site, d.contract, approved, nil)
+}

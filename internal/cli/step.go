@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/settings"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/statefile"
+	"github.com/hone/hone/internal/step"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/trust"
+)
+
+// stepCall is the command line of one `hone step`.
+type stepCall struct {
+	*contractFlags
+	args     []string
+	approval approvalFlags
+	runID    *string
+	asJSON   bool
+	// typed holds the grants that the command line approves.
+	typed []contract.Grant
+}
+
+func (app *App) stepCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     `step ["GOAL"]`,
+		GroupID: groupStart,
+		Short:   "Do one phase of a run and exit, for cron and other schedulers",
+		Long: "Do the next phase of the run in .autoresearch/state.json: init, plan, modify, verify,\n" +
+			"decide, learn or the report. With nothing to do, print [SILENT]. The settings are\n" +
+			"those of `hone run`, and count only in the step that makes the run.",
+		Example: "  */10 * * * *  cd ~/project && hone step >> ~/hone.log 2>&1",
+	}
+	call := &stepCall{contractFlags: addContractFlags(cmd)}
+	call.approval.add(cmd)
+	call.runID = cmd.Flags().String("run", "", "the run's `id` (default the state file's)")
+	addJSONFlag(cmd, &call.asJSON)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		call.args, call.typed = args, step.Typed(call.Grants(), call.approval.yes)
+		err := app.step(cmd.Context(), call)
+		if errors.Is(err, runs.ErrBusy) {
+			return app.printStep(step.Busy(), call.asJSON)
+		}
+		if refusal, refused := errors.AsType[*step.Refusal](err); refused {
+			return refusef("%w", refusal)
+		}
+		return err
+	}
+	return cmd
+}
+
+func (app *App) step(ctx context.Context, call *stepCall) error {
+	s, settled, err := app.openStep(ctx, call)
+	if err != nil {
+		return err
+	}
+	if settled != nil {
+		return app.printStep(settled, call.asJSON)
+	}
+	defer s.Close()
+	gate, err := call.gate(s.Site, s.Run.Dir)
+	if err != nil {
+		return err
+	}
+	if s.Finished() {
+		if s.Unreported && len(gate.Gaps(s.Machine.Contract.Grants())) == 0 {
+			watcher := app.watch(contract.Cadence{}, nil)
+			defer watcher.Close()
+			err = s.CatchUp(ctx, watcher)
+		}
+		return errors.Join(err, app.printStep(s.Rest(), call.asJSON))
+	}
+	if err := s.Check(gate); err != nil {
+		return err
+	}
+	options, err := s.Options()
+	if err != nil {
+		return err
+	}
+	summary, err := app.drive(ctx, s.Runner, options)
+	if err != nil {
+		return err
+	}
+	if err := app.printStep(s.Result(summary), call.asJSON); err != nil {
+		return err
+	}
+	return exit(exitFor(summary.Status, s.Machine.Ending()))
+}
+
+func (call *stepCall) gate(s *site.Site, subjects ...string) (trust.Gate, error) {
+	gate, err := call.approval.gate(s, append(subjects, statefile.In(s.Root()).State)...)
+	gate.Stored = append(gate.Stored, call.typed...)
+	return gate, err
+}
+
+// openStep locks the step's run, after making it if need be. For another tool's
+// state with no work left it returns a result instead.
+func (app *App) openStep(ctx context.Context, call *stepCall) (*step.Step, *step.Result, error) {
+	s, err := app.repository(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	unlock, err := step.Lock(s)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	subject, err := step.Find(s, *call.runID, len(call.args) > 0 || call.Given("goal") || call.config != "")
+	if err != nil {
+		return nil, nil, usage(err)
+	}
+	if subject.Run != nil {
+		opened, err := step.Open(s, subject.Run)
+		return opened, nil, err
+	}
+	if subject.Foreign != nil {
+		if settled, err := step.Settle(s, subject.Foreign); err != nil || settled != nil {
+			return nil, settled, err
+		}
+	}
+	made, err := app.firstStep(ctx, s, call, subject.Foreign)
+	return made, nil, err
+}
+
+// firstStep makes the run, from another tool's state if there is one.
+func (app *App) firstStep(ctx context.Context, s *site.Site, call *stepCall, foreign *statefile.State) (*step.Step, error) {
+	var notes []string
+	checks := runner.Checks{NoAgent: true}
+	var err error
+	if foreign != nil {
+		if notes, checks.FreezeNamed, err = step.Adopt(s, foreign, call.Settings, call.config); err != nil {
+			return nil, usage(err)
+		}
+	}
+	d, err := app.draft(ctx, call.contractFlags, call.args, checks)
+	if err != nil {
+		return nil, err
+	}
+	gate, err := call.gate(s)
+	if err != nil {
+		return nil, err
+	}
+	// An unapproved command is worse news than a missing agent, so it comes first.
+	agent, err := runner.CheckAgent(ctx, s, &d.contract)
+	if gaps := gate.Gaps(d.contract.Grants()); len(gaps) > 0 && (foreign != nil || err != nil) {
+		return nil, step.Refuse(s, d.contract, gaps)
+	} else if err != nil {
+		return nil, usage(err)
+	}
+	d.findings.Notes = slices.Concat(notes, d.findings.Notes, agent.Notes)
+	app.showContract(s, d.contract, d.findings)
+	if err := app.confirmBoundary(ctx, &d.contract); err != nil {
+		return nil, err
+	}
+	stored, err := s.Trust().Load(statefile.In(s.Root()).State)
+	if err != nil {
+		return nil, err
+	}
+	return step.Create(ctx, s, d.contract, slices.Concat(call.typed, stored.Grants), foreign)
+}
+
+func (app *App) printStep(r *step.Result, asJSON bool) error {
+	if asJSON {
+		return app.printJSON(r)
+	}
+	if r.Idle != "" {
+		app.sayf("Nothing to do: %s.", text.Plain(r.Idle))
+	}
+	_, err := fmt.Fprintln(app.Stdout, r.Message)
+	return err
+}
+
+// onlyState reports whether the state file has the only commands that `hone
+// approve` could be about. A settings file comes first: it is what people read.
+func onlyState(s *site.Site, f *contractFlags) bool {
+	file := settings.New()
+	_, err := os.Lstat(statefile.In(s.Root()).State)
+	return err == nil && !f.Given("verify") && file.Load(s.Root(), f.config) == nil && !file.Given("verify")
+}
+
+// stateToApprove shows the state file's commands, and returns their approval.
+func (app *App) stateToApprove(s *site.Site) (trust.Approval, error) {
+	files := statefile.In(s.Root())
+	state, err := files.Read()
+	if err != nil {
+		return trust.Approval{}, usage(err)
+	}
+	grants := step.StateGrants(state)
+	app.sayf("%s holds these commands, for the goal: %s\n%s", statefile.StateName, text.Line(state.Text("goal"), 400), trust.Explain(trust.Gate{}.Gaps(grants)))
+	return trust.Approval{Subject: files.State, Grants: grants}, nil
+}

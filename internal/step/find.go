@@ -1,0 +1,110 @@
+// Package step lets a scheduler drive a metric run, one phase to a call.
+//
+// The journal is the record, and the state file only says which run is the
+// scheduled one. A step never starts a run while it can find an earlier one, so
+// a schedule that is left on spends nothing once its run has ended.
+package step
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/runfiles"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/statefile"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/view"
+)
+
+// Lock keeps two calls from each making a run. Hold it from Find until the run
+// is open. If another call has it, the error is runs.ErrBusy.
+func Lock(s *site.Site) (unlock func(), err error) {
+	if err := os.MkdirAll(s.Runs().Dir, 0o755); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(s.Runs().Dir, ".step.lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("%w; try again in a moment", runs.ErrBusy)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// Subject is what a step is about. With neither field set, a run has to be made.
+type Subject struct {
+	Run *runs.Run
+	// Foreign is a state file that no run in this repository stands behind.
+	Foreign *statefile.State
+}
+
+// Named returns what the state file stands for, if there is one.
+func Named(s *site.Site) (Subject, error) {
+	state, err := statefile.In(s.Root()).Read()
+	if errors.Is(err, fs.ErrNotExist) {
+		return Subject{}, nil
+	} else if err != nil {
+		return Subject{}, err
+	}
+	if id := state.Text(statefile.MeasuredBy); id != "" {
+		if run, err := open(s, id); !errors.Is(err, runs.ErrNotFound) {
+			return Subject{Run: run}, err
+		}
+	}
+	return Subject{Foreign: state}, nil
+}
+
+// Find returns the subject of a step: the run with that id, else what the state
+// file stands for, else the run that last had the file, else the newest metric
+// run. That last is passed over if it has ended and the caller brings a contract.
+func Find(s *site.Site, id string, hasContract bool) (Subject, error) {
+	if id == "" {
+		if subject, err := Named(s); err != nil || subject != (Subject{}) {
+			return subject, err
+		}
+		id = runfiles.NewestMirrored(s.Runs())
+	}
+	if id != "" {
+		run, err := open(s, id)
+		return Subject{Run: run}, err
+	}
+	ids, err := s.Runs().List()
+	if err != nil {
+		return Subject{}, err
+	}
+	for _, id := range ids {
+		run, err := s.Runs().Open(id)
+		if err != nil {
+			return Subject{}, err
+		}
+		if run.Header.Kind != loop.RunKind {
+			continue
+		}
+		if ended, err := hasEnded(run); err != nil || (ended && hasContract) {
+			return Subject{}, err
+		}
+		return Subject{Run: run}, nil
+	}
+	return Subject{}, nil
+}
+
+func open(s *site.Site, id string) (*runs.Run, error) {
+	run, err := s.Runs().Open(id)
+	if err == nil && run.Header.Kind != loop.RunKind {
+		return nil, fmt.Errorf("run %s is of kind %q, and only a metric run has steps; use `hone resume`", run.ID, run.Header.Kind)
+	}
+	return run, err
+}
+
+func hasEnded(run *runs.Run) (bool, error) {
+	summary, err := view.Summary(run)
+	s := summary.Status
+	return s != status.Running && s != status.Waiting && s != status.Interrupted, err
+}

@@ -1,0 +1,112 @@
+package step
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/runfiles"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/statefile"
+	"github.com/hone/hone/internal/trust"
+)
+
+// Refusal is the trust gate's no. Nothing was run.
+type Refusal struct {
+	Problem string
+	Gaps    []trust.Gap
+	Remedy  string
+}
+
+func (r *Refusal) Error() string {
+	return fmt.Sprintf("%s, so nothing was run:\n%s%s", r.Problem, trust.Explain(r.Gaps), r.Remedy)
+}
+
+const byVariable = "or give the exact commands in HONE_APPROVED_VERIFY and HONE_APPROVED_GUARD"
+
+// Typed returns those of the typed grants that count as approved. They come from
+// outside the repository, but verify and guard start a run, and that takes a yes.
+func Typed(typed []contract.Grant, yes bool) []contract.Grant {
+	return slices.DeleteFunc(slices.Clone(typed), func(g contract.Grant) bool {
+		return !yes && (g.Setting == "verify" || g.Setting == "guard")
+	})
+}
+
+// StateGrants returns the commands in a state file.
+func StateGrants(state *statefile.State) []contract.Grant {
+	grants := []contract.Grant{{Setting: "verify", Value: state.Text("verify")}, {Setting: "guard", Value: state.Text("guard")}}
+	return slices.DeleteFunc(grants, func(g contract.Grant) bool { return g.Value == "" })
+}
+
+// refusedAt is the key that holds the iteration count at which the trust gate
+// raised needs_human in a state file that no run stands behind.
+const refusedAt = "hone.refused_at"
+
+// Refuse turns down a contract that has no run yet, and raises the needs_human
+// flag. If there is no state file it writes one, which a later step adopts.
+func Refuse(s *site.Site, c contract.Contract, gaps []trust.Gap) error {
+	return flagged(&Refusal{"the run in " + statefile.StateName + " needs approval", gaps,
+		"Read them, then run `hone approve --state` for the state file's and `hone approve` for a settings file's, " + byVariable + "."},
+		flagWithoutRun(s, c))
+}
+
+func flagWithoutRun(s *site.Site, c contract.Contract) error {
+	files := statefile.In(s.Root())
+	unlock, err := files.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if _, err := files.Read(); errors.Is(err, fs.ErrNotExist) {
+		state := runfiles.NewState(s, runs.NewID(time.Now()), c, time.Now())
+		if err := errors.Join(runfiles.Exclude(s, statefile.Folder), files.Write(files.State, state.Bytes())); err != nil {
+			return err
+		}
+	}
+	_, err = files.Update(func(state *statefile.State) error {
+		state.Set(statefile.NeedsHuman, true)
+		state.Set(refusedAt, state.Count("stats.total_iterations"))
+		return nil
+	})
+	return err
+}
+
+// Check refuses a run that is not approved, or whose state file shows other
+// commands than it would run, and then raises the needs_human flag.
+func (s *Step) Check(gate trust.Gate) error {
+	c := s.Machine.Contract
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	var changed []trust.Gap
+	if state := s.Mirror.State(); state != nil {
+		for _, own := range []contract.Grant{{Setting: "verify", Value: c.Verify}, {Setting: "guard", Value: c.Guard}} {
+			if found := state.Text(own.Setting); found != own.Value {
+				changed = append(changed, trust.Gap{Grant: contract.Grant{Setting: own.Setting, Value: found}, Approved: own.Value})
+			}
+		}
+	}
+	var refusal *Refusal
+	switch gaps := gate.Gaps(c.Grants()); {
+	case len(gaps) > 0:
+		refusal = &Refusal{"run " + s.Run.ID + " needs approval", gaps,
+			"Read them, then run `hone approve --run " + s.Run.ID + "`, " + byVariable + ".\nTo change them instead, start over with `hone init --fresh-start`."}
+	case len(changed) > 0:
+		refusal = &Refusal{statefile.StateName + " no longer holds the commands of run " + s.Run.ID, changed,
+			"Put them back, or delete the file and hone writes it again. For other commands, start over with `hone init --fresh-start`."}
+	default:
+		return nil
+	}
+	return flagged(refusal, s.Mirror.SetFlag(statefile.NeedsHuman, true))
+}
+
+func flagged(refusal *Refusal, err error) error {
+	if err != nil {
+		refusal.Remedy += "\nThe needs_human flag could not be set: " + err.Error()
+	}
+	return refusal
+}

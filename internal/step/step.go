@@ -1,0 +1,193 @@
+package step
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/event"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/runfiles"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/statefile"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+)
+
+// Silent is all that a step with nothing to do prints. Hermes delivers no such reply.
+const Silent = "[SILENT]"
+
+// Result is what a step did. It is printed by --json, so a field may be added
+// but never removed.
+type Result struct {
+	// Summary is nil when no run was opened.
+	*status.Summary
+	// Step is the phase that was done, or "none".
+	Step loop.Phase `json:"step"`
+	Next loop.Phase `json:"next,omitempty"`
+	// Message is what is printed without --json.
+	Message string `json:"message"`
+	// Idle says why there was nothing to do.
+	Idle string `json:"idle,omitempty"`
+}
+
+func idle(why string) *Result { return &Result{Step: "none", Message: Silent, Idle: why} }
+
+// Busy is the result of a step that found another under way.
+func Busy() *Result { return idle("another hone is at work on the run") }
+
+// Step is one call's turn at a run, which it has locked.
+type Step struct {
+	*runner.Runner
+	// Unreported means that the run has ended, and the state file did not show it.
+	Unreported bool
+
+	// baselineOnly makes the baseline the whole step. Otherwise the state file
+	// has promised a plan, and the baseline is measured on the way to it.
+	baselineOnly bool
+	// first is the action that settled which phase this step does.
+	first *loop.Action
+	// measured means that the step has worked on the baseline.
+	measured bool
+}
+
+// Open locks a run, and brings its state file up to date. A run that has never
+// had the file gets it, if it is free and the run has work left.
+func Open(s *site.Site, run *runs.Run) (*Step, error) {
+	if run.Live() {
+		return nil, runs.ErrBusy
+	}
+	r, err := runner.Open(s, run)
+	if err != nil {
+		return nil, err
+	}
+	_, err = os.Lstat(statefile.In(s.Root()).State)
+	if errors.Is(err, fs.ErrNotExist) && !r.Mirror.Attached() && !runfiles.Over(r.Machine) {
+		if err := r.Mirror.Attach(nil); err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+	}
+	before := r.Mirror.State()
+	if err := r.SyncState(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	after := r.Mirror.State()
+	news := after != nil && (before == nil || before.Text("hone.status") != after.Text("hone.status"))
+	return &Step{Runner: r, Unreported: news && runfiles.Over(r.Machine)}, nil
+}
+
+// Finished reports whether the run has ended and nobody has asked it to go on.
+func (s *Step) Finished() bool { return runfiles.Over(s.Machine) && !s.Mirror.Released() }
+
+// Options returns how to drive the next phase. The caller must have called Check.
+func (s *Step) Options() (runner.Options, error) {
+	o, m := runner.Options{Admit: s.admit}, s.Machine
+	// A scheduler's PATH is short, and that is no reason to block the run.
+	if !m.Contract.TunerOnly() {
+		if _, err := agent.Open(m.Contract.Agent, s.Site.Environ); err != nil {
+			return o, fmt.Errorf("%w\nIf it is installed, add its folder to PATH in the schedule", err)
+		}
+	}
+	switch {
+	case s.Mirror.Released():
+		o.Resume = &event.Control{Kind: event.Resume}
+	case m.Stopping != nil && m.Stopping.Status == status.Interrupted:
+		// Not through o.Resume, which would overrule a `hone stop` given since.
+		return o, s.Engine.Record(event.Control{Kind: event.Resume})
+	}
+	return o, nil
+}
+
+func (s *Step) admit(a loop.Action) bool {
+	switch {
+	case a.Kind == loop.End && a.Ending.Status == status.Blocker:
+		return true // the user should hear of it now, not a tick later
+	case a.Phase == loop.PhaseInit:
+		s.measured = true
+		return true
+	case s.first == nil && !s.baselineOnly:
+		s.first = &a
+	}
+	return s.first != nil && a.Phase == s.first.Phase
+}
+
+// Created is the result of making the run.
+func (s *Step) Created() *Result {
+	return &Result{Summary: new(s.Engine.Summary()), Step: loop.PhaseInit, Next: loop.PhasePlan, Message: s.Run.ID}
+}
+
+// Rest is the result of a step on a finished run.
+func (s *Step) Rest() *Result {
+	summary := s.Engine.Summary()
+	if s.Unreported {
+		return s.Result(summary)
+	}
+	remedy := "`hone init` starts a new one"
+	if summary.Status == status.Blocker || summary.Status == status.UserStop {
+		remedy = "`autoresearch resume` lets the next step go on"
+	}
+	r := idle(fmt.Sprintf("run %s has ended (%s); %s", s.Run.ID, text.Line(summary.Reason, 200), remedy))
+	r.Summary = &summary
+	return r
+}
+
+// Result says what the step did, once it has been driven.
+func (s *Step) Result(summary status.Summary) *Result {
+	r := &Result{Summary: &summary, Step: loop.PhaseReport}
+	next := s.Next()
+	switch {
+	case s.first != nil:
+		r.Step = s.first.Phase
+	case s.measured:
+		r.Step = loop.PhaseInit
+	case summary.Status == status.Waiting:
+		r = idle(summary.Phase)
+		r.Summary = &summary
+	}
+	if summary.Status != status.Waiting {
+		var report strings.Builder
+		narrate.Summary(&report, summary)
+		r.Message = strings.TrimSpace(report.String())
+		return r
+	}
+	if next != nil {
+		r.Next = next.Phase
+	}
+	if r.Idle == "" {
+		r.Message = text.Line(fmt.Sprintf("%s. Next: %s.", strings.TrimSuffix(s.account(summary, next), "."), r.Next), 1000)
+	}
+	return r
+}
+
+// account puts a phase's outcome in one line.
+func (s *Step) account(summary status.Summary, next *loop.Action) string {
+	m := s.Machine
+	if s.first == nil {
+		return fmt.Sprintf("Run %s, init: the baseline of %s is %s", s.Run.ID, summary.Metric, narrate.Value(summary.Baseline, summary.Unit))
+	}
+	label := fmt.Sprintf("Iteration %d, %s: ", s.first.Iteration, s.first.Phase)
+	attempt := m.Attempt(s.first.Iteration)
+	switch {
+	case summary.Phase != "":
+		return label + summary.Phase
+	case s.first.Row != nil:
+		row := s.first.Row
+		return label + fmt.Sprintf("%s (%s) at %s, best %s: %s", row.Status, row.Reason,
+			narrate.Value(row.Value, summary.Unit), narrate.Value(summary.Best, summary.Unit), row.Description)
+	case s.first.Phase == loop.PhaseLearn && len(m.Analyses) > 0 && m.Analyses[len(m.Analyses)-1].Row.Iteration == s.first.Iteration:
+		return label + "patterns added to " + m.Contract.Lessons
+	case attempt == nil:
+		return label + "nothing new"
+	case attempt.Fault != nil:
+		return label + attempt.Fault.Detail
+	case s.first.Phase == loop.PhaseVerify && next != nil && next.Row != nil:
+		return label + fmt.Sprintf("%s is %s, guard %s", summary.Metric, narrate.Value(next.Row.Value, summary.Unit), next.Row.Guard)
+	}
+	return label + attempt.Hypothesis()
+}
