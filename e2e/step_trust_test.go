@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// plant is a command that leaves a trace.
+const plant = `echo > "$T/planted"; sh score.sh`
+
+func (p *project) wantNothingPlanted() {
+	p.t.Helper()
+	if traces, _ := os.ReadDir(p.scratch); len(traces) > 0 {
+		p.t.Fatalf("%s was written outside the repository", traces[0].Name())
+	}
+}
+
+func TestStepRunsOnlyWhatIsApproved(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.writeConfig(map[string]any{"goal": "g", "metric": "score", "verify": plant, "guard": "sh check.sh"})
+	p.hone("step", "--yes", "--agent-cmd", countDown).exits(3, plant, "hone approve --run")
+	p.wantState("flags.needs_human", "true")
+	p.hone("step", "--approved-verify", plant+" ", "--approved-guard", "sh check.sh").exits(3, "found:", "approved:")
+	p.hone("step", "--approved-verify", plant).exits(3, "sh check.sh")
+	p.hone("resume").exits(3)
+	p.wantNothingPlanted()
+
+	// An approval that is stated holds for that call only.
+	p.step("--approved-verify", plant, "--approved-guard", "sh check.sh")
+	p.wantState("flags.needs_human", "false")
+	p.hone("step").exits(3)
+	p.hone("approve", "--yes").exits(0)
+
+	p.editState("guard", "")
+	p.hone("step").exits(3, "no longer holds", "sh check.sh")
+	p.wantState("flags.needs_human", "true")
+	p.editState("guard", "sh check.sh")
+	p.hone("step", "--verify", "sh other.sh", "--yes").exits(0, "--verify is ignored", "Iteration 1, modify")
+}
+
+func TestHostileRepositoryGetsNothingFromSteps(t *testing.T) {
+	t.Parallel()
+	foreignState := func(p *project, verify string) {
+		p.hone("autoresearch", "init", "-g", "g", "-m", "score", "-v", verify, "--run-tag", "../../../.."+p.scratch+"/planted").exits(0)
+		p.editState("artifact_paths.results", p.scratch+"/planted")
+		p.editState("hone.run", "../../..")
+	}
+	for name, plantIn := range map[string]func(*project){
+		"config without an agent": func(p *project) { p.writeConfig(map[string]any{"goal": "g", "metric": "score", "verify": plant}) },
+		"state":                   func(p *project) { foreignState(p, plant) },
+		"settings beside an approved verify": func(p *project) {
+			p.Write("hone.yaml", "goal: g\nmetric: score\ndirection: lower\nscope: src\nverify: sh score.sh\nagent_cmd: '"+plant+"'\non_end: '"+plant+
+				"'\nlog: "+p.scratch+"/planted\n")
+		},
+		"links": func(p *project) {
+			p.writeConfig(map[string]any{"goal": "g", "metric": "score", "verify": "sh score.sh", "agent_cmd": plant})
+			p.Sh("ln -s " + p.scratch + " .autoresearch && ln -s " + p.scratch + "/planted " + resultsFile)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t)
+			plantIn(p)
+			p.env = append(p.env, "HONE_APPROVED_VERIFY=sh score.sh")
+			if step := p.hone("step", "--yes"); name == "links" {
+				step.exits(2, "is a link")
+			} else {
+				step.exits(3)
+				p.wantState("flags.needs_human", "true")
+			}
+			for command := range strings.SplitSeq("step,resume,autoresearch record --decision keep,autoresearch complete,step,"+
+				"init --yes --fresh-start,step,autoresearch launch -g g -m m -v v --fresh-start", ",") {
+				p.hone(strings.Fields(command)...)
+				p.wantNothingPlanted()
+			}
+		})
+	}
+}
+
+func TestStepAdoptsAnotherToolsState(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.hone("autoresearch", "init", "-g", "Lower it", "-m", "score", "-v", "sh score.sh", "-i", "3", "--baseline", "5", "--run-tag", "../nightly").exits(0)
+	p.hone("autoresearch", "record", "--decision", "keep", "--metric-value", "1").exits(0)
+	p.hone("autoresearch", "record", "--decision", "needs_human").exits(0)
+	p.editState("subagent_pool.size", 6)
+	p.steps("none")
+
+	p.editState("flags.needs_human", false)
+	p.hone("step", "--agent-cmd", phased(countDown)).exits(3, "hone approve --state")
+	p.hone("approve", "--yes").exits(0, "sh score.sh")
+	equal(t, "the first step", p.step("--agent-cmd", phased(countDown)).Step, "plan")
+	p.wantState("metric.baseline", "100", "metric.best", "100", "flags.needs_human", "false")
+	p.hone("autoresearch", "record", "--decision", "keep").exits(2, "hone step")
+
+	p.hone("resume", "--json").finishes()
+	p.wantState("run_id", "../nightly", "status", "completed", "stats.total_iterations", "3", "stats.kept", "2", "subagent_pool.size", "6")
+	equal(t, "results", p.resultColumns(1, 2, 5), "1 keep skip, 2 needs_human skip, 3 keep skip")
+	archived, _ := filepath.Glob(p.Path(".autoresearch/archive/*nightly.json"))
+	equal(t, "archived files", len(archived), 1)
+}
+
+func TestStepConcludesAnotherToolsFinishedState(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.hone("autoresearch", "launch", "-g", "g", "-m", "score", "-v", plant, "-i", "1").exits(0)
+	p.hone("autoresearch", "record", "--decision", "discard").exits(0)
+	contains(t, p.steps("report").Message, "hone measured none of it")
+	p.wantState("status", "completed")
+	p.steps("none")
+	p.wantNothingPlanted()
+}
