@@ -62,7 +62,7 @@ var (
 	discarded = series{Class: "discard", Name: "Discarded", Colour: "#9aa0a6", Size: 6}
 	rejected  = series{Class: "failed", Name: "Failed a check", Colour: "#c98412", Size: 6}
 	kept      = series{Class: "keep", Name: "Kept", Colour: "#0b7d62", Size: 9}
-	afresh    = series{Class: "fresh", Name: "Measured afresh", Colour: "#1d2125", Size: 1.75}
+	afresh    = series{Class: "fresh", Name: "Start and end, measured afresh", Colour: "#1d2125", Size: 1.25}
 	beyond    = series{Class: "beyond", Name: "Off the scale", Colour: "#9aa0a6", Size: 1.5}
 	valueless = series{Class: "valueless", Name: "No value", Colour: "#c98412", Size: 1.5}
 	noiseBand = series{Class: "band", Name: "Noise of one sample (±2σ)", Colour: "#cfe6df"}
@@ -86,7 +86,7 @@ func chartOf(s status.Summary, rows []status.Row) *chart {
 	if s.Kind == importKind {
 		c.Caption += ", not measured by hone"
 	}
-	c.axes(s)
+	c.axes(s, rows)
 	c.staircase(s, rows)
 	c.marks(s, rows)
 	return c
@@ -105,7 +105,7 @@ func extent(s status.Summary, rows []status.Row) (must, may []float64) {
 		}
 	}
 	if s.Headline != nil {
-		must = append(must, s.Headline.Final)
+		must = append(must, s.Headline.Start, s.Headline.Final)
 	}
 	if s.Target != nil {
 		may = append(may, *s.Target)
@@ -138,17 +138,17 @@ func (c *chart) place(row status.Row) (x, y float64) {
 
 func share(part, whole float64) float64 { return math.Round(1e4*part/whole) / 100 }
 
-func (c *chart) axes(s status.Summary) {
+func (c *chart) axes(s status.Summary, rows []status.Row) {
 	for _, at := range (scale{high: float64(c.last)}).ticks(min(c.last, 7)) {
 		c.XTicks = append(c.XTicks, label{share(c.xOf(int(at)), plotWidth), strconv.Itoa(int(at))})
 	}
 	level := func(v float64, text string) label { return label{share(c.yOf(v), plotHeight), text} }
-	for _, at := range c.y.ticks(6) {
+	for _, at := range c.y.ticks(7) {
 		c.YTicks = append(c.YTicks, level(at, metric.Format(at, s.Unit)))
 	}
 	c.YTicks = slices.CompactFunc(c.YTicks, func(a, b label) bool { return a.Text == b.Text })
-	if s.Baseline != nil && s.Keeps > 0 {
-		c.Levels = append(c.Levels, level(*s.Baseline, "baseline"))
+	if s.Keeps > 0 && len(rows) > 0 && rows[0].Status == status.Baseline && rows[0].Value != nil {
+		c.Levels = append(c.Levels, level(*rows[0].Value, "baseline"))
 	}
 	if s.Target != nil && c.y.holds(*s.Target) {
 		c.Levels = append(c.Levels, level(*s.Target, "target"))
@@ -174,7 +174,7 @@ func (c *chart) staircase(s status.Summary, rows []status.Row) {
 			to = c.xOf(steps[i+1].Iteration)
 		}
 		if i == 0 {
-			fmt.Fprintf(&best, "M%.1f 0m0 %.1fH%.1f", from, c.yOf(*step.Value), to)
+			fmt.Fprintf(&best, "M%.1f %.1fH%.1f", from, c.yOf(*step.Value), to)
 		} else {
 			fmt.Fprintf(&best, "V%.1fH%.1f", c.yOf(*step.Value), to)
 		}
@@ -205,7 +205,7 @@ func (c *chart) marks(s status.Summary, rows []status.Row) {
 		paths[kind] = fmt.Appendf(paths[kind], "M%.1f %.1f%s", x, y, shape)
 	}
 	if h := s.Headline; h != nil {
-		paths[afresh] = fmt.Appendf(nil, "M%.1f %.1fh14", c.xOf(c.last)+9, c.yOf(h.Final))
+		paths[afresh] = fmt.Appendf(nil, "M%d %.1fh-12m6 0V%.1fm-6 0h12", plotWidth, c.yOf(h.Start), c.yOf(h.Final))
 	}
 	for _, kind := range []series{valueless, beyond, discarded, rejected, kept, afresh} {
 		if kind.Path = string(paths[kind]); kind.Path != "" {

@@ -92,7 +92,7 @@ func (r *Run) logs(iteration int) ([]document, error) {
 	run := r.view.Run
 	// A repository could link the folder to any other.
 	if info, err := os.Lstat(run.Logs()); err != nil || !info.IsDir() {
-		return nil, nil //nolint:nilerr // no folder, no logs
+		return nil, nil
 	}
 	paths, err := view.Logs(run, iteration)
 	var docs []document

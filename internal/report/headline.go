@@ -70,7 +70,7 @@ func measured(s status.Summary, fresh status.Headline) headline {
 	e := fresh.Effect
 	h := headline{
 		Values: change(s, fresh.Start, fresh.Final), Tone: good,
-		Basis: fmt.Sprintf("Measured afresh against the start, on %s that played no part in any decision.", count(fresh.Pairs, "pair")+" of samples"),
+		Basis: fmt.Sprintf("Measured afresh, on %s of samples that decided nothing.", count(fresh.Pairs, "pair")),
 	}
 	h.Claim, h.Interval, _ = strings.Cut(strings.TrimSuffix(e.String(), ")"), " (")
 	switch {

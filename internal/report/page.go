@@ -42,7 +42,7 @@ var templates = sync.OnceValue(func() *template.Template {
 func render(name string, data any) (template.HTML, error) {
 	var b strings.Builder
 	err := templates().ExecuteTemplate(&b, name, data)
-	return template.HTML(b.String()), err //nolint:gosec // html/template has escaped it
+	return template.HTML(b.String()), err
 }
 
 func moment(t time.Time) string {
@@ -82,7 +82,7 @@ func (r *Run) HTML(ctx context.Context, w io.Writer) error {
 	p := page{
 		Summary: r.Summary, Net: r.netChange(ctx),
 		Data:  map[string]any{"noun": r.Noun(), "entries": r.Entries()},
-		Style: template.CSS(Style), Script: template.JS(script), //nolint:gosec // hone's own assets
+		Style: template.CSS(Style), Script: template.JS(script),
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'", digest(Style), digest(script)),
 	}
 	var errs [3]error

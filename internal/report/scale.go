@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -39,12 +40,9 @@ func fit(must, may []float64) scale {
 	}
 	margin := 0.08 * (to - from)
 	if margin == 0 {
-		margin = max(0.05*math.Abs(from), math.SmallestNonzeroFloat64)
-		if from == 0 {
-			margin = 1
-		}
+		margin = cmp.Or(0.05*math.Abs(from), 1)
 	}
-	s.low, s.high = s.back(from-margin), s.back(to+margin)
+	s.low, s.high = max(s.back(from-margin), -math.MaxFloat64), min(s.back(to+margin), math.MaxFloat64)
 	return s
 }
 
@@ -83,7 +81,7 @@ func (s scale) ticks(most int) []float64 {
 	var ticks []float64
 	for i := range most + 1 {
 		// Adding zero turns -0 into 0.
-		if at := (math.Ceil(low/step)+float64(i))*step + 0; at <= high {
+		if at := (math.Ceil(low/step)+float64(i))*step + 0; at <= high && !math.IsInf(s.back(at), 0) {
 			ticks = append(ticks, s.back(at))
 		}
 	}

@@ -15,7 +15,7 @@
  */
 
 /** Rows are made on demand, so that a long run opens as fast as a short one. */
-const FIRST_ROWS = 20;
+const FIRST_ROWS = 25;
 const MORE_ROWS = 200;
 
 /**
