@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/narrate"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -40,7 +41,7 @@ func (r *Run) Entries() []Entry {
 	c := chartOf(r.Summary, rows)
 	entries := make([]Entry, len(rows))
 	for i, row := range rows {
-		e := Entry{Iteration: row.Iteration, Group: group(row), Verdict: verdict(r.Summary, row), Text: text.Line(title(row), 240)}
+		e := Entry{Iteration: row.Iteration, Group: group(r.Summary, row), Verdict: verdict(r.Summary, row), Text: text.Line(title(row), 240)}
 		if row.Value != nil {
 			e.Value = metric.Format(*row.Value, r.Summary.Unit)
 		}
@@ -57,8 +58,11 @@ func (r *Run) Entries() []Entry {
 	return entries
 }
 
-func group(row status.Row) string {
+func group(s status.Summary, row status.Row) string {
 	switch {
+	case s.Kind == task.RunKind && row.Reason != task.Accepted:
+		// A task keeps its best round even when that one does not pass.
+		return "failed"
 	case leads(row):
 		return string(row.Status)
 	case failed(row):
@@ -118,7 +122,7 @@ func (r *Run) attempt(iteration int) attempt {
 	s, rows := r.Summary, r.log().all[iteration]
 	row := rows[len(rows)-1]
 	a := attempt{
-		Row: row, Noun: sentence(stepNoun(s)), Title: title(row), Group: group(row), Verdict: verdict(s, row),
+		Row: row, Noun: sentence(stepNoun(s)), Title: title(row), Group: group(s, row), Verdict: verdict(s, row),
 		Facts: r.facts(row), Earlier: rows[:len(rows)-1],
 	}
 	a.Strips, a.Ends = strips(row, s.Unit)
@@ -144,8 +148,8 @@ func (r *Run) facts(row status.Row) []contract.Clause {
 		effect = row.Effect.String()
 	}
 	add(row.Detail != effect, "Why", row.Detail)
-	add(row.Value != nil, s.Metric, narrate.Value(row.Value, s.Unit))
-	add(s.Kind == importKind, "Source", "Imported, not measured by hone")
+	add(row.Value != nil && hasMetric(s), s.Metric, narrate.Value(row.Value, s.Unit))
+	add(s.Imported, "Source", "Imported, not measured by hone")
 	add(true, "Effect", effect)
 	for _, name := range slices.Sorted(maps.Keys(row.Others)) {
 		add(true, name, metric.Format(row.Others[name], ""))

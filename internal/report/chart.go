@@ -30,6 +30,7 @@ var ErrNoChart = errors.New("there is nothing to draw")
 // chart is the geometry of a run's progress. Its strings are SVG path data.
 type chart struct {
 	Title, Caption string
+	Drift          string
 	XTicks, YTicks []label
 	Levels         []label
 	Band, Best     string
@@ -62,7 +63,7 @@ var (
 	discarded = series{Class: "discard", Name: "Discarded", Colour: "#9aa0a6", Size: 6}
 	rejected  = series{Class: "failed", Name: "Failed a check", Colour: "#c98412", Size: 6}
 	kept      = series{Class: "keep", Name: "Kept", Colour: "#0b7d62", Size: 9}
-	afresh    = series{Class: "fresh", Name: "Start and end, measured afresh", Colour: "#1d2125", Size: 1.25}
+	afresh    = series{Class: "fresh", Name: "Start to end, measured afresh", Colour: "#1d2125", Size: 1.25}
 	beyond    = series{Class: "beyond", Name: "Off the scale", Colour: "#9aa0a6", Size: 1.5}
 	valueless = series{Class: "valueless", Name: "No value", Colour: "#c98412", Size: 1.5}
 	noiseBand = series{Class: "band", Name: "Noise of one sample (±2σ)", Colour: "#cfe6df"}
@@ -70,7 +71,7 @@ var (
 
 // chartOf returns nil for a run without values.
 func chartOf(s status.Summary, rows []status.Row) *chart {
-	c := &chart{last: 1, Title: s.Metric, Dense: len(rows) > 300}
+	c := &chart{last: 1, Title: s.Metric, Drift: drift(s, rows), Dense: len(rows) > 300}
 	must, may := extent(s, rows)
 	if len(must) == 0 {
 		return nil
@@ -83,7 +84,7 @@ func chartOf(s status.Summary, rows []status.Row) *chart {
 	if c.y.log {
 		c.Caption += ", log scale"
 	}
-	if s.Kind == importKind {
+	if s.Imported {
 		c.Caption += ", not measured by hone"
 	}
 	c.axes(s, rows)
@@ -147,12 +148,33 @@ func (c *chart) axes(s status.Summary, rows []status.Row) {
 		c.YTicks = append(c.YTicks, level(at, metric.Format(at, s.Unit)))
 	}
 	c.YTicks = slices.CompactFunc(c.YTicks, func(a, b label) bool { return a.Text == b.Text })
-	if s.Keeps > 0 && len(rows) > 0 && rows[0].Status == status.Baseline && rows[0].Value != nil {
-		c.Levels = append(c.Levels, level(*rows[0].Value, "baseline"))
+	if first := firstBaseline(rows); first != nil && s.Keeps > 0 {
+		c.Levels = append(c.Levels, level(*first, "baseline"))
 	}
 	if s.Target != nil && c.y.holds(*s.Target) {
 		c.Levels = append(c.Levels, level(*s.Target, "target"))
 	}
+}
+
+// firstBaseline returns the start's value as the run first measured it.
+func firstBaseline(rows []status.Row) *float64 {
+	if len(rows) == 0 || rows[0].Status != status.Baseline {
+		return nil
+	}
+	return rows[0].Value
+}
+
+// drift explains a chart whose baseline is not the headline's, or returns "".
+func drift(s status.Summary, rows []status.Row) string {
+	first := firstBaseline(rows)
+	if first == nil || s.Headline == nil {
+		return ""
+	}
+	if low, high := band(*first, max(s.Noise, 0.05)); s.Headline.Start >= low && s.Headline.Start <= high {
+		return ""
+	}
+	return fmt.Sprintf("The same starting commit measured %s at first and %s at the end, so values from different times do not compare. Effects do: they come from samples taken side by side.",
+		metric.Format(*first, s.Unit), metric.Format(s.Headline.Start, s.Unit))
 }
 
 // staircase draws the best value so far, and the noise around it.
@@ -205,7 +227,9 @@ func (c *chart) marks(s status.Summary, rows []status.Row) {
 		paths[kind] = fmt.Appendf(paths[kind], "M%.1f %.1f%s", x, y, shape)
 	}
 	if h := s.Headline; h != nil {
-		paths[afresh] = fmt.Appendf(nil, "M%d %.1fh-12m6 0V%.1fm-6 0h12", plotWidth, c.yOf(h.Start), c.yOf(h.Final))
+		from, to := c.yOf(h.Start), c.yOf(h.Final)
+		barb := math.Copysign(5, to-from)
+		paths[afresh] = fmt.Appendf(nil, "M%d %.1fh-10m5 0V%.1fm-4 %gl4 %g 4 %[4]g", plotWidth, from, to, -barb, barb)
 	}
 	for _, kind := range []series{valueless, beyond, discarded, rejected, kept, afresh} {
 		if kind.Path = string(paths[kind]); kind.Path != "" {

@@ -10,9 +10,6 @@ import (
 	"github.com/hone/hone/internal/status"
 )
 
-// importKind is the kind of a history that another tool made.
-const importKind = "import"
-
 // tone is how far a result can be relied on. The style sheet colours by it.
 type tone string
 
@@ -44,10 +41,10 @@ func Claim(s status.Summary) (claim, class string) {
 func headlineOf(s status.Summary) headline {
 	switch {
 	case !hasMetric(s):
-		return headline{Claim: sentence(cmp.Or(s.Reason, words(s.Status))), Tone: statusTone(s.Status)}
+		return headline{Claim: sentence(cmp.Or(s.Reason, words(s.Status))), Values: sentence(s.Outcome), Tone: statusTone(s.Status)}
 	case s.Baseline == nil || s.Best == nil:
 		return headline{Claim: "No baseline yet", Basis: "Nothing has been measured.", Tone: neutral}
-	case s.Kind == importKind:
+	case s.Imported:
 		return headline{
 			Claim: unconfirmed(s), Values: change(s, *s.Baseline, *s.Best), Tone: unsure,
 			Basis: "Not measured by hone. These values were imported as another tool recorded them.",

@@ -88,7 +88,7 @@ func keeps(rows []status.Row) []status.Row {
 
 func whyKept(s status.Summary, row status.Row) string {
 	switch {
-	case s.Kind == importKind:
+	case s.Imported:
 		return "not measured by hone"
 	case row.Effect != nil && row.Reason == status.Improved:
 		return row.Effect.String()

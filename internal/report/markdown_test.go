@@ -68,7 +68,7 @@ func TestHeadlineClaimsNoMoreThanItsEvidence(t *testing.T) {
 		"worse":           {func(s *status.Summary) { s.Headline.Effect = judge.Effect{Gain: -2, Exact: true} }, "2 worse", "afresh", bad},
 		"no keep":         {func(s *status.Summary) { s.Keeps = 0 }, "Nothing kept", "No attempt", neutral},
 		"no baseline":     {func(s *status.Summary) { s.Baseline = nil }, "No baseline yet", "Nothing", neutral},
-		"imported":        {func(s *status.Summary) { s.Kind = importKind }, "About 25% better", "Not measured by hone", unsure},
+		"imported":        {func(s *status.Summary) { s.Imported = true }, "About 25% better", "Not measured by hone", unsure},
 		"task":            {func(s *status.Summary) { *s = status.Summary{Status: status.GoalMet, Reason: "accepted"} }, "Accepted", "", good},
 	} {
 		s, _ := sampleRun()

@@ -58,7 +58,7 @@ func figures(s status.Summary) []figure {
 	if hasMetric(s) {
 		all = append(all, figure{"Kept", number(s.Keeps), number(s.Discards) + " discarded"})
 	}
-	if s.Kind == importKind {
+	if s.Imported {
 		return all
 	}
 	elapsed := figure{Label: "Time", Value: span(s.ElapsedSeconds)}
@@ -154,14 +154,16 @@ func (r *Run) Notes() (template.HTML, error) {
 
 // learnt returns the newest lessons that the rest of the page does not already tell.
 func learnt(entries []lessons.Entry) []contract.Clause {
-	const most = 6
+	labels := map[lessons.Kind]string{lessons.Pattern: "Analysis at ", lessons.Strategic: "Pivot at "}
+	room := map[lessons.Kind]int{lessons.Pattern: 3, lessons.Strategic: 1}
 	var clauses []contract.Clause
-	for _, e := range entries {
-		if label := map[lessons.Kind]string{lessons.Strategic: "Pivot at ", lessons.Pattern: "Analysis at "}[e.Kind]; label != "" {
-			clauses = append(clauses, contract.Clause{Label: label + strconv.Itoa(e.Iteration), Text: sentence(e.Fields[0].Text)})
+	for _, e := range slices.Backward(entries) {
+		if room[e.Kind] > 0 {
+			room[e.Kind]--
+			clauses = append(clauses, contract.Clause{Label: labels[e.Kind] + strconv.Itoa(e.Iteration), Text: sentence(e.Fields[0].Text)})
 		}
 	}
-	return clauses[max(0, len(clauses)-most):]
+	return clauses
 }
 
 // NetChange renders the difference between the start and the newest kept commit.

@@ -70,6 +70,7 @@ func wellFormed(svg string) error {
 func TestTextIsEscapedAndMaskedInEveryFormat(t *testing.T) {
 	const said = markup + key + "\x1b[31m\x00\u202e"
 	s, rows := sampleRun()
+	s.Outcome = said
 	s.Goal, s.Reason, s.Metric, s.Unit, s.Detail, s.Lesson, s.Warnings = said, said, said, said, said, said, []string{said}
 	row := &rows[2]
 	row.Description, row.Detail, row.Suspect, row.Files, row.Others = said, said, said, []string{said}, map[string]float64{said: 1}
@@ -92,7 +93,7 @@ func TestTextIsEscapedAndMaskedInEveryFormat(t *testing.T) {
 
 func TestImportedValuesAreMarked(t *testing.T) {
 	s, rows := sampleRun()
-	s.Kind, s.Headline = importKind, nil
+	s.Imported, s.Headline = true, nil
 	r := record{summary: s, rows: rows}.in(t.TempDir())
 	attempt, err := r.Attempt(t.Context(), 2)
 	if err != nil {
@@ -122,6 +123,14 @@ func TestARunWithoutAMetricShowsItsDocuments(t *testing.T) {
 	}
 }
 
+func TestATasksBestRoundIsNotShownAsPassed(t *testing.T) {
+	rows := []status.Row{{Iteration: 1, Status: status.Keep, Reason: "check_failed"}, {Iteration: 2, Status: status.Keep, Reason: "accepted"}}
+	entries := record{summary: status.Summary{Kind: "task"}, rows: rows}.in(t.TempDir()).Entries()
+	if entries[0].Group != "failed" || entries[1].Group != "keep" {
+		t.Errorf("%+v", entries)
+	}
+}
+
 func TestLogsAreBoundedAndNeverReachedThroughALink(t *testing.T) {
 	s, rows := sampleRun()
 	own, linked := t.TempDir(), t.TempDir()
@@ -136,6 +145,17 @@ func TestLogsAreBoundedAndNeverReachedThroughALink(t *testing.T) {
 		if out := string(html); err != nil || strings.Contains(out, "filler\nlast") != shown || strings.Contains(out, "first") {
 			t.Errorf("%d bytes, error %v; the log's end should show: %t", len(out), err, shown)
 		}
+	}
+}
+
+func TestDriftIsExplained(t *testing.T) {
+	s, rows := sampleRun()
+	if note := drift(s, rows); note != "" {
+		t.Errorf("without drift: %s", note)
+	}
+	s.Headline.Start = 0.1
+	if note := drift(s, rows); !strings.Contains(note, "200 ms at first and 100 ms at the end") {
+		t.Errorf("with drift: %q", note)
 	}
 }
 

@@ -45,7 +45,7 @@ func (r *Run) Markdown() string { return Markdown(r.Summary, r.log().verdicts) }
 
 // Clean returns the summary without secrets or control characters.
 func Clean(at *site.Site, s status.Summary) status.Summary {
-	clean(at, &s.Goal, &s.Reason, &s.Metric, &s.Unit, &s.Phase, &s.Detail, &s.Lesson, &s.Branch)
+	clean(at, &s.Goal, &s.Reason, &s.Metric, &s.Unit, &s.Phase, &s.Detail, &s.Lesson, &s.Branch, &s.Outcome)
 	s.Warnings = cleanAll(at, s.Warnings)
 	return s
 }

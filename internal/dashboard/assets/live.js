@@ -1,6 +1,6 @@
 // Keeps a run's page up to date, and sends the user's stops and guidance.
 
-import { Page, find, make, refill, remember } from "../../report/assets/page.js";
+import { Page, find, make, parse, refill, remember } from "../../report/assets/page.js";
 
 /**
  * @typedef {{id: string, goal: string, claim: string, tone: string, about: string, running: boolean}} Listing
@@ -46,16 +46,6 @@ async function call(path, body) {
   });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
-}
-
-/**
- * Parses HTML that hone's templates made, in which a run's text is escaped.
- * @param {string} html
- */
-function parse(html) {
-  const template = document.createElement("template");
-  template.innerHTML = html;
-  return template.content;
 }
 
 /**

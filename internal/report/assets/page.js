@@ -1,5 +1,5 @@
 // Brings a run's page to life: the list of attempts, the chart's cursor, and the
-// sheet that shows one attempt. Text from a run is only ever set as text here.
+// sheet that shows one attempt. A run's text is set as text, or comes escaped.
 
 /**
  * One iteration. x and y are its place in the chart, in percent.
@@ -43,6 +43,16 @@ export function make(tag, className, ...children) {
   made.className = className;
   made.append(...children);
   return made;
+}
+
+/**
+ * Parses HTML that hone's templates made, in which a run's text is escaped.
+ * @param {string} html
+ */
+export function parse(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  return template.content;
 }
 
 /**
@@ -297,9 +307,7 @@ export class Page {
 /** Starts the page of an HTML report, which carries all that it shows. */
 export function showReport() {
   const page = new Page(async (subject) => {
-    const content = document.createDocumentFragment();
-    const attempt = document.getElementById(`attempt-${subject}`);
-    if (attempt instanceof HTMLTemplateElement) content.append(attempt.content.cloneNode(true));
+    const content = parse(document.getElementById(`attempt-${subject}`)?.textContent ?? "");
     const diff = document.getElementById(`diff-${subject}`)?.cloneNode(true);
     if (diff instanceof HTMLDetailsElement) {
       diff.removeAttribute("id");
