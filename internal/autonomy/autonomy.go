@@ -54,7 +54,7 @@ var (
 		return regexp.MustCompile(`(?:\bnever|\b(?:do|does|must|shall) not|\bdon['’]t|\bno|\bwithout) (?:(?:ever|use|run|touch|git|a|the) )*$`)
 	})
 	elsewhere = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|[\s"'(=` + "`" + `])((?:~|\$HOME|\.\.|/(?:etc|root|home|Users|usr|var|opt|srv))/[\w./-]*\w)`)
+		return regexp.MustCompile(`(?:^|[\s"'(=` + "`" + `])((?:~|\$HOME|\.\.|/(?:etc|root|home|Users|usr/local|var|opt|srv))/[\w./-]*\w)`)
 	})
 )
 

@@ -22,11 +22,10 @@ func (f StopFlags) paths() []string {
 	return []string{filepath.Join(f.Home, ".autospec", "stop.flag"), filepath.Join(f.Home, ".autospec", "refine-loop-stop.flag")}
 }
 
-// Raise writes the first flag, or both if immediate, and returns their paths.
-// who is user@host.
-func (f StopFlags) Raise(immediate bool, who string, now time.Time) ([]string, error) {
+// Raise writes the first flag, or both if immediate. who is user@host.
+func (f StopFlags) Raise(immediate bool, who string, now time.Time) error {
 	if f.Home == "" {
-		return nil, errors.New("HOME is not set, and the stop flags live there; set it, or use `hone stop`")
+		return errors.New("HOME is not set, and the stop flags live there; set it, or use `hone stop`")
 	}
 	mode, paths := "graceful", f.paths()[:1]
 	if immediate {
@@ -34,10 +33,10 @@ func (f StopFlags) Raise(immediate bool, who string, now time.Time) ([]string, e
 	}
 	for _, path := range paths {
 		if err := textfile.Write(path, fmt.Appendf(nil, "%s\n%s %s\n", mode, now.UTC().Format(time.RFC3339), who)); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return paths, nil
+	return nil
 }
 
 // Raised returns the paths of the flags that exist.

@@ -28,7 +28,9 @@ var refineTemplates = sync.OnceValue(func() *template.Template {
 type Lens struct {
 	Name lens.Name
 	// Prompt is the one to refine, and Original what it was before any lens.
-	Prompt, Original       string
+	Prompt, Original string
+	// Goal is the operator's request, when Original was harvested from work on it.
+	Goal                   string
 	Notes, Specs, Memories []File
 	Commits                string
 	Steering               []string

@@ -44,7 +44,9 @@ func FromReply(reply string) string {
 func Words(prompt string) int { return len(strings.Fields(prompt)) }
 
 // Diff returns the unified diff between two prompts.
-func Diff(before, after string) string { return udiff.Unified("before", "after", before+"\n", after+"\n") }
+func Diff(before, after string) string {
+	return udiff.Unified("before", "after", before+"\n", after+"\n")
+}
 
 // Summarize says in a line how a prompt changed.
 func Summarize(before, after string) string {

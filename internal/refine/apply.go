@@ -67,6 +67,8 @@ func (m *Machine) finish(a Action, o Outcome) bool {
 	case a.Kind == Ask && a.Question != nil && o.Answer == Yes:
 		it.Cleared = append(it.Cleared, a.Question.Findings...)
 		m.Approved, m.asked = m.Approved || a.Question.Handoff, nil
+	case a.Kind == Ask && o.Handoff != nil:
+		it.Failed = o.Handoff
 	case a.Kind == Ask:
 		m.answer, m.asked = o.Answer, a.Question
 	case a.Kind == Hand:

@@ -126,6 +126,8 @@ func (m *Machine) Harvest(it *Iteration) *harvest.Result {
 func (m *Machine) afterHandoff(it *Iteration) Action {
 	last, next := it.Handoffs[len(it.Handoffs)-1], m.Harvest(it)
 	switch {
+	case last.Partial && next == nil && m.obstacle() != nil:
+		return end(m.obstacle())
 	case last.Partial && (next == nil || next.Verdict == harvest.Converged):
 		return end(m.handoffFailed(fmt.Sprintf("Task %s was not accepted. Its report is %s", last.RunID, last.Report)))
 	case next == nil:

@@ -38,9 +38,6 @@ func (m *Machine) log(row status.Row, spend budget.Spend, documents ...status.Do
 	if !spend.Unpriced {
 		row.CostUSD = spend.USD
 	}
-	if row.Status == status.Keep {
-		m.keeps++
-	}
 	m.rows, m.documents = append(m.rows, row), append(m.documents, documents)
 }
 
@@ -120,18 +117,21 @@ func (m *Machine) warn(it *Iteration, warning string) {
 	}
 }
 
-// Summary counts a loop's iterations, or a single refinement's rounds.
+// Summary counts a single refinement's rounds, or a loop's iterations, of which
+// those that were handed off count as kept.
 func (m *Machine) Summary() status.Summary {
 	s := m.Life.Summary()
 	s.Goal, s.Unit, s.Warnings = text.Line(m.Spec.Prompt, 400), "words", m.warnings
-	s.Keeps, s.Discards = m.keeps, max(0, len(m.rows)-1-m.keeps)
 	if m.Head != m.Spec.Start {
 		s.Start, s.Head = m.Spec.Start, m.Head
 	}
 	if it := m.Current(); m.Spec.Continue {
 		s.Iterations, s.IterationCap = len(m.Iterations), m.Cap
+		if s.Keeps = s.Iterations; it != nil && len(it.Handoffs) == 0 {
+			s.Keeps--
+		}
 	} else if it != nil {
-		s.Iterations, s.IterationCap = len(it.Rounds), len(m.Spec.Planned())
+		s.Iterations, s.Keeps, s.IterationCap = len(it.Rounds), len(it.Rounds), len(m.Spec.Planned())
 	}
 	switch {
 	case m.Ending() != nil:

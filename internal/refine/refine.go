@@ -53,7 +53,6 @@ type Machine struct {
 	rows      []status.Row
 	documents [][]status.Document
 	warnings  []string
-	keeps     int
 }
 
 // Iteration is one prompt, from its survey to its harvest.

@@ -100,10 +100,16 @@ func (s Spec) Validate() error {
 		return errors.New("hone task asks no questions; leave out --interactive, or use --to autospec")
 	case s.Mode == Interactive && s.Sandbox:
 		return errors.New("an --interactive session runs on your terminal, outside any sandbox; leave out one of --interactive and --sandbox")
-	case s.Target == Autospec && (len(s.Checks) > 0 || s.Workspace.Setup+s.Workspace.From != "" || len(s.Workspace.Copy)+len(s.Workspace.Link) > 0):
+	case s.Target == Autospec && s.NeedsTask():
 		return errors.New("--check, --setup, --copy, --link and --from are for hone task; add --to task")
 	}
 	return nil
+}
+
+// NeedsTask reports whether the spec has settings that only hone task can honour.
+func (s Spec) NeedsTask() bool {
+	w := s.Workspace
+	return w.Setup+w.From != "" || len(s.Checks)+len(w.Copy)+len(w.Link) > 0
 }
 
 // Handoff names the handoff as the artifacts do.
@@ -126,6 +132,30 @@ func (s Spec) Planned() []lens.Name {
 		planned = append(planned, lens.ForRound(s.Lenses, round+1))
 	}
 	return planned
+}
+
+// Clauses describes the spec for the operator.
+func (s Spec) Clauses() []contract.Clause {
+	var limits []string
+	if s.Continue {
+		limits = append(limits, fmt.Sprintf("%d iterations", s.Iterations))
+	}
+	if s.Caps.Duration > 0 {
+		limits = append(limits, contract.Duration(s.Caps.Duration))
+	}
+	if s.Caps.Tokens > 0 {
+		limits = append(limits, fmt.Sprintf("%d tokens", s.Caps.Tokens))
+	}
+	if s.Caps.USD > 0 {
+		limits = append(limits, fmt.Sprintf("$%g", s.Caps.USD))
+	}
+	return []contract.Clause{
+		{Label: "Lenses", Text: lens.Join(s.Planned())},
+		{Label: "Agent", Text: s.Agent.Name},
+		{Label: "Handoff", Text: s.Handoff()},
+		{Label: "Scope", Text: strings.Join(s.Gate.Scope, ", ")},
+		{Label: "Limits", Text: strings.Join(limits, ", ")},
+	}
 }
 
 // Grants lists what needs approval before a stored refinement is driven. The

@@ -150,7 +150,7 @@ func ResolveAgent(a *agentspec.Config) error {
 func CapFlags(f *pflag.FlagSet, caps *budget.Caps) {
 	f.Var(Duration(&caps.Duration), "duration", "stop after this much time, such as 8h")
 	f.Var(dollars(&caps.USD), "max-cost", "stop after spending this many `dollars`")
-	f.Var(tokens(&caps.Tokens), "max-tokens", "stop after `n` tokens, cached ones included, such as 2M")
+	f.Var(Tokens(&caps.Tokens), "max-tokens", "stop after `n` tokens, cached ones included, such as 2M")
 }
 
 // ReadingFlags adds the flags that say how a command's output is read.

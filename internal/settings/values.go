@@ -99,7 +99,8 @@ func dollars(into *float64) pflag.Value {
 	}, func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }}
 }
 
-func tokens(into *int64) pflag.Value {
+// Tokens is a flag for a number of tokens, such as 2M.
+func Tokens(into *int64) pflag.Value {
 	return value[int64]{into, "n", func(s string) (int64, error) {
 		s = strings.NewReplacer("_", "", "k", "e3", "m", "e6").Replace(strings.ToLower(s))
 		if n, ok := number(s); ok && n >= 1 && n < 1e15 {
