@@ -97,7 +97,7 @@ func (r Rules) refuse(c Change) string {
 		return "is a nested git repository"
 	case c.NewMode == Special:
 		return "is not a regular file"
-	case c.Status == Modified && c.OldMode != c.NewMode:
+	case c.Status == Modified && c.OldMode != c.NewMode && (!r.Housekeeping || c.OldMode == Symlink || c.NewMode == Symlink):
 		return fmt.Sprintf("changed its mode from %o to %o; only contents may change", c.OldMode, c.NewMode)
 	case c.Status == Added && HoldsSecrets(c.Path) && !slices.Contains(r.Allow, c.Path):
 		return "looks like a file of secrets and is never recorded"

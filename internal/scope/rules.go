@@ -30,6 +30,9 @@ type Rules struct {
 	Forbid            []string `json:"forbid,omitempty"`
 	Tests             string   `json:"tests,omitempty"`
 	AllowSuppressions bool     `json:"allow_suppressions,omitempty"`
+	// Housekeeping lets .gitignore and executable bits change. That is safe only
+	// where nothing is measured against an incumbent.
+	Housekeeping bool `json:"housekeeping,omitempty"`
 	// Frozen holds the yardstick's exact paths. They win over Allow.
 	Frozen []string `json:"frozen,omitempty"`
 }
@@ -87,7 +90,7 @@ func (r Rules) Unmatched(files []string) []string {
 // starts with its name, or returns "".
 func (r Rules) closed(file string, status Status) string {
 	switch {
-	case steersGit(file):
+	case steersGit(file) && (!r.Housekeeping || path.Base(file) != ".gitignore" || steersGit(path.Dir(file))):
 		return "controls what git records and can never be changed"
 	case slices.Contains(r.Frozen, file):
 		return "is part of the measurement and is frozen"

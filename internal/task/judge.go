@@ -29,7 +29,7 @@ type Verdict struct {
 	Grade result.Grade `json:"grade"`
 	// Issues is all that failed, the gravest first.
 	Issues []Issue `json:"issues,omitempty"`
-	// Progress means that the round beat every earlier one in some respect.
+	// Progress means that the round got further than every earlier one in some respect.
 	Progress bool `json:"progress,omitempty"`
 	// Feedback is Markdown for the next round. It is empty for a pass.
 	Feedback string `json:"feedback,omitempty"`
@@ -65,7 +65,8 @@ func (m *Machine) judge(open *Round) (*Verdict, *status.Row) {
 		m.judgeGrade(&r)
 		m.judgeStructure(&r)
 	}
-	v.Progress = m.progresses(&r)
+	// An agent that was ended in the middle of its edits may only need more time.
+	v.Progress = m.progresses(&r) || (r.Work.Cut != "" && r.Work.Commit != "")
 	row := m.row(&r)
 	if !v.Passed() {
 		v.Feedback = m.feedback(&r, row.Status == status.Keep)

@@ -157,7 +157,7 @@ func (s Spec) Title() string {
 // Rules returns what a round may change in a workspace.
 func (s Spec) Rules() scope.Rules {
 	own := []string{"hone.yml", "refine_config.yaml", contract.DefaultLog, contract.DefaultLessons, ".autoresearch"}
-	return scope.Rules{Allow: []string{"."}, Forbid: append(own, s.Forbid...), Tests: scope.TestsAll, AllowSuppressions: true}
+	return scope.Rules{Allow: []string{"."}, Forbid: append(own, s.Forbid...), Tests: scope.TestsAll, AllowSuppressions: true, Housekeeping: true}
 }
 
 // Grants lists the settings that run a program, write outside the workspaces,

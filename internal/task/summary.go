@@ -27,6 +27,9 @@ func (m *Machine) Summary() status.Summary {
 	s.Warnings = m.Caveats()
 	if m.Ended != nil && s.Detail == "" && !m.Accepted() {
 		s.Detail = "Still failing:\n- " + strings.Join(m.Best.Verdict.Failures(), "\n- ")
+		if work := m.Best.Work; work.Cut != "" || work.Result.Status == "" {
+			s.Detail += "\nIf the agent needs longer to reach a result, raise --agent-timeout or --max-turns."
+		}
 	}
 	return s
 }

@@ -140,6 +140,8 @@ func (m *Machine) start(a Action) error {
 		return fmt.Errorf("action %s starts while %s is under way", a.ID, m.running.ID)
 	case a.Kind == End && a.Ending == nil, a.Kind == Record && (a.Row == nil || a.Verdict == nil):
 		return fmt.Errorf("action %s lacks its decision", a.ID)
+	case a.Kind == Record && m.Best == nil && a.Row.Status != status.Keep:
+		return fmt.Errorf("action %s discards the only round", a.ID)
 	case a.Kind == End:
 	case a.Round != len(m.Rounds)+1, (a.Kind == Do) != (m.Open == nil || m.Open.Work == nil):
 		return fmt.Errorf("action %s is out of turn", a.ID)

@@ -44,13 +44,13 @@ func New() *Config {
 	f.StringArrayVar(&s.Checks, "check", nil, "a `command` that must exit 0, whatever the agent claims; repeats")
 	f.BoolVar(&s.Review, "review", false, "have a second agent grade each result; the lower grade counts")
 	f.Var(between(&s.MaxRounds, 1, task.RoundLimit), "max-rounds", "try at most `n` rounds, from 1 to 10")
-	f.Var(quality(&want.Quality), "quality-threshold", "the least quality to accept: `RED|YELLOW|GREEN`")
-	f.Var(percent(&want.Completeness), "completeness-threshold", "the least completeness to accept, as a `percentage`")
+	f.Var(quality(&want.Quality), "quality-threshold", "the least `level` to accept: RED, YELLOW or GREEN")
+	f.Var(percent(&want.Completeness), "completeness-threshold", "accept from `n` percent")
 
 	f = c.group("Output")
 	f.StringVar(&s.Type, "type", "", "the `type` that sets the required sections: code, research, review or general")
 	f.StringVar(&out.Dir, "output-dir", out.Dir, "the `folder` in which the task's own is made")
-	f.Var(format(&out.WithJSON), "output-format", "json also writes each file as JSON: `markdown|json`")
+	f.Var(format(&out.WithJSON), "output-format", "with the `format` json, also write JSON twins of the files")
 
 	f = c.group("Limits")
 	settings.CapFlags(f, &s.Caps)

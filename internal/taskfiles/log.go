@@ -64,7 +64,7 @@ func logOf(m *task.Machine, summary status.Summary) executionLog {
 		Task: s.Task, RunID: summary.RunID, Invoked: clock(m.Began), Rounds: roundsOf(m),
 		Config: loggedConfig{m.Cap, s.Criteria.Quality, s.Criteria.Completeness, s.ConfigFile != ""},
 	}
-	if m.Ended == nil || m.Ended.Status == status.Interrupted {
+	if m.Ended == nil || finalStatus(m) == "" {
 		return log
 	}
 	log.Completed, log.Seconds, log.Status = clock(m.EndedAt), new(wholeSeconds(m.Elapsed)), orNull(finalStatus(m))

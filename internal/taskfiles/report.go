@@ -71,7 +71,7 @@ func (r *report) summarise(m *task.Machine) {
 	if last != best {
 		r.Summary = append(r.Summary, fmt.Sprintf("Last: round %d, %s.", last.Number, m.Describe(last)))
 	}
-	if from, to := first.Verdict.Grade, best.Verdict.Grade; first != best && from.Completeness != nil && to.Completeness != nil {
+	if from, to := first.Verdict.Grade, best.Verdict.Grade; from.String() != to.String() && from.Completeness != nil && to.Completeness != nil {
 		r.Summary = append(r.Summary, fmt.Sprintf("Since round 1: %s to %s, and %+.4g points of completeness.", from.Quality, to.Quality, *to.Completeness-*from.Completeness))
 	}
 	r.Summary = append(r.Summary, fmt.Sprintf("Thresholds: %s and %d%%, for a task of type %s.", m.Spec.Criteria.Quality, m.Spec.Criteria.Completeness, m.Spec.Type))

@@ -120,7 +120,7 @@ func finalStatus(m *task.Machine) string {
 	switch {
 	case m.Accepted():
 		return "success"
-	case m.Ended == nil:
+	case m.Ended == nil || m.Ended.Status == status.Interrupted:
 		return ""
 	case m.Best == nil:
 		return "failure"
