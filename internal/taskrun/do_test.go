@@ -1,0 +1,79 @@
+package taskrun_test
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hone/hone/internal/agent/agentspec"
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/gittest"
+	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/taskrun"
+)
+
+func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
+
+// The agent uses only the shell's builtins. It is refused the first time.
+const agent = `echo call >> "$T/calls"
+if [ ! -e "$T/seen" ]; then : > "$T/seen"; echo '{"error": "fatal", "tokens": 3}' > "$HONE_RESULT_FILE"; exit 1; fi
+echo new > made; echo '{"tokens": 7}' > "$HONE_RESULT_FILE"
+printf '%s\n' --- 'status: success' 'quality: GREEN' 'completeness: 100' 'errors: []' --- '<!-- COMPLETE -->'`
+
+func TestDoResumesThenRepeatsItsResult(t *testing.T) {
+	repo, scratch := gittest.New(t, map[string]string{"old": "1\n"}), t.TempDir()
+	start := repo.Git("rev-parse", "HEAD")
+	repo.Git("-c", "user.name=u", "-c", "user.email=u@example.com", "commit", "--allow-empty", "-m", "later")
+	if err := os.Symlink("/bin/sh", filepath.Join(scratch, "sh")); err != nil {
+		t.Fatal(err)
+	}
+	s, err := site.Find(t.Context(), repo.Dir, []string{"PATH=" + scratch, "HOME=" + t.TempDir(), "T=" + scratch})
+	if err != nil {
+		t.Fatal(err)
+	}
+	watcher := narrate.New(io.Discard, contract.Cadence{}, nil)
+	defer watcher.Close()
+	req := taskrun.Request{
+		ID: "parent-1", Task: "Make a file", Start: start, Agent: agentspec.Config{Command: agent}, Checks: []string{"[ -e made ]"},
+		Adjust: func(s *task.Spec) { s.Criteria.MinLines = 0 }, Watcher: watcher,
+	}
+
+	if r, err := taskrun.Do(t.Context(), s, req); err != nil || r.Accepted || r.Summary.Status != status.Blocker || r.Commit != start {
+		t.Fatalf("%+v, %v", r, err)
+	}
+	for range 2 {
+		r, err := taskrun.Do(t.Context(), s, req)
+		if err != nil || !r.Accepted || r.Spend.Tokens != 10 || repo.Git("rev-parse", r.Commit+"^") != start {
+			t.Fatalf("%+v, %v", r, err)
+		}
+		if report, _ := os.ReadFile(r.Report); !strings.Contains(string(report), "## Next steps\n\n- None.\n\n## ") {
+			t.Errorf("report:\n%s", report)
+		}
+		if err := os.Remove(r.Report); err != nil { // the next call writes it again
+			t.Fatal(err)
+		}
+	}
+	if calls, _ := os.ReadFile(filepath.Join(scratch, "calls")); string(calls) != "call\ncall\n" {
+		t.Errorf("the agent's calls: %q", calls)
+	}
+
+	run, err := s.Runs().Open(req.ID)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if spec, err := taskrun.ReadSpec(run); err != nil || !slices.Equal(spec.Checks, req.Checks) {
+		t.Errorf("%+v, %v", spec, err)
+	}
+	if err := s.Trust().Forget(run.Dir); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := taskrun.Do(t.Context(), s, req); err == nil || !strings.Contains(err.Error(), "hone approve --run parent-1") {
+		t.Errorf("a task from elsewhere gave %v", err)
+	}
+}
