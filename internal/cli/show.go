@@ -48,20 +48,32 @@ func (app *App) showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		var documents []status.Document
+		if record, ok := v.Record.(status.Documented); ok {
+			documents = record.Documents(last.Iteration)
+		}
 		if asJSON {
 			return app.printJSON(struct {
 				status.Row
-				Reworks []status.Row `json:"reworks,omitempty"`
-				Logs    []string     `json:"logs,omitempty"`
-			}{last, reworks, logs})
+				Reworks   []status.Row      `json:"reworks,omitempty"`
+				Logs      []string          `json:"logs,omitempty"`
+				Documents []status.Document `json:"documents,omitempty"`
+			}{last, reworks, logs, documents})
 		}
-		narrate.Clauses(app.Stdout, attemptClauses(last, reworks, logs, v.Summary().Unit))
+		narrate.Clauses(app.Stdout, attemptClauses(last, reworks, logs, v.Summary()))
+		for _, d := range documents {
+			fmt.Fprintf(app.Stdout, "\n== %s ==\n\n%s\n", text.Line(d.Title, 200), strings.TrimRight(text.Plain(d.Text), "\n"))
+		}
 		return nil
 	}
 	return cmd
 }
 
-func attemptClauses(r status.Row, reworks []status.Row, logs []string, unit string) []contract.Clause {
+func attemptClauses(r status.Row, reworks []status.Row, logs []string, s status.Summary) []contract.Clause {
+	unit, number, description, guard := s.Unit, "Iteration", "Hypothesis", "Guard"
+	if s.Metric == "" {
+		number, description, guard = "Round", "Summary", "Checks"
+	}
 	samples := func(values []float64) string {
 		var parts []string
 		for _, v := range values {
@@ -88,8 +100,8 @@ func attemptClauses(r status.Row, reworks []status.Row, logs []string, unit stri
 		reworked = append(reworked, fmt.Sprintf("%s: %s", rework.Reason, rework.Detail))
 	}
 	return []contract.Clause{
-		{Label: "Iteration", Text: strconv.Itoa(r.Iteration)},
-		{Label: "Hypothesis", Text: r.Description},
+		{Label: number, Text: strconv.Itoa(r.Iteration)},
+		{Label: description, Text: r.Description},
 		{Label: "Verdict", Text: strings.TrimSuffix(fmt.Sprintf("%s, %s", r.Status, r.Reason), ", ")},
 		{Label: "Why", Text: r.Detail},
 		{Label: "Suspect", Text: r.Suspect},
@@ -99,7 +111,7 @@ func attemptClauses(r status.Row, reworks []status.Row, logs []string, unit stri
 		{Label: "Candidate", Text: samples(r.Candidate)},
 		{Label: "Incumbent", Text: samples(r.Incumbent)},
 		{Label: "Also read", Text: strings.Join(others, ", ")},
-		{Label: "Guard", Text: string(r.Guard)},
+		{Label: guard, Text: string(r.Guard)},
 		{Label: "Reworks", Text: strings.Join(reworked, "\n")},
 		{Label: "Commit", Text: r.Commit},
 		{Label: "Files", Text: strings.Join(r.Files, "\n")},

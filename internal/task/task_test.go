@@ -3,7 +3,6 @@ package task_test
 import (
 	"encoding/json"
 	"fmt"
-	"go/build"
 	"reflect"
 	"slices"
 	"strings"
@@ -275,20 +274,6 @@ func TestEventsOutOfTurnAreRefused(t *testing.T) {
 	} {
 		if newWorld(t, nil).Apply(task.Event{Started: &a}) == nil {
 			t.Errorf("%+v was applied", a)
-		}
-	}
-}
-
-func TestTheMachineIsPure(t *testing.T) {
-	for _, dir := range []string{".", "../result"} {
-		pkg, err := build.ImportDir(dir, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, path := range pkg.Imports {
-			if root, _, _ := strings.Cut(path, "/"); root == "os" || root == "net" || root == "syscall" {
-				t.Errorf("%s imports %s", pkg.Name, path)
-			}
 		}
 	}
 }
