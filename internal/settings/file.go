@@ -79,7 +79,7 @@ func (s *Settings) Apply(name, source string) error {
 			return fmt.Errorf("%s, line %d: %w", name, key.Line, err)
 		}
 	}
-	if name == AutoresearchConfig {
+	if strings.EqualFold(name, AutoresearchConfig) {
 		s.autoresearchDefaults()
 	}
 	return nil
@@ -87,7 +87,7 @@ func (s *Settings) Apply(name, source string) error {
 
 // applyKey sets one setting. keys maps the settings so far to their spelling.
 func (s *Settings) applyKey(key string, node *yaml.Node, keys map[string]string) error {
-	foreign := s.File.Name == AutoresearchConfig
+	foreign := strings.EqualFold(s.File.Name, AutoresearchConfig)
 	name := settingName(key)
 	flag := s.all.Lookup(name)
 	switch {
@@ -154,6 +154,10 @@ func scalars(flag *pflag.Flag, node *yaml.Node) ([]string, error) {
 			values = append(values, strings.NewReplacer("yes", "true", "no", "false", "on", "true", "off", "false").Replace(strings.ToLower(item.Value)))
 		case flag.Name == "direction" || flag.Name == "research" || flag.Name == "allow-tests":
 			values = append(values, strings.ToLower(strings.TrimSpace(item.Value)))
+		case flag.Name == "metric":
+			values = append(values, strings.TrimSpace(item.Value))
+		case item.ShortTag() == "!!float" && flag.Name == "iterations":
+			values = append(values, strings.TrimSuffix(item.Value, ".0")) // as Python and spreadsheets write it
 		default:
 			values = append(values, item.Value)
 		}
