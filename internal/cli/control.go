@@ -20,7 +20,7 @@ func (app *App) stopCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&now, "now", false, "abandon the work under way; a resume repeats it")
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		_, run, err := app.findRun(cmd.Context(), *runID)
+		_, run, err := app.findDriven(cmd.Context(), *runID)
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (app *App) steerCommand() *cobra.Command {
 	}
 	runID := addRunFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, run, err := app.findRun(cmd.Context(), *runID)
+		s, run, err := app.findDriven(cmd.Context(), *runID)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/hone/hone/internal/importer"
 	"github.com/hone/hone/internal/narrate"
 	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
@@ -57,6 +59,24 @@ func (app *App) importCommand() *cobra.Command {
 		return app.printImport(file, stored, asJSON)
 	}
 	return cmd
+}
+
+// findDriven is findRun for the commands that control a run. They pass over
+// imports, or one made at night would hide the live run from `hone stop`.
+func (app *App) findDriven(ctx context.Context, id string) (*site.Site, *runs.Run, error) {
+	s, run, err := app.findRun(ctx, id)
+	if err != nil || run.Header.Kind != history.RunKind {
+		return s, run, err
+	}
+	if id == "" {
+		ids, _ := s.Runs().List() // it has just worked
+		for _, id := range ids {
+			if other, err := s.Runs().Open(id); err != nil || other.Header.Kind != history.RunKind {
+				return s, other, err
+			}
+		}
+	}
+	return nil, nil, usagef("run %s is an imported history, which hone does not drive; `hone run` starts a run that knows its dead ends", run.ID)
 }
 
 // printImport prints the newest run, as `hone status` now would, and names the others.

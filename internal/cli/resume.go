@@ -57,7 +57,7 @@ func (app *App) resumeCommand() *cobra.Command {
 	cmd.Flags().Lookup("yes").Usage = "approve the handoff that a refinement is waiting for"
 	addJSONFlag(cmd, &how.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, run, err := app.findRun(cmd.Context(), *runID)
+		s, run, err := app.findDriven(cmd.Context(), *runID)
 		if err != nil {
 			return err
 		}
