@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// maxShift is how many cells a row may lack, or have in excess, before its status.
+const maxShift = 3
+
 // align puts each row's cells under the right columns, or reports and drops it.
 func (r *reader) align(t *table) {
 	var rows []tableRow
@@ -14,7 +17,9 @@ func (r *reader) align(t *table) {
 		row.cells = t.fit(row.cells)
 		_, known := outcomeOf(row.cell(at))
 		found := slices.IndexFunc(row.cells, isStatus)
-		displaced := found > 1 && !isStatus(row.cell(at)) && max(found-at, at-found) <= 3
+		early := found > 1 && found < at && !isStatus(row.cell(at))
+		late := found > at && !known && len(row.cells) > len(t.names)
+		displaced := (early || late) && max(found-at, at-found) <= maxShift
 		switch {
 		case displaced && t.canShift(row, found):
 			r.remarkf(row.line, "it has %d cells before its status and the header has %d; the first ones were read in the header's order", found, at)

@@ -75,12 +75,12 @@ func (h header) index(r role) int { return slices.Index(h.roles, r) }
 
 // plausible tells a header from a row or a sentence that happens to say "status".
 func (h header) plausible(sep separator) bool {
-	known := len(slices.DeleteFunc(slices.Clone(h.roles), func(r role) bool { return r == otherColumn }))
-	if h.index(statusColumn) < 0 || len(h.names) > maxColumns || strings.Contains(h.names[0], ":") ||
-		slices.ContainsFunc(h.names, func(name string) bool { return isAmount(name) || key(name) == "keep" || key(name) == "discard" }) {
+	isData := func(name string) bool { return isAmount(name) || key(name) == "keep" || key(name) == "discard" }
+	if h.index(statusColumn) < 0 || len(h.names) > maxColumns || strings.Contains(h.names[0], ":") || slices.ContainsFunc(h.names, isData) {
 		return false
 	}
-	return known > 1 && (sep != aligned || (known > 2 && 3*known >= len(h.names)))
+	known := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(h.roles))), func(r role) bool { return r == otherColumn })
+	return len(known) > 1 && (sep != aligned || (len(known) > 2 && 2*len(known) >= len(h.names)))
 }
 
 // inferHeader stands in for a missing header, from the rows that are as wide as

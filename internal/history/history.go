@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/hone/hone/internal/lessons"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
@@ -60,19 +62,35 @@ func Parse(source string, o Options) ([]History, error) {
 		return nil, fmt.Errorf("the file has more than %d lines; split it", maxLines)
 	case lessons.Recognise(o.Name, source):
 		return []History{{Summary: status.Summary{Goal: "Lessons from " + o.Name}, Lessons: lessons.Texts(source)}}, nil
-	case isDocument(source):
-		h, err := readState(source, o)
-		return []History{h}, err
 	}
+	source = withoutColour(source)
 	var r reader
-	read := r.readTables
-	if isJSONLines(source) {
-		read = r.readJSONLines
-	}
-	if err := read(strings.Split(source, "\n"), o); err != nil {
-		return nil, err
+	switch lines, shape := sniffJSON(source); shape {
+	case jsonDocument:
+		h, err := readState(strings.Join(lines, "\n"), o)
+		return []History{h}, err
+	case jsonArray:
+		return nil, errors.New("this is a JSON array; write one object to a line, as `jq -c '.[]'` does")
+	case jsonLines:
+		r.readJSONLines(lines)
+	case notJSON:
+		if err := r.readTables(strings.Split(source, "\n"), o); err != nil {
+			return nil, err
+		}
 	}
 	return r.histories(o)
+}
+
+// withoutColour removes the escape sequences of a log that was copied from a terminal.
+func withoutColour(source string) string {
+	if !strings.Contains(source, "\x1b") {
+		return source
+	}
+	lines := strings.Split(source, "\n")
+	for i, line := range lines {
+		lines[i] = ansi.Strip(line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // reader collects a file's drafts, and what is to be said about its lines.
@@ -110,12 +128,12 @@ func (r *reader) histories(o Options) ([]History, error) {
 		}
 		h, err := r.settle(d, attempts, o)
 		if err != nil {
-			return nil, err
+			return nil, r.explain(err)
 		}
 		all = append(all, h)
 	}
 	if len(all) == 0 {
-		return nil, errors.New(strings.Join(append([]string{"the file holds no attempt"}, r.warnings(5)...), "\n"))
+		return nil, r.explain(errors.New("the file holds no attempt"))
 	}
 	// Each gets them all, since whichever one is shown speaks for the file.
 	warnings := r.warnings(maxWarnings)
@@ -123,6 +141,11 @@ func (r *reader) histories(o Options) ([]History, error) {
 		all[i].Summary.Warnings = append(all[i].Summary.Warnings, warnings...)
 	}
 	return all, nil
+}
+
+// explain adds the first warnings to an error, since they may be its cause.
+func (r *reader) explain(err error) error {
+	return errors.New(strings.Join(append([]string{err.Error()}, r.warnings(5)...), "\n"))
 }
 
 func (r *reader) warnings(limit int) []string {

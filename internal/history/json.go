@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -39,41 +41,61 @@ func (o object) text(name string) string {
 	return strings.TrimSpace(o[name].String())
 }
 
-// isDocument reports whether source is one JSON object laid out over lines, or
-// a state file on a single line.
-func isDocument(source string) bool {
-	source = strings.TrimSpace(source)
-	first, _, _ := strings.Cut(source, "\n")
-	if strings.TrimSpace(first) == "{" {
-		return true
-	}
-	return source[0] == '{' && json.Valid([]byte(source)) && (first != source || objectOf(gjson.Parse(source))["metric"].IsObject())
-}
+type jsonShape int
 
-func isJSONLines(source string) bool {
-	for line := range strings.Lines(source) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !strings.HasPrefix(line, "//") {
-			return line[0] == '{'
+const (
+	notJSON jsonShape = iota
+	jsonDocument
+	jsonArray
+	jsonLines
+)
+
+// nonFinite is what Python writes for a number that JSON cannot hold.
+var nonFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(":\s*)(?:NaN|-?Infinity)(\s*(?:[,}]|$))`) })
+
+// sniffJSON returns source's lines, with comments and code fences emptied, and
+// the kind of JSON that they start.
+func sniffJSON(source string) ([]string, jsonShape) {
+	lines, first := strings.Split(source, "\n"), ""
+	for i, line := range lines {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```") {
+			line = ""
+		} else if strings.Contains(line, "NaN") || strings.Contains(line, "Infinity") {
+			line = nonFinite().ReplaceAllString(line, "${1}null$2")
 		}
+		lines[i], first = line, cmp.Or(first, line)
 	}
-	return false
+	whole := []byte(strings.Join(lines, ""))
+	switch {
+	case strings.HasPrefix(first, "[") && json.Valid(whole):
+		return lines, jsonArray
+	case !strings.HasPrefix(first, "{"):
+		return lines, notJSON
+	case first == "{", json.Valid(whole) && (len(first) < len(whole) || objectOf(gjson.Parse(first))["metric"].IsObject()):
+		return lines, jsonDocument
+	}
+	return lines, jsonLines
 }
 
 // readJSONLines reads pi's log, in which each config line starts a new segment.
-func (r *reader) readJSONLines(lines []string, _ Options) error {
+func (r *reader) readJSONLines(lines []string) {
 	var d *draft
+	segment := ""
 	begin := func(next draft) {
 		next.opensWithBaseline, next.zeroIsFailure, next.entries = true, true, nil
 		d, r.drafts = &next, append(r.drafts, &next)
 	}
 	begin(draft{})
 	for i, line := range lines {
-		line = strings.TrimSuffix(strings.TrimSpace(line), ",")
+		line = strings.TrimSuffix(line, ",")
 		if line == "" {
 			continue
 		}
 		if !json.Valid([]byte(line)) {
 			r.skipf(i+1, "it is not valid JSON")
+			if strings.Contains(key(line), "type_config") {
+				begin(draft{}) // what follows may be another metric
+			}
 			continue
 		}
 		switch o := objectOf(gjson.Parse(line)); {
@@ -85,16 +107,22 @@ func (r *reader) readJSONLines(lines []string, _ Options) error {
 			next.goal, next.unit = cmp.Or(o.text("name"), next.goal), cmp.Or(o.text("metricunit"), next.unit)
 			next.direction = cmp.Or(o.text("bestdirection"), o.text("direction"), next.direction)
 			begin(next)
+			segment = ""
 		case o.text("status") == "":
 			r.skipf(i+1, "it has no status")
 		default:
+			if next := o.text("segment"); next != "" {
+				if segment != "" && next != segment && len(d.entries) > 0 {
+					begin(*d)
+				}
+				segment = next
+			}
 			d.entries = append(d.entries, entry{
 				line: i + 1, number: cmp.Or(o.text("run"), o.text("iteration")), status: o.text("status"), commit: o.text("commit"),
 				value: o.text("metric"), stamp: o.text("timestamp"), description: o.text("description"), others: othersOf(o["metrics"]),
 			})
 		}
 	}
-	return nil
 }
 
 func othersOf(metrics gjson.Result) map[string]float64 {

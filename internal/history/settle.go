@@ -38,14 +38,21 @@ func (r *reader) settle(d *draft, attempts []attempt, o Options) (History, error
 
 // findBaseline moves the baseline, if there is one, ahead of any crashes before it.
 func (r *reader) findBaseline(d *draft, attempts []attempt) {
-	first := slices.IndexFunc(attempts, func(a attempt) bool { return retained(a.Row) })
+	first := slices.IndexFunc(attempts, func(a attempt) bool { return a.Status == status.Baseline || a.Status == status.Keep })
 	if first < 0 {
 		return
 	}
+	// A baseline that gave no value may have been measured again.
+	if again := slices.IndexFunc(attempts, func(a attempt) bool { return retained(a.Row) }); again > 0 && attempts[again].Status == status.Baseline {
+		first = again
+	}
 	a := attempts[first]
-	named := a.Status == status.Baseline || a.number == "0" || strings.Contains(strings.ToLower(a.Description), "baseline")
+	named := a.Status == status.Baseline || a.number == "0" || opensWith(a.Description, "baseline")
 	if !named && !d.opensWithBaseline {
 		return
+	}
+	if a.Value == nil {
+		r.remarkf(a.Line, "the baseline has no value")
 	}
 	if n, _ := strconv.Atoi(a.number); !named && n > first+1 {
 		r.remarkf(a.Line, "taken as the baseline, though it is number %d: the attempts before it are not in the file", n)
@@ -59,6 +66,8 @@ func (r *reader) findBaseline(d *draft, attempts []attempt) {
 		}
 	}
 }
+
+func opensWith(s, word string) bool { return strings.HasPrefix(key(s), word) }
 
 // retained reports whether a row's value is that of code which stayed.
 func retained(row status.Row) bool {

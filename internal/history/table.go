@@ -71,7 +71,10 @@ func (r *reader) findTables(lines []string) []*table {
 		}
 		next := tableAt(lines[i], t == nil)
 		switch {
-		case next == nil && strings.HasPrefix(strings.TrimLeft(lines[i], ` "`), "#"):
+		case next == nil && isComment(lines[i]):
+			if hasStatus(lines[i]) {
+				r.skipf(i+1, "it is a comment")
+			}
 			name, value, _ := strings.Cut(lines[i], ":")
 			stated[key(name)] = strings.Trim(value, " \t,;\"")
 			continue
@@ -94,6 +97,12 @@ func (r *reader) findTables(lines []string) []*table {
 		t.rows = append(t.rows, row)
 	}
 	return tables
+}
+
+// isComment is false for a row that starts with a spreadsheet's #N/A, or with #7.
+func isComment(line string) bool {
+	rest, ok := strings.CutPrefix(strings.TrimLeft(line, ` "`), "#")
+	return ok && (strings.HasPrefix(rest, " ") || !hasStatus(line))
 }
 
 func hasStatus(line string) bool {
@@ -153,6 +162,13 @@ func (t *table) drafts(column int) []*draft {
 	}
 	base.opensWithBaseline = t.index(numberColumn) < 0
 
+	// A hypothesis goes before its change_summary, wherever the two stand.
+	columns := make([]int, len(t.names))
+	for i := range columns {
+		columns[i] = i
+	}
+	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(key(t.names[b]), key(t.names[a])) })
+
 	var drafts []*draft
 	byRun := map[string]*draft{}
 	for _, row := range t.rows {
@@ -161,18 +177,19 @@ func (t *table) drafts(column int) []*draft {
 			d = new(base)
 			byRun[row.cell(run)], drafts = d, append(drafts, d)
 		}
-		e := t.entry(row)
+		e := t.entry(row, columns)
 		e.number, e.value = row.cell(number), row.cell(column)
 		d.entries = append(d.entries, e)
 	}
 	return drafts
 }
 
-func (t *table) entry(row tableRow) entry {
+// entry joins the columns that share a role in the order of columns.
+func (t *table) entry(row tableRow, columns []int) entry {
 	get := func(r role) string { return row.cell(t.index(r)) }
 	join := func(r role) string {
 		var parts []string
-		for i := range t.roles {
+		for _, i := range columns {
 			if cell := row.cell(i); t.roles[i] == r && strings.Trim(cell, "-") != "" {
 				parts = append(parts, cell)
 			}

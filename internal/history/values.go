@@ -28,7 +28,7 @@ var (
 type amount struct{ numeral, unit string }
 
 func amountOf(cell string) (amount, bool) {
-	m := amountPattern().FindStringSubmatch(plainSigns().Replace(cell))
+	m := amountPattern().FindStringSubmatch(plainSigns().Replace(narrow(cell)))
 	if m == nil {
 		return amount{}, false
 	}

@@ -91,8 +91,18 @@ func absent(cell string) bool {
 
 // key reduces a name to its words, in lower case and joined by underscores.
 func key(s string) string {
-	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(strings.ToLower(narrow(s)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	return strings.Join(words, "_")
+}
+
+// narrow turns the full-width forms that East Asian keyboards type into ASCII.
+func narrow(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= '！' && r <= '～' {
+			return r - '！' + '!'
+		}
+		return r
+	}, s)
 }
 
 // byWord turns meanings with their words into words with their meanings.

@@ -41,7 +41,7 @@ const (
 
 // Entry is one lesson.
 type Entry struct {
-	// ID is unique across runs and has no spaces. An entry is written once.
+	// ID is "run/iteration-kind", or starts so. An entry is written once.
 	ID        string
 	Kind      Kind
 	Time      time.Time

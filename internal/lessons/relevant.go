@@ -40,9 +40,12 @@ func Relevant(files []string, topic, current string, limit int) string {
 		seen[entry.text] = true
 		lower := strings.ToLower(entry.text)
 		for _, word := range wanted {
-			if isCurrent || strings.Contains(lower, word) {
+			if strings.Contains(lower, word) {
 				entry.score++
 			}
+		}
+		if isCurrent {
+			entry.score = len(wanted) + 1
 		}
 		candidates = append(candidates, entry)
 	}

@@ -117,6 +117,9 @@ func Summary(w io.Writer, s status.Summary) {
 }
 
 func count(s status.Summary) contract.Clause {
+	if s.Metric == "" && s.Imported {
+		return contract.Clause{} // lessons alone
+	}
 	if s.Metric == "" {
 		return contract.Clause{Label: "Rounds", Text: iterations(s)}
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/hone/hone/internal/status"
 )
 
+const importBasis = "Not measured by hone. These values were imported as another tool recorded them."
+
 // tone is how far a result can be relied on. The style sheet colours by it.
 type tone string
 
@@ -42,13 +44,16 @@ func headlineOf(s status.Summary) headline {
 	switch {
 	case !hasMetric(s):
 		return headline{Claim: sentence(cmp.Or(s.Reason, words(s.Status))), Values: sentence(s.Outcome), Tone: statusTone(s.Status)}
+	case s.Imported && (s.Baseline == nil || s.Best == nil):
+		h := headline{Claim: "No values to compare", Basis: importBasis, Tone: neutral}
+		if s.Best != nil {
+			h.Claim, h.Values = "No baseline in the file", "best "+s.Metric+" "+narrate.Value(s.Best, s.Unit)
+		}
+		return h
 	case s.Baseline == nil || s.Best == nil:
 		return headline{Claim: "No baseline yet", Basis: "Nothing has been measured.", Tone: neutral}
 	case s.Imported:
-		return headline{
-			Claim: unconfirmed(s), Values: change(s, *s.Baseline, *s.Best), Tone: unsure,
-			Basis: "Not measured by hone. These values were imported as another tool recorded them.",
-		}
+		return headline{Claim: unconfirmed(s), Values: change(s, *s.Baseline, *s.Best), Basis: importBasis, Tone: unsure}
 	case s.Keeps == 0:
 		return headline{
 			Claim: "Nothing kept", Values: s.Metric + " " + narrate.Value(s.Baseline, s.Unit), Tone: neutral,
