@@ -220,9 +220,9 @@ func (m *Machine) applyMeasurement(a *Attempt, action Action, o Outcome) {
 	case o.Fault != nil:
 		a.Fault = o.Fault
 	case action.Kind == Holdout:
-		a.holdout = append(a.holdout, roundOf(action, o))
+		a.holdout = append(a.holdout, o.Round(action))
 	case action.Kind == Sample:
-		a.Rounds = append(a.Rounds, roundOf(action, o))
+		a.Rounds = append(a.Rounds, o.Round(action))
 		m.Model.Observe(m.Terms.Judge, m.trial(a))
 	}
 }

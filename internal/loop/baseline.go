@@ -110,7 +110,7 @@ func (m *Machine) calibrate(a Action, o Outcome) {
 		}
 		b.Form, m.Terms = form, terms
 	}
-	round := roundOf(a, o)
+	round := o.Round(a)
 	b.rounds = append(b.rounds, round)
 	m.Model.Calibrate(m.Terms.Judge, round)
 }

@@ -60,7 +60,7 @@ func (m *Machine) applyHeadline(a Action, o Outcome) {
 		h.abandoned = true
 		return
 	}
-	h.rounds = append(h.rounds, roundOf(a, o))
+	h.rounds = append(h.rounds, o.Round(a))
 	c := judge.Compare(m.Terms.Judge, h.rounds)
 	h.result = &status.Headline{Start: c.Incumbent, Final: c.Candidate, Effect: c.Effect, Pairs: c.Pairs}
 }

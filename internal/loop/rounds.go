@@ -26,8 +26,8 @@ func seedFrom(r *rand.Rand) int64 { return 1 + r.Int64N(1<<31-2) }
 
 func (m *Machine) homeSeed() int64 { return seedFrom(m.random(draw{series: "home"})) }
 
-// pairsPerTree is too few for a keep, and enough to make the builds worthwhile.
-const pairsPerTree = 4
+// PairsPerTree is too few for a keep, and enough to make the builds worthwhile.
+const PairsPerTree = 4
 
 var pair = judge.Request{Candidate: true, Incumbent: true, Seed: judge.Fresh}
 
@@ -42,7 +42,7 @@ func (m *Machine) round(request judge.Request, d draw, candidate, incumbent stri
 	// Otherwise the sides change trees now and then, so that neither is favoured.
 	var candidateTree, incumbentTree int
 	if m.Baseline.Done && !m.profile().Exact {
-		candidateTree = (m.random(draw{d.series, -1}).IntN(2) + d.index/pairsPerTree) % 2
+		candidateTree = (m.random(draw{d.series, -1}).IntN(2) + d.index/PairsPerTree) % 2
 		incumbentTree = 1 - candidateTree
 	}
 	var takes []Take
@@ -56,7 +56,8 @@ func (m *Machine) round(request judge.Request, d draw, candidate, incumbent stri
 	return seed, takes
 }
 
-func roundOf(a Action, o Outcome) judge.Round {
+// Round sorts the readings of an action without a fault by side.
+func (o Outcome) Round(a Action) judge.Round {
 	round := judge.Round{Seed: a.Seed}
 	for i, take := range a.Takes {
 		if take.Incumbent {

@@ -62,11 +62,16 @@ func New(s *site.Site, run *runs.Run, c contract.Contract, activity func(string)
 	}
 	return &Worker{
 		site: s, run: run, contract: c, trees: trees, activity: activity,
-		// Measuring has a slot after the agents', so that it can have a GPU or a port of its own.
-		lab:   &measure.Lab{Trees: trees, Contract: c, Env: []string{"HONE_RUN_ID=" + run.ID, slotVariable(measuringSlot(c))}},
+		lab:   &measure.Lab{Trees: trees, Contract: c, Env: MeasuringEnv(run.ID, c)},
 		agent: sync.OnceValues(func() (*agent.Agent, error) { return agent.Open(c.Agent, s.Environ) }),
 		slots: map[int]*workspace.Tree{},
 	}
+}
+
+// MeasuringEnv returns the variables of verify, the guard and the holdout. They
+// have a slot after the agents', so that they can have a GPU or a port of their own.
+func MeasuringEnv(runID string, c contract.Contract) []string {
+	return []string{"HONE_RUN_ID=" + runID, slotVariable(measuringSlot(c))}
 }
 
 func measuringSlot(c contract.Contract) int {
