@@ -55,7 +55,7 @@ func (r *Repo) SnapshotDirty(ctx context.Context) (commit string, err error) {
 			commit = head
 			return err
 		}
-		commit, err = r.Commit(ctx, tree, head, "Record uncommitted work")
+		commit, err = r.Commit(ctx, tree, head, dirtyMessage)
 		return err
 	})
 	return commit, err

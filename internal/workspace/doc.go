@@ -14,6 +14,8 @@
 //   - Objects and refs are flushed to disk before their names are returned.
 //   - Any operation may be killed at any instant and then repeated.
 //
+// [User] alone steps outside the first three, to deliver a result on request.
+//
 // A Repo is safe for concurrent use. A Tree has one user at a time, in one
 // process; different trees are independent.
 package workspace
