@@ -1,0 +1,160 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/worker"
+)
+
+// quietFor is how long measuring may go on before it says how far it is.
+const quietFor = 30 * time.Second
+
+// bench measures commits as their run did, on seeds that the run never saw. What
+// goes wrong with a command is returned as a *failure.
+type bench struct {
+	lab      *measure.Lab
+	baseline loop.Baseline
+	config   judge.Config
+	profile  judge.Profile
+	note     func(string)
+	// trials counts the series of runs, to give each a log of its own.
+	trials int
+	// guarded holds the commits that have passed the guard.
+	guarded map[string]bool
+}
+
+func newBench(trees measure.Trees, runID string, m *loop.Machine, note func(string)) *bench {
+	return &bench{
+		lab:      &measure.Lab{Trees: trees, Contract: m.Contract, Env: worker.MeasuringEnv(runID, m.Contract)},
+		baseline: m.Baseline, config: m.Terms.Judge, profile: m.Model.Profile(m.Terms.Judge),
+		note: note, guarded: map[string]bool{},
+	}
+}
+
+// cost estimates the time in verify of so many pairs.
+func (b *bench) cost(pairs int) time.Duration {
+	return time.Duration(2 * float64(pairs) * b.profile.VerifySeconds * float64(time.Second))
+}
+
+func (b *bench) begin(kind loop.Kind) loop.Action {
+	b.trials++
+	a := loop.Action{Kind: kind, Trial: fmt.Sprintf("land.%d", b.trials)}
+	a.ID = a.Trial
+	return a
+}
+
+func (b *bench) do(ctx context.Context, a *loop.Action, form *loop.Form) (loop.Outcome, error) {
+	a.Seed = 1 + rand.Int64N(1<<31-2)
+	o, err := b.lab.Do(ctx, *a, form)
+	tampered := slices.DeleteFunc(o.Tampered, func(path string) bool { return slices.Contains(b.baseline.Rewrites, path) })
+	switch f := o.Fault; {
+	case err != nil:
+		return o, err
+	case f != nil && f.Incumbent:
+		return o, fail(f.Reason, f.Detail+" on the commit that the result is compared with", f.Output)
+	case f != nil:
+		return o, fail(f.Reason, f.Detail, f.Output)
+	case len(tampered) > 0:
+		return o, fail(status.OutOfScope, "the commands rewrote "+list(tampered))
+	}
+	return o, nil
+}
+
+func (b *bench) guard(ctx context.Context, commit string) error {
+	if b.lab.Contract.Guard == "" || b.guarded[commit] {
+		return nil
+	}
+	a := b.begin(loop.Guard)
+	a.Takes = []loop.Take{{Commit: commit, Inspect: true}}
+	_, err := b.do(ctx, &a, b.baseline.Form)
+	b.guarded[commit] = err == nil
+	return err
+}
+
+// sample takes pairs of verify runs for as long as more says so.
+func (b *bench) sample(ctx context.Context, candidate, incumbent string, more func([]judge.Round) bool) ([]judge.Round, error) {
+	return b.pairs(ctx, b.begin(loop.Sample), b.baseline.Form, candidate, incumbent, more)
+}
+
+func (b *bench) pairs(ctx context.Context, a loop.Action, form *loop.Form, candidate, incumbent string, more func([]judge.Round) bool) ([]judge.Round, error) {
+	var rounds []judge.Round
+	for side, said := rand.IntN(2), time.Now(); more(rounds); {
+		// Size can depend on the path, so an exact metric is measured at one path.
+		// Otherwise the sides change trees now and then, so that neither is favoured.
+		a.Takes = []loop.Take{{Commit: candidate, Inspect: len(rounds) == 0}, {Commit: incumbent, Incumbent: true}}
+		if !b.profile.Exact {
+			a.Takes[(side+len(rounds)/loop.PairsPerTree)%2].Tree = 1
+		}
+		if rand.IntN(2) == 0 {
+			slices.Reverse(a.Takes)
+		}
+		o, err := b.do(ctx, &a, form)
+		if err != nil {
+			return nil, err
+		}
+		if rounds = append(rounds, o.Round(a)); time.Since(said) > quietFor {
+			b.note("… " + count(len(rounds), "pair") + " taken")
+			said = time.Now()
+		}
+	}
+	return rounds, nil
+}
+
+// holdout fails a candidate that does worse than the incumbent on the inputs that were held back.
+func (b *bench) holdout(ctx context.Context, candidate, incumbent string) error {
+	if b.lab.Contract.Holdout == "" {
+		return nil
+	}
+	a, form, pass := b.begin(loop.Holdout), b.baseline.HoldoutForm, true
+	var err error
+	if len(form.Pins) == 0 {
+		a.Takes = []loop.Take{{Commit: candidate}}
+		_, err = b.do(ctx, &a, form)
+	} else {
+		_, err = b.pairs(ctx, a, form, candidate, incumbent, func(rounds []judge.Round) (more bool) {
+			more, pass = judge.Holdout(b.config, rounds)
+			return more
+		})
+	}
+	if f, failed := asFailure(err); failed {
+		f.reason = status.HoldoutFailed
+	} else if err == nil && !pass {
+		return fail(status.HoldoutFailed, "the holdout is worse")
+	}
+	return err
+}
+
+// tieBreak compares two commits by the tie-break's number, of which lower is better.
+func (b *bench) tieBreak(ctx context.Context, candidate, incumbent string, rounds []judge.Round) (judge.Comparison, error) {
+	name := b.config.TieBreak
+	if name == judge.TieBreakLines {
+		net, err := b.lab.Trees.Site.Repo.NetLines(ctx, incumbent, candidate)
+		return judge.Comparison{Candidate: float64(net), Effect: judge.Effect{Gain: float64(-net), Exact: true}}, err
+	}
+	var own []judge.Round
+	for _, r := range rounds {
+		ours, read := r.Candidate.Others[name]
+		if theirs, both := r.Incumbent.Others[name]; read && both {
+			own = append(own, judge.Round{Candidate: &judge.Sample{Value: ours}, Incumbent: &judge.Sample{Value: theirs}})
+		}
+	}
+	return judge.Compare(judge.Config{Timing: metric.Timing(b.baseline.Form.Units[name])}, own), nil
+}
+
+func (b *bench) tieText(tie judge.Comparison) string {
+	name := b.config.TieBreak
+	if name == judge.TieBreakLines {
+		return fmt.Sprintf("%+.0f lines", tie.Candidate)
+	}
+	unit := b.baseline.Form.Units[name]
+	return fmt.Sprintf("%s %s → %s", name, metric.Format(tie.Incumbent, unit), metric.Format(tie.Candidate, unit))
+}

@@ -1,0 +1,104 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/workspace"
+)
+
+// ownTree is the workspace for commits and for a task's checks.
+const ownTree = "land"
+
+// gateAndCommit commits a series that passes the gate. If a hook rewrites it, as
+// a formatter does, the rewritten files must pass the gate and then stay as they are.
+func (l *Landing) gateAndCommit(ctx context.Context, s series) error {
+	warnings := slices.Clip(l.result.Warnings)
+	for again := false; ; again = true {
+		l.result.Warnings = warnings
+		if err := l.work.gate(ctx, s); err != nil {
+			if f, failed := asFailure(err); failed && again {
+				f.line = "after your commit hooks rewrote files: " + f.line
+			}
+			return err
+		}
+		drafts := l.drafts(s)
+		commits, err := l.commit(ctx, drafts)
+		if err != nil {
+			return err
+		}
+		tip := commits[len(commits)-1].ID
+		rewritten, err := l.repo.FileChanges(ctx, s.tip(), tip)
+		if err != nil || len(rewritten) == 0 {
+			l.result.Status, l.result.Commit, l.result.Commits = Ready, tip, commits
+			return err
+		}
+		var paths []string
+		for _, file := range rewritten {
+			paths = append(paths, file.Path)
+		}
+		if again {
+			return fail(CommitRefused, fmt.Sprintf("your commit hooks rewrite %s every time, so what they commit cannot be tested first", list(paths)),
+				"Turn that hook off for this call, in the way that it provides.")
+		}
+		l.notef("Your commit hooks rewrote %s, so the gate runs again.", list(paths))
+		// A squashed commit stands for the last change.
+		for i, c := range commits {
+			s.changes[len(s.changes)-len(commits)+i].to = c.ID
+		}
+	}
+}
+
+func (l *Landing) commit(ctx context.Context, drafts []draft) ([]Commit, error) {
+	tree, err := l.trees.Open(ctx, ownTree, false)
+	if err != nil {
+		return nil, err
+	}
+	var series []workspace.Draft
+	for _, d := range drafts {
+		series = append(series, d.Draft)
+	}
+	// Only hooks need the project's dependencies.
+	if len(l.hooks.Names) > 0 {
+		l.notef("Committing, with your hooks: %s.", list(l.hooks.Names))
+		if err := l.prepare(ctx, tree, series[len(series)-1].Files); err != nil {
+			return nil, err
+		}
+	}
+	if err := tree.Checkout(ctx, l.target.commit); err != nil {
+		return nil, err
+	}
+	ids, err := l.user.CommitSeries(ctx, tree, l.Branch, l.hooks, series)
+	if refusal, refused := errors.AsType[*workspace.Refusal](err); refused {
+		return nil, fail(CommitRefused, fmt.Sprintf("git refused to commit %q", drafts[len(ids)].subject()), l.trees.Excerpt(refusal.Output),
+			"Your hooks and signing apply here, but have no terminal: a key must be unlocked in its agent.")
+	}
+	var commits []Commit
+	for i, id := range ids {
+		commits = append(commits, Commit{id, drafts[i].subject(), drafts[i].iterations})
+	}
+	return commits, err
+}
+
+// prepare checks a commit out, with the run's setup.
+func (l *Landing) prepare(ctx context.Context, tree *workspace.Tree, commit string) error {
+	fault, err := l.trees.Prepare(ctx, tree, commit, ownTree, []string{"HONE_RUN_ID=" + l.run.ID})
+	if err == nil && fault != nil {
+		return fail(fault.Reason, fmt.Sprintf("on %s, %s", l.target, fault.Detail), fault.Output, l.hint)
+	}
+	return err
+}
+
+// draft is a commit to make, and the keeps that it holds.
+type draft struct {
+	workspace.Draft
+	iterations []int
+}
+
+func (d draft) subject() string {
+	subject, _, _ := strings.Cut(d.Message, "\n")
+	return subject
+}

@@ -1,0 +1,183 @@
+// Package land turns a run into a branch that a reviewer can merge. It rebases
+// the run's changes onto a target, tidies and optionally prunes them, puts the
+// result through a gate, and commits it as the user would.
+//
+// Invariants: the files at the tip of the branch are exactly those that passed
+// the gate; no ref is made or moved before then; a change is dropped only on
+// fresh evidence; and the run's own record and branch are never altered.
+package land
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/view"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// DefaultPruneBudget is how long pruning may measure unless told otherwise.
+const DefaultPruneBudget = 30 * time.Minute
+
+// Options say how to land a run.
+type Options struct {
+	// Onto names the target, and defaults to HEAD. Branch names the result.
+	Onto, Branch string
+	Squash       bool
+	// Pairs is the number in each comparison, or 0 to go by the run's noise.
+	Pairs int
+
+	Prune       bool
+	PruneBudget time.Duration
+	// Margin is the share of the metric that pruning may cost in all, or 0 to go
+	// by the run's noise.
+	Margin float64
+
+	// Merge, if set, is asked whether to fast-forward the target to a result.
+	Merge func(context.Context, Result) bool
+	PR    bool
+	// Note narrates. It is required.
+	Note func(string)
+}
+
+// Landing is a run that this process has locked, and a target for it.
+type Landing struct {
+	Options
+	site    *site.Site
+	repo    *workspace.Repo
+	user    workspace.User
+	run     *runs.Run
+	view    *view.View
+	release func()
+
+	work   work
+	target target
+	hooks  workspace.Hooks
+	trees  measure.Trees
+	// hint is what to add to a failure, when the run began on work that is not landed.
+	hint   string
+	result Result
+}
+
+// Open locks a run and checks, before anything is measured, that it could be
+// delivered as asked. The caller must have checked that the run is approved.
+func Open(ctx context.Context, s *site.Site, run *runs.Run, o Options) (*Landing, error) {
+	release, err := run.Lock()
+	if err != nil {
+		return nil, err
+	}
+	l := &Landing{
+		Options: o, site: s, repo: s.Repo, run: run, release: release,
+		user:  workspace.User{Repo: s.Repo, Environ: s.Environ},
+		trees: measure.Trees{Shell: measure.Shell{Site: s, Logs: run.Logs(), Ledger: run.Ledger(s.Home)}, Dir: run.Workspaces(s.Home)},
+	}
+	if err := l.open(ctx); err != nil {
+		release()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Landing) open(ctx context.Context) (err error) {
+	if l.view, err = view.Open(l.run); err != nil {
+		return err
+	}
+	if err := l.readWork(); err != nil {
+		return err
+	}
+	if err := l.findTarget(ctx); err != nil {
+		return err
+	}
+	if err := l.nameBranch(ctx); err != nil {
+		return err
+	}
+	if err := l.user.CheckIdentity(ctx); err != nil {
+		return err
+	}
+	if l.hooks, err = l.user.CommitHooks(ctx); err != nil || !l.PR {
+		return err
+	}
+	return l.findRemote(ctx)
+}
+
+// Close unlocks the run.
+func (l *Landing) Close() { l.release() }
+
+// Land does the work. The result always says how it went; an error is hone's own.
+func (l *Landing) Land(ctx context.Context) (Result, error) {
+	r := &l.result
+	r.RunID, r.Onto, r.OntoCommit, r.Commits = l.run.ID, l.target.name, l.target.commit, []Commit{}
+	err := l.inWorkspaces(ctx, l.build)
+	if err == nil && r.Status == Ready {
+		err = l.deliver(ctx)
+	}
+	if r.Branch == "" {
+		r.Commit, r.Commits = "", []Commit{}
+	}
+	if err == nil {
+		return *r, nil
+	}
+	r.Status, r.Reason, r.Detail = Failed, Internal, err.Error()
+	if f, ok := asFailure(err); ok {
+		r.Reason, err = f.reason, nil
+	}
+	if ctx.Err() != nil {
+		r.Status, r.Reason, r.Detail, err = Interrupted, "", "", nil
+	}
+	return *r, err
+}
+
+// inWorkspaces leaves the run's trees as it found them: there, or not.
+func (l *Landing) inWorkspaces(ctx context.Context, do func(context.Context) error) error {
+	t := l.trees
+	l.user.Ledger = t.Ledger
+	_, absent := os.Stat(t.Dir)
+	if _, err := proc.Reap(t.Ledger); err != nil {
+		return err
+	}
+	defer func() {
+		l.user.Ledger = ""
+		err := workspace.RemoveTree(filepath.Join(t.Dir, ownTree))
+		if absent != nil {
+			err = runner.RemoveWorkspaces(l.site, l.run)
+		}
+		if err != nil {
+			l.warnf("A workspace could not be removed, so run `hone clean`: %v", err)
+		}
+	}()
+	return do(ctx)
+}
+
+// build makes the commits, and moves no ref.
+func (l *Landing) build(ctx context.Context) error {
+	changes, err := l.gather(ctx)
+	if err != nil {
+		return err
+	}
+	l.notef("Landing %s of run %s on %s.", count(len(changes), "change"), l.run.ID, l.target)
+	s, err := l.rebase(ctx, changes)
+	if err != nil {
+		return err
+	}
+	if s, err = l.work.refine(ctx, s); err != nil {
+		return err
+	}
+	if len(s.changes) == 0 {
+		l.result.Status = UpToDate
+		return nil
+	}
+	return l.gateAndCommit(ctx, s)
+}
+
+func (l *Landing) notef(format string, args ...any) { l.Note(fmt.Sprintf(format, args...)) }
+
+func (l *Landing) warnf(format string, args ...any) {
+	l.result.Warnings = append(l.result.Warnings, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,218 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/tune"
+	"github.com/hone/hone/internal/worker"
+)
+
+// metricRun lands the keeps of `hone run`. Its gate is the guard, a gain over
+// the target, the constraints and the holdout.
+type metricRun struct {
+	*Landing
+	m *loop.Machine
+	*bench
+}
+
+func newMetricRun(l *Landing, m *loop.Machine) *metricRun {
+	c := m.Contract
+	l.trees.Workspace, l.trees.Confined, l.trees.Hide = c.Workspace, c.Sandbox, c.Hide
+	l.result.Metric, l.result.Unit = c.Metric, m.Unit()
+	return &metricRun{l, m, newBench(l.trees, l.run.ID, m, l.Note)}
+}
+
+func (r *metricRun) title() string { return loop.Subject(r.m.Contract.Goal, 0) }
+
+func (r *metricRun) changes() (changes []change) {
+	for _, row := range r.m.Rows() {
+		if row.Status != status.Keep {
+			continue
+		}
+		if row.Description == new(loop.Attempt).Hypothesis() {
+			row.Description = "change " + list(row.Files)
+		}
+		changes = append(changes, change{from: row.Base, to: row.Commit, subject: loop.Subject(row.Description, row.Iteration), keeps: []status.Row{row}})
+	}
+	return changes
+}
+
+func (r *metricRun) refine(ctx context.Context, s series) (series, error) {
+	groundwork, keeps := s.split()
+	h, strands, err := readHistory(ctx, r.repo, keeps)
+	if err != nil {
+		return s, err
+	}
+	strands = h.fold(strands)
+	if err := h.chain(ctx, strands); err != nil {
+		return s, err
+	}
+	for i, strand := range strands {
+		switch {
+		case strand.void():
+			r.notef("Leaving out %s, which cancel out.", strand)
+		case len(strand.keeps) > 1:
+			r.notef("Folding %s into one commit, because they rewrite the same lines.", strand)
+		}
+		if strand.tuned() {
+			strands[i].subject = r.tuning(ctx, strand.change)
+		}
+	}
+	if r.Prune {
+		if strands, err = r.prune(ctx, h, strands); err != nil {
+			return s, err
+		}
+	}
+	s = groundwork
+	for _, strand := range strands {
+		if !strand.void() {
+			s.changes = append(s.changes, strand.change)
+		}
+	}
+	if len(s.changes) == len(groundwork.changes) {
+		s.changes = nil // groundwork is landed only for the sake of a keep
+	}
+	return s, nil
+}
+
+// tuning names what the tuner's keeps in a change come to.
+func (r *metricRun) tuning(ctx context.Context, c change) string {
+	scan := func(commit string) (tune.Space, error) {
+		files, err := worker.MarkedFiles(ctx, r.repo, commit, r.m.Contract.Scope)
+		if err != nil {
+			return tune.Space{}, err
+		}
+		return tune.Scan(files)
+	}
+	before, unreadBefore := scan(c.from)
+	after, unreadAfter := scan(c.to)
+	if unreadBefore != nil || unreadAfter != nil {
+		return loop.Subject("tune parameters", 0)
+	}
+	return loop.Subject("tune "+text.Line(before.Describe(after.Current()), 300), 0)
+}
+
+func (r *metricRun) gate(ctx context.Context, s series) error {
+	_, keeps := s.split()
+	base, tip, c := keeps.onto, keeps.tip(), r.m.Contract
+	pairs := r.Pairs
+	if pairs == 0 {
+		pairs = r.m.Model.HeadlinePairs(r.config)
+	}
+	r.result.Passed = nil
+	if err := r.guardResult(ctx, base, tip); err != nil {
+		return err
+	}
+	r.notef("Measuring the result against %s: %s of samples, about %s.", r.target.name, count(pairs, "pair"), contract.Duration(r.cost(pairs)))
+	rounds, err := r.sample(ctx, tip, base, func(rounds []judge.Round) bool { return len(rounds) < pairs })
+	if err != nil {
+		return r.explain(err)
+	}
+	gain := judge.Compare(r.config, rounds)
+	r.result.Gain = &status.Headline{Start: gain.Incumbent, Final: gain.Candidate, Effect: gain.Effect, Pairs: gain.Pairs}
+	if err := r.confirm(ctx, keeps, gain, rounds); err != nil {
+		return err
+	}
+	if broken := r.m.Model.Constraints(r.config, judge.Trial{Rounds: rounds}); broken != "" {
+		return r.explain(fail(status.ConstraintFailed, broken))
+	}
+	if err := r.holdout(ctx, tip, base); err != nil {
+		return r.explain(err)
+	}
+	for _, part := range [][2]string{{"guard", c.Guard}, {"constraints", list(c.Measuring.Constraints)}, {"holdout", c.Holdout}} {
+		if part[1] != "" {
+			r.result.Passed = append(r.result.Passed, part[0])
+		}
+	}
+	r.warnOfGaps(keeps, gain)
+	return nil
+}
+
+func (r *metricRun) warnOfGaps(keeps series, gain judge.Comparison) {
+	if r.m.Contract.Guard == "" {
+		r.warnf("The run has no guard, so nothing but the metric was checked.")
+	}
+	if !gain.Effect.Exact && !gain.Effect.Bounded {
+		r.warnf("The gain is unconfirmed: one pair of samples cannot tell it from noise. Use --pairs for more.")
+	}
+	for _, c := range keeps.changes {
+		for _, row := range c.keeps {
+			if row.Suspect != "" {
+				r.warnf("Attempt %d is suspect: %s.", row.Iteration, row.Suspect)
+			}
+		}
+	}
+}
+
+// guardResult runs the guard and, if that fails, finds out whose fault it is.
+func (r *metricRun) guardResult(ctx context.Context, base, tip string) error {
+	if r.m.Contract.Guard == "" || r.guarded[tip] {
+		return nil
+	}
+	r.Note("Running the guard.")
+	err := r.guard(ctx, tip)
+	if f, failed := asFailure(err); failed {
+		if _, too := asFailure(r.guard(ctx, base)); too {
+			f.more = append(f.more, fmt.Sprintf("The guard fails on %s without the keeps too, so mend that first.", r.target.name))
+		}
+	}
+	return r.explain(err)
+}
+
+// confirm wants a gain on the metric or, from tie-break keeps, one on their own
+// number at no cost to the metric.
+func (r *metricRun) confirm(ctx context.Context, keeps series, gain judge.Comparison, rounds []judge.Round) error {
+	if better(gain.Effect) {
+		return nil
+	}
+	margin, _ := r.m.Model.Tolerance(r.config, 0)
+	if slices.ContainsFunc(keeps.changes, change.brokeTie) && within(gain, margin) {
+		tie, err := r.tieBreak(ctx, keeps.tip(), keeps.onto, rounds)
+		if err != nil || better(tie.Effect) {
+			r.result.Passed = append(r.result.Passed, fmt.Sprintf("tie-break (%s)", r.tieText(tie)))
+			return err
+		}
+	}
+	advice := ""
+	if e := gain.Effect; e.Bounded && e.High > 0 {
+		advice = fmt.Sprintf("The samples leave it open. `--pairs %d` would halve the interval; decide on a number once, since noise passes if tried often enough.", 4*gain.Pairs)
+	}
+	return r.explain(fail(NoGain, "fresh samples do not confirm a gain: "+r.result.gain(), advice))
+}
+
+// explain says where a failure of the gate happened.
+func (r *metricRun) explain(err error) error {
+	if f, failed := asFailure(err); failed {
+		f.line = fmt.Sprintf("on %s, %s", r.target, f.line)
+		if f.more = append(f.more, r.hint); slices.ContainsFunc(r.result.Pruning, func(p Removal) bool { return p.Dropped }) {
+			f.more = append(f.more, "Changes were dropped, so try without --prune.")
+		}
+	}
+	return err
+}
+
+func (c change) brokeTie() bool {
+	return slices.ContainsFunc(c.keeps, func(row status.Row) bool { return row.Reason == status.TieBreak })
+}
+
+// better reports whether a gain is beyond the doubt that its samples can express.
+func better(e judge.Effect) bool { return e.Gain > 0 && (!e.Bounded || e.Low > 0) }
+
+// worse is the reverse, except that a single pair shows nothing.
+func worse(e judge.Effect) bool { return e.Gain < 0 && (e.Exact || e.Bounded && e.High < 0) }
+
+// within reports whether the samples rule out a loss beyond margin, a share of the incumbent.
+func within(c judge.Comparison, margin float64) bool {
+	e := c.Effect
+	if !e.Relative {
+		margin *= max(c.Incumbent, -c.Incumbent)
+	}
+	return e.Exact && e.Gain >= -margin || e.Bounded && e.Low >= -margin
+}

@@ -1,0 +1,48 @@
+package land
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/narrate"
+)
+
+func (r Removal) String() string {
+	verb := "kept"
+	if r.Dropped {
+		verb = "dropped"
+	}
+	return fmt.Sprintf("%s %s; %s", attempts(r.Iterations), verb, r.Detail)
+}
+
+// Print gives the account of a result that has commits.
+func (r Result) Print(w io.Writer) {
+	var commits, dropped []string
+	for _, c := range r.Commits {
+		commits = append(commits, fmt.Sprintf("%.7s %s", c.ID, c.Subject))
+	}
+	for _, removal := range r.Pruning {
+		if removal.Dropped {
+			dropped = append(dropped, attempts(removal.Iterations)+", "+removal.Subject)
+		}
+	}
+	gain := ""
+	if r.Gain != nil {
+		gain = r.gain()
+	}
+	clauses := []contract.Clause{
+		{Label: "Branch", Text: r.Branch},
+		{Label: "Onto", Text: r.Onto},
+		{Label: "Commits", Text: strings.Join(commits, "\n")},
+		{Label: "Dropped", Text: strings.Join(dropped, "\n")},
+		{Label: "Gain", Text: gain},
+		{Label: "Passed", Text: list(r.Passed)},
+		{Label: "Request", Text: r.URL},
+	}
+	for _, warning := range r.Warnings {
+		clauses = append(clauses, contract.Clause{Label: "Warning", Text: warning})
+	}
+	narrate.Clauses(w, clauses)
+}

@@ -1,0 +1,71 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// rebase makes the changes again on the target, less those that it has already.
+func (l *Landing) rebase(ctx context.Context, changes []change) (series, error) {
+	s := series{onto: l.target.commit}
+	for len(changes) > 0 {
+		n, r, err := l.reapply(ctx, changes, s.tip())
+		if err != nil {
+			return s, err
+		}
+		c := join(changes[:n]...)
+		if changes = changes[n:]; r.Empty {
+			l.notef("%s has %s already.", l.target.name, c)
+			continue
+		}
+		c.from, c.to = s.tip(), r.Commit
+		s.changes = append(s.changes, c)
+	}
+	return s, nil
+}
+
+// reapply carries over the first change. If that conflicts, it tries it together
+// with the keeps that follow: they may undo the clash, or have been landed before.
+func (l *Landing) reapply(ctx context.Context, changes []change, onto string) (taken int, _ workspace.Reapplied, _ error) {
+	first := changes[0]
+	if first.from == onto {
+		return 1, workspace.Reapplied{Commit: first.to}, nil
+	}
+	var conflicts []string
+	for i, c := range changes {
+		if i > 0 && len(first.keeps) == 0 {
+			break
+		}
+		r, err := l.repo.ReapplyRange(ctx, first.from, c.to, onto)
+		if err != nil || len(r.Conflicts) == 0 {
+			return i + 1, r, err
+		}
+		if i == 0 {
+			conflicts = r.Conflicts
+		}
+	}
+	return 0, workspace.Reapplied{}, fail(status.Conflict, fmt.Sprintf("%s conflicts with %s in %s", first, l.target, list(conflicts)), l.hint,
+		fmt.Sprintf("Land it where the run began with `--onto %.12s` and rebase that branch by hand, or start a new run from %s.", l.view.Summary().Start, l.target.name))
+}
+
+// join makes one change of several. It is named after the last that an agent
+// made, since a tuner only adjusts that one's numbers.
+func join(changes ...change) change {
+	joined := changes[0]
+	for _, c := range changes[1:] {
+		if !c.tuned() || joined.tuned() {
+			joined.subject = c.subject
+		}
+		joined.to, joined.keeps = c.to, slices.Concat(joined.keeps, c.keeps)
+	}
+	slices.SortFunc(joined.keeps, func(a, b status.Row) int { return a.Iteration - b.Iteration })
+	return joined
+}
+
+func (c change) tuned() bool {
+	return !slices.ContainsFunc(c.keeps, func(row status.Row) bool { return !row.Tuned })
+}

@@ -1,0 +1,105 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/workspace"
+)
+
+const ghTimeout = 2 * time.Minute
+
+func (l *Landing) gh(ctx context.Context, stdin string, args ...string) (stdout string, _ proc.Result, _ error) {
+	var out strings.Builder
+	result, err := proc.Run(ctx, proc.Spec{
+		Argv: append([]string{"gh"}, args...), Dir: l.repo.Root, Stdin: strings.NewReader(stdin), Stdout: &out, Timeout: ghTimeout,
+		Env: append(slices.Clip(l.site.Environ), "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1"),
+	})
+	return strings.TrimSpace(out.String()), result, err
+}
+
+// findRemote checks that a pull request would hold the landed commits and no
+// others, on the very commit that the gate tests against.
+func (l *Landing) findRemote(ctx context.Context) (err error) {
+	if _, _, err := l.gh(ctx, "", "--version"); err != nil {
+		return fmt.Errorf("--pr needs the GitHub CLI; install gh and run `gh auth login`, or leave --pr out and push the branch yourself (%w)", err)
+	}
+	t := &l.target
+	if t.remote, t.base, err = l.repo.Upstream(ctx, t.ref); err != nil {
+		return err
+	}
+	if t.remote == "" {
+		return fmt.Errorf("--pr needs a target that is a branch on a remote, and %s is not; add a remote, or use --onto REMOTE/BRANCH", t.name)
+	}
+	head, err := l.user.RemoteHead(ctx, t.remote, t.base)
+	switch theirs := t.remote + "/" + t.base; {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return fmt.Errorf("cannot reach %s: %s", t.remote, l.trees.Excerpt(err.Error()))
+	case head == "":
+		return fmt.Errorf("%s has no branch %s for the pull request to go to; push it first, or choose another with --onto", t.remote, t.base)
+	case head != t.commit:
+		return fmt.Errorf("%s is at %.12s on the remote, so a pull request would not be what was tested on %s; pull or push first, or run `git fetch %s` and use `--onto %s`",
+			t.base, head, t, text.ShellQuote(t.remote), text.ShellQuote(theirs))
+	}
+	return nil
+}
+
+// propose pushes the branch and opens a pull request.
+func (l *Landing) propose(ctx context.Context) error {
+	t := l.target
+	l.notef("Pushing %s to %s.", l.Branch, t.remote)
+	err := l.user.Push(ctx, t.remote, l.Branch)
+	if refusal, refused := errors.AsType[*workspace.Refusal](err); refused {
+		return fail(PushFailed, "the push to "+t.remote+" failed", l.trees.Excerpt(refusal.Output),
+			fmt.Sprintf("Try it yourself: git push %s %s", text.ShellQuote(t.remote), text.ShellQuote(l.Branch)))
+	} else if err != nil {
+		return err
+	}
+	out, result, err := l.gh(ctx, l.site.Masker.Mask(l.description()),
+		"pr", "create", "--base="+t.base, "--head="+l.Branch, "--title="+l.site.Masker.Mask(l.work.title()), "--body-file=-")
+	if err != nil {
+		return err
+	}
+	if result.Exit != 0 || result.TimedOut {
+		return fail(PRFailed, "the branch is pushed, but gh did not open the pull request", l.trees.Excerpt(result.Tail),
+			fmt.Sprintf("Try it yourself: gh pr create --fill --base %s --head %s", text.ShellQuote(t.base), text.ShellQuote(l.Branch)))
+	}
+	l.result.Status, l.result.URL = Proposed, text.Line(out[strings.LastIndexByte(out, '\n')+1:], 500)
+	return nil
+}
+
+// description is the run's report, with the gate's figures in place of the run's
+// and only the keeps that were landed.
+func (l *Landing) description() string {
+	s, rows, r := l.view.Summary(), l.view.Rows(), l.result
+	s.Warnings = r.Warnings
+	if r.Gain != nil {
+		s.Headline, s.Baseline, s.Best = r.Gain, &r.Gain.Start, &r.Gain.Final
+		rows = slices.DeleteFunc(slices.Clone(rows), func(row status.Row) bool {
+			return row.Status == status.Keep && !slices.ContainsFunc(r.Commits, func(c Commit) bool { return slices.Contains(c.Iterations, row.Iteration) })
+		})
+	}
+	notes := []string{fmt.Sprintf("Rebased on %.12s.", r.OntoCommit)}
+	if r.Gain != nil {
+		notes = append(notes, "The result at the top was measured there. The table is from the run.")
+	}
+	if len(r.Passed) > 0 {
+		notes = append(notes, "Passed: "+list(r.Passed)+".")
+	}
+	for _, removal := range r.Pruning {
+		if removal.Dropped {
+			notes = append(notes, "Pruning: "+removal.String()+".")
+		}
+	}
+	return report.Markdown(s, rows) + "\n### Landing\n\n- " + text.Head(strings.Join(notes, "\n- "), 10_000) + "\n"
+}

@@ -1,0 +1,61 @@
+package land
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+)
+
+// target is what the run is landed on.
+type target struct {
+	// ref is empty for a detached HEAD or a commit id.
+	name, ref, commit string
+	// remote and base say where a pull request goes.
+	remote, base string
+}
+
+func (t target) String() string {
+	if t.ref == "" {
+		return t.name
+	}
+	return fmt.Sprintf("%s (%.12s)", t.name, t.commit)
+}
+
+func (l *Landing) findTarget(ctx context.Context) (err error) {
+	t, rev := &l.target, cmp.Or(l.Onto, "HEAD")
+	if t.commit, err = l.repo.Resolve(ctx, rev); err != nil {
+		return err
+	}
+	if t.ref, err = l.repo.FullName(ctx, rev); err != nil {
+		return err
+	}
+	t.name = t.commit[:12]
+	if parts := strings.SplitN(t.ref, "/", 3); len(parts) == 3 {
+		t.name = parts[2]
+	}
+	switch {
+	case l.Merge != nil && !strings.HasPrefix(t.ref, "refs/heads/"):
+		return fmt.Errorf("--merge moves a local branch, and %s is not one; name a branch with --onto", cmp.Or(l.Onto, "the detached HEAD"))
+	case t.name == l.run.Branch():
+		return fmt.Errorf("%s is the run's own branch; switch back to yours, or name it with --onto", t.name)
+	}
+	return nil
+}
+
+// nameBranch never picks a branch that exists: the user may have built on it.
+func (l *Landing) nameBranch(ctx context.Context) error {
+	first := cmp.Or(l.Branch, "hone/land-"+l.run.ID)
+	const mostLandings = 100
+	for n, name := 1, first; n <= mostLandings; n++ {
+		if free, err := l.repo.BranchFree(ctx, name); err != nil || free {
+			l.Branch = name
+			return err
+		}
+		if l.Branch != "" {
+			break
+		}
+		name = fmt.Sprintf("%s-%d", first, n+1)
+	}
+	return fmt.Errorf("the branch name %s is taken; give another with --branch", first)
+}

@@ -1,0 +1,113 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
+)
+
+// taskRun lands the best round of `hone task` as one commit. Its gate is the task's checks.
+type taskRun struct {
+	*Landing
+	m *task.Machine
+}
+
+func newTaskRun(l *Landing, m *task.Machine) (*taskRun, error) {
+	switch {
+	case m.Spec.InPlace:
+		return nil, fmt.Errorf("task %s worked in place, so its changes are in your files already; commit them yourself", l.run.ID)
+	case l.Prune || l.Pairs > 0:
+		return nil, errors.New("--prune and --pairs need a metric, and a task has none; leave them out")
+	}
+	l.trees.Workspace, l.trees.Confined = m.Spec.Workspace, m.Spec.Sandbox
+	return &taskRun{l, m}, nil
+}
+
+func (r *taskRun) title() string { return text.Line(r.m.Spec.Title(), subjectWidth) }
+
+func (r *taskRun) changes() []change {
+	m := r.m
+	if m.Head() == m.Spec.Start {
+		return nil
+	}
+	verdict := "accepted"
+	if !m.Accepted() {
+		verdict = "not accepted"
+	}
+	body := fmt.Sprintf("From hone task %s, round %d, %s: %s.", r.run.ID, m.Best.Number, verdict, m.Describe(m.Best))
+	return []change{{from: m.Spec.Start, to: m.Head(), subject: r.title(), body: wrap(body)}}
+}
+
+func (r *taskRun) refine(_ context.Context, s series) (series, error) { return s, nil }
+
+func (r *taskRun) gate(ctx context.Context, s series) error {
+	if !r.m.Accepted() {
+		r.warnf("The task was not accepted; `hone status` says what it lacks.")
+	}
+	if r.m.Best != nil {
+		r.result.Warnings = append(r.result.Warnings, r.m.Caveats()...)
+	}
+	spec := r.m.Spec
+	if len(spec.Checks) == 0 {
+		r.warnf("The task has no checks, so nothing was tested.")
+		return nil
+	}
+	tree, err := r.trees.Open(ctx, ownTree, false)
+	if err != nil {
+		return err
+	}
+	if err := r.prepare(ctx, tree, s.tip()); err != nil {
+		return err
+	}
+	env := []string{"HONE_RUN_ID=" + r.run.ID, "HONE_ITERATION=" + strconv.Itoa(len(r.m.Rounds))}
+	for i, check := range spec.Checks {
+		r.notef("Check %d: %s", i+1, text.Line(r.site.Masker.Mask(check), 200))
+		_, fault, err := r.trees.Run(ctx, measure.Command{
+			Role: "check-" + strconv.Itoa(i+1), Text: check, Dir: tree.Path(), Log: ownTree, Env: env, Timeout: spec.CheckTimeout, Sandbox: r.trees.Sandbox(tree),
+		})
+		if err != nil {
+			return err
+		}
+		if fault != nil {
+			return fail(CheckFailed, fmt.Sprintf("on %s, %s", r.target, fault.Detail), fault.Output, r.hint)
+		}
+	}
+	r.result.Passed = []string{count(len(spec.Checks), "check")}
+	return nil
+}
+
+// Subject returns the run to land in place of run: for a refinement that handed
+// its work to tasks, the one that ends their chain, and otherwise run itself.
+func Subject(store runs.Store, run *runs.Run) (*runs.Run, error) {
+	ids, err := store.List()
+	if ids = slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, runs.PartID(run.ID, "")) }); err != nil || len(ids) == 0 {
+		return run, err
+	}
+	if run.Live() {
+		return nil, fmt.Errorf("%w (%s); wait for it, or end it with `hone stop`", runs.ErrBusy, run.ID)
+	}
+	whole, err := view.Summary(run)
+	if err != nil {
+		return nil, err
+	}
+	// Each task starts where the one before it ended, so the last holds them all.
+	for _, id := range ids {
+		part, err := store.Open(id)
+		if err != nil {
+			return nil, err
+		}
+		if s, err := view.Summary(part); err != nil || s.Head == whole.Head {
+			return part, err
+		}
+	}
+	return store.Open(ids[0])
+}

@@ -1,0 +1,194 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// work is what landing needs of a kind of run.
+type work interface {
+	// changes returns the run's own, oldest first.
+	changes() []change
+	// refine tidies and prunes a series that stands on the target.
+	refine(context.Context, series) (series, error)
+	// gate fills in the result's evidence, or returns a *failure.
+	gate(context.Context, series) error
+	// title is the subject of a squashed commit and of a pull request.
+	title() string
+}
+
+// change is one commit to be.
+type change struct {
+	// from and to are the commits that it lies between.
+	from, to string
+	subject  string
+	// keeps are the rows of a metric run that it holds. Any other change has a body.
+	keeps []status.Row
+	body  string
+	// author is set for a person's own commit, whose message stays as it is.
+	author string
+	// removal is set once pruning has considered it.
+	removal *Removal
+}
+
+func (c change) iterations() []int {
+	var iterations []int
+	for _, row := range c.keeps {
+		iterations = append(iterations, row.Iteration)
+	}
+	return iterations
+}
+
+func (c change) String() string {
+	if len(c.keeps) > 0 {
+		return attempts(c.iterations())
+	}
+	return fmt.Sprintf("%q", c.subject)
+}
+
+// series is a chain of changes, each made on the one before.
+type series struct {
+	onto    string
+	changes []change
+}
+
+func (s series) tip() string {
+	if len(s.changes) == 0 {
+		return s.onto
+	}
+	return s.changes[len(s.changes)-1].to
+}
+
+// split parts the groundwork of a metric run from its keeps.
+func (s series) split() (groundwork, keeps series) {
+	n := slices.IndexFunc(s.changes, func(c change) bool { return len(c.keeps) > 0 })
+	if n < 0 {
+		n = len(s.changes)
+	}
+	groundwork = series{s.onto, s.changes[:n:n]}
+	return groundwork, series{groundwork.tip(), s.changes[n:]}
+}
+
+func (l *Landing) readWork() (err error) {
+	switch m := l.view.Record.(type) {
+	case *loop.Machine:
+		l.work = newMetricRun(l, m)
+	case *task.Machine:
+		l.work, err = newTaskRun(l, m)
+	default:
+		err = fmt.Errorf("run %s is of kind %q, which has no commits of its own; name a metric run or a task with --run (`hone status --all` lists them)",
+			l.run.ID, l.run.Header.Kind)
+	}
+	return err
+}
+
+// gather returns all that is to be landed, oldest first.
+func (l *Landing) gather(ctx context.Context) ([]change, error) {
+	start, own := l.view.Summary().Start, l.work.changes()
+	// A journal is only a file in the repository, and must not choose git's arguments.
+	named := []string{start}
+	for _, c := range own {
+		named = append(named, c.from, c.to)
+	}
+	for _, commit := range named {
+		if len(commit) < 40 || strings.Trim(commit, "0123456789abcdef") != "" {
+			return nil, fmt.Errorf("the run's journal names %.60q, which is not a commit", commit)
+		}
+	}
+	changes, err := l.groundwork(ctx, start)
+	if _, metric := l.work.(*metricRun); err == nil && len(own) == 0 && (metric || len(changes) == 0) {
+		return nil, fail(NothingKept, fmt.Sprintf("run %s kept no change, so there is nothing to land", l.run.ID))
+	}
+	return append(changes, own...), err
+}
+
+var trailer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Hone-(Run|Plan-Origin): (\S+)$`) })
+
+// madeBy returns the run that made a commit, "plan" for a draft, or "" for a person's.
+func madeBy(c workspace.Logged) string {
+	switch found := trailer().FindStringSubmatch(c.Message); {
+	case found == nil:
+		return ""
+	case found[1] == "Run":
+		return found[2]
+	}
+	return byPlan
+}
+
+const byPlan = "plan"
+
+// groundwork returns what the run stood on, and the target lacks, from hone's
+// first commit on: a plan's draft, earlier runs, and what a person added to
+// those. Older commits and uncommitted work are the user's to deliver.
+func (l *Landing) groundwork(ctx context.Context, start string) ([]change, error) {
+	lacking, err := l.repo.Lacking(ctx, l.target.commit, start)
+	var changes []change
+	var uncommitted, older int
+	previous := ""
+	for _, c := range lacking {
+		maker := madeBy(c)
+		switch {
+		case c.Uncommitted():
+			uncommitted++
+		case c.Parent == "" || maker == "" && len(changes) == 0:
+			older++
+		case maker != "" && maker == previous:
+			changes[len(changes)-1].to = c.ID
+		default:
+			changes = append(changes, l.describe(c, maker))
+		}
+		previous = maker
+	}
+	var left []string
+	if uncommitted > 0 {
+		left = append(left, "uncommitted work")
+	}
+	if older > 0 {
+		left = append(left, count(older, "commit")+" that "+l.target.name+" lacks")
+	}
+	if len(left) > 0 {
+		l.hint = fmt.Sprintf("The run began on %s, which hone does not land for you. If the changes rest on that, get it into %s first, or choose another target with --onto.",
+			list(left), l.target.name)
+		l.warnf("Not included, though the run began on it: %s.", list(left))
+	}
+	return changes, err
+}
+
+func (l *Landing) describe(c workspace.Logged, maker string) change {
+	subject, body, _ := strings.Cut(c.Message, "\n")
+	described := change{from: c.Parent, to: c.ID, subject: subject}
+	switch maker {
+	case "":
+		described.author, described.body = c.Author, strings.TrimSpace(body)
+	case byPlan:
+		described.subject = "test: add a benchmark and a guard"
+		described.body = wrap("An agent drafted these with hone plan. They are the yardstick of the changes that follow.")
+	default:
+		described.body = wrap(fmt.Sprintf("From hone run %s, on which later work was built. Not tested by itself when it was landed.", text.Line(maker, 100)))
+		if run, err := l.site.Runs().Open(maker); err == nil {
+			if s, err := view.Summary(run); err == nil {
+				described.subject = text.Line(s.Goal, subjectWidth)
+				l.noteEarlier(s)
+			}
+		}
+	}
+	return described
+}
+
+// noteEarlier warns of a task in the chain that the later ones built on regardless.
+func (l *Landing) noteEarlier(s status.Summary) {
+	if s.Kind == task.RunKind && s.Status != status.GoalMet {
+		l.warnf("The earlier task %s was not accepted, and its work is included.", s.RunID)
+	}
+}
