@@ -61,6 +61,17 @@ func TestTaskTimeoutsOutagesAndBudgets(t *testing.T) {
 		p.wantVerdicts("timeout")
 		contains(t, s.Detail, "--agent-timeout")
 	})
+	t.Run("the time budget ends a slow setup", func(t *testing.T) {
+		t.Parallel()
+		s := newProject(t).task(gives(topGrade), "--setup", "sleep 600", "--check", "true", "--duration", "500ms").ends(1, status.BudgetReached)
+		contains(t, s.Reason, "time budget")
+	})
+	t.Run("a change that breaks the setup fails the checks", func(t *testing.T) {
+		t.Parallel()
+		p := newProject(t)
+		p.task(byRound("echo > go.sum; "+gives(topGrade), "rm go.sum; "+gives(topGrade)), "--setup", "[ ! -e go.sum ] && echo > dep", "--check", "[ -e dep ]").exits(0)
+		contains(t, p.wantVerdicts("check_failed", "accepted")[0].Detail, "not run, because setup exited")
+	})
 	t.Run("an outage costs no round, and spend is capped", func(t *testing.T) {
 		t.Parallel()
 		p := newPlainFolder(t, nil)
@@ -80,7 +91,8 @@ func TestTaskSettingsFromTheRepositoryNeedApproval(t *testing.T) {
 	p.hone("task", "Do it", "--config", "out.yaml").exits(3, "../elsewhere", "codex", "--config out.yaml")
 	equal(t, "checked", p.note("checked"), "")
 
-	p.hone("approve", "--task", "--yes").exits(0, "$T/checked")
+	p.hone("approve", "--task", "--config", "out.yaml").exits(3, "../elsewhere")
+	p.hone("approve", "--yes").exits(0, "$T/checked")
 	s := p.task(agent).ends(0, status.GoalMet)
 	p.Write("refine_config.yaml", strings.Replace(config, ">>", ">", 1))
 	p.task(agent).exits(3, "approved: echo >>")

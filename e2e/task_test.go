@@ -29,11 +29,11 @@ const topGrade = "success GREEN 100"
 
 // byRound is an agent that runs the nth script in round n, and the last from then on.
 func byRound(scripts ...string) string {
-	agent := `cat > "$T/prompt.$HONE_ITERATION.$HONE_PHASE"; case $HONE_ITERATION in `
+	var cases strings.Builder
 	for i, script := range scripts[:len(scripts)-1] {
-		agent += fmt.Sprintf("%d) %s\n;; ", i+1, script)
+		fmt.Fprintf(&cases, "%d) %s\n;; ", i+1, script)
 	}
-	return agent + "*) " + scripts[len(scripts)-1] + "\n;; esac"
+	return `cat > "$T/prompt.$HONE_ITERATION.$HONE_PHASE"; case $HONE_ITERATION in ` + cases.String() + "*) " + scripts[len(scripts)-1] + "\n;; esac"
 }
 
 func taskArgs(agent string, flags ...string) []string {

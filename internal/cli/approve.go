@@ -149,7 +149,7 @@ func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, 
 	if err != nil {
 		return nil, trust.Approval{}, err
 	}
-	if runID == "" && ofTask {
+	if runID == "" && (ofTask || (len(args) == 0 && onlyTaskIsConfigured(s, f))) {
 		approval, err := app.taskApproval(s, f.config)
 		return s, approval, err
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/hone/hone/internal/settings"
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/taskconfig"
 	"github.com/hone/hone/internal/text"
@@ -54,6 +55,17 @@ func (app *App) taskApproval(s *site.Site, file string) (trust.Approval, error) 
 	grants := c.FileGrants()
 	app.sayf("%s\n%s", text.Plain(c.Path), trust.Explain(trust.Gate{}.Gaps(grants)))
 	return trust.Approval{Subject: realPath(c.Path), Grants: grants}, nil
+}
+
+// onlyTaskIsConfigured reports whether a task's file is all that a bare
+// `hone approve` can mean.
+func onlyTaskIsConfigured(s *site.Site, f *contractFlags) bool {
+	ofRun, ofTask := settings.New(), taskconfig.New()
+	if f.config != "" || f.Given("verify") || ofRun.Load(s.Root(), "") != nil || ofRun.File.Name != "" {
+		return false
+	}
+	_ = ofTask.Load("", s.Dir, s.Root()) // taskApproval reports a fault in it
+	return ofTask.Path != ""
 }
 
 // inProject reports whether a file, or a folder on the way to it, is the project's.

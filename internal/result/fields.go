@@ -53,7 +53,7 @@ func entriesOf(lines []string) (entries []entry, stray bool) {
 			continue
 		}
 		if entries == nil {
-			indent = line[:strings.Index(line, trimmed)]
+			indent = strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))
 		}
 		if m := keyLine().FindStringSubmatch(strings.TrimPrefix(line, indent)); m != nil {
 			entries = append(entries, entry{key: strings.ToLower(m[1]), value: strings.TrimSpace(m[2])})

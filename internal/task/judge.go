@@ -146,7 +146,7 @@ func completeness(g result.Grade) float64 {
 func (m *Machine) judgeStructure(r *Round) {
 	v, own, want := r.Verdict, r.Work.Result, m.Spec.Criteria
 	if own.Lines < want.MinLines {
-		v.fail(Structure, "The result has %d lines, and needs at least %d.", own.Lines, want.MinLines)
+		v.fail(Structure, "The result needs at least %d lines, and has %d.", want.MinLines, own.Lines)
 	}
 	outline := own.Outline()
 	for _, section := range m.Spec.Sections() {
@@ -200,7 +200,10 @@ func (m *Machine) row(r *Round) status.Row {
 		row.Status = status.Keep
 	}
 	if !v.Passed() {
-		row.Reason, row.Detail = v.Issues[0].Reason, strings.Join(v.Failures(), "\n")
+		row.Reason, row.Detail = v.Issues[0].Reason, v.Issues[0].Text
+	}
+	if more := len(v.Issues) - 1; more > 0 {
+		row.Detail += fmt.Sprintf(" The feedback has %d more.", more)
 	}
 	if len(r.Checks) > 0 {
 		row.Guard = status.Fail

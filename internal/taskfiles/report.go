@@ -51,7 +51,7 @@ func reportOf(m *task.Machine, summary status.Summary) report {
 		Rounds: roundsOf(m), checks: len(m.Spec.Checks), Warnings: list(summary.Warnings),
 		Checked: []string{}, Reviewed: []string{}, SelfReported: []string{}, Deliverables: []string{},
 	}
-	r.Summary = []string{"Outcome: " + r.Reason + "."}
+	r.Summary = []string{strings.ToUpper(r.Reason[:1]) + r.Reason[1:] + "."}
 	best := m.Best
 	if best == nil {
 		r.NextSteps = []string{"Do the task, of which no round was finished: " + r.Task}
@@ -195,11 +195,12 @@ func inert(line string) string {
 func spanEnd(s string, n int) int {
 	run := 0
 	for i, r := range s + " " {
-		if r == '`' {
+		switch {
+		case r == '`':
 			run++
-		} else if run == n {
+		case run == n:
 			return i
-		} else {
+		default:
 			run = 0
 		}
 	}

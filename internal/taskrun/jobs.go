@@ -22,6 +22,8 @@ import (
 	"github.com/hone/hone/internal/view"
 )
 
+const overBudget = "The budget ran out before the agent gave a result."
+
 func (r *Runner) start(a task.Action) engine.Job[task.Outcome] {
 	r.debugf("start %s", a.ID)
 	var prompt string
@@ -60,12 +62,13 @@ func (r *Runner) prompt(a task.Action) (_ string, err error) {
 }
 
 func (r *Runner) work(ctx context.Context, a task.Action, prompt string) (task.Outcome, error) {
-	at, fault, err := r.enter(ctx, agentTree, a)
-	if err != nil {
+	at, fault, err := r.enter(ctx, agentTree, &a)
+	switch {
+	case err != nil:
 		return task.Outcome{}, err
-	}
-	// A change that broke the setup is for the agent to repair.
-	if fault != nil && a.Base == r.spec.Start {
+	case fault == outOfTime:
+		return task.Outcome{TimedOut: true, Work: &task.Work{Result: result.Parse(""), Cut: overBudget}}, nil
+	case fault != nil && a.Base == r.spec.Start: // a change that broke the setup is for the agent to repair
 		return task.Outcome{}, fmt.Errorf("in the agent's workspace, %s:\n%s", fault.Detail, fault.Output)
 	}
 	began := time.Now()
@@ -78,7 +81,7 @@ func (r *Runner) work(ctx context.Context, a task.Action, prompt string) (task.O
 	case o.TimedOut:
 		o.Work.Cut = fmt.Sprintf("The agent was ended at its timeout of %s, before it gave a result.", contract.Duration(r.spec.RoundTimeout))
 	case reply.OverBudget && len(own.Problems) > 0:
-		o.Work.Cut = "The budget ran out before the agent gave a result."
+		o.Work.Cut = overBudget
 	case own.Lines == 0 && reply.Stderr != "":
 		r.watcher.Note("The agent gave no result. Its last lines:\n" + reply.Stderr)
 	}
@@ -90,9 +93,12 @@ func (r *Runner) work(ctx context.Context, a task.Action, prompt string) (task.O
 
 func (r *Runner) review(ctx context.Context, a task.Action, prompt string) (task.Outcome, error) {
 	// Reading needs no setup, so its failure is left to the checks.
-	at, _, err := r.enter(ctx, checkTree, a)
+	at, fault, err := r.enter(ctx, checkTree, &a)
 	if err != nil {
 		return task.Outcome{}, err
+	}
+	if fault == outOfTime {
+		return task.Outcome{TimedOut: true, Review: &result.Result{Problems: []string{overBudget}}}, nil
 	}
 	reply, o, err := r.call(ctx, a, at, prompt)
 	switch {
@@ -133,11 +139,11 @@ func (r *Runner) call(ctx context.Context, a task.Action, at place, prompt strin
 }
 
 func (r *Runner) check(ctx context.Context, a task.Action) ([]task.Check, error) {
-	began := time.Now()
-	at, unprepared, err := r.enter(ctx, checkTree, a)
+	at, unprepared, err := r.enter(ctx, checkTree, &a)
 	if err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	checks := make([]task.Check, len(r.spec.Checks))
 	for i, command := range r.spec.Checks {
 		check, timeout := &checks[i], r.spec.CheckTimeout
@@ -145,12 +151,11 @@ func (r *Runner) check(ctx context.Context, a task.Action) ([]task.Check, error)
 		if a.Left.Duration > 0 {
 			timeout = min(timeout, a.Left.Duration-time.Since(began))
 		}
-		switch {
-		case unprepared != nil:
+		if timeout <= 0 {
+			unprepared = outOfTime
+		}
+		if unprepared != nil {
 			check.Fault, check.Output = "was not run, because "+unprepared.Detail, unprepared.Output
-			continue
-		case timeout <= 0:
-			check.Fault = "was not run, because the time budget was used up"
 			continue
 		}
 		r.watcher.Activity(check.Command)

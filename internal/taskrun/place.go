@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/proc"
@@ -31,11 +32,14 @@ type place struct {
 	tree *workspace.Tree
 }
 
-// enter returns the named tree, holding the action's commit. The fault is the
-// setup command's.
-func (r *Runner) enter(ctx context.Context, name string, a task.Action) (_ place, fault *loop.Fault, err error) {
+// outOfTime is the fault of a tree that the time budget left unprepared.
+var outOfTime = &loop.Fault{Detail: "the time budget was used up"}
+
+// enter returns the named tree, holding the action's commit, and takes the time
+// for that off the action's budget. The fault is the setup command's, or outOfTime.
+func (r *Runner) enter(ctx context.Context, name string, a *task.Action) (_ place, fault *loop.Fault, err error) {
 	if r.spec.InPlace {
-		return place{dir: r.spec.Dir, sandbox: r.inPlaceSandbox(a)}, nil, nil
+		return place{dir: r.spec.Dir, sandbox: r.inPlaceSandbox(*a)}, nil, nil
 	}
 	tree := r.open[name]
 	if tree == nil {
@@ -44,8 +48,18 @@ func (r *Runner) enter(ctx context.Context, name string, a task.Action) (_ place
 		}
 		r.open[name] = tree
 	}
+	if a.Left.Duration > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, a.Left.Duration)
+		defer cancel()
+	}
 	if !a.Mend || tree.Head() != a.Base {
-		fault, err = r.trees.Prepare(ctx, tree, a.Base, a.ID, r.env(a))
+		fault, err = r.trees.Prepare(ctx, tree, a.Base, a.ID, r.env(*a))
+	}
+	if deadline, bounded := ctx.Deadline(); bounded {
+		if a.Left.Duration = time.Until(deadline); a.Left.Duration <= 0 {
+			fault, err = outOfTime, nil
+		}
 	}
 	return place{tree.Path(), r.trees.Sandbox(tree), tree}, fault, err
 }

@@ -12,10 +12,12 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/settings"
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/task"
@@ -44,7 +46,7 @@ func Prepare(ctx context.Context, s *site.Site, spec *task.Spec) (f runner.Findi
 			return f, err
 		}
 	}
-	if err := findAgent(s, spec, &f); err != nil {
+	if err := findAgent(ctx, s, spec, &f); err != nil {
 		return f, err
 	}
 	if len(spec.Checks) == 0 && !spec.Review {
@@ -135,44 +137,38 @@ func noteUncommitted(ctx context.Context, repo *workspace.Repo, spec task.Spec, 
 	return nil
 }
 
-func findAgent(s *site.Site, spec *task.Spec, f *runner.Findings) (err error) {
-	config := &spec.Agent
-	if config.Name == "" && config.Command != "" {
-		config.Name = "cmd"
-	} else if config.Name == "" {
-		if config.Name, err = agent.Detect(s.Environ); err != nil {
-			return err
-		}
+func findAgent(ctx context.Context, s *site.Site, spec *task.Spec, f *runner.Findings) error {
+	c := contract.Contract{Agent: spec.Agent, Caps: spec.Caps}
+	if err := settings.ResolveAgent(&c.Agent); err != nil {
+		return err
 	}
+	found, err := runner.CheckAgent(ctx, s, &c)
+	if err != nil {
+		return err
+	}
+	f.Notes, spec.Agent = append(f.Notes, found.Notes...), c.Agent
 	// Only one agent knows that name. For the others the strong tier is their default.
-	if config.Strong.Name == task.StrongModel && config.Name != "claude" {
-		config.Strong.Name = ""
+	if model := &spec.Agent.Strong; model.Name == task.StrongModel && spec.Agent.Name != "claude" {
+		model.Name = ""
 	}
-	program, err := agent.Open(*config, s.Environ)
+	program, err := agent.Open(spec.Agent, s.Environ)
 	if err != nil {
 		return err
 	}
 	traits := program.Traits()
-	switch {
-	case spec.Caps.USD > 0 && !traits.ReportsCost:
-		return fmt.Errorf("%s reports no cost, so --max-cost could not hold; give --prices in=USD,out=USD per million tokens, or use --max-tokens", config.Name)
-	case spec.Caps.Tokens > 0 && !traits.ReportsTokens:
-		return fmt.Errorf("%s reports no tokens, so --max-tokens could not hold; bound the task with --max-rounds or --duration", config.Name)
-	}
 	if spec.MaxTurns > 0 && !traits.TurnLimit {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("This agent has no turn limit, so max_turns (%d) may not hold; the round's timeout does.", spec.MaxTurns))
 	}
 	if spec.Review && spec.InPlace && !traits.ReadOnly {
 		f.Warnings = append(f.Warnings, "This agent cannot be made read-only, so the reviewer could change your files.")
 	}
-	f.Notes = append(f.Notes, traits.Caveats...)
 	return nil
 }
 
 // Unfinished returns the newest run of the same task with the same settings, if
 // that was cut short and can go on. Otherwise it returns nil.
 func Unfinished(s *site.Site, spec task.Spec) *runs.Run {
-	settings := func(spec task.Spec) string {
+	essence := func(spec task.Spec) string {
 		spec.Start, spec.Output.Folder = "", ""
 		encoded, _ := json.Marshal(spec) // plain data
 		return string(encoded)
@@ -183,7 +179,7 @@ func Unfinished(s *site.Site, spec task.Spec) *runs.Run {
 		if err != nil {
 			continue
 		}
-		if stored, err := ReadSpec(run); err != nil || settings(stored) != settings(spec) {
+		if stored, err := ReadSpec(run); err != nil || essence(stored) != essence(spec) {
 			continue
 		}
 		summary, err := view.Summary(run)
