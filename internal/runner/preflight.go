@@ -205,7 +205,7 @@ func (p *preflight) agent(context.Context) (err error) {
 	case p.c.Caps.USD > 0 && !traits.ReportsCost:
 		return fmt.Errorf("%s reports no cost, so --max-cost could not hold; give --prices in=USD,out=USD per million tokens, or use --max-tokens", config.Name)
 	case p.c.Caps.Tokens > 0 && !traits.ReportsTokens:
-		return fmt.Errorf("%s reports no tokens, so --max-tokens could not hold; bound the run with --iterations or --duration", config.Name)
+		return fmt.Errorf("%s reports no tokens, so --max-tokens could not hold; bound the run with --duration instead", config.Name)
 	case !traits.ReportsCost:
 		p.note("%s reports no cost, so hone will show none. --prices turns its tokens into dollars.", config.Name)
 	}
