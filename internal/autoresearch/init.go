@@ -70,18 +70,18 @@ func (c *call) validate(context.Context) error {
 	for _, problem := range problems {
 		messages = append(messages, problem.Error())
 	}
-	var err error
-	if c.on("json") {
-		err = c.printJSON(object{"valid": len(messages) == 0, "errors": messages})
-	} else if len(messages) == 0 {
-		c.say("The configuration is valid.")
-	} else {
+	valid := len(problems) == 0
+	switch {
+	case c.on("json"):
+		if err := c.printJSON(object{"valid": valid, "errors": messages}); err != nil || valid {
+			return err
+		}
+		return failure("")
+	case !valid:
 		return failure(strings.Join(messages, "\n"))
 	}
-	if err == nil && len(messages) > 0 {
-		return failure("")
-	}
-	return err
+	c.say("The configuration is valid.")
+	return nil
 }
 
 func (c *call) init(ctx context.Context) error {

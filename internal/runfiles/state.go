@@ -35,13 +35,15 @@ func (w *Mirror) describe(s *statefile.State, next *loop.Action) {
 	s.Set("goal", summary.Goal)
 	s.Set("metric.name", summary.Metric)
 	s.Set("metric.direction", summary.Direction)
-	s.Set("metric.baseline", decimal(summary.Baseline))
-	s.Set("metric.best", decimal(summary.Best))
 	s.Set("stats.total_iterations", before("total_iterations")+summary.Iterations)
 	s.Set("stats.kept", before("kept")+summary.Keeps)
 	s.Set("stats.discarded", before("discarded")+summary.Discards)
 	w.describeLimits(s)
-	w.describeRows(s, next)
+	if w.machine.Baseline.Done { // until then, an adopted file's numbers are the only ones
+		s.Set("metric.baseline", decimal(summary.Baseline))
+		s.Set("metric.best", decimal(summary.Best))
+		w.describeRows(s, next)
+	}
 	w.describePhase(s, next)
 	s.Set("hone.status", string(summary.Status))
 	s.Set("hone.reason", summary.Reason)
@@ -96,6 +98,7 @@ func (w *Mirror) describeRows(s *statefile.State, next *loop.Action) {
 	if kept != nil {
 		s.Set("stats.best_iteration", w.result(*kept).Iteration)
 	} else {
+		s.Set("stats.best_iteration", nil)
 		streak += w.origin.Count("stats.consecutive_discards")
 	}
 	s.Set("stats.consecutive_discards", streak)

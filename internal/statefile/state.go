@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,12 +68,18 @@ var (
 	anObject = shape{"an object", gjson.Result.IsObject}
 )
 
+func oneOf(words ...string) shape {
+	return shape{"one of " + strings.Join(words, ", "), func(v gjson.Result) bool { return slices.Contains(words, v.Str) }}
+}
+
 var schema = []struct {
 	shape
 	required, optional string
 }{
 	{anObject, "metric label_requirements artifact_paths stats flags", "memory last_iteration hone"},
-	{aString, "run_id created_at updated_at status mode goal scope metric.name metric.direction verify", "guard deadline_at"},
+	{aString, "run_id created_at updated_at mode goal scope metric.name verify", "guard deadline_at"},
+	{oneOf(Initialized, Running, Stopping, Stopped, Completed, AskHuman), "status", ""},
+	{oneOf("lower", "higher"), "metric.direction", ""},
 	{aCount, "schema_version stats.total_iterations stats.kept stats.discarded stats.needs_human", "iterations_cap stats.consecutive_discards max_no_progress"},
 	{aBool, StopRequested + " " + NeedsHuman + " " + BackgroundActive + " " + StopReady, ""},
 	{aList, "", "label_requirements.keep label_requirements.stop"},
@@ -80,15 +87,16 @@ var schema = []struct {
 
 // Parse checks the text of a state file.
 func Parse(source string) (*State, error) {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(source), new(json.RawMessage))); ok {
+		return nil, fmt.Errorf("line %d is not JSON (%w)", 1+strings.Count(source[:max(0, syntax.Offset-1)], "\n"), syntax)
+	}
 	// This bounds size and depth, and refuses a repeated key, of which jq would
 	// show one value while hone read the other.
 	if _, err := yamldoc.Parse(source); err != nil {
 		return nil, err
 	}
 	var compact bytes.Buffer
-	if err := json.Compact(&compact, []byte(source)); err != nil {
-		return nil, fmt.Errorf("it is not JSON (%w)", err)
-	}
+	_ = json.Compact(&compact, []byte(source)) // known to be valid
 	s := &State{compact.String()}
 	if v := s.Get("schema_version"); aCount.fits(v) && v.Int() != schemaVersion {
 		return nil, fmt.Errorf("it has schema_version %d, and hone reads version %d", v.Int(), schemaVersion)

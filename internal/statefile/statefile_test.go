@@ -55,6 +55,8 @@ func TestParseNamesTheCause(t *testing.T) {
 		strings.Replace(good, `"kept": 2`, `"kept": -2`, 1):                    "whole number",
 		strings.Replace(good, `"stop_ready": false`, `"stop_ready": "no"`, 1):  "true or false",
 		strings.Replace(good, `"goal"`, `"deadline_at": "soon", "goal"`, 1):    "must be a time",
+		strings.Replace(good, `"completed"`, `"Completed"`, 1):                 "one of initialized",
+		strings.Replace(good, `"run_id"`, `// "run_id"`, 1):                    "line 3 is not JSON",
 		strings.Repeat("[", 100) + strings.Repeat("]", 100):                    "levels deep",
 	} {
 		if _, err := Parse(source); err == nil || !strings.Contains(err.Error(), cause) {
@@ -138,13 +140,13 @@ func TestResultsAsPeopleSaveThem(t *testing.T) {
 	if len(want.Rows) != 3 || want.Rows[1]["decision"] != Discard || want.Rows[2]["metric_value"] != "97" {
 		t.Fatalf("rows = %v", want.Rows)
 	}
-	wide := "\xff\xfe"
+	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(clean)) {
-		wide += string([]byte{byte(unit), byte(unit >> 8)})
+		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for name, source := range map[string]string{
 		"CRLF and a mark": "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"UTF-16":          wide,
+		"UTF-16":          string(wide),
 		"semicolons":      strings.ReplaceAll(clean, "\t", ";"),
 		"quoted commas":   `"` + strings.NewReplacer("\t", `","`, "\n", "\"\n\"").Replace(strings.TrimSpace(clean)) + `"`,
 		"upper case":      strings.NewReplacer("decision", "Decision", "metric_value", "METRIC VALUE", "\tkeep", "\tKEEP").Replace(clean),

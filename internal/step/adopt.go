@@ -28,7 +28,7 @@ func Settle(s *site.Site, state *statefile.State) (*Result, error) {
 	if decision == statefile.AskHuman {
 		// Where the trust gate raised the flag, an approval is the answer.
 		if state.Text(refusedAt) != state.Text("stats.total_iterations") {
-			return idle("the run needs a human; `autoresearch resume` goes on"), nil
+			return idle("the run needs a human; clear flags.needs_human to go on"), nil
 		}
 		lowered := state.Clone()
 		lowered.Set(statefile.NeedsHuman, false)
@@ -83,7 +83,7 @@ func Adopt(s *site.Site, state *statefile.State, into *settings.Settings, config
 			statefile.StateName, text.Line(strings.Join(labels, " "), 200))
 	}
 	values := map[string][]string{
-		"goal": {state.Text("goal")}, "metric": {state.Text("metric.name")}, "direction": {strings.ToLower(state.Text("metric.direction"))},
+		"goal": {state.Text("goal")}, "metric": {state.Text("metric.name")}, "direction": {state.Text("metric.direction")},
 		"verify": {state.Text("verify")}, "guard": {state.Text("guard")}, "iterations": {strconv.Itoa(iterationsLeft(state))},
 		"scope": scopeOf(s, state.Text("scope")),
 	}

@@ -129,8 +129,8 @@ func (s *Step) Rest() *Result {
 		return s.Result(summary)
 	}
 	remedy := "`hone init` starts a new one"
-	if summary.Status == status.Blocker || summary.Status == status.UserStop {
-		remedy = "`autoresearch resume` lets the next step go on"
+	if state := s.Mirror.State(); state != nil && state.Text("status") != statefile.Completed {
+		remedy = "`hone autoresearch resume` lets the next step go on, and " + remedy
 	}
 	r := idle(fmt.Sprintf("run %s has ended (%s); %s", s.Run.ID, text.Line(summary.Reason, 200), remedy))
 	r.Summary = &summary
