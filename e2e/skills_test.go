@@ -3,9 +3,12 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/hone/hone/internal/cli"
+	"github.com/hone/hone/internal/settings"
 	"github.com/hone/hone/internal/skills"
 )
 
@@ -26,4 +29,32 @@ func TestSkillsInstallAndUninstall(t *testing.T) {
 	equal(t, "checkout", p.Git("status", "--porcelain"), "?? .agents/")
 	p.hone("skills", "install", "--agent", "emacs").exits(2, "choose from claude")
 	p.hone("skills", "instal").exits(2)
+}
+
+func TestSkillsNameOnlyWhatHoneHas(t *testing.T) {
+	t.Parallel()
+	call := regexp.MustCompile("(?m)(?:`|^ +)hone ([a-z]+(?: update| stop)?)([^`\n]*)")
+	for _, name := range skills.Names {
+		for _, m := range call.FindAllStringSubmatch(skills.Text(name), -1) {
+			cmd, _, err := (&cli.App{}).Root().Find(strings.Fields(m[1]))
+			if err != nil {
+				t.Errorf("%s: %v", name, err)
+				continue
+			}
+			for word := range strings.FieldsSeq(m[2]) {
+				if flag, ok := strings.CutPrefix(word, "--"); ok && flag != "help" && cmd.Flags().Lookup(flag) == nil {
+					t.Errorf("%s: hone %s has no %s", name, m[1], word)
+				}
+			}
+		}
+	}
+	example := regexp.MustCompile("(?s)```yaml\n(.*?) *```").FindStringSubmatch(skills.Text("autoresearch"))[1]
+	given := settings.New()
+	err := given.Apply("hone.yaml", example)
+	if err == nil {
+		_, err = given.Contract()
+	}
+	if err != nil {
+		t.Errorf("the example contract: %v", err)
+	}
 }

@@ -42,6 +42,9 @@ func (p *progress) footer(now time.Time, width int) []line {
 // result gives the sparkline what room the words leave.
 func (p *progress) result(width int) line {
 	words := standing(p.summary, width-len(margin))
+	if words == nil && len(p.points) >= 2 {
+		words = line{{faint, "now "}, {plain, text.Line(narrate.Value(&p.points[len(p.points)-1].value, p.summary.Unit), 30)}}
+	}
 	room := width - len(margin) - words.width() - 2
 	if p.summary.Metric == "" { // an outcome is prose, and can be cut
 		room = width / 4
