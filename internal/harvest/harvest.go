@@ -102,17 +102,20 @@ func startsWithDigit(s string) bool { return strings.IndexAny(strings.TrimSpace(
 var (
 	finished = lazily(`(?i)^(?:none|nothing|n/a|converged|all done|no(?: further| more| remaining| open)? (?:work|next steps|steps|actions?|blockers|changes))` +
 		`(?: (?:is|are|left|remains?|remaining|needed|required|identified|further|more|else|to do|at this time|for now))*(?:$|\s*[.,;:!()—–]|\s+-)`)
-	// A remark may follow "none", unless it takes the word back.
+	// A remark may follow "none" if it says the same, and does not take the word back.
+	confirms  = lazily(`(?i)\b(?:converged|complete|completed|done|finished|merged|met|resolved|pass|passes|nothing|no further)\b`)
 	takenBack = lazily(`(?i)\b(?:but|except|however|though|although|apart from|other than|still|should|must|needs? to|todo)\b`)
 )
 
 func saysFinished(line string) bool {
 	content, isItem := outline.Item(line)
-	content = strings.Trim(content, "*_`() ")
+	content = strings.Trim(strings.ReplaceAll(content, "**", ""), "*_`() ")
 	if strings.EqualFold(strings.TrimRight(content, ".!"), "done") {
 		return !isItem // as a bullet it can be a task's name
 	}
-	return finished().MatchString(content) && !takenBack().MatchString(content)
+	opening := finished().FindString(content)
+	remark := strings.Trim(content[len(opening):], ".! ")
+	return opening != "" && (remark == "" || confirms().MatchString(remark) && !takenBack().MatchString(remark))
 }
 
 func tagged(l outline.Line) bool {
@@ -178,7 +181,7 @@ var (
 )
 
 func stopSections(lines outline.Lines) (Verdict, string) {
-	for _, body := range lines.Sections("out-of-sample", "out of sample", "stop condition", "stop conditions", "evidence-backed stop") {
+	for _, body := range lines.Sections("out of sample", "stop condition", "stop conditions", "evidence backed stop") {
 		if reason := strings.Join(strings.Fields(body.String()), " "); saysStop().MatchString(notAStop().ReplaceAllString(reason, "")) {
 			return Stop, reason
 		}

@@ -25,6 +25,7 @@ func TestRead(t *testing.T) {
 		{"none with a remark", "## Next steps\n**None** — all tests pass.", done("section")},
 		{"no further work", "## Remaining work\nNo further work is needed.", done("section")},
 		{"none taken back", "## Next steps\nNone, but the docs are stale", next("section", "None, but the docs are stale")},
+		{"none, then work", "## Next steps\nNo blockers. Write the parser", next("section", "No blockers. Write the parser")},
 		{"every bullet", "## Next steps\n- one\n  more\n- two\n\n## Other\n- no", next("section", "- one\n  more\n- two")},
 		{"a stop beside a section", "## Next steps\n- one\n\nSTOP: no gain out of sample", stop("marker", "no gain out of sample")},
 		{"a stop as a bullet", "## Next steps\n- **STOP:** enough", stop("marker", "enough")},

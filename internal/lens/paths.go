@@ -77,7 +77,9 @@ func asPath(word string, isFolder func(string) bool) (string, bool) {
 // Files returns the files that a prompt would change: those under its Files
 // heading, or without one, every file that it cites.
 func Files(prompt string) []string {
-	listed := outline.Parse(prompt).Sections("files", "files to change", "files to modify", "files to touch")
+	listed := outline.Parse(prompt).SectionsFunc(func(title string) bool {
+		return slices.Contains([]string{"files", "files to change", "files to modify", "files to touch"}, title)
+	})
 	if len(listed) > 0 {
 		prompt = ""
 		for _, section := range listed {

@@ -105,13 +105,22 @@ func (l Line) Blank() bool {
 	return s == "" || l.Fence == 0 && (comment || strings.Trim(s, "-=*_ ") == "")
 }
 
-// Sections returns the body of each section whose title starts with one of
-// names, which are in lower case. Case, numbering and emphasis do not count.
+// Sections returns the body of each section whose title starts with the words
+// of one of names, which are in lower case. Case, numbering and emphasis do not count.
 func (lines Lines) Sections(names ...string) []Lines {
+	return lines.SectionsFunc(func(title string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(title+" ", name+" ") })
+	})
+}
+
+// SectionsFunc returns the body of each section whose title is wanted. It passes
+// a title as its words in lower case.
+func (lines Lines) SectionsFunc(wanted func(title string) bool) []Lines {
 	var sections []Lines
 	for i := 0; i < len(lines); i++ {
 		heading := lines[i]
-		if heading.Level == 0 || !slices.ContainsFunc(names, heading.titled) {
+		words := strings.FieldsFunc(strings.ToLower(heading.Title), func(r rune) bool { return !unicode.IsLetter(r) })
+		if heading.Level == 0 || !wanted(strings.Join(words, " ")) {
 			continue
 		}
 		body := lines[i+1:]
@@ -122,14 +131,6 @@ func (lines Lines) Sections(names ...string) []Lines {
 		i += len(body)
 	}
 	return sections
-}
-
-func (l Line) titled(name string) bool {
-	title := strings.TrimLeftFunc(strings.ToLower(l.Title), func(r rune) bool { return !unicode.IsLetter(r) })
-	rest, found := strings.CutPrefix(strings.Join(strings.Fields(title), " "), name)
-	// "Next steps (optional)" is that section. "Files to read" is not "Files".
-	rest = strings.TrimLeft(rest, " ")
-	return found && (rest == "" || !unicode.IsLetter([]rune(rest)[0]))
 }
 
 // Item returns a list item's text without its bullet or number.

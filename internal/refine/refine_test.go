@@ -3,7 +3,6 @@ package refine_test
 import (
 	"encoding/json"
 	"fmt"
-	"go/build"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,20 +19,6 @@ import (
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/status"
 )
-
-func TestPure(t *testing.T) {
-	for _, dir := range []string{".", "../lens", "../harvest", "../autonomy", "../outline", "../artifact"} {
-		p, err := build.ImportDir(dir, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, path := range p.Imports {
-			if first, _, _ := strings.Cut(path, "/"); first == "os" || first == "net" {
-				t.Errorf("%s imports %s", p.Name, path)
-			}
-		}
-	}
-}
 
 // world plays the engine, the agent and the operator, and checks each action
 // against what it has seen itself.

@@ -121,7 +121,7 @@ func (p *preflight) variables(context.Context) (err error) {
 	if spec.Continue {
 		iterations, caps := 5, budget.Caps{Duration: 6 * time.Hour}
 		fromEnv(settings.Count(&iterations), loop("MAX_ITERATIONS")...)
-		fromEnv(settings.Duration(&caps.Duration), loop("TIME_CAP")...)
+		fromEnv(seconds{settings.Duration(&caps.Duration)}, loop("TIME_CAP")...)
 		fromEnv(settings.Tokens(&caps.Tokens), loop("TOKEN_CAP")...)
 		spec.Iterations, spec.Caps.Duration = cmp.Or(spec.Iterations, iterations), cmp.Or(spec.Caps.Duration, caps.Duration)
 		spec.Caps.Tokens = cmp.Or(spec.Caps.Tokens, caps.Tokens)
@@ -133,6 +133,16 @@ func (p *preflight) variables(context.Context) (err error) {
 		spec.Caps.Tokens, spec.TokensAssumed = 2_000_000, true
 	}
 	return err
+}
+
+// seconds is a duration in which a bare number is allowed.
+type seconds struct{ pflag.Value }
+
+func (s seconds) Set(text string) error {
+	if strings.Trim(text, "0123456789") == "" {
+		text += "s"
+	}
+	return s.Value.Set(text)
 }
 
 func (p *preflight) target(context.Context) error {
