@@ -23,8 +23,9 @@ import (
 
 // Limits on one file.
 const (
-	MaxBytes = 16 << 20
-	maxLines = 200_000
+	MaxBytes    = 16 << 20
+	maxLines    = 200_000
+	maxRowBytes = 64 << 10
 	// maxHistories bounds the runs that one import creates.
 	maxHistories = 200
 	maxColumns   = 200

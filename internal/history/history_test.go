@@ -190,6 +190,7 @@ func TestRefusals(t *testing.T) {
 		"{\n  \"phase\": \"plan\"\n}":                           "not the state of an autoresearch run",
 		"{\n  \"a\": 1,\n}":                                     "line 3: this is not valid JSON",
 		`[{"metric":1,"status":"keep"}]`:                        "one object to a line",
+		strings.Repeat("x", maxRowBytes+1):                      "line 1 is longer",
 		strings.Repeat("x\n", maxLines+1):                       "split it",
 	} {
 		if _, err := Parse(source, Options{}); err == nil || !strings.Contains(err.Error(), want) {

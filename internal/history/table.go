@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -35,6 +36,9 @@ func (r tableRow) cell(i int) string {
 }
 
 func (r *reader) readTables(lines []string, o Options) error {
+	if i := slices.IndexFunc(lines, func(line string) bool { return len(line) > maxRowBytes }); i >= 0 {
+		return fmt.Errorf("line %d is longer than %d KB, the limit for a row of a table; shorten it", i+1, maxRowBytes>>10)
+	}
 	tables := r.findTables(lines)
 	if len(tables) == 0 {
 		return errNoTable
@@ -64,7 +68,8 @@ func (r *reader) findTables(lines []string) []*table {
 	var tables []*table
 	var t *table
 	stated := map[string]string{}
-	for i, used := 0, 1; i < len(lines); i += used {
+	var used int
+	for i := 0; i < len(lines); i += used {
 		used = 1
 		if strings.Trim(lines[i], " \t|-:=+,;\"`") == "" {
 			continue // a rule, a fence or an empty row
@@ -194,7 +199,9 @@ func (t *table) entry(row tableRow, columns []int) entry {
 				parts = append(parts, cell)
 			}
 		}
-		return strings.Join(slices.Compact(parts), "; ")
+		// A change_summary is often the hypothesis again, as a commit's subject.
+		repeats := func(a, b string) bool { return strings.HasSuffix(a, b) || strings.HasSuffix(b, a) }
+		return strings.Join(slices.CompactFunc(parts, repeats), "; ")
 	}
 	e := entry{
 		line: row.line, status: get(statusColumn), commit: get(commitColumn), stamp: get(timeColumn),
