@@ -128,7 +128,7 @@ func (s *Server) listing(id string) listing {
 }
 
 func isOpen(s status.Summary) bool {
-	return s.Status == status.Running || s.Status == status.Waiting || s.Status == status.Interrupted
+	return !s.Imported && (s.Status == status.Running || s.Status == status.Waiting || s.Status == status.Interrupted)
 }
 
 func (s *Server) describe(st *state, seen string) error {

@@ -22,6 +22,8 @@ const (
 	floor = plotHeight + 8
 	// bandWidth is the half-width of the noise band, in standard deviations of one sample.
 	bandWidth = 2
+	// maxAxisUnit is the longest unit that fits beside each value of the axis.
+	maxAxisUnit = 3
 )
 
 // ErrNoChart means that a run has no values to draw.
@@ -144,8 +146,12 @@ func (c *chart) axes(s status.Summary, rows []status.Row) {
 		c.XTicks = append(c.XTicks, label{share(c.xOf(int(at)), plotWidth), strconv.Itoa(int(at))})
 	}
 	level := func(v float64, text string) label { return label{share(c.yOf(v), plotHeight), text} }
+	unit := s.Unit
+	if len(unit) > maxAxisUnit {
+		unit, c.Caption = "", s.Unit+", "+c.Caption
+	}
 	for _, at := range c.y.ticks(7) {
-		c.YTicks = append(c.YTicks, level(at, metric.Format(at, s.Unit)))
+		c.YTicks = append(c.YTicks, level(at, metric.Format(at, unit)))
 	}
 	c.YTicks = slices.CompactFunc(c.YTicks, func(a, b label) bool { return a.Text == b.Text })
 	if first := firstBaseline(rows); first != nil && s.Keeps > 0 {

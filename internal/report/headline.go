@@ -43,7 +43,11 @@ func Claim(s status.Summary) (claim, class string) {
 func headlineOf(s status.Summary) headline {
 	switch {
 	case !hasMetric(s):
-		return headline{Claim: sentence(cmp.Or(s.Reason, words(s.Status))), Values: sentence(s.Outcome), Tone: statusTone(s.Status)}
+		h := headline{Claim: sentence(cmp.Or(s.Reason, words(s.Status))), Values: sentence(s.Outcome), Tone: statusTone(s.Status)}
+		if s.Status == status.CapReached || s.Status == status.BudgetReached {
+			h.Tone = unsure // without a metric, a cap means unfinished work
+		}
+		return h
 	case s.Imported && (s.Baseline == nil || s.Best == nil):
 		h := headline{Claim: "No values to compare", Basis: importBasis, Tone: neutral}
 		if s.Best != nil {

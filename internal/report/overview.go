@@ -44,6 +44,9 @@ func (r *Run) Result() (template.HTML, error) {
 	if data.State == words(s.Status) || sentence(data.State) == data.Headline.Claim {
 		data.State = ""
 	}
+	if s.Imported {
+		data.State = strings.TrimPrefix(data.State, "imported ")
+	}
 	return render("result", data)
 }
 
@@ -87,7 +90,7 @@ type keep struct {
 func (r *Run) Progress() (template.HTML, error) {
 	s, rows := r.Summary, r.log().verdicts
 	if !hasMetric(s) {
-		return "", nil
+		return render("changes", s)
 	}
 	all := keeps(rows)
 	shown := largest(s, rows)
@@ -143,6 +146,11 @@ func (r *Run) Notes() (template.HTML, error) {
 	if m, ok := r.view.Record.(*loop.Machine); ok {
 		data.Contract = m.Contract.Clauses()
 		data.Lessons = append(data.Lessons, learnt(runfiles.Lessons(r.Summary.RunID, "", m))...)
+	}
+	if imported, ok := r.view.Record.(interface{ Lessons() []string }); ok {
+		for _, lesson := range imported.Lessons() {
+			data.Lessons = append(data.Lessons, contract.Clause{Label: "Imported", Text: strings.TrimSpace(lesson)})
+		}
 	}
 	for _, clauses := range [][]contract.Clause{data.Lessons, data.Contract} {
 		for i := range clauses {
