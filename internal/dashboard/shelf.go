@@ -19,7 +19,7 @@ type shelf struct {
 
 type folded struct {
 	view *view.View
-	// err is why the journal could not be read when it was as described by file.
+	// err is remembered until file changes, or a damaged journal would be replayed at every request.
 	err  error
 	file os.FileInfo
 }
@@ -41,21 +41,17 @@ func (s *shelf) view(id string) (*view.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := s.folded[run.ID]
-	same := f != nil && os.SameFile(f.file, file)
-	switch {
-	case same && f.err == nil:
-		f.err = f.view.Refresh()
-	case !same || !f.file.ModTime().Equal(file.ModTime()):
-		f = &folded{}
-		f.view, f.err = view.Open(run)
-		if s.folded == nil {
-			s.folded = map[string]*folded{}
+	if f := s.folded[run.ID]; f != nil && os.SameFile(f.file, file) {
+		if f.err == nil && f.view.Refresh() == nil {
+			return f.view, nil
 		}
-		s.folded[run.ID] = f
+		if f.err != nil && f.file.ModTime().Equal(file.ModTime()) {
+			return nil, f.err
+		}
 	}
-	f.file = file
-	return f.view, f.err
+	v, err := view.Open(run)
+	s.folded[run.ID] = &folded{v, err, file}
+	return v, err
 }
 
 // summary folds a run only if its checkpoint will not do.

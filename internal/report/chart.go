@@ -258,8 +258,9 @@ func failed(row status.Row) bool {
 	case status.GuardFailed, status.HoldoutFailed, status.ConstraintFailed, status.OutOfScope,
 		status.Suppression, status.Crash, status.Timeout, status.NoMetric:
 		return true
+	default:
+		return row.Status == status.Blocked
 	}
-	return row.Status == status.Blocked
 }
 
 // SVG writes the chart as a file of its own.

@@ -76,7 +76,7 @@ func measured(s status.Summary, fresh status.Headline) headline {
 	e := fresh.Effect
 	h := headline{
 		Values: change(s, fresh.Start, fresh.Final), Tone: good,
-		Basis: fmt.Sprintf("Measured afresh, on %s of samples that decided nothing.", count(fresh.Pairs, "pair")),
+		Basis: fmt.Sprintf("Measured afresh, on %s of samples not used in any decision.", count(fresh.Pairs, "pair")),
 	}
 	h.Claim, h.Interval, _ = strings.Cut(strings.TrimSuffix(e.String(), ")"), " (")
 	switch {
@@ -140,8 +140,9 @@ func statusTone(s status.Status) tone {
 		return bad
 	case status.Interrupted:
 		return unsure
+	default:
+		return neutral
 	}
-	return neutral
 }
 
 func words[S ~string](s S) string { return strings.ReplaceAll(string(s), "_", " ") }

@@ -34,7 +34,7 @@ func sampleRun() (status.Summary, []status.Row) {
 func TestMarkdown(t *testing.T) {
 	const want = `## Parse faster
 
-**25.0% better** (95% interval 20.0% to 30.0%): time 200 ms → 150 ms. Measured afresh, on 10 pairs of samples that decided nothing.
+**25.0% better** (95% interval 20.0% to 30.0%): time 200 ms → 150 ms. Measured afresh, on 10 pairs of samples not used in any decision.
 
 > [!WARNING]
 > There is no guard.
