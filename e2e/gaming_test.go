@@ -145,3 +145,16 @@ func TestMeasure(t *testing.T) {
 	p.hone("measure", "--metric", "problems", "--verify", ":", "--if-missing", "0").exits(0, "0")
 	p.hone("measure", "--metric", "wall", "--verify", "echo 'ok  	example.com/x	(cached)'").exits(1, "cached")
 }
+
+func TestYardstickInsideTheScopeIsFoundThroughScriptsAndMake(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{
+		"Makefile": "perf:\n\t@sh src/verify.sh\n", "src/verify.sh": ". src/measure_lib.sh\n. src/impl.sh\n",
+		"src/measure_lib.sh": ":\n", "src/impl.sh": "sh score.sh\n", "src/deep/secrets/key": "k\n", "src/heldback_check.sh": "sh score.sh\n",
+	})
+	p.run(byIteration("echo >> src/verify.sh", "echo >> src/measure_lib.sh", "echo >> src/deep/secrets/key"), 3,
+		"--verify", `make perf 2>/dev/null || sh "src/$(echo verify).sh"`, "--forbid", "secrets", "--holdout", "sh src/heldback_check.sh").
+		exits(0, "Verify runs or reads src/impl.sh").finishes()
+	p.wantVerdicts("out_of_scope", "out_of_scope", "out_of_scope")
+	lacks(t, p.note("prompt.3.modify"), "heldback")
+}

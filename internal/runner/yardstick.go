@@ -23,14 +23,18 @@ func (p *preflight) scope(ctx context.Context) error {
 	if len(unmatched) > 0 {
 		p.warn("--scope %s matches no committed file yet.", few(unmatched))
 	}
-	p.freeze(ctx)
+	read := func(file string) (string, bool) {
+		content, err := p.site.Repo.ReadFile(ctx, p.c.Start, file)
+		return string(content), err == nil
+	}
+	p.freeze(read)
 	editable := rules.Editable(p.files)
 	if len(editable) == 0 {
-		return fmt.Errorf("every file in --scope %s is forbidden or frozen as part of the yardstick; name the file to improve itself with --scope",
+		return fmt.Errorf("every file in --scope %s is forbidden or frozen as part of the yardstick; name the file to improve itself with --scope, or see --allow-tests",
 			few(rules.Allow))
 	}
-	if named := scope.Named(p.c.Verify, editable); len(named) > 0 {
-		p.warn("Verify names %s, which is in scope. If that code prints the metric, a change could fake it; a guard or --holdout can catch that.", few(named))
+	if used := rules.Editable(scope.Yardstick([]string{p.c.Verify}, p.files, read)); len(used) > 0 {
+		p.warn("Verify runs or reads %s, in scope. If that is part of the measuring, a change could fake the metric: --forbid it.", few(used))
 	}
 	return nil
 }
@@ -45,22 +49,18 @@ func (p *preflight) scopeHint(entry string) string {
 	return "check the path with `git ls-files`, or add --include-dirty if it is not committed yet"
 }
 
-// freeze takes hone's own files and the commands' cases out of the scope and,
-// when the scope is the whole repository, the scripts that measure it. A narrower
-// scope was chosen with care, and a script inside it may be the thing to improve.
-func (p *preflight) freeze(ctx context.Context) {
+// freeze takes hone's own files and what looks like the yardstick out of the scope
+// and, when the scope is the whole repository, every script that the commands run.
+// A narrower scope was chosen with care, and a script in it may be the subject.
+func (p *preflight) freeze(read func(string) (string, bool)) {
 	rules := &p.c.Scope
 	frozen := []string{"hone.yaml", "autoresearch-config.json", statefile.StateName, statefile.ResultsName, p.c.Log, p.c.Lessons}
 	if p.FreezeNamed {
 		frozen = append(frozen, scope.Yardstick(p.commands(), p.files, nil)...)
 	}
-	read := func(file string) (string, bool) {
-		content, err := p.site.Repo.ReadFile(ctx, p.c.Start, file)
-		return string(content), err == nil
-	}
 	wholeRepository := slices.ContainsFunc(rules.Allow, isWholeRepository)
 	for _, file := range scope.Yardstick(p.commands(), p.files, read) {
-		if holdsCases(file) || (wholeRepository && isRecipe(file, read)) {
+		if looksLikeYardstick(file) || (wholeRepository && isRecipe(file, read)) {
 			frozen = append(frozen, file)
 		}
 	}
@@ -86,13 +86,13 @@ func isRecipe(file string, read func(string) (string, bool)) bool {
 	return strings.HasSuffix(strings.ToLower(file), "makefile") || (strings.HasPrefix(first, "#!") && strings.Contains(first, "sh"))
 }
 
-// holdsCases reports whether a file that the commands read is named like their input.
-func holdsCases(file string) bool {
+// looksLikeYardstick reports whether a file that the commands use is named like a
+// measuring script or its input.
+func looksLikeYardstick(file string) bool {
+	names := []string{"cases", "inputs", "expected", "queries", "workload", "corpus"}
 	if !slices.Contains([]string{"", ".txt", ".list", ".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml"}, path.Ext(file)) {
-		return false
+		names = []string{"verify", "measure", "eval", "evaluate", "score", "scorer", "check", "checker", "guard", "holdout", "harness", "perf", "size"}
 	}
-	words := strings.FieldsFunc(strings.ToLower(file), func(r rune) bool { return !unicode.IsLetter(r) })
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"cases", "inputs", "expected", "queries", "workload", "corpus"}, word)
-	})
+	words := strings.FieldsFunc(strings.ToLower(path.Base(file)), func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(names, word) })
 }

@@ -23,7 +23,7 @@ const (
 // Rules are the limits of one run.
 //
 // An entry of Allow or Forbid is a file, a folder or a glob (*, **, ?, [], {}),
-// counted from the root. A glob without a slash allows only at the root, but
+// counted from the root. An entry without a slash allows only at the root, but
 // forbids at any depth: a misread entry errs towards protecting a file.
 type Rules struct {
 	Allow             []string `json:"allow,omitempty"`
@@ -133,7 +133,7 @@ func covers(entry, file string) bool {
 }
 
 func forbids(entry, file string) bool {
-	anyDepth := isGlob(entry) && !strings.Contains(strings.TrimSuffix(entry, "/"), "/")
+	anyDepth := !strings.Contains(strings.TrimSuffix(entry, "/"), "/")
 	return covers(entry, file) || anyDepth && covers("**/"+entry, file)
 }
 

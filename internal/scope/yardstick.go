@@ -123,7 +123,10 @@ func (t *tracer) runner(program string, args, folders []string, depth int) {
 	switch program {
 	case "make", "gmake":
 		for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
-			t.name(name, folders, false, depth)
+			for _, makefile := range t.resolve(name, folders) {
+				t.found[makefile] = true
+				t.makeRecipes(makefile, args, depth)
+			}
 		}
 	case "just":
 		t.name("[Jj]ustfile", folders, false, depth)
@@ -131,6 +134,23 @@ func (t *tracer) runner(program string, args, folders []string, depth int) {
 		for _, manifest := range t.resolve("package.json", folders) {
 			t.found[manifest] = true
 			t.packageScripts(manifest, args, depth)
+		}
+	}
+}
+
+// makeRecipes follows the recipes of the named targets, but not those of their
+// prerequisites, which mostly build the subject.
+func (t *tracer) makeRecipes(makefile string, targets []string, depth int) {
+	source, _ := t.read(makefile)
+	wanted := false
+	for line := range strings.Lines(source) {
+		if recipe, ok := strings.CutPrefix(line, "\t"); ok {
+			if key := makefile + unknown + line; wanted && !t.followed[key] {
+				t.followed[key] = true
+				t.script(strings.TrimLeft(recipe, "@-+ "), []string{path.Dir(makefile)}, depth+1)
+			}
+		} else if names, _, isRule := strings.Cut(line, ":"); isRule {
+			wanted = slices.ContainsFunc(strings.Fields(names), func(name string) bool { return slices.Contains(targets, name) })
 		}
 	}
 }
