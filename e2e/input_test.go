@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -30,7 +31,8 @@ func TestBadInputGetsOneClearMessage(t *testing.T) {
 	} {
 		p.run(countDown, 1, flags...).exits(2, want)
 	}
-	p.hone("run", "Goal", "--metric", "score").exits(2, "--direction, --verify, --scope")
+	p.hone("run", "Goal", "--metric", "score").exits(3, "--direction, --verify, --scope")
+	p.hone("run", "Goal", "--metric", "score", "--yes").exits(2, "--direction, --verify, --scope")
 	base := []string{"run", "Goal", "--metric", "score", "--direction", "lower", "--verify", "sh score.sh", "--yes"}
 	p.hone(append(base, "--scope", "sauce", "--agent-cmd", ":")...).exits(2, "--scope sauce matches no committed file")
 	p.hone(append(base, "--scope", "src", "--agent-cmd", ":", "--background")...).exits(2, "add --iterations")
@@ -129,4 +131,28 @@ func TestDoctorFindsAStandIn(t *testing.T) {
 	p.hone("doctor").exits(0, "git version", "no agent found")
 	p.standIn("codex", "echo codex-cli 9.8.7")
 	p.hone("doctor").exits(0, "codex is the default", "9.8.7")
+}
+
+func TestApprovedGuardCannotBeDroppedQuietly(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"hone.yaml": settingsFile + "guard: sh check.sh\n"})
+	p.hone("approve", "--yes").exits(0)
+	p.Write("hone.yaml", settingsFile)
+	p.hone("run", "--yes", "--agent-cmd", countDown).exits(3, "no longer has the guard")
+}
+
+func TestLinksPlantedInGitAreNotWrittenThrough(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.leave("victim", "intact\n")
+	p.Sh("mkdir -p .git/info; ln -sf " + p.scratch + "/victim .git/info/exclude")
+	dir := ".git/hone/runs/" + p.run(countDown, 1).finishes().RunID
+
+	p.Sh("ln -sf " + p.scratch + "/made " + dir + "/lock")
+	p.hone("status").exits(0)
+	p.hone("steer", "x").exits(2, "is a link")
+	p.hone("resume", "--iterations", "1").exits(1, "is a link")
+	equal(t, "files outside", readTree(t, p.scratch), "intact\n")
+	_, err := os.Stat(p.scratch + "/made")
+	equal(t, "the lock's target was made", err == nil, false)
 }

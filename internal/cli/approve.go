@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,6 +58,10 @@ func (app *App) approveDraft(ctx context.Context, d *draft, f *approvalFlags) er
 	seenBefore := stored.Version > 0 && stored.Settings == d.settings.File.Digest
 	byOperator := gate.Stated["verify"] != "" && d.settings.FromFile("verify")
 
+	if dropped := droppedChecks(stored, d); len(dropped) > 0 && (f.yes || !app.Terminal) {
+		return refusef("%s no longer has the %s that you approved, so nothing was run; if that is intended, run `hone approve`",
+			d.settings.File.Name, strings.Join(dropped, " and "))
+	}
 	if err := app.confirmBoundary(ctx, &d.contract); err != nil {
 		return err
 	}
@@ -75,6 +80,18 @@ func (app *App) approveDraft(ctx context.Context, d *draft, f *approvalFlags) er
 		return refusef("not approved; nothing was run")
 	}
 	return nil
+}
+
+// droppedChecks names the approved safeguards that the settings file has lost.
+func droppedChecks(stored trust.Approval, d *draft) []string {
+	var dropped []string
+	for _, g := range stored.Grants {
+		isCheck := g.Setting == "guard" || g.Setting == "holdout"
+		if isCheck && d.settings.FromFile("verify") && stored.Settings != d.settings.File.Digest && !d.settings.Given(g.Setting) {
+			dropped = append(dropped, g.Setting)
+		}
+	}
+	return dropped
 }
 
 func (app *App) confirmBoundary(ctx context.Context, c *contract.Contract) error {
@@ -98,6 +115,10 @@ func (f *approvalFlags) checkRun(s *site.Site, run *runs.Run, grants []contract.
 	gate, err := f.gate(s, run.Dir)
 	if err != nil {
 		return err
+	}
+	// A run with no command still has a prompt for the user's agent.
+	if own, err := s.Trust().Load(run.Dir); err != nil || (len(grants) == 0 && own.Version == 0) {
+		return cmp.Or(err, refusef("run %s was not started on this machine, so nothing was run; read it with `hone status`, then run `hone approve --run %[1]s`", run.ID))
 	}
 	if gaps := gate.Gaps(grants); len(gaps) > 0 {
 		return refusef("run %s holds settings that are not approved on this machine, so nothing was run:\n%sRead them, then run `hone approve --run %s`.",

@@ -9,6 +9,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hone/hone/internal/event"
@@ -87,6 +88,10 @@ func (e *Engine[A, O]) record(ev event.Event[A, O]) error {
 func (e *Engine[A, O]) apply(ev event.Event[A, O]) error {
 	switch {
 	case ev.Started != nil:
+		// Ids become the names of files and refs.
+		if id := (*ev.Started).Head().ID; !runs.ValidID(strings.ReplaceAll(id, ".", "_")) {
+			return fmt.Errorf("%q is not an action's id", id)
+		}
 		e.unfinished = append(e.unfinished, *ev.Started)
 	case ev.Finished != nil:
 		e.unfinished = slices.DeleteFunc(e.unfinished, func(a A) bool { return a.Head().ID == ev.Finished.ID })

@@ -53,7 +53,7 @@ func SyncLessons(s *site.Site, name string, entries []lessons.Entry) error {
 		}
 	}
 	merge := func(file string) string { return lessons.Merge(file, entries) }
-	return rewriteWith(s, path, merge, func(after string) error { return textfile.WriteLike(path, after, maxFile) })
+	return rewriteWith(s, path, merge, func(after string) error { return textfile.WriteLike(s.Runs().Dir, path, after, maxFile) })
 }
 
 // Lessons returns the newest of what a run has to tell later ones, oldest first:

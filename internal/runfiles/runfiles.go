@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/gofrs/flock"
 
@@ -50,11 +51,11 @@ func read(path string) (string, error) {
 // rewrite replaces a file with edit's version of it, under a lock that keeps
 // two runs from losing each other's writing.
 func rewrite(s *site.Site, path string, edit func(string) string) error {
-	return rewriteWith(s, path, edit, func(after string) error { return textfile.Write(path, []byte(after)) })
+	return rewriteWith(s, path, edit, func(after string) error { return textfile.WriteVia(s.Runs().Dir, path, []byte(after)) })
 }
 
 func rewriteWith(s *site.Site, path string, edit func(string) string, write func(string) error) error {
-	lock := flock.New(filepath.Join(s.Runs().Dir, ".files.lock"))
+	lock := flock.New(filepath.Join(s.Runs().Dir, ".files.lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NOFOLLOW))
 	if err := lock.Lock(); err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -128,9 +127,10 @@ func (r *Runner) begin(ctx context.Context) (err error) {
 	if r.Rehearsal {
 		return nil
 	}
-	if err := errors.Join(r.Site.Repo.Pin(ctx, r.Run.Refs()+"start", c.Start), runfiles.Exclude(r.Site, c.Log, c.Lessons)); err != nil {
+	if err := r.Site.Repo.Pin(ctx, r.Run.Refs()+"start", c.Start); err != nil {
 		return err
 	}
+	r.warnOnce(runfiles.Exclude(r.Site, c.Log, c.Lessons))
 	// A keep that was cut off may already have moved the branch past Head.
 	if len(r.Engine.Unfinished()) == 0 {
 		if _, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), r.Machine.Head); err != nil {

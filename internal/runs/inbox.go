@@ -34,6 +34,9 @@ func (r *Run) Steer(guidance string) error {
 func (r *Run) inbox() string { return filepath.Join(r.Dir, "inbox") }
 
 func (r *Run) send(c event.Control) error {
+	if err := r.CheckPlain(); err != nil {
+		return err
+	}
 	data, err := json.Marshal(c)
 	if err != nil {
 		return err

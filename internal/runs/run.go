@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -63,8 +66,26 @@ func (r *Run) Workspaces(home string) string {
 // under home because a repository must not choose which processes get ended.
 func (r *Run) Ledger(home string) string { return filepath.Join(r.Workspaces(home), "children") }
 
+// CheckPlain fails if the run's folder holds anything but files and folders. hone
+// makes no links there, and one from an archive would send its writing elsewhere.
+func (r *Run) CheckPlain() error {
+	return filepath.WalkDir(r.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || entry.Type().IsRegular() {
+			return nil // a file that has just gone is no link
+		}
+		return notPlain(path)
+	})
+}
+
+func notPlain(path string) error {
+	return fmt.Errorf("%s is a link or a special file, which hone never makes there; remove it", path)
+}
+
 // Lock makes this process the run's only driver, until it calls release or dies.
 func (r *Run) Lock() (release func(), err error) {
+	if err := r.CheckPlain(); err != nil {
+		return nil, err
+	}
 	// Live holds the lock for an instant, which must not pass for a driver.
 	ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
 	defer cancel()
@@ -81,7 +102,7 @@ func (r *Run) Lock() (release func(), err error) {
 
 // Live reports whether some process is driving the run.
 func (r *Run) Live() bool {
-	lock := flock.New(filepath.Join(r.Dir, "lock"))
+	lock := flock.New(filepath.Join(r.Dir, "lock"), flock.SetFlag(os.O_RDONLY|syscall.O_NONBLOCK))
 	defer lock.Close()
 	locked, err := lock.TryRLock()
 	return err == nil && !locked

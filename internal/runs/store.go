@@ -53,6 +53,16 @@ func InHome(home, folder string) Store {
 	return Store{filepath.Join(home, "folders", Key(folder), "runs")}
 }
 
+// checkPlain is Run.CheckPlain for the folders above the runs.
+func (s Store) checkPlain() error {
+	for _, path := range []string{filepath.Dir(s.Dir), s.Dir} {
+		if info, err := os.Lstat(path); err == nil && !info.IsDir() {
+			return notPlain(path)
+		}
+	}
+	return nil
+}
+
 // NewID returns an id that sorts by time and is valid in a branch name.
 func NewID(now time.Time) string {
 	return fmt.Sprintf("%s-%04x", now.Format("20060102-150405"), now.Nanosecond()>>14)
@@ -80,6 +90,9 @@ func (s Store) Create(id, kind string, spec any) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkPlain(); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(s.Dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -101,6 +114,9 @@ func (s Store) Create(id, kind string, spec any) (*Run, error) {
 // Open returns the run with that id, or the newest when id is empty. A part
 // stands for the run that it belongs to.
 func (s Store) Open(id string) (*Run, error) {
+	if err := s.checkPlain(); err != nil {
+		return nil, err
+	}
 	if id == "" {
 		ids, err := s.List()
 		if err != nil {

@@ -75,26 +75,33 @@ func tooLarge(limit int64) error {
 // Write replaces the file at path in one step, keeping its mode and making its
 // folder. A symbolic link is replaced, not followed. The data survives a crash
 // of the process, but is not synced against a loss of power.
-func Write(path string, data []byte) error {
-	if err := replace(path, data); err != nil {
+func Write(path string, data []byte) error { return WriteVia(filepath.Dir(path), path, data) }
+
+// WriteVia is Write with the draft made in the folder drafts, so that a crash
+// leaves nothing beside path. That holds only within one file system.
+func WriteVia(drafts, path string, data []byte) error {
+	err := replace(drafts, path, data)
+	if errors.Is(err, syscall.EXDEV) {
+		err = replace(filepath.Dir(path), path, data)
+	}
+	if err != nil {
 		return describe("write", path, err)
 	}
 	return nil
 }
 
-// WriteLike is [Write] for an edited version of the text that [Read] returned.
+// WriteLike is [WriteVia] for an edited version of the text that [Read] returned.
 // The file keeps its encoding and its line ends.
-func WriteLike(path, edited string, limit int64) error {
+func WriteLike(drafts, path, edited string, limit int64) error {
 	original, err := readBytes(path, limit)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return describe("read", path, err)
 	}
-	return Write(path, text.EncodeLike(original, edited))
+	return WriteVia(drafts, path, text.EncodeLike(original, edited))
 }
 
-func replace(path string, data []byte) error {
-	folder := filepath.Dir(path)
-	if err := os.MkdirAll(folder, 0o777); err != nil {
+func replace(drafts, path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	mode := renameio.WithPermissions(0o666)
@@ -105,7 +112,7 @@ func replace(path string, data []byte) error {
 	default: // renaming over /dev/null would succeed for root
 		return errors.New("it is not a regular file; choose another path")
 	}
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(folder), mode)
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(drafts), mode)
 	if err != nil {
 		return err
 	}

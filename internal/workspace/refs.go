@@ -149,11 +149,17 @@ func (r *Repo) Exclude(patterns ...string) error {
 	if content != "" && !strings.HasSuffix(content, "\n") {
 		text = "\n" + text
 	}
-	if err := os.MkdirAll(filepath.Join(r.CommonDir, "info"), 0o777); err != nil {
+	// A link must not lead the write out of the git directory.
+	root, err := os.OpenRoot(r.CommonDir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll("info", 0o777); err != nil {
 		return err
 	}
 	// One appending write cannot lose a line of the user's.
-	file, err := os.OpenFile(filepath.Join(r.CommonDir, "info", "exclude"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	file, err := root.OpenFile(filepath.Join("info", "exclude"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
