@@ -98,6 +98,7 @@ func TestCapHoldsAcrossACrash(t *testing.T) {
 	p.leave("agent.go", "")
 	equal(t, "iterations", p.hone("resume", "--json").finishes().Iterations, 5)
 	p.hone("resume").exits(0, "hone resume --iterations")
+	p.hone("resume", "--background").exits(1, "did not go on")
 	equal(t, "best", *p.hone("resume", "--iterations", "1", "--json").finishes().Best, 1)
 }
 

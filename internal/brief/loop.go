@@ -6,6 +6,7 @@ package brief
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -69,14 +70,14 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 		Baseline:    metric.Format(m.Model.Baseline(), m.Unit()),
 		Best:        metric.Format(m.Model.Best(), m.Unit()),
 		Sensitivity: sensitivity(m),
-		Frozen:      text.Line(strings.Join(m.Contract.Scope.Frozen, ", "), 1000),
+		Frozen:      frozen(m.Contract),
 		Context:     share(material.Context, ContextBytes),
 		Lessons:     text.Head(material.Lessons, LessonBytes),
 		Keeps:       past.keeps(), DeadEnds: past.deadEnds(), Recent: past.recent(),
 		EarlierDeadEnds: material.EarlierDeadEnds,
 		Others:          others(m, a.Iteration),
 		Steering:        m.Steering, MarkerProblem: m.MarkerProblem(),
-		Stance: m.Ladder.Stance(), Plateau: m.Ladder.Plateau(), Web: a.Web,
+		Stance: attempt.Stance, Plateau: m.Ladder.Plateau(), Web: a.Web,
 		Plan: attempt.Plan, Hypothesis: attempt.Hypothesis(), Fault: attempt.Fault,
 	}
 	d.Contract.Holdout, d.Contract.Hide = "", nil
@@ -88,6 +89,14 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 		return "", fmt.Errorf("write the prompt: %w", err)
 	}
 	return prompt.String(), nil
+}
+
+// frozen lists the frozen files, less any that might give the holdout away.
+func frozen(c contract.Contract) string {
+	files := slices.DeleteFunc(slices.Clone(c.Scope.Frozen), func(file string) bool {
+		return c.Holdout != "" && !strings.Contains(c.Verify+" "+c.Guard, file)
+	})
+	return text.Line(strings.Join(files, ", "), 1000)
 }
 
 func sensitivity(m *loop.Machine) string {

@@ -20,10 +20,13 @@ import (
 type contractFlags struct {
 	*settings.Settings
 	config string
+	// asks reports whether the command would put questions to a terminal.
+	asks func() bool
 }
 
 func addContractFlags(cmd *cobra.Command) *contractFlags {
 	f := &contractFlags{Settings: settings.New()}
+	f.asks = func() bool { return cmd.Flags().Lookup("yes") != nil && !cmd.Flags().Changed("yes") }
 	addGroups(cmd, f.Groups...)
 	cmd.Flags().StringVar(&f.config, "config", "", "read settings from this `file` instead of hone.yaml")
 	cmd.Args = func(_ *cobra.Command, args []string) error {
@@ -59,7 +62,7 @@ func (app *App) draft(ctx context.Context, f *contractFlags, args []string, chec
 	if err := f.Load(s.Root(), f.config); err != nil {
 		return nil, usage(err)
 	}
-	if err := app.askForMissing(ctx, s, f.Settings); err != nil {
+	if err := app.askForMissing(ctx, s, f); err != nil {
 		return nil, err
 	}
 	d := &draft{site: s, settings: f.Settings}
@@ -85,13 +88,17 @@ var questions = map[string]string{
 	"guard":     "Which command must keep passing? (none for no guard)",
 }
 
-func (app *App) askForMissing(ctx context.Context, s *site.Site, f *settings.Settings) error {
+func (app *App) askForMissing(ctx context.Context, s *site.Site, f *contractFlags) error {
 	missing := f.Missing()
 	if len(missing) == 0 {
 		return nil
 	}
 	if !app.Terminal {
-		return usagef("the contract lacks --%s; give each as a flag or in hone.yaml, or let `hone plan \"GOAL\"` draft them", strings.Join(missing, ", --"))
+		fail := usagef
+		if f.asks() {
+			fail = refusef // like any question that cannot be asked
+		}
+		return fail("the contract lacks --%s; give each as a flag or in hone.yaml, or let `hone plan \"GOAL\"` draft them", strings.Join(missing, ", --"))
 	}
 	if !f.Given("guard") {
 		missing = append(missing, "guard")

@@ -95,7 +95,8 @@ func writable(dir string) error {
 
 func (app *App) printChecks(checks []check, agents []agent.Finding) {
 	line := func(mark, name, detail string) {
-		fmt.Fprintf(app.Stdout, "%-5s %-11s %s\n", mark, name, text.Line(detail, 400))
+		const indent = "\n                  "
+		fmt.Fprintf(app.Stdout, "%-5s %-11s %s\n", mark, name, strings.ReplaceAll(strings.TrimSpace(text.Plain(detail)), "\n", indent))
 	}
 	line("ok", "hone", version())
 	for _, c := range checks {

@@ -32,6 +32,13 @@ func (app *App) measureCommand() *cobra.Command {
 	cmd.Flags().StringVar(&c.Verify, "verify", "", "the `command` that prints it")
 	settings.ReadingFlags(cmd.Flags(), &c.Measuring)
 	cmd.Flags().Var(settings.Duration(&c.VerifyTimeout), "verify-timeout", "the command's deadline")
+	cmd.Flags().StringArrayVar(&c.Measuring.Constraints, "constraint", nil, "also read the number that this `bound` is about")
+	cmd.Flags().StringVar(&c.Measuring.TieBreak, "tie-break", "", "also read the number with this `name`")
+	// These judge several samples. They are accepted so that a run's flags can be pasted.
+	for _, name := range []string{"direction", "measure-time", "max-samples", "min-gain"} {
+		cmd.Flags().String(name, "", "")
+		cmd.Flags().Lookup(name).Hidden = true
+	}
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if c.Metric == "" || c.Verify == "" {
@@ -53,6 +60,9 @@ func (app *App) measureCommand() *cobra.Command {
 		}
 		if r.Fault != nil {
 			return app.printNoReading(r, asJSON)
+		}
+		if _, err := c.Terms(r.Form.Units); err != nil {
+			return usage(err)
 		}
 		return app.printReading(r, c.Metric, asJSON)
 	}

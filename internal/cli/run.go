@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,7 +44,7 @@ func (app *App) runCommand() *cobra.Command {
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: dryRun})
+		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: dryRun && !f.Given("agent")})
 		if err != nil {
 			return err
 		}
@@ -183,9 +185,13 @@ func (app *App) detach(run *runs.Run, asJSON bool, resumeArgs ...string) error {
 	}
 	// Until it holds the lock, `hone status` would call the run interrupted.
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		gone := syscall.Kill(pid, 0) != nil
 		summary, err := view.Summary(run)
 		if err != nil {
 			return err
+		}
+		if gone && !summary.UpdatedAt.After(before.UpdatedAt) {
+			return fmt.Errorf("run %s did not go on; `hone resume` without --background says why", run.ID)
 		}
 		if summary.Status == status.Running || summary.UpdatedAt.After(before.UpdatedAt) {
 			app.sayf("Running in the background as process %d, with its output in %s\nFollow it with `hone status`, and end it with `hone stop`.", pid, output)

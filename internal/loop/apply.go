@@ -43,7 +43,7 @@ func (m *Machine) resume(more int) {
 	if m.plateaued() {
 		m.Ladder.reset()
 	}
-	m.halted, m.outOfTime, m.incumbentFaults, m.silence.calls = nil, false, 0, 0
+	m.halted, m.outOfTime, m.incumbentFaults, m.silence = nil, false, 0, silence{heard: m.silence.heard}
 	m.headline.abandoned, m.unmetered = false, ""
 	for _, a := range m.Open {
 		a.retries, a.failure = budget.Retries{}, nil
@@ -75,7 +75,7 @@ func (m *Machine) open(first Action) *Attempt {
 	m.started++
 	m.Open = append(m.Open, a)
 	if m.tuning.inARow++; !a.Tuned {
-		m.tuning.inARow = 0
+		m.tuning.inARow, a.Stance = 0, m.Ladder.stance(m.slots())
 	}
 	return a
 }

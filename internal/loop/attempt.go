@@ -3,6 +3,7 @@ package loop
 import (
 	"fmt"
 
+	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/status"
 )
@@ -43,7 +44,7 @@ func (m *Machine) call(a *Attempt, kind Kind, phase Phase) (Action, bool) {
 	slot, free := m.freeSlot()
 	left, affordable := m.allowance()
 	action := m.action(kind, phase, a.Iteration, m.Head)
-	action.Slot, action.Left, action.Reserve, action.NotBefore = slot, left, m.dearest, a.retries.At
+	action.Slot, action.Left, action.Reserve, action.NotBefore = slot, left, budget.Spend{USD: left.USD, Tokens: left.Tokens}, a.retries.At
 	action.Web = kind != Learn && m.webOpen()
 	action.Cheap = kind == Modify && a.Plan != ""
 	// After a conflict the change is made afresh, on the new incumbent.
@@ -166,7 +167,7 @@ func (m *Machine) row(a *Attempt, verdict status.Verdict, reason status.Reason, 
 		Base:        a.Base,
 		Guard:       status.Skip,
 		Tuned:       a.Tuned,
-		Pivot:       verdict == status.Discard && !a.Tuned && m.Ladder.pivotDue(),
+		Pivot:       verdict == status.Discard && !a.Tuned && m.Ladder.pivotDue() && !m.plateaued(),
 		Tokens:      a.spent.Tokens,
 	}
 	if !a.spent.Unpriced {

@@ -140,6 +140,6 @@ func baselineBlocker(kind Kind, f Fault) *status.Ending {
 	return &status.Ending{
 		Status: status.Blocker,
 		Reason: fmt.Sprintf("on the baseline, %s", f.Detail),
-		Detail: paragraphs(f.Output, advice),
+		Detail: paragraphs(f.Output, advice, "Then start a new run. `hone resume` would try the same commit and settings again."),
 	}
 }

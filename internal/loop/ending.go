@@ -23,6 +23,10 @@ func (m *Machine) ending() *status.Ending {
 		e := end(status.Blocker, "the agent printed nothing and changed nothing, %d times in a row", m.silence.calls)
 		e.Detail = paragraphs(m.silence.stderr, "Check that it reads its prompt from standard input and may edit files, then run `hone resume`.")
 		return e
+	case m.Cap == 0 && m.silence.idle >= idleCallsUncapped:
+		e := end(status.Blocker, "the agent changed nothing, %d times in a row", m.silence.idle)
+		e.Detail = "`hone log` shows what it said. Fix the cause or give a new direction with `hone steer \"...\"`, then run `hone resume`."
+		return e
 	case m.plateaued():
 		e := end(status.Blocker, "%d pivots brought no improvement", m.Ladder.Pivots)
 		e.Detail = "`hone log` lists what was tried. Give a new direction with `hone steer \"...\"`, then run `hone resume`."
@@ -71,22 +75,29 @@ func (m *Machine) timeLeft() time.Duration {
 
 func (m *Machine) timeIsUp() bool { return m.outOfTime || m.timeLeft() == time.Nanosecond }
 
-// allowance returns what one more agent call may spend, and whether it may
-// start. Each call under way is expected to cost as much as the dearest so far,
-// so several agents overshoot a cap no further than one does.
+// allowance returns what one more agent call may spend, and whether it may start.
+// The allowances of the calls under way never add up to more than is left.
 func (m *Machine) allowance() (budget.Caps, bool) {
 	caps := budget.Caps{USD: m.Caps.USD, Tokens: m.Caps.Tokens}
-	if caps == (budget.Caps{}) {
-		return caps, true
-	}
-	committed := m.Spent
+	committed, calls := m.Spent, 0
 	for _, a := range m.running {
-		if a.Kind.CallsAgent() && !m.called {
-			return caps, false // nothing is known yet about what a call costs
+		if a.Kind.CallsAgent() {
+			committed, calls = committed.Plus(a.Reserve), calls+1
 		}
-		committed = committed.Plus(a.Reserve)
 	}
-	return caps.Left(committed, 0), caps.Reached(committed, 0) == ""
+	if caps.Reached(committed, 0) != "" {
+		return caps, false
+	}
+	left := caps.Left(committed, 0)
+	if !m.called {
+		return left, true // with no idea what a call costs, the first gets it all
+	}
+	// A call that would be cut short waits for what the others do not use.
+	enough := (caps.USD == 0 || left.USD >= m.dearest.USD) && (caps.Tokens == 0 || left.Tokens >= m.dearest.Tokens)
+	idle := max(1, m.slots()-calls)
+	left.USD = min(left.USD, max(left.USD/float64(idle), m.dearest.USD))
+	left.Tokens = min(left.Tokens, max(left.Tokens/int64(idle), m.dearest.Tokens, 1))
+	return left, enough || calls == 0
 }
 
 // Resumable says why resuming with the present caps would do nothing, or

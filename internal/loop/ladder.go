@@ -18,6 +18,8 @@ type Ladder struct {
 	// Total counts the pivots of the whole run.
 	Total int
 
+	// told counts the attempts that were told of the last pivot.
+	told int
 	// asked and granted are about the research gate on this plateau.
 	asked, granted bool
 }
@@ -32,13 +34,15 @@ const (
 	Pivot   Stance = "pivot"
 )
 
-// Stance returns what the next attempt should do.
-func (l Ladder) Stance() Stance {
+// stance returns what the next attempt should do. Each of the agents is told
+// of a pivot, whatever their earlier attempts have added to the ladder since.
+func (l *Ladder) stance(agents int) Stance {
 	switch {
+	case l.Pivots > 0 && l.told < agents:
+		l.told++
+		return Pivot
 	case l.Discards >= discardsToRefine:
 		return Refine
-	case l.Pivots > 0 && l.Discards == 0:
-		return Pivot
 	}
 	return Explore
 }
@@ -55,7 +59,7 @@ func (l *Ladder) climb(row status.Row) {
 	case row.Status == status.Keep:
 		l.reset()
 	case row.Pivot:
-		l.Discards = 0
+		l.Discards, l.told = 0, 0
 		l.Pivots++
 		l.Total++
 	case !row.Tuned:
@@ -67,22 +71,28 @@ const (
 	// An agent that has never said or changed anything is probably not set up.
 	silentCallsAtFirst = 4
 	silentCallsLater   = 20
+	// Without this, an agent that only talks would spin for the whole --duration.
+	idleCallsUncapped = 50
 )
 
 // silence counts calls in a row in which the agent neither spoke nor edited.
 type silence struct {
-	calls  int
+	calls int
+	// idle also counts the calls in which it spoke.
+	idle   int
 	heard  bool
 	stderr string
 }
 
 func (s *silence) note(p *Proposal, edited bool) {
-	if !p.Silent || edited {
+	switch {
+	case edited:
 		*s = silence{heard: true}
-		return
+	case p.Silent:
+		s.calls, s.idle, s.stderr = s.calls+1, s.idle+1, p.Stderr
+	default:
+		*s = silence{heard: true, idle: s.idle + 1}
 	}
-	s.calls++
-	s.stderr = p.Stderr
 }
 
 func (s silence) tooLong() bool {

@@ -77,9 +77,10 @@ type Analysis struct {
 type Attempt struct {
 	Iteration int
 	// Base is the commit that the attempt was made on and is measured against.
-	Base  string
-	Tuned bool
-	Plan  string
+	Base   string
+	Tuned  bool
+	Stance Stance
+	Plan   string
 	// Proposal is nil until the agent or the tuner has made one.
 	Proposal *Proposal
 	// Fault, when set, must be mended or ends the attempt.

@@ -145,7 +145,7 @@ func checkLadder(t *rapid.T, w *world) {
 		} else if climbs {
 			streak++
 		}
-		if want := climbs && streak%5 == 0; row.Pivot != want {
+		if want := climbs && streak%5 == 0 && (streak <= 15 || w.m.Contract.MaxPivots == 0); row.Pivot != want {
 			t.Fatalf("iteration %d, discard %d in a row: pivot is %v", row.Iteration, streak, row.Pivot)
 		}
 	}

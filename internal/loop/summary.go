@@ -47,7 +47,7 @@ func (m *Machine) activity() string {
 	}
 	for _, a := range m.Open {
 		if a.failure != nil && !a.busy {
-			return fmt.Sprintf("waiting until %s to try the agent again: %s", a.retries.At.UTC().Format("Jan 2 15:04:05 MST"), a.failure.Message)
+			return fmt.Sprintf("waiting until %s to try the agent again: %s", a.retries.At.UTC().Format("2006-01-02 15:04:05 MST"), a.failure.Message)
 		}
 	}
 	var oldest *Action
@@ -100,10 +100,19 @@ func (m *Machine) BaselineWarnings() []string {
 		warnings = append(warnings, fmt.Sprintf("The stated baseline is %s, but hone measured %s and goes by that.",
 			m.Contract.Baseline, metric.Format(m.Model.Baseline(), m.Unit())))
 	}
+	for _, c := range m.Terms.Judge.Constraints {
+		if value, read := m.rows[0].Others[c.Name]; read && !c.Bound.Relative && !satisfies(value, c.Op, c.Bound.Value) {
+			warnings = append(warnings, fmt.Sprintf("The baseline itself breaks the constraint %s, so only a change that mends that can be kept.", c.Text))
+		}
+	}
 	if len(b.Rewrites) > 0 {
 		warnings = append(warnings, "The commands rewrite tracked files, so hone cannot tell when a change tampers with these: "+strings.Join(b.Rewrites, ", ")+".")
 	}
 	return append(warnings, p.Warnings...)
+}
+
+func satisfies(value float64, op string, bound float64) bool {
+	return (value < bound && op[0] == '<') || (value > bound && op[0] == '>') || (value == bound && strings.HasSuffix(op, "="))
 }
 
 func (m *Machine) closingWarnings(h *status.Headline) []string {
@@ -116,6 +125,8 @@ func (m *Machine) closingWarnings(h *status.Headline) []string {
 		return []string{"The final commit was not measured afresh, so the best value comes from the samples that won and may flatter it."}
 	case h.Effect.Gain < 0 || (h.Effect.Bounded && !h.Effect.Exact && h.Effect.Low <= 0):
 		return []string{"Fresh samples do not show the final commit to be better than the start."}
+	case m.targetMet() && m.Loss(h.Final) > m.Loss(*m.Terms.Target):
+		return []string{"The samples that won met the target, but the fresh ones do not. The machine's speed may have changed."}
 	}
 	return nil
 }

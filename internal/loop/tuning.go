@@ -47,6 +47,8 @@ func (m *Machine) tunerSpent(a *Attempt, at, problem string) {
 	if m.Contract.TunerOnly() {
 		m.close(a)
 		m.started--
+	} else {
+		a.Stance = m.Ladder.stance(m.slots())
 	}
 }
 

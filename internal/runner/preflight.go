@@ -119,7 +119,7 @@ func (p *preflight) uncommitted(ctx context.Context) error {
 	if err != nil || len(dirty) == 0 {
 		return err
 	}
-	if named := scope.Yardstick(p.commands(), dirty, nil); len(named) > 0 {
+	if named := scope.Yardstick(append(p.commands(), p.c.Agent.Command, p.c.Workspace.Setup), dirty, nil); len(named) > 0 {
 		p.warn("The commands name %s, and the run will not see your uncommitted version. Commit it, or add --include-dirty.", few(named))
 	} else {
 		p.note("Your uncommitted work (%s) is left alone, and is not included.", few(dirty))

@@ -112,6 +112,9 @@ func (w *Worker) snapshot(ctx context.Context, tree *workspace.Tree, a loop.Acti
 		Hypothesis: hypothesis, Commit: s.Commit, Tree: s.Tree,
 		Files: s.Files[:min(len(s.Files), maxFiles)], Lines: s.Added - s.Removed,
 	}
+	for i, file := range p.Files {
+		p.Files[i] = w.site.Masker.Mask(file)
+	}
 	if v := s.Violation; v != nil {
 		return p, &loop.Fault{Reason: status.Reason(v.Reason), Detail: text.Line(w.site.Masker.Mask(v.Detail), 400)}, nil
 	}
