@@ -48,12 +48,19 @@ func TestPruneDropsExactlyTheKeepThatALaterOneMadeUseless(t *testing.T) {
 	equal(t, "commits", landed(r), "[[2] [3]]")
 	equal(t, "settings", p.Git("show", r.Branch+":src/settings"), "cache=0\nindex=1\nbatch=1")
 	equal(t, "gain", [2]float64{r.Gain.Start, r.Gain.Final}, [2]float64{*s.Baseline, *s.Best})
-	contains(t, p.message(r.Commits[0].ID), "Attempt 2: 6.2% better (exact)", "without it: 20.0% worse (exact)")
+	contains(t, p.message(r.Commits[0].ID), "Attempt 2: 6.2% better (exact)", "without it and what was dropped before: 20.0% worse (exact)")
 
 	r = p.land(0, land.Ready, "", "--prune", "--prune-budget", "1ms", "--squash")
 	equal(t, "removals", removals(r), "[1] budget_spent, [2] budget_spent, [3] budget_spent")
 	equal(t, "squashed", landed(r), "[[1 2 3]]")
+	contains(t, p.message(r.Branch), "perf: Lower the score", "Attempt 1 (idea 1): 20.0% better", "score 100 → 25")
 	equal(t, "difference from the run", p.Git("diff", s.Head, r.Branch), "")
+
+	// On this target two changes are worth 3% each, and the margin has room for one.
+	p.Commit("Reweigh", map[string]string{"score.sh": `. ./src/settings; echo "score: $((206 - 3*cache - 3*batch - 100*index))"`})
+	r = p.land(0, land.Ready, "", "--prune", "--prune-margin", "5%")
+	equal(t, "removals", removals(r), "[1] no_worse, [2] worse, [3] worse")
+	equal(t, "score", r.Gain.Final, 103)
 }
 
 func TestPruneKeepsWhatEarnsItsPlaceInAnotherWay(t *testing.T) {
@@ -67,15 +74,6 @@ func TestPruneKeepsWhatEarnsItsPlaceInAnotherWay(t *testing.T) {
 	equal(t, "removals", removals(r), "[1] guard_failed, [2] constraint_failed, [3] holdout_failed, [4] conflict, [5] tie_break, [6] worse")
 	equal(t, "commits", len(r.Commits), 6)
 	contains(t, p.message(r.Commits[4].ID), "kept on a tie-break", "size 4 → 5")
-}
-
-func TestPruneDoesNotLetSmallLossesAddUp(t *testing.T) {
-	t.Parallel()
-	p := landingProject(t, settingsOf("a=0 b=0 z=0", `echo "score: $((206 - 3*a - 3*b - 100*z))"`, "true"))
-	p.run(byIteration(assign("a=1"), assign("b=1"), assign("z=1")), 3).finishes()
-	r := p.land(0, land.Ready, "", "--prune", "--prune-margin", "5%")
-	equal(t, "removals", removals(r), "[1] no_worse, [2] worse, [3] worse")
-	equal(t, "score", r.Gain.Final, 103)
 }
 
 func TestLandFoldsTheTunersKeeps(t *testing.T) {

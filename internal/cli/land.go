@@ -103,8 +103,12 @@ func (app *App) land(ctx context.Context, s *site.Site, run *runs.Run, f *landFl
 		return refusef("--merge moves your branch, which needs your approval; add --yes, or leave --merge out to get a branch to review")
 	}
 	f.Note = func(line string) { app.sayf("%s", text.Plain(line)) }
+	shown := false
 	if f.merge {
-		f.Merge = func(ctx context.Context, r land.Result) bool { return f.approval.yes || app.approveMerge(ctx, r) }
+		f.Merge = func(ctx context.Context, r land.Result) bool {
+			shown = !f.approval.yes && app.TerminalOut
+			return f.approval.yes || app.approveMerge(ctx, r)
+		}
 	}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
@@ -120,7 +124,7 @@ func (app *App) land(ctx context.Context, s *site.Site, run *runs.Run, f *landFl
 	result, err := landing.Land(ctx)
 	if f.asJSON {
 		err = errors.Join(err, app.printJSON(result))
-	} else if result.Branch != "" {
+	} else if result.Branch != "" && !shown {
 		app.sayf("")
 		result.Print(app.Stdout)
 	}

@@ -34,5 +34,5 @@ func (m *Model) Tolerance(c Config, margin float64) (_ float64, pairs int) {
 	if margin == 0 {
 		margin = clamp(noise/math.Sqrt(float64(limit)), leastMargin, mostMargin)
 	}
-	return margin, int(min(max(math.Ceil(math.Pow(noise/margin, 2)), fewest), float64(limit)))
+	return margin, int(min(max(math.Ceil(noise*noise/(margin*margin)), fewest), float64(limit)))
 }

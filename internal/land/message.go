@@ -2,7 +2,6 @@ package land
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -18,39 +17,47 @@ const subjectWidth, bodyWidth = 72, 72
 // drafts words the commits of a series that has passed the gate. The gate saw
 // only the last, so only the last speaks of it.
 func (l *Landing) drafts(s series) []draft {
-	verdict := wrap(l.verdict(s))
-	if l.Squash && len(s.changes) > 1 {
-		var items []string
-		var iterations []int
-		for _, c := range s.changes {
-			items = append(items, item(strings.TrimPrefix(c.subject, "perf: ")))
-			iterations = append(iterations, c.iterations()...)
-		}
-		slices.Sort(iterations)
-		message := paragraphs(l.work.title(), strings.Join(items, "\n"), verdict, "From hone run "+l.run.ID+".")
-		return []draft{{workspace.Draft{Files: s.tip(), Message: l.site.Masker.Mask(message)}, iterations}}
+	changes := s.changes
+	if l.Squash && len(changes) > 1 {
+		changes = []change{l.squash(changes)}
 	}
 	var drafts []draft
-	for i, c := range s.changes {
-		parts := []string{c.subject, c.body}
-		if len(c.keeps) > 0 {
-			parts = append(parts, l.effects(c)...)
+	for i, c := range changes {
+		parts := []string{c.subject, c.body, l.effects(c)}
+		if r := c.removal; r != nil && r.Without != nil {
+			parts = append(parts, wrap("Measured again when pruning, "+r.Detail+"."))
 		}
-		if i == len(s.changes)-1 && c.author == "" {
-			parts = append(parts, verdict)
+		if i == len(changes)-1 && c.author == "" {
+			parts = append(parts, wrap(l.verdict(s)))
 		}
 		drafts = append(drafts, draft{workspace.Draft{Files: c.to, Message: l.site.Masker.Mask(paragraphs(parts...)), Author: c.author}, c.iterations()})
 	}
 	return drafts
 }
 
-// effects says what was measured of one change: in the run, and by pruning.
-func (l *Landing) effects(c change) []string {
-	heading := fmt.Sprintf("Effect on %s in hone run %s, against the commit before it there:", l.result.Metric, l.run.ID)
-	lines, selected := []string{wrap(heading)}, false
+func (l *Landing) squash(changes []change) change {
+	var items []string
+	for _, c := range changes {
+		switch {
+		case c.author != "":
+			items = append(items, item(c.subject+", by "+c.author))
+		case len(c.keeps) == 0:
+			items = append(items, item(c.subject))
+		}
+	}
+	whole := join(changes...)
+	return change{to: whole.to, subject: l.work.title(), body: strings.Join(items, "\n"), keeps: whole.keeps}
+}
+
+// effects says what the run measured of the keeps in a change.
+func (l *Landing) effects(c change) string {
+	if len(c.keeps) == 0 {
+		return ""
+	}
+	lines, selected := []string{wrap(fmt.Sprintf("Effect on %s when kept, in hone run %s:", l.result.Metric, l.run.ID))}, false
 	for _, row := range c.keeps {
 		line := fmt.Sprintf("Attempt %d: %s.", row.Iteration, whenKept(row))
-		if len(c.keeps) > 1 || strings.HasSuffix(c.subject, "…") {
+		if len(c.keeps) > 1 || !strings.HasSuffix(c.subject, row.Description) {
 			line = fmt.Sprintf("Attempt %d (%s): %s.", row.Iteration, row.Description, whenKept(row))
 		}
 		if row.Suspect != "" {
@@ -62,11 +69,7 @@ func (l *Landing) effects(c change) []string {
 	if selected {
 		lines = append(lines, "Those samples also decided what to keep, so they may flatter it.")
 	}
-	parts := []string{strings.Join(lines, "\n")}
-	if r := c.removal; r != nil && r.Without != nil {
-		parts = append(parts, wrap("Measured again when pruning, "+r.Detail+"."))
-	}
-	return parts
+	return strings.Join(lines, "\n")
 }
 
 func whenKept(row status.Row) string {
@@ -98,7 +101,7 @@ func (l *Landing) verdict(s series) string {
 	groundwork, keeps := s.split()
 	what, against := "Measured", l.target.String()
 	if len(keeps.changes) > 1 {
-		what = fmt.Sprintf("All %d changes together, measured", len(keeps.changes))
+		what = fmt.Sprintf("The %d changes together, measured", len(keeps.changes))
 	}
 	if len(groundwork.changes) > 0 {
 		against += " plus what the run began on"

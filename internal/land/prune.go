@@ -104,7 +104,7 @@ func (p *pruner) consider(budget context.Context, s strand) error {
 	without, err := p.try(budget, s, rest, &removal)
 	switch f, stays := asFailure(err); {
 	case err == nil:
-		removal.Dropped, removal.Reason, removal.Detail = true, NoWorse, "without it: "+evidence(*removal.Without)
+		removal.Dropped, removal.Reason, removal.Detail = true, NoWorse, p.without()+evidence(*removal.Without)
 		p.kept, p.tip = rest, without
 	case stays:
 		removal.Reason, removal.Detail = f.reason, f.line
@@ -119,6 +119,14 @@ func (p *pruner) consider(budget context.Context, s strand) error {
 	p.result.Pruning = append(p.result.Pruning, removal)
 	p.Note("  " + removal.String())
 	return nil
+}
+
+// without introduces a finding about the result that is being tried.
+func (p *pruner) without() string {
+	if p.tip == p.full {
+		return "without it: "
+	}
+	return "without it and what was dropped before: "
 }
 
 const noBudget = "the budget did not reach to a test; raise --prune-budget"
@@ -141,7 +149,7 @@ func (p *pruner) try(budget context.Context, s strand, rest []strand, removal *R
 		err = p.weigh(budget, s, without, removal)
 	}
 	if f, stays := asFailure(err); stays {
-		f.line = "without it: " + f.line
+		f.line = p.without() + f.line
 	}
 	return without, err
 }

@@ -46,16 +46,6 @@ func (r *Repo) ReapplyRange(ctx context.Context, from, to, onto string) (Reappli
 	return r.Reapply(ctx, whole, onto)
 }
 
-// Trees returns the id of each commit's tree.
-func (r *Repo) Trees(ctx context.Context, commits ...string) ([]string, error) {
-	args := []string{"rev-parse"}
-	for _, commit := range commits {
-		args = append(args, commit+"^{tree}")
-	}
-	out, err := r.Git(ctx, args...)
-	return strings.Fields(out), err
-}
-
 // File is what a commit holds at a path. The zero value is no file.
 type File struct {
 	Mode string // in octal
