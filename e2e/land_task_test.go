@@ -1,25 +1,37 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/hone/hone/internal/land"
-	"github.com/hone/hone/internal/status"
 )
 
-func TestLandBringsAChainOfTasksThroughTheLastOnesChecks(t *testing.T) {
+func TestLandBringsARefinementsWholeChainThroughItsChecks(t *testing.T) {
 	t.Parallel()
 	p := landingProject(t)
-	first := p.task(byRound(set(1)+"; "+gives("partial RED 10"), set(2)+"; "+gives(topGrade))).ends(0, status.GoalMet)
-	p.hone("task", "Take notes", "--agent-cmd", "echo more >> src/notes; "+gives(topGrade), "--check", "sh check.sh", "--from", first.Branch).exits(0)
+	agent := `cat > /dev/null; if [ $HONE_PHASE = lens ]; then echo "Take step $(cat src/value)"; echo '- [ ] it is done'
+elif [ "$(cat src/value)" = 100 ]; then ` + set(2) + "; " + gives(topGrade, "## Next steps", "- Take notes") + `
+else echo more >> src/notes; ` + gives(topGrade, "## Next steps", "None.") + "; fi"
+	p.hone("refine", "Lower the score", "--agent-cmd", agent, "--rounds", "1", "--continue", "--check", "sh check.sh", "--yes").exits(0)
 	p.hone("land", "--prune").exits(2, "a task has none")
 
 	p.Commit("Break the check", map[string]string{"src/broken": ""})
-	p.landFails(land.CheckFailed, "src/broken exists")
+	failed := p.land(1, land.Failed, land.CheckFailed)
+	contains(t, failed.Detail, "src/broken exists")
 	p.Sh("git rm -q src/broken; git commit -q -m Mend")
-	r := p.land(0, land.Ready, "")
-	equal(t, "history", p.Git("log", "--reverse", "--format=%s", "main.."+r.Branch), "Raise the value\nTake notes")
+	r := p.land(0, land.Ready, "", "--run", failed.RunID)
+	equal(t, "history", p.Git("log", "--reverse", "--format=%s", "main.."+r.Branch), "Take step 100\nTake step 2")
 	equal(t, "files", p.Git("show", r.Branch+":src/value", r.Branch+":src/notes"), "2\nnotes\nmore")
 	contains(t, p.message(r.Branch), "self-reported", "Passed: 1 check.")
 	lacks(t, p.Git("log", "main.."+r.Branch), "Hone-")
+
+	// The refinement's approval does not cover a check that only the task's journal has.
+	journal := filepath.Join(".git/hone/runs", r.RunID, "journal.jsonl")
+	if err := os.WriteFile(p.Path(journal), []byte(strings.Replace(p.Read(journal), `["sh check.sh"]`, `["sh other.sh"]`, 1)), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	p.hone("land").exits(3, "sh other.sh")
 }

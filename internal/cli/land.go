@@ -60,9 +60,6 @@ func (app *App) landCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if run, err = land.Subject(s.Runs(), run); err != nil {
-			return err
-		}
 		return app.land(cmd.Context(), s, run, &f)
 	}
 	return cmd
@@ -89,13 +86,17 @@ func (app *App) land(ctx context.Context, s *site.Site, run *runs.Run, f *landFl
 	if err := s.NeedRepo(); err != nil {
 		return usage(err)
 	}
+	run, approved, err := land.Subject(s.Runs(), run)
+	if err != nil {
+		return err
+	}
 	// A kind without a driver runs nothing, and is refused below.
-	if kind, known := drivers[run.Header.Kind]; known {
-		grants, err := kind.grants(run)
+	if kind, known := drivers[approved.Header.Kind]; known {
+		grants, err := kind.grants(approved)
 		if err != nil {
 			return err
 		}
-		if err := f.approval.checkRun(s, run, grants); err != nil {
+		if err := f.approval.checkRun(s, approved, grants); err != nil {
 			return err
 		}
 	}

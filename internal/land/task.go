@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hone/hone/internal/measure"
-	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/view"
 )
 
 // taskRun lands the best round of `hone task` as one commit. Its gate is the task's checks.
@@ -83,31 +79,4 @@ func (r *taskRun) gate(ctx context.Context, s series) error {
 	}
 	r.result.Passed = []string{count(len(spec.Checks), "check")}
 	return nil
-}
-
-// Subject returns the run to land in place of run: for a refinement that handed
-// its work to tasks, the one that ends their chain, and otherwise run itself.
-func Subject(store runs.Store, run *runs.Run) (*runs.Run, error) {
-	ids, err := store.List()
-	if ids = slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, runs.PartID(run.ID, "")) }); err != nil || len(ids) == 0 {
-		return run, err
-	}
-	if run.Live() {
-		return nil, fmt.Errorf("%w (%s); wait for it, or end it with `hone stop`", runs.ErrBusy, run.ID)
-	}
-	whole, err := view.Summary(run)
-	if err != nil {
-		return nil, err
-	}
-	// Each task starts where the one before it ended, so the last holds them all.
-	for _, id := range ids {
-		part, err := store.Open(id)
-		if err != nil {
-			return nil, err
-		}
-		if s, err := view.Summary(part); err != nil || s.Head == whole.Head {
-			return part, err
-		}
-	}
-	return store.Open(ids[0])
 }

@@ -1,0 +1,75 @@
+package land
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/refine"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/view"
+)
+
+// Subject returns the run to land when the user names one, and the run whose
+// approval must cover it. Both are the named run, except around a refinement:
+// its last task is landed, and it is what the user approved of its tasks.
+func Subject(store runs.Store, named *runs.Run) (subject, approved *runs.Run, err error) {
+	ids, err := store.List()
+	if err != nil {
+		return nil, nil, err
+	}
+	subject, whole := named, named
+	if i := slices.IndexFunc(ids, func(id string) bool { return isPart(named.ID, id) }); i >= 0 {
+		if whole, err = store.Open(ids[i]); err != nil {
+			return nil, nil, err
+		}
+	}
+	switch {
+	case whole.Header.Kind != refine.RunKind:
+		return named, named, nil
+	case whole.Live():
+		return nil, nil, fmt.Errorf("%w (%s); wait for it, or end it with `hone stop`", runs.ErrBusy, whole.ID)
+	case whole == named:
+		if subject, err = lastTask(store, ids, whole); err != nil {
+			return nil, nil, err
+		}
+	}
+	if runsTheSame(subject, whole) {
+		return subject, whole, nil
+	}
+	return subject, subject, nil
+}
+
+func isPart(id, whole string) bool { return strings.HasPrefix(id, runs.PartID(whole, "")) }
+
+// lastTask returns the task that ends a refinement's chain, and so holds all of
+// it. A refinement that has no commits is returned itself.
+func lastTask(store runs.Store, ids []string, whole *runs.Run) (*runs.Run, error) {
+	chain, err := view.Summary(whole)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		if !isPart(id, whole.ID) {
+			continue
+		}
+		part, err := store.Open(id)
+		if err != nil {
+			return nil, err
+		}
+		if s, err := view.Summary(part); err != nil || s.Head == chain.Head {
+			return part, err
+		}
+	}
+	return whole, nil
+}
+
+// runsTheSame reports whether landing a task takes only commands and paths of its refinement's.
+func runsTheSame(part, whole *runs.Run) bool {
+	var t task.Spec
+	var r refine.Spec
+	return part.Header.Kind == task.RunKind && part.Spec(&t) == nil && whole.Spec(&r) == nil &&
+		slices.Equal(t.Checks, r.Checks) && t.Workspace.Setup == r.Workspace.Setup &&
+		slices.Equal(t.Workspace.Copy, r.Workspace.Copy) && slices.Equal(t.Workspace.Link, r.Workspace.Link)
+}
