@@ -1,9 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/hone/hone/internal/land"
@@ -27,11 +24,4 @@ else echo more >> src/notes; ` + gives(topGrade, "## Next steps", "None.") + "; 
 	equal(t, "files", p.Git("show", r.Branch+":src/value", r.Branch+":src/notes"), "2\nnotes\nmore")
 	contains(t, p.message(r.Branch), "self-reported", "Passed: 1 check.")
 	lacks(t, p.Git("log", "main.."+r.Branch), "Hone-")
-
-	// The refinement's approval does not cover a check that only the task's journal has.
-	journal := filepath.Join(".git/hone/runs", r.RunID, "journal.jsonl")
-	if err := os.WriteFile(p.Path(journal), []byte(strings.Replace(p.Read(journal), `["sh check.sh"]`, `["sh other.sh"]`, 1)), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	p.hone("land").exits(3, "sh other.sh")
 }

@@ -180,21 +180,20 @@ echo https://example.com/pull/1
 	p.land(0, land.UpToDate, "")
 }
 
-func TestLandBringsADraftButNoUncommittedWork(t *testing.T) {
+func TestLandBringsADraftButNotTheUsersOtherWork(t *testing.T) {
 	t.Parallel()
 	p := landingProject(t)
-	p.Write("src/notes", "private\n")
-	s := p.run(countDown, 1, "--include-dirty").finishes()
-	p.Sh("git stash -q; git switch -q -c draft " + s.Head)
-	p.Commit("Draft a benchmark and a guard\n\nHone-Plan-Origin: "+s.Head, map[string]string{"bench.sh": "exit 1\n"})
-	p.Commit("Revise the benchmark and the guard\n\nHone-Plan-Origin: "+s.Head, map[string]string{"bench.sh": "sh score.sh\n"})
-	p.Sh(`echo x > Makefile; git add .; git commit -q --author 'Other User <other@example.com>' -m 'Register the benchmark'; git switch -q main`)
-	p.run(set(50), 1, "--from", "draft", "--verify", "sh bench.sh").finishes()
+	p.Git("switch", "-q", "-c", "draft")
+	origin := p.Commit("Begin something else", map[string]string{"src/notes": "unfinished\n"})
+	p.Commit("Draft a benchmark and a guard\n\nHone-Plan-Origin: "+origin, map[string]string{"bench.sh": "exit 1\n"})
+	p.Commit("Revise the benchmark and the guard\n\nHone-Plan-Origin: "+origin, map[string]string{"bench.sh": "sh score.sh\n"})
+	p.Sh(`echo x > Makefile; git add .; git commit -q --author 'Other User <other@example.com>' -m 'Register the benchmark'; echo private > diary`)
+	p.run(set(50), 1, "--include-dirty", "--verify", "sh bench.sh").finishes()
 
-	p.hone("land", "--branch", "result").exits(0, "began on it: uncommitted work", "score 99 → 50")
+	p.hone("land", "--onto", "main", "--branch", "result").exits(0, "began on it: uncommitted work and 1 commit that main lacks", "score 100 → 50")
 	equal(t, "history", p.Git("log", "--reverse", "--format=%an: %s", "main..result"),
-		"Test User: Lower the score\nTest User: test: add a benchmark and a guard\nOther User: Register the benchmark\nTest User: perf: change src/value")
-	equal(t, "notes", p.Git("show", "result:src/notes"), "notes")
+		"Test User: test: add a benchmark and a guard\nOther User: Register the benchmark\nTest User: perf: change src/value")
+	equal(t, "files", p.Git("diff", "--name-only", "main", "result"), "Makefile\nbench.sh\nsrc/value")
 	lacks(t, p.Git("log", "main..result"), "Hone-")
 	contains(t, p.message("result"), "plus what the run began on")
 }
