@@ -70,15 +70,19 @@ func (l line) render(colour bool) string {
 // gutter is the column of the iteration numbers, which all else keeps clear.
 const gutter = "      "
 
-// paragraph is text from anywhere, wrapped. Indented lines are commands or
-// output, and stay whole for copying.
+// paragraph is text from anywhere, wrapped. As in Markdown, a line indented by
+// a tab or four spaces is code, and stays whole for copying.
 func paragraph(style style, s string) entry {
 	return func(width int) (lines []line) {
 		width -= len(gutter)
 		for given := range strings.SplitSeq(strings.TrimRight(text.Plain(s), "\n"), "\n") {
 			parts := []string{given}
-			if displaywidth.String(given) > width && given[0] != ' ' && given[0] != '\t' {
-				parts = wrap(given, width)
+			if displaywidth.String(given) > width && given[0] != '\t' && !strings.HasPrefix(given, "    ") {
+				indent := given[:len(given)-len(strings.TrimLeft(given, " "))]
+				parts = wrap(given, width-len(indent))
+				for i := range parts {
+					parts[i] = indent + parts[i]
+				}
 			}
 			for _, part := range parts {
 				lines = append(lines, line{{plain, gutter}, {style, part}})

@@ -118,6 +118,14 @@ func TestRows(t *testing.T) {
 `)
 }
 
+func TestNotesWrapButCodeDoesNot(t *testing.T) {
+	same(t, "\n"+shown(paragraph(plain, "  one two three four five\n    make one two three four")(24)), `
+        one two three
+        four five
+          make one two three four
+`)
+}
+
 // Whatever is printed, typed or resized, the footer leaves no trace and takes no line with it.
 func TestOnlyPermanentLinesRemain(t *testing.T) {
 	words := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"\x1b[2J\x1b]0;x\a", "a\rb\nc\u009bA", strings.Repeat("字句 👩‍💻 ", 40), strings.Repeat("x", 300)}))
