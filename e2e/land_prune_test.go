@@ -19,12 +19,12 @@ func settingsOf(settings, verify, guard string) map[string]string {
 
 // assign is a script that changes lines of src/settings, given as name=value.
 func assign(lines ...string) string {
-	cases := ""
+	var cases strings.Builder
 	for _, line := range lines {
 		name, _, _ := strings.Cut(line, "=")
-		cases += fmt.Sprintf("%s=*) echo %s;; ", name, line)
+		fmt.Fprintf(&cases, "%s=*) echo %s;; ", name, line)
 	}
-	return `while read -r l; do case $l in ` + cases + `*) echo "$l";; esac; done < src/settings > next; mv next src/settings`
+	return `while read -r l; do case $l in ` + cases.String() + `*) echo "$l";; esac; done < src/settings > next; mv next src/settings`
 }
 
 func removals(r land.Result) string {

@@ -91,7 +91,7 @@ func (l *Landing) description() string {
 	}
 	notes := []string{fmt.Sprintf("Rebased on %.12s.", r.OntoCommit)}
 	if r.Gain != nil {
-		notes = append(notes, "The result at the top was measured there. The table is from the run.")
+		notes = append(notes, "The figure at the top was measured there, and had to pass the gate. The table is from the run.")
 	}
 	if len(r.Passed) > 0 {
 		notes = append(notes, "Passed: "+list(r.Passed)+".")
