@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/contract"
@@ -129,12 +130,20 @@ func (app *App) showClauses(s *site.Site, clauses []contract.Clause, findings ru
 	narrate.Clauses(app.Stderr, clauses)
 	app.sayf("")
 	for _, note := range findings.Notes {
-		app.sayf("note: %s", text.Plain(note))
+		app.sayf("%s", app.wrap("note: "+text.Plain(note)))
 	}
 	for _, warning := range findings.Warnings {
-		app.sayf("warning: %s", text.Plain(warning))
+		app.sayf("%s", app.wrap("warning: "+text.Plain(warning)))
 	}
 	if len(findings.Notes)+len(findings.Warnings) > 0 {
 		app.sayf("")
 	}
+}
+
+// wrap breaks prose between words for a terminal. A log gets whole lines.
+func (app *App) wrap(prose string) string {
+	if !app.Terminal {
+		return prose
+	}
+	return strings.ReplaceAll(ansi.Wordwrap(prose, helpWidth-3, ""), "\n", "\n  ")
 }

@@ -106,6 +106,9 @@ func (l *Life) Summary() status.Summary {
 		ElapsedSeconds:  l.Elapsed.Seconds(),
 		DurationSeconds: l.Caps.Duration.Seconds(),
 	}
+	if l.Spent.Unpriced {
+		s.CostAtLeast = l.Spent.USD
+	}
 	if l.Ended != nil {
 		s.UpdatedAt = l.EndedAt
 	}

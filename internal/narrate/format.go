@@ -62,6 +62,8 @@ func Progress(s status.Summary) string {
 // Spend returns the tokens and cost so far, or "" if no agent has reported any.
 func Spend(s status.Summary) string {
 	switch {
+	case s.CostAtLeast > 0:
+		return fmt.Sprintf("%d tokens, at least $%.2f (some calls reported no cost)", s.Tokens, s.CostAtLeast)
 	case s.Tokens == 0 && (s.CostUSD == nil || *s.CostUSD == 0):
 		return ""
 	case s.CostUSD == nil:

@@ -51,6 +51,8 @@ type Summary struct {
 	Tokens     int64    `json:"tokens"`
 	// CostUSD is null when the agent reports no cost.
 	CostUSD *float64 `json:"cost_usd"`
+	// CostAtLeast is what the other calls cost, when only some reported none.
+	CostAtLeast float64 `json:"cost_usd_at_least,omitempty"`
 
 	Goal      string   `json:"goal"`
 	Metric    string   `json:"metric,omitempty"`
