@@ -35,7 +35,7 @@ func TestRealRefineLoop(t *testing.T) {
 				if tasks == 3 {
 					next = "None."
 				}
-				return []modeltest.Step{modeltest.Write(fmt.Sprintf("part%d.txt", tasks), "part\n"), modeltest.Say(acceptedResult(next))}
+				return []modeltest.Step{modeltest.Shell(fmt.Sprintf("echo part > part%d.txt", tasks)), modeltest.Say(acceptedResult(next))}
 			})
 			p := newRefineProject(t).withRealAgent(model, name)
 			r := p.hone("refine", "Add three parts", "--continue", "--yes", "--json", "--check", "test -e part1.txt", "--model", "other", "--cheap-model", "small").
