@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/hone/hone/internal/gittest"
 	"github.com/hone/hone/internal/modeltest"
+	"github.com/hone/hone/internal/text"
 )
 
 // withRealAgent makes a real agent the only one, and points it at a scripted model.
@@ -100,4 +102,43 @@ func TestRealLensAndForbiddenPaths(t *testing.T) {
 		contains(t, results, "100")
 		lacks(t, results, marker)
 	})
+}
+
+// With --interactive, each agent's own interface starts on the skill and the prompt.
+func TestRealAutospecInteractive(t *testing.T) {
+	for name, skill := range map[string]string{
+		"claude": ".claude/skills/autospec/SKILL.md", "codex": ".codex/skills/autospec/SKILL.md", "opencode": ".config/opencode/agent/autospec.md",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			model := modeltest.Serve(t, modeltest.Steps(modeltest.Say("Which score?")))
+			p := newRefineProject(t).withRealAgent(model, name)
+			p.env = append(p.env, "TERM=xterm-256color")
+			home := gittest.At(t, p.home)
+			home.Write(skill, "---\nname: autospec\ndescription: A stand-in\n---\nThe stand-in skill was loaded.\n")
+			want := "The stand-in skill was loaded."
+			// These are the answers to the questions of a first start.
+			switch name {
+			case "claude":
+				home.Write(".claude.json", fmt.Sprintf(`{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["dummy-key-for-tests"]},
+					"projects": {%q: {"hasTrustDialogAccepted": true}}}`, p.Dir))
+			case "codex":
+				home.Write(".codex/config.toml", home.Read(".codex/config.toml")+fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", p.Dir))
+			default:
+				want = home.Path(skill)
+			}
+			term := p.inTerminal("refine", "Lower the score", "--agent-cmd", goodLens, "--rounds", "1", "--interactive", "--yes")
+			t.Cleanup(func() {
+				// The terminal made hone the leader of a group, which holds the agent.
+				_ = syscall.Kill(-term.cmd.Process.Pid, syscall.SIGKILL)
+				_ = term.cmd.Wait()
+				if t.Failed() {
+					t.Log(text.Tail(text.Plain(term.screen.String()), 1500))
+				}
+			})
+			eventually(t, "the model is asked", func() bool { return len(model.Requests()) > 0 })
+			contains(t, model.Requests()[0].Body, want, "Lower src/value")
+			lacks(t, model.Requests()[0].Body, "--autonomous")
+		})
+	}
 }

@@ -112,14 +112,15 @@ func artifactText(t testing.TB, path string) string {
 // nth dispatch saves its input as $T/dispatch.n, runs the nth script, and
 // reports 1,000 tokens.
 func (p *project) withAutospec(scripts ...string) *project {
-	script := `#!/bin/sh
+	var script strings.Builder
+	script.WriteString(`#!/bin/sh
 n=0; [ ! -e "$T/dispatches" ] || read -r n < "$T/dispatches"; n=$((n + 1)); echo $n > "$T/dispatches"
 { cat; echo; echo "$@"; } > "$T/dispatch.$n"
-case $n in `
+case $n in `)
 	for i, s := range scripts {
-		script += fmt.Sprintf("%d) %s\n;; ", i+1, s)
+		fmt.Fprintf(&script, "%d) %s\n;; ", i+1, s)
 	}
-	p.leave("claude", script+"esac\n"+`echo '{"type":"result","result":"Merged.","usage":{"input_tokens":1000}}'`)
+	p.leave("claude", script.String()+"esac\n"+`echo '{"type":"result","result":"Merged.","usage":{"input_tokens":1000}}'`)
 	p.env = append(p.env, "PATH="+p.scratch+string(filepath.ListSeparator)+tools)
 	gittest.At(p.t, p.home).Write(".claude/skills/autospec/SKILL.md", "A stand-in.\n")
 	return p

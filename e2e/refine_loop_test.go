@@ -106,10 +106,14 @@ func TestRefineLoopBuildsOnEachTask(t *testing.T) {
 	p := newRefineProject(t)
 	task := fmt.Sprintf(`echo $n >> done; case $n in 2) echo '%s';; 4) echo '%s';; *) echo '%s';; esac`,
 		acceptedResult("- Second"), acceptedResult("1. Third\n2. And more"), acceptedResult("None."))
-	r := p.refine(refiner(`cat done > "$T/seen" 2>&1; `+goodLens, task), "--continue", "--yes", "--rounds", "1").refined(0, "convergence_clean")
+	r := p.refine(refiner(`cat done > "$T/seen" 2>&1; `+goodLens, task), "--continue", "--yes", "--rounds", "1", "--check", "[ -e done ]").
+		refined(0, "convergence_clean")
 	equal(t, "the work", p.Git("show", r.Branch+":done"), "2\n4\n6")
 	equal(t, "what the last lens saw", p.note("seen"), "2\n4\n")
 	equal(t, "the second harvest", r.Loop.Iterations[1].HarvestedPrompt, "- Third\n- And more")
 	equal(t, "the start", p.Git("rev-parse", r.Branch+"~3"), p.Head())
 	equal(t, "tokens", r.Loop.TokensUsed, 600)
+	p.Sh("git config user.name User; git config user.email user@example.com")
+	p.hone("land", "--merge", "--yes").exits(0)
+	equal(t, "the landed work", p.Read("done"), "2\n4\n6\n")
 }

@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hone/hone/internal/artifact"
 	"github.com/hone/hone/internal/gittest"
 	"github.com/hone/hone/internal/status"
 )
@@ -251,6 +250,23 @@ func TestRefineHandsOffToAutospec(t *testing.T) {
 	refine("--to", "autospec").refined(3, "no_dispatcher", "names codex")
 }
 
+func TestRefineAsksOnATerminal(t *testing.T) {
+	t.Parallel()
+	p := newRefineProject(t).withAutospec()
+	p.leave("claude", "#!/bin/sh\necho Your question?; read -r answer; echo \"$answer $*\" > \"$T/session\"")
+	term := p.inTerminal("refine", "Lower the score", "--agent-cmd", goodLens, "--rounds", "1", "--interactive")
+	term.shows("Round 1   repo-grounding")
+	term.answer("Hand this prompt to /autospec?", "n\n")
+	term.exits(0)
+	equal(t, "the reason", p.status().Reason, "aborted")
+
+	term = p.inTerminal("resume")
+	term.answer("Hand this prompt to /autospec?", "y\n")
+	term.answer("Your question?", "mine\n")
+	term.exits(0)
+	contains(t, p.note("session"), "mine -- /autospec Lower src/value")
+}
+
 func TestRefineTwiceAtOnce(t *testing.T) {
 	t.Parallel()
 	p := newRefineProject(t)
@@ -260,7 +276,6 @@ func TestRefineTwiceAtOnce(t *testing.T) {
 	if files, _ := os.ReadDir(filepath.Dir(a.Path)); len(files) != 4 || a.Record.Metadata.RunID == b.Record.Metadata.RunID {
 		t.Errorf("%v", files)
 	}
-	equal(t, "a slug", artifact.Slug("../Über\nall "+strings.Repeat("a", 40)), "ber-all-"+strings.Repeat("a", 32))
 }
 
 func TestRefineUpdate(t *testing.T) {

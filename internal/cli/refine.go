@@ -229,5 +229,8 @@ func (app *App) printRefinement(s *site.Site, m *refine.Machine, summary status.
 	} else if summary.Status == status.Interrupted || summary.Status == status.UserStop {
 		app.sayf("`hone resume` goes on from here.")
 	}
+	if summary.Branch != "" {
+		app.sayf("Read the change with `hone diff`, and ship it with `hone land`.")
+	}
 	return nil
 }

@@ -33,11 +33,13 @@ func (g *Ground) list(ctx context.Context) (files []string, err error) {
 		case len(files) > maxCopiedFiles:
 			return fs.SkipAll
 		case err != nil || name == ".":
+		// Without git's word, what is hidden may be anything, ~/.ssh included.
+		case forbidden.Name(name) || g.req.Repo == nil && strings.HasPrefix(entry.Name(), "."):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
 		case !entry.IsDir():
 			files = append(files, name)
-		// Without git's word, a hidden folder may be anything, ~/.ssh included.
-		case forbidden.Name(name) || g.req.Repo == nil && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
 		}
 		return ctx.Err()
 	})

@@ -136,7 +136,10 @@ func (lines Lines) SectionsFunc(wanted func(title string) bool) []Lines {
 // Item returns a list item's text without its bullet or number.
 func Item(line string) (content string, isItem bool) {
 	line = strings.TrimSpace(line)
-	marker, content, _ := strings.Cut(strings.Replace(line, "\t", " ", 1), " ")
+	marker := line
+	if space := strings.IndexFunc(line, unicode.IsSpace); space >= 0 {
+		marker, content = line[:space], line[space:]
+	}
 	number := strings.TrimRight(marker, ".)")
 	numbered := len(number) == len(marker)-1 && number != "" && strings.Trim(number, "0123456789") == ""
 	if numbered || slices.Contains([]string{"-", "*", "+", "•"}, marker) {

@@ -201,7 +201,8 @@ func (r *Refiner) harvest(h *refine.Handoff, path string, err error) {
 	if err == nil {
 		report, err = textfile.Read(path, maxReportBytes)
 	}
-	report = r.Site.Masker.Mask(report)
+	// Editors leave no-break spaces, which would hide a heading from Markdown.
+	report = r.Site.Masker.Mask(text.Plain(strings.ReplaceAll(report, "\u00a0", " ")))
 	result := harvest.Read(report)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
