@@ -123,7 +123,9 @@ func TestRealAutospecInteractive(t *testing.T) {
 				home.Write(".claude.json", fmt.Sprintf(`{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["dummy-key-for-tests"]},
 					"projects": {%q: {"hasTrustDialogAccepted": true}}}`, p.Dir))
 			case "codex":
-				home.Write(".codex/config.toml", home.Read(".codex/config.toml")+fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", p.Dir))
+				// Its interface would start a server and an updater that outlive the test.
+				const alone = "features.daemon_auto_start = false\nfeatures.daemon_updates = false\n"
+				home.Write(".codex/config.toml", alone+home.Read(".codex/config.toml")+fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", p.Dir))
 			default:
 				want = home.Path(skill)
 			}
