@@ -46,7 +46,7 @@ func (m *Machine) activity() string {
 		return ""
 	}
 	for _, a := range m.Open {
-		if a.failure != nil && !a.busy {
+		if a.failure != nil && !a.busy && m.halted == nil {
 			return fmt.Sprintf("waiting until %s to try the agent again: %s", a.retries.At.UTC().Format("2006-01-02 15:04:05 MST"), a.failure.Message)
 		}
 	}
