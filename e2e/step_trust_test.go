@@ -113,3 +113,25 @@ func TestStepConcludesAnotherToolsFinishedState(t *testing.T) {
 	p.steps("none")
 	p.wantNothingPlanted()
 }
+
+func TestStepNoticesADeletedGuard(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	config := map[string]any{"goal": "g", "metric": "score", "verify": "sh score.sh", "guard": "sh check.sh", "agent_cmd": phased(countDown)}
+	p.writeConfig(config)
+	p.hone("approve", "--yes").exits(0)
+
+	// A state file takes precedence over the settings file.
+	p.hone("autoresearch", "init", "-g", "g", "-m", "score", "-v", "sh score.sh").exits(0)
+	p.hone("step").exits(3, "lacks a safeguard", "approved: sh check.sh")
+	p.wantState("flags.needs_human", "true")
+	p.Sh("rm -r .autoresearch")
+
+	delete(config, "guard")
+	p.writeConfig(config)
+	p.hone("init", "--yes").exits(3, "lacks a safeguard")
+	p.hone("step").exits(3, "lacks a safeguard")
+	p.hone("step").exits(3, "lacks a safeguard")
+	p.hone("approve", "--yes").exits(0)
+	p.steps("plan")
+}

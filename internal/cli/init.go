@@ -61,6 +61,11 @@ func (app *App) initCommand() *cobra.Command {
 // approved now and those that a step would refuse.
 func (app *App) approveForLater(ctx context.Context, d *draft, f *approvalFlags, typed []contract.Grant) ([]contract.Grant, []trust.Gap, error) {
 	app.showContract(d.site, d.contract, d.findings)
+	if refusal, err := step.Dropped(d.site, d.contract, typed); err != nil {
+		return nil, nil, err
+	} else if refusal != nil {
+		return nil, nil, refusef("%w", refusal)
+	}
 	if err := app.confirmBoundary(ctx, &d.contract); err != nil {
 		return nil, nil, err
 	}

@@ -153,10 +153,15 @@ func (app *App) firstStep(ctx context.Context, s *site.Site, call *stepCall, for
 	if err != nil {
 		return nil, err
 	}
+	if refusal, err := step.Dropped(s, d.contract, call.typed); err != nil {
+		return nil, err
+	} else if refusal != nil {
+		return nil, step.Refuse(s, d.contract, refusal)
+	}
 	// An unapproved command is worse news than a missing agent, so it comes first.
 	agent, err := runner.CheckAgent(ctx, s, &d.contract)
 	if gaps := gate.Gaps(d.contract.Grants()); len(gaps) > 0 && (foreign != nil || err != nil) {
-		return nil, step.Refuse(s, d.contract, gaps)
+		return nil, step.Refuse(s, d.contract, step.Unapproved(gaps))
 	} else if err != nil {
 		return nil, usage(err)
 	}

@@ -26,7 +26,10 @@ func (r *Refusal) Error() string {
 	return fmt.Sprintf("%s, so nothing was run:\n%s%s", r.Problem, trust.Explain(r.Gaps), r.Remedy)
 }
 
-const byVariable = "or give the exact commands in HONE_APPROVED_VERIFY and HONE_APPROVED_GUARD"
+const (
+	byApproval = "`hone approve` for a settings file and `hone approve --state` for the state file"
+	byVariable = "or give the exact commands in HONE_APPROVED_VERIFY and HONE_APPROVED_GUARD"
+)
 
 // Typed returns those of the typed grants that count as approved. They come from
 // outside the repository, but verify and guard start a run, and that takes a yes.
@@ -42,16 +45,51 @@ func StateGrants(state *statefile.State) []contract.Grant {
 	return slices.DeleteFunc(grants, func(g contract.Grant) bool { return g.Value == "" })
 }
 
+// Dropped refuses a contract that has an approved verify command without the
+// guard or the holdout that was approved with it, and otherwise returns nil.
+// Deleting a safeguard would else be the one edit that needs no approval.
+func Dropped(s *site.Site, c contract.Contract, typed []contract.Grant) (*Refusal, error) {
+	verify := contract.Grant{Setting: "verify", Value: c.Verify}
+	if slices.Contains(typed, verify) {
+		return nil, nil
+	}
+	var refusal *Refusal
+	for _, subject := range []string{s.Root(), statefile.In(s.Root()).State} {
+		approval, err := s.Trust().Load(subject)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(approval.Grants, verify) {
+			continue
+		}
+		var gaps []trust.Gap
+		for _, g := range approval.Grants {
+			if (g.Setting == "guard" && c.Guard == "") || (g.Setting == "holdout" && c.Holdout == "") {
+				gaps = append(gaps, trust.Gap{Grant: contract.Grant{Setting: g.Setting}, Approved: g.Value})
+			}
+		}
+		if gaps == nil {
+			return nil, nil
+		}
+		refusal = &Refusal{"the contract lacks a safeguard that you approved with its verify command", gaps,
+			"Put it back. If it is meant to be gone, run " + byApproval + "."}
+	}
+	return refusal, nil
+}
+
+// Unapproved is the refusal of a contract that has no run yet.
+func Unapproved(gaps []trust.Gap) *Refusal {
+	return &Refusal{"the run in " + statefile.StateName + " needs approval", gaps, "Read them, then run " + byApproval + ", " + byVariable + "."}
+}
+
 // refusedAt is the key that holds the iteration count at which the trust gate
 // raised needs_human in a state file that no run stands behind.
 const refusedAt = "hone.refused_at"
 
 // Refuse turns down a contract that has no run yet, and raises the needs_human
 // flag. If there is no state file it writes one, which a later step adopts.
-func Refuse(s *site.Site, c contract.Contract, gaps []trust.Gap) error {
-	return flagged(&Refusal{"the run in " + statefile.StateName + " needs approval", gaps,
-		"Read them, then run `hone approve --state` for the state file's and `hone approve` for a settings file's, " + byVariable + "."},
-		flagWithoutRun(s, c))
+func Refuse(s *site.Site, c contract.Contract, refusal *Refusal) error {
+	return flagged(refusal, flagWithoutRun(s, c))
 }
 
 func flagWithoutRun(s *site.Site, c contract.Contract) error {
