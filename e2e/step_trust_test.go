@@ -135,3 +135,26 @@ func TestStepNoticesADeletedGuard(t *testing.T) {
 	p.hone("approve", "--yes").exits(0)
 	p.steps("plan")
 }
+
+func TestStepFollowsASettingsFileThatIsMendedAfterARefusal(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	config := map[string]any{"goal": "g", "metric": "score", "verify": "sh score.sh", "agent_cmd": phased(countDown)}
+	p.writeConfig(config)
+	p.hone("step").exits(3)
+	p.Write("autoresearch-config.json", "{")
+	p.hone("step").exits(2, "autoresearch-config.json")
+
+	config["guard"], config["max_iterations"] = "sh check.sh", 5
+	p.writeConfig(config)
+	p.hone("approve", "--yes").exits(0)
+	p.steps("init")
+	p.wantState("guard", "sh check.sh", "iterations_cap", "5", "flags.needs_human", "false")
+
+	// Once there is a baseline the contract is fixed, whatever the state file claims.
+	config["max_iterations"] = 50
+	p.writeConfig(config)
+	p.editState("status", "initialized")
+	p.steps("plan")
+	p.wantState("iterations_cap", "5")
+}

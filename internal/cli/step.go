@@ -122,11 +122,14 @@ func (app *App) openStep(ctx context.Context, call *stepCall) (*step.Step, *step
 	if err != nil {
 		return nil, nil, usage(err)
 	}
-	if subject.Run != nil {
+	switch {
+	case *call.runID == "" && step.Outdated(s, subject, call.config):
+		app.sayf("The settings file has changed and nothing has been measured yet, so the run starts over.")
+		subject = step.Subject{}
+	case subject.Run != nil:
 		opened, err := step.Open(s, subject.Run)
 		return opened, nil, err
-	}
-	if subject.Foreign != nil {
+	case subject.Foreign != nil:
 		if settled, err := step.Settle(s, subject.Foreign); err != nil || settled != nil {
 			return nil, settled, err
 		}
@@ -149,32 +152,55 @@ func (app *App) firstStep(ctx context.Context, s *site.Site, call *stepCall, for
 	if err != nil {
 		return nil, err
 	}
-	gate, err := call.gate(s)
+	d.findings.Notes = append(notes, d.findings.Notes...)
+	refusal, err := app.vetFirstStep(ctx, d, call, foreign != nil)
 	if err != nil {
 		return nil, err
 	}
-	if refusal, err := step.Dropped(s, d.contract, call.typed); err != nil {
-		return nil, err
-	} else if refusal != nil {
-		return nil, step.Refuse(s, d.contract, refusal)
+	var digest string
+	if foreign == nil {
+		digest = call.File.Digest
+		if err := step.MakeRoom(s); err != nil { // an outdated state may be in the way
+			return nil, err
+		}
 	}
-	// An unapproved command is worse news than a missing agent, so it comes first.
-	agent, err := runner.CheckAgent(ctx, s, &d.contract)
-	if gaps := gate.Gaps(d.contract.Grants()); len(gaps) > 0 && (foreign != nil || err != nil) {
-		return nil, step.Refuse(s, d.contract, step.Unapproved(gaps))
-	} else if err != nil {
-		return nil, usage(err)
-	}
-	d.findings.Notes = slices.Concat(notes, d.findings.Notes, agent.Notes)
-	app.showContract(s, d.contract, d.findings)
-	if err := app.confirmBoundary(ctx, &d.contract); err != nil {
-		return nil, err
+	if refusal != nil {
+		return nil, step.Refuse(s, d.contract, digest, refusal)
 	}
 	stored, err := s.Trust().Load(statefile.In(s.Root()).State)
 	if err != nil {
 		return nil, err
 	}
-	return step.Create(ctx, s, d.contract, slices.Concat(call.typed, stored.Grants), foreign)
+	made, err := step.Create(ctx, s, d.contract, slices.Concat(call.typed, stored.Grants), foreign)
+	if err != nil {
+		return nil, err
+	}
+	if err := made.DraftedFrom(digest); err != nil {
+		return nil, errors.Join(err, made.Close())
+	}
+	return made, nil
+}
+
+// vetFirstStep shows the contract if a run can be made of it. Unapproved commands
+// do not prevent that, unless they are to be adopted: the run then waits for them.
+func (app *App) vetFirstStep(ctx context.Context, d *draft, call *stepCall, adopting bool) (*step.Refusal, error) {
+	if refusal, err := step.Dropped(d.site, d.contract, call.typed); refusal != nil || err != nil {
+		return refusal, err
+	}
+	gate, err := call.gate(d.site)
+	if err != nil {
+		return nil, err
+	}
+	// An unapproved command is worse news than a missing agent, so it comes first.
+	agent, err := runner.CheckAgent(ctx, d.site, &d.contract)
+	if gaps := gate.Gaps(d.contract.Grants()); len(gaps) > 0 && (adopting || err != nil) {
+		return step.Unapproved(gaps), nil
+	} else if err != nil {
+		return nil, usage(err)
+	}
+	d.findings.Notes = append(d.findings.Notes, agent.Notes...)
+	app.showContract(d.site, d.contract, d.findings)
+	return nil, app.confirmBoundary(ctx, &d.contract)
 }
 
 func (app *App) printStep(r *step.Result, asJSON bool) error {

@@ -137,9 +137,9 @@ func (w *Mirror) edit(change func(*statefile.State), then func(*statefile.State)
 	return then(s)
 }
 
-// SetFlag raises or lowers a flag of the state file.
-func (w *Mirror) SetFlag(flag string, raised bool) error {
-	return w.edit(func(s *statefile.State) { s.Set(flag, raised) }, nil)
+// Set gives a key of the state file a value.
+func (w *Mirror) Set(key string, value any) error {
+	return w.edit(func(s *statefile.State) { s.Set(key, value) }, nil)
 }
 
 // Sync brings both files up to date, passes a stop that the state file asks for

@@ -138,7 +138,7 @@ func (r *Runner) begin(ctx context.Context) (err error) {
 		}
 	}
 	if r.Resume != nil && r.Admit == nil { // a resume overrules a stop that was asked for before it
-		r.warnOnce(r.Mirror.SetFlag(statefile.StopRequested, false))
+		r.warnOnce(r.Mirror.Set(statefile.StopRequested, false))
 	}
 	r.restoreLessons()
 	r.syncFiles()

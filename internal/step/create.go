@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -71,6 +73,9 @@ func CheckRoom(s *site.Site, fresh bool) error {
 // MakeRoom archives the state file and its results, and stops the run behind them.
 func MakeRoom(s *site.Site) error {
 	files := statefile.In(s.Root())
+	if _, err := os.Lstat(files.State); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	unlock, err := files.Lock()
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/gofrs/flock"
 
@@ -29,7 +30,7 @@ func Lock(s *site.Site) (unlock func(), err error) {
 	if err := os.MkdirAll(s.Runs().Dir, 0o755); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(s.Runs().Dir, ".step.lock"))
+	lock := flock.New(filepath.Join(s.Runs().Dir, ".step.lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NOFOLLOW))
 	if locked, err := lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {

@@ -88,11 +88,12 @@ const refusedAt = "hone.refused_at"
 
 // Refuse turns down a contract that has no run yet, and raises the needs_human
 // flag. If there is no state file it writes one, which a later step adopts.
-func Refuse(s *site.Site, c contract.Contract, refusal *Refusal) error {
-	return flagged(refusal, flagWithoutRun(s, c))
+// digest is that of the settings file, if the contract is from one.
+func Refuse(s *site.Site, c contract.Contract, digest string, refusal *Refusal) error {
+	return flagged(refusal, flagWithoutRun(s, c, digest))
 }
 
-func flagWithoutRun(s *site.Site, c contract.Contract) error {
+func flagWithoutRun(s *site.Site, c contract.Contract, digest string) error {
 	files := statefile.In(s.Root())
 	unlock, err := files.Lock()
 	if err != nil {
@@ -101,6 +102,7 @@ func flagWithoutRun(s *site.Site, c contract.Contract) error {
 	defer unlock()
 	if _, err := files.Read(); errors.Is(err, fs.ErrNotExist) {
 		state := runfiles.NewState(s, runs.NewID(time.Now()), c, time.Now())
+		state.Set(draftedFrom, digest)
 		if err := errors.Join(runfiles.Exclude(s, statefile.Folder), files.Write(files.State, state.Bytes())); err != nil {
 			return err
 		}
@@ -139,7 +141,7 @@ func (s *Step) Check(gate trust.Gate) error {
 	default:
 		return nil
 	}
-	return flagged(refusal, s.Mirror.SetFlag(statefile.NeedsHuman, true))
+	return flagged(refusal, s.Mirror.Set(statefile.NeedsHuman, true))
 }
 
 func flagged(refusal *Refusal, err error) error {
