@@ -34,6 +34,8 @@ type App struct {
 	TerminalOut bool
 
 	answers chan string
+	// fleet is nil except in hone-cluster.
+	fleet Fleet
 }
 
 // NewApp returns the App of this process.

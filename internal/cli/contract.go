@@ -70,6 +70,11 @@ func (app *App) draft(ctx context.Context, f *contractFlags, args []string, chec
 	if d.contract, err = f.Contract(); err != nil {
 		return nil, usage(err)
 	}
+	if checks.Elsewhere {
+		if err := app.fleet.Enlist(ctx, s, &d.contract, f.Given); err != nil {
+			return nil, err
+		}
+	}
 	checks.FreezeNamed = checks.FreezeNamed || f.File.WholeRepository
 	if d.findings, err = runner.Preflight(ctx, s, &d.contract, checks); err != nil {
 		return nil, usage(err)

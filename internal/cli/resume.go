@@ -61,6 +61,9 @@ func (app *App) resumeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if onCluster(run) != (app.fleet != nil) {
+			return app.handOver(run, forwarded(cmd.Flags(), "run"))
+		}
 		kind, known := drivers[run.Header.Kind]
 		if !known {
 			return usagef("run %s is of kind %q, which cannot be resumed; name another with --run", run.ID, run.Header.Kind)

@@ -44,7 +44,7 @@ func (app *App) runCommand() *cobra.Command {
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: dryRun && !f.Given("agent")})
+		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: dryRun && !f.Given("agent"), Elsewhere: app.fleet != nil})
 		if err != nil {
 			return err
 		}
@@ -117,6 +117,9 @@ func (app *App) drive(ctx context.Context, r *runner.Runner, o runner.Options) (
 	ctx, graceful, release := interruptible(ctx, watcher.Note)
 	defer release()
 	o.Watcher, o.Interrupt = watcher, graceful
+	if r.Machine.Contract.Machines > 0 {
+		return app.driveFleet(ctx, r, o)
+	}
 	return r.Drive(ctx, o)
 }
 

@@ -70,6 +70,7 @@ type Contract struct {
 	// Machines is how many measurements may run at once, on as many machines.
 	// It is 0 for a run on this machine alone.
 	Machines int      `json:"machines,omitempty"`
+	Cluster  Cluster  `json:"cluster,omitzero"`
 	Sandbox  bool     `json:"sandbox,omitempty"`
 	Hide     []string `json:"hide,omitempty"`
 
@@ -108,6 +109,18 @@ type Workspace struct {
 	Link         []string `json:"link,omitempty"`
 	From         string   `json:"from,omitempty"`
 	IncludeDirty bool     `json:"include_dirty,omitempty"`
+}
+
+// Cluster is how a run with Machines reaches them.
+type Cluster struct {
+	// Queue names the fleet of workers.
+	Queue string `json:"queue"`
+	// Remote is the git remote that commits travel by: a name, a URL or a path.
+	Remote string `json:"remote"`
+	// LostAfter is how long a worker may be silent before its work goes to another.
+	LostAfter time.Duration `json:"lost_after"`
+	// Patience is how long the run waits for a server or a worker that has gone.
+	Patience time.Duration `json:"patience"`
 }
 
 // Cadence is how often progress is reported: every so many iterations, or

@@ -32,6 +32,7 @@ func (c Contract) Grants() []Grant {
 	add("on-keep", c.Hooks.Keep)
 	add("on-blocker", c.Hooks.Blocker)
 	add("on-end", c.Hooks.End)
+	add("remote", c.Cluster.Remote)
 	add("agent-cmd", c.Agent.Command)
 	// As one text, because arguments change meaning with their order.
 	add("agent-arg", strings.Join(c.Agent.Args, "\n"))

@@ -44,6 +44,7 @@ func (c Contract) Clauses() []Clause {
 	add("Build", w.Build)
 	add("Extras", list("copy ", w.Copy), list("link ", w.Link))
 	add("Sandbox", when(c.Sandbox, "on"), list("hiding ", c.Hide))
+	add("Cluster", with("queue ", c.Cluster.Queue), when(c.Machines > 0, fmt.Sprintf("measures on %d at once", c.Machines)), with("commits travel by ", c.Cluster.Remote))
 	add("Mode", cmp.Or(when(c.Background, "background"), "foreground"), c.Progress.String())
 	add("Files", c.Log+", "+c.Lessons)
 	add("On keep", c.Hooks.Keep)

@@ -34,6 +34,8 @@ type Checks struct {
 	FreezeNamed bool
 	// NoAgent skips the agent, when none will be called on this machine.
 	NoAgent bool
+	// Elsewhere skips all that only the machines which run the commands can check.
+	Elsewhere bool
 }
 
 type preflight struct {
@@ -68,6 +70,13 @@ func CheckSurroundings(ctx context.Context, s *site.Site, c *contract.Contract) 
 		}
 	}
 	return p.Findings, nil
+}
+
+// CheckMachine is the part of Preflight that Checks.Elsewhere skips. It leaves
+// out the agent when the contract names none.
+func CheckMachine(ctx context.Context, s *site.Site, c contract.Contract) error {
+	p := &preflight{Checks: Checks{NoAgent: c.Agent.Name == ""}, site: s, c: &c}
+	return errors.Join(p.paths(ctx), p.agent(ctx), p.sandbox(ctx))
 }
 
 // CheckAgent is the part of Preflight that Checks.NoAgent skips.
@@ -153,6 +162,9 @@ func (p *preflight) paths(context.Context) error {
 	if size > brief.ContextBytes {
 		p.warn("The context files hold %d KB, and the agent will get the first %d KB of them.", size>>10, brief.ContextBytes>>10)
 	}
+	if p.Elsewhere {
+		return nil
+	}
 	for _, name := range p.c.Hide {
 		if _, err := os.Stat(p.site.Path(name)); err != nil {
 			return fmt.Errorf("--hide %s does not exist, so it would hide nothing; check the path", name)
@@ -188,7 +200,7 @@ func (p *preflight) tuner(ctx context.Context) error {
 
 func (p *preflight) agent(context.Context) (err error) {
 	config := &p.c.Agent
-	if p.c.TunerOnly() || p.NoAgent {
+	if p.c.TunerOnly() || p.NoAgent || p.Elsewhere {
 		return nil
 	}
 	if config.Name == "" {
@@ -217,7 +229,7 @@ func (p *preflight) sandbox(ctx context.Context) error {
 	if p.c.Holdout != "" && len(p.c.Hide) == 0 && !p.c.TunerOnly() {
 		p.note("The agent is never told of the holdout, but could find its data. --sandbox --hide PATH prevents that.")
 	}
-	if !p.c.Sandbox {
+	if !p.c.Sandbox || p.Elsewhere {
 		return nil
 	}
 	return proc.CheckSandbox(ctx)

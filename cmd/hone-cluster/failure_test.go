@@ -1,0 +1,119 @@
+//go:build cluster
+
+package main
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/hone/hone/internal/status"
+)
+
+func TestARunSurvivesAWorkerTheServerAndTheCoordinator(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, score)
+	// Three iterations wait for their disaster, each for the one before it too.
+	contract := lowerScore(`case $HONE_ITERATION in 2) ` + hold("worker") + `;; 5) ` + hold("server") + `;; 8) ` + hold("coordinator") + `;; esac; ` +
+		`if [ $((HONE_ITERATION % 3)) = 2 ]; then ` + gain + `; else ` + noOp + `; fi`)
+	workers := f.hire(contract, "a", "b", "c")
+	run := f.run(contract, "--iterations", "10")
+
+	workers[f.await(run, "worker")].kill()
+	f.release("worker")
+	run.says("fell silent during 2.")
+
+	f.await(run, "server")
+	f.server.kill()
+	run.says("does not answer")
+	f.startServer()
+	f.release("server")
+
+	f.await(run, "coordinator")
+	run.kill()
+	f.release("coordinator")
+	// hone hands the run to the hone-cluster beside it.
+	s := f.start("hone", "resume", "--json").ends(0, status.CapReached)
+
+	for _, row := range f.rows(10)[1:] {
+		equal(t, row.Description+" is kept", row.Status == status.Keep, row.Iteration%3 == 2)
+		equal(t, row.Description+" is pinned", f.Git("for-each-ref", "--points-at", row.Commit, "refs/hone") != "", true)
+	}
+	equal(t, "best", *s.Best, 970)
+	equal(t, "tokens", s.Tokens, 100)
+	equal(t, "commits on the branch", f.Git("rev-list", "--count", "HEAD.."+s.Branch), "3")
+	equal(t, "refs on the remote", f.Git("-C", f.remote, "for-each-ref", "--format=%(refname)"), "refs/heads/main")
+	f.start("hone", "diff", "8").exits(0, "src/gain-8")
+	f.start("hone", "show", "8").exits(0, "idea 8", "-modify.prompt.md", "-verify.log")
+}
+
+func TestARestartedCoordinatorRepeatsNoCall(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, score)
+	contract := lowerScore(`case $HONE_ITERATION in 1) ` + hold("finished") + `;; 2) ` + hold("running") + `;; esac; ` + gain)
+	w := f.hire(contract, "a")["a"]
+	run := f.run(contract, "--iterations", "2")
+
+	f.await(run, "finished")
+	run.kill()
+	f.release("finished")
+	w.says("-modify: done")
+	run = f.start("hone-cluster", "resume", "--json")
+
+	f.await(run, "running")
+	run.kill()
+	run = f.start("hone-cluster", "resume", "--json")
+	run.says("Workers: a")
+	f.release("running")
+
+	equal(t, "tokens", run.ends(0, status.CapReached).Tokens, 20)
+	equal(t, "calls", f.note("calls"), "1 a\n2 a\n")
+	equal(t, "refs left on the worker", w.Git("for-each-ref", "refs/hone"), "")
+}
+
+func TestAStoppedCallEndsOnItsWorkerAndRunsAgainOnResume(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, score)
+	contract := lowerScore(hold("agent") + "; " + gain)
+	w := f.hire(contract, "a")["a"]
+	run := f.run(contract, "--iterations", "1")
+	f.await(run, "agent")
+	f.start("hone", "stop", "--now").exits(0)
+	stopped := run.ends(0, status.UserStop)
+	w.says("the coordinator called it off")
+
+	f.release("agent")
+	s := f.start("hone-cluster", "resume", "--json").ends(0, status.CapReached)
+	equal(t, "keeps", s.Keeps, 1)
+	equal(t, "tokens", s.Tokens, stopped.Tokens+10)
+	equal(t, "calls", f.note("calls"), "1 a\n1 a\n")
+}
+
+func TestTheTimeBudgetEndsACommandOnItsWorker(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, hold("verify"))
+	contract := lowerScore(gain)
+	w := f.hire(contract, "a")["a"]
+	f.run(contract, "--duration", "8s").ends(0, status.BudgetReached)
+	if f.note("verify") != "" { // a loaded machine may not get that far in time
+		w.says("the coordinator called it off")
+	}
+}
+
+func TestAMissingServerOrWorkerIsNamed(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, score)
+	contract := lowerScore(hold("agent") + "; " + gain)
+	f.run(contract).exits(1, "no worker is polling for measurements")
+
+	w := f.hire(contract, "a")["a"]
+	run := f.run(contract, "--iterations", "1", "--patience", "1s")
+	f.await(run, "agent")
+	w.signal(syscall.SIGTERM)
+	w.exits(0, "the worker is shutting down")
+	run.ends(1, status.Blocker, "no worker is polling for agent calls")
+
+	f.server.kill()
+	f.start("hone-cluster", "resume").exits(1, "no Temporal server answers at 127.0.0.1:"+f.port)
+	equal(t, "calls", strings.Count(f.note("calls"), "\n"), 1)
+}

@@ -1,0 +1,107 @@
+//go:build cluster
+
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/status"
+)
+
+func TestASlowWorkerCausesNoFalseKeep(t *testing.T) {
+	t.Parallel()
+	for name, verify := range map[string]string{
+		"exact": `echo "score: $((v * SLOWNESS))"`,
+		// Up to 1% of noise. One no-op in hundreds would be kept by chance, which --min-gain rules out.
+		"noisy": `echo "score: $((v * SLOWNESS + $(od -An -N1 -tu1 /dev/urandom) * SLOWNESS / 25))"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFleet(t, verify)
+			contract := lowerScore(`if [ $HONE_ITERATION = 4 ]; then echo 200 > src/gain-4; else `+noOp+`; fi`, "--min-gain", "2%", "--max-samples", "8")
+			// The baseline falls to the slow one, so whatever the others read looks like a gain.
+			for name, slowness := range map[string]string{"a": "2", "b": "1", "c": "1"} {
+				m := f.clone(name, "SLOWNESS="+slowness)
+				m.approve(contract)
+				f.serve(m, name)
+			}
+			s := f.run(contract, "--iterations", "12", "--target", "1200").ends(0, status.CapReached)
+			for _, row := range f.rows(12)[1:] {
+				equal(t, row.Description+" is kept", row.Status == status.Keep, row.Iteration == 4)
+			}
+			if measured := f.workersOf(s, loop.Sample); measured["a"] == 0 || len(measured) < 2 {
+				t.Errorf("samples by worker: %v; want some from both speeds", measured)
+			}
+			if math.Abs(*s.Baseline-2000) > 30 || math.Abs(*s.Best-1600) > 30 {
+				t.Errorf("from %v to %v, want 2000 to 1600, as the baseline's worker reads them", *s.Baseline, *s.Best)
+			}
+		})
+	}
+}
+
+func TestAWorkerRunsOnlyWhatWasApprovedThere(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, `echo "$WORKER" >> "$T/ran"; `+score)
+	contract := lowerScore(gain, "--setup", `echo "$WORKER" >> "$T/ran"`)
+	w := f.serve(f.clone("a"), "a")
+	f.run(contract, "--iterations", "1").ends(1, status.Blocker, "worker a refuses the run", "found:    sh score.sh")
+
+	w.approve(append(slices.Clip(contract), "--verify", "sh  score.sh"))
+	f.start("hone-cluster", "resume", "--json").ends(1, status.Blocker, "approved: sh  score.sh")
+	equal(t, "what ran", f.note("ran")+f.note("calls"), "")
+
+	w.approve(contract)
+	equal(t, "keeps", f.start("hone-cluster", "resume", "--json").ends(0, status.CapReached).Keeps, 1)
+}
+
+func TestRolesDataAndSecretsStayOnTheirMachines(t *testing.T) {
+	t.Parallel()
+	const key = "dummy-agent-key-0123456789"
+	f := newFleet(t, `cat data/rows || exit 1; `+score)
+	contract := lowerScore(`echo "key $AGENT_API_KEY, server '$TEMPORAL_ADDRESS'"; `+gain, "--link", "data")
+	for _, role := range []string{"agent", "measure"} {
+		m := f.clone(role, "AGENT_API_KEY="+key)
+		m.Write("data/rows", "rows of "+role+"\n")
+		m.approve(contract)
+		f.serve(m, role, "--only", role)
+	}
+	s := f.run(contract, "--iterations", "1").ends(0, status.CapReached)
+	equal(t, "calls", fmt.Sprint(f.workersOf(s, loop.Modify)), "map[agent:1]")
+	equal(t, "agents' samples", f.workersOf(s, loop.Sample)["agent"], 0)
+
+	// The logs are what came through the server.
+	logs := f.Sh("cat .git/hone/runs/*/logs/* .git/hone/runs/*/journal.jsonl")
+	equal(t, "the key was sent", strings.Contains(logs, key), false)
+	equal(t, "the agent's output was sent", strings.Contains(logs, "key [masked AGENT_API_KEY], server ''"), true)
+	equal(t, "verify read its machine's data", strings.Contains(logs, "rows of measure"), true)
+}
+
+// BenchmarkThroughput compares three workers with one, each fleet with its
+// defaults, from the baseline's row to the last. The agent answers at once.
+func BenchmarkThroughput(b *testing.B) {
+	perMinute := func(names ...string) float64 {
+		f := newFleet(b, "sleep 2; "+score)
+		defer f.server.kill()
+		contract := lowerScore(`if [ $((HONE_ITERATION % 5)) = 3 ]; then ` + gain + `; else ` + noOp + `; fi`)
+		for _, w := range f.hire(contract, names...) {
+			defer w.kill()
+		}
+		attempts := 20 * len(names)
+		s := f.run(contract, "--iterations", strconv.Itoa(attempts)).ends(0, status.CapReached)
+		equal(b, "keeps", s.Keeps, attempts/5)
+		rows := f.rows(attempts)
+		return float64(attempts) / rows[attempts].Time.Sub(rows[0].Time).Minutes()
+	}
+	for b.Loop() {
+		one, three := perMinute("a"), perMinute("a", "b", "c")
+		b.ReportMetric(one, "one-worker/min")
+		b.ReportMetric(three, "three-workers/min")
+		b.ReportMetric(three/one, "speed-up")
+	}
+}

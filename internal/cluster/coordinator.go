@@ -1,0 +1,202 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/engine"
+	"github.com/hone/hone/internal/event"
+	"github.com/hone/hone/internal/journal"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/runner"
+	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/worker"
+	"github.com/hone/hone/internal/workspace"
+)
+
+const tidyTimeout = 2 * time.Minute
+
+// coordinator is the runner's worker for one session of a run.
+type coordinator struct {
+	site     *site.Site
+	run      *runs.Run
+	contract contract.Contract
+	watcher  engine.Watcher
+	desk     *desk
+	exchange *workspace.Exchange
+	// local does the actions that run no command.
+	local  *worker.Worker
+	roster *roster
+	alarm  alarm
+	// epoch counts the sessions that were closed in order. Such a session has
+	// accounted for its workflows, so the next starts new ones; after a crash
+	// the epoch is the same, and so are the workflows.
+	epoch int
+	// refusal is what the workers had against the contract as the session began.
+	refusal error
+}
+
+func coordinate(ctx context.Context, r *runner.Runner, w engine.Watcher) (*coordinator, error) {
+	c := &coordinator{site: r.Site, run: r.Run, contract: r.Machine.Contract, watcher: w, roster: newRoster()}
+	if err := cmp.Or(checkSettings(c.site, c.contract), c.recall()); err != nil {
+		return nil, err
+	}
+	bare := c.contract
+	bare.Workspace = contract.Workspace{} // what --copy and --link name is on the workers
+	c.local = worker.New(c.site, c.run, bare, w.Activity)
+	remote, err := c.site.Repo.OpenRemote(ctx, c.contract.Cluster.Remote)
+	if err != nil {
+		return nil, err
+	}
+	if c.exchange, err = remote.Exchange(c.run.ID); err != nil {
+		return nil, err
+	}
+	if c.desk, err = openDesk(ctx, queue(c.contract.Cluster.Queue), c.run.ID); err != nil {
+		return nil, err
+	}
+	members, err := c.desk.muster(ctx, c.contract, greeting{Shares: shares(c.contract)})
+	if err != nil {
+		c.desk.close()
+		return nil, err
+	}
+	var names []string
+	for _, m := range members {
+		if names = append(names, m.Name); m.Refusal != "" {
+			c.refusal = errors.Join(c.refusal, errors.New(m.Refusal))
+		}
+	}
+	w.Note("Workers: " + strings.Join(names, ", "))
+	c.roster.update(members)
+	// The last session may have been unable to call these off.
+	for _, a := range r.Engine.Unfinished() {
+		if c.epoch > 0 {
+			_ = c.desk.CancelWorkflow(ctx, workflowID(c.run.ID, a, c.epoch-1), "") // most are long over
+		}
+	}
+	return c, nil
+}
+
+// recall reads the epoch, and which worker measured the baseline, from the journal.
+func (c *coordinator) recall() error {
+	baseline := map[string]bool{}
+	_, err := journal.Read(c.run.Journal(), journal.Position{}, func(e loop.Event) error {
+		switch {
+		case e.Control != nil && e.Control.Kind == event.Closed:
+			c.epoch++
+		case e.Started != nil && e.Started.Phase == loop.PhaseInit:
+			baseline[e.Started.ID] = true
+		case e.Finished != nil && baseline[e.Finished.ID] && e.Finished.Outcome.Worker != "":
+			c.roster.reference = cmp.Or(c.roster.reference, e.Finished.Outcome.Worker)
+		}
+		return nil
+	})
+	return err
+}
+
+// workflowID holds a digest of the action, because after a power cut the journal
+// can lack its last lines and give the same id to other work.
+func workflowID(run string, a loop.Action, epoch int) string {
+	encoded, _ := json.Marshal(a) // it has been journalled, so it encodes
+	return fmt.Sprintf("hone/%s/%s/%d-%.4x", run, a.ID, epoch, sha256.Sum256(encoded))
+}
+
+// Do has an order carried out, and brings its commit and its logs here.
+func (c *coordinator) Do(ctx context.Context, o worker.Order) (loop.Outcome, error) {
+	a := o.Action
+	if !a.Kind.Measures() && !a.Kind.CallsAgent() {
+		return c.local.Do(ctx, o)
+	}
+	if c.refusal != nil {
+		return loop.Outcome{}, c.refusal
+	}
+	if err := cmp.Or(c.savePrompt(o), c.exchange.Push(ctx, commits(a)...)); err != nil {
+		return loop.Outcome{}, err
+	}
+	d := dispatch{
+		Job:   job{Protocol: protocol, Run: c.run.ID, Contract: share(c.contract, roleFor(a.Kind)), Order: o},
+		Queue: c.desk.queue, Prefer: c.roster.book(a), LostAfter: c.contract.Cluster.LostAfter,
+	}
+	r, err := c.await(ctx, workflowID(c.run.ID, a, c.epoch), d)
+	c.roster.drop(r.PassedOver)
+	c.roster.release(a, d.Prefer, r.Outcome.Worker)
+	r.Outcome.Spend = r.Outcome.Spend.Plus(c.lostSpend(a, r.Lost))
+	if err = cmp.Or(saveLogs(c.run.Logs(), a.ID, r.Logs), err); err != nil {
+		return loop.Outcome{Spend: r.Outcome.Spend}, err
+	}
+	if err := r.check(o); err != nil {
+		return loop.Outcome{Spend: r.Outcome.Spend}, fmt.Errorf("the answer of worker %q to %s is unusable: %w", r.Outcome.Worker, a.ID, err)
+	}
+	return r.Outcome, c.receive(ctx, a, r.Outcome.Proposal)
+}
+
+func (c *coordinator) savePrompt(o worker.Order) error {
+	if o.Prompt == "" {
+		return nil
+	}
+	if !validActionID(o.Action.ID) {
+		return fmt.Errorf("%q does not name an action", o.Action.ID)
+	}
+	return textfile.Write(filepath.Join(c.run.Logs(), o.Action.ID+promptSuffix), []byte(o.Prompt))
+}
+
+// lostSpend returns what to charge for tries that never reported. Under a cap
+// that is an estimate, so that the cap holds; otherwise no number is made up.
+func (c *coordinator) lostSpend(a loop.Action, lost int) (spend budget.Spend) {
+	if lost == 0 {
+		return spend
+	}
+	message := fmt.Sprintf("A worker fell silent during %s, so the job was given out again.", a.ID)
+	switch {
+	case !a.Kind.CallsAgent():
+	case a.Left == budget.Caps{}:
+		message += " What the lost call spent is unknown, and not in the totals."
+	default:
+		message += " What the lost call spent is unknown, so it is charged as the dearest call so far."
+		for range min(lost, maxLost) {
+			spend = spend.Plus(a.Reserve)
+		}
+	}
+	c.watcher.Warn(message)
+	return spend
+}
+
+// receive pins an attempt where a run on one machine would have it.
+func (c *coordinator) receive(ctx context.Context, a loop.Action, p *loop.Proposal) error {
+	if p == nil || p.Commit == "" {
+		return nil
+	}
+	if err := c.exchange.Fetch(ctx, p.Commit); err != nil {
+		return err
+	}
+	found, err := c.site.Repo.Git(ctx, "rev-parse", p.Commit+"^{tree}", p.Commit+"^@")
+	if err != nil {
+		return err
+	}
+	if found != p.Tree+"\n"+a.Base {
+		return fmt.Errorf("commit %.12s, from a worker, is not the one change on %.12s that it reported", p.Commit, a.Base)
+	}
+	return c.site.Repo.Pin(ctx, c.run.Refs()+a.ID, p.Commit)
+}
+
+// tidy ends a session. Every attempt is pinned here, so a resume pushes what it needs.
+func (c *coordinator) tidy(ctx context.Context, over bool) {
+	ctx, cancel := context.WithTimeout(ctx, tidyTimeout)
+	defer cancel()
+	if err := c.exchange.Clear(ctx); err != nil {
+		c.watcher.Warn(fmt.Sprintf("This run's refs are still on the remote, under refs/hone-cluster/%s: %v", c.run.ID, err))
+	}
+	if over {
+		_, _ = c.desk.circulate(ctx, c.roster.names(), dismissActivity, c.run.ID) // a worker that misses it sweeps later
+	}
+}
