@@ -6,8 +6,6 @@ import (
 	"github.com/hone/hone/internal/autoresearch"
 )
 
-func init() { extraCommands = append(extraCommands, (*App).autoresearchCommand) }
-
 func (app *App) autoresearchCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "autoresearch COMMAND",

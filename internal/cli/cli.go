@@ -78,9 +78,6 @@ const (
 	groupSetUp   = "setup"
 )
 
-// extraCommands are added to the root.
-var extraCommands []func(*App) *cobra.Command
-
 // Root returns the whole command tree.
 func (app *App) Root() *cobra.Command {
 	cobra.EnableCommandSorting = false
@@ -99,14 +96,12 @@ func (app *App) Root() *cobra.Command {
 		&cobra.Group{ID: groupSetUp, Title: "Set up"},
 	)
 	root.AddCommand(
-		app.runCommand(), app.demoCommand(),
-		app.statusCommand(), app.logCommand(), app.steerCommand(), app.stopCommand(), app.resumeCommand(),
-		app.showCommand(), app.diffCommand(), app.cleanCommand(),
-		app.approveCommand(), app.measureCommand(), app.doctorCommand(),
+		app.demoCommand(), app.runCommand(), app.planCommand(), app.taskCommand(), app.refineCommand(), app.initCommand(), app.stepCommand(),
+		app.statusCommand(), app.logCommand(), app.uiCommand(), app.steerCommand(), app.stopCommand(), app.resumeCommand(),
+		app.showCommand(), app.diffCommand(), app.reportCommand(), app.landCommand(), app.cleanCommand(),
+		app.doctorCommand(), app.approveCommand(), app.measureCommand(), app.skillsCommand(), app.mcpCommand(),
+		app.importCommand(), app.autoresearchCommand(),
 	)
-	for _, command := range extraCommands {
-		root.AddCommand(command(app))
-	}
 	root.SetHelpCommandGroupID(groupSetUp)
 	root.SetCompletionCommandGroupID(groupSetUp)
 	return root

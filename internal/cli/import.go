@@ -18,8 +18,6 @@ import (
 	"github.com/hone/hone/internal/view"
 )
 
-func init() { extraCommands = append(extraCommands, (*App).importCommand) }
-
 func (app *App) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "import FILE",

@@ -12,8 +12,6 @@ import (
 	"github.com/hone/hone/internal/trust"
 )
 
-func init() { extraCommands = append(extraCommands, (*App).initCommand, (*App).stepCommand) }
-
 func (app *App) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     `init ["GOAL"]`,

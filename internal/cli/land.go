@@ -18,8 +18,6 @@ import (
 	"github.com/hone/hone/internal/text"
 )
 
-func init() { extraCommands = append(extraCommands, (*App).landCommand) }
-
 type landFlags struct {
 	land.Options
 	approval      approvalFlags

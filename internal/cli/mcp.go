@@ -14,8 +14,6 @@ import (
 	"github.com/hone/hone/internal/site"
 )
 
-func init() { extraCommands = append(extraCommands, (*App).mcpCommand) }
-
 func (app *App) mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "mcp",

@@ -22,8 +22,6 @@ import (
 	"github.com/hone/hone/internal/text"
 )
 
-func init() { extraCommands = append(extraCommands, (*App).planCommand) }
-
 const (
 	// shortCommit is the fewest digits that name a commit to approve.
 	shortCommit = 12

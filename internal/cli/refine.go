@@ -25,11 +25,6 @@ import (
 	"github.com/hone/hone/internal/text"
 )
 
-func init() {
-	extraCommands = append(extraCommands, (*App).refineCommand)
-	drivers[refine.RunKind] = driver{grants: refineGrants, drive: (*App).driveRefinement}
-}
-
 // refineFlags are the arguments of `hone refine`.
 type refineFlags struct {
 	spec                            refine.Spec

@@ -16,8 +16,6 @@ import (
 	"github.com/hone/hone/internal/textfile"
 )
 
-func init() { extraCommands = append(extraCommands, (*App).reportCommand) }
-
 func (app *App) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "report", GroupID: groupDeliver, Short: "Write a run up as a page, a pull request description or a chart",

@@ -11,9 +11,11 @@ import (
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/settings"
 	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/task"
 )
 
 // resumption is how a stored run is taken up.
@@ -33,7 +35,9 @@ type driver struct {
 
 // drivers maps the kind in a journal's header to its driver.
 var drivers = map[string]driver{
-	loop.RunKind: {loopGrants, (*App).driveLoop},
+	loop.RunKind:   {loopGrants, (*App).driveLoop},
+	task.RunKind:   {taskGrants, (*App).driveTask},
+	refine.RunKind: {refineGrants, (*App).driveRefinement},
 }
 
 func (app *App) resumeCommand() *cobra.Command {

@@ -13,8 +13,6 @@ import (
 	"github.com/hone/hone/internal/text"
 )
 
-func init() { extraCommands = append(extraCommands, (*App).skillsCommand) }
-
 func (app *App) skillsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "skills",

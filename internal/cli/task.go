@@ -26,11 +26,6 @@ import (
 	"github.com/hone/hone/internal/textfile"
 )
 
-func init() {
-	extraCommands = append(extraCommands, (*App).taskCommand)
-	drivers[task.RunKind] = driver{grants: taskGrants, drive: (*App).driveTask}
-}
-
 // taskFlags are the arguments of `hone task`.
 type taskFlags struct {
 	*taskconfig.Config

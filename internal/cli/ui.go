@@ -11,8 +11,6 @@ import (
 	"github.com/hone/hone/internal/dashboard"
 )
 
-func init() { extraCommands = append(extraCommands, (*App).uiCommand) }
-
 func (app *App) uiCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "ui", GroupID: groupFollow, Short: "Follow, review, stop and steer runs in a browser",

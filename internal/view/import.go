@@ -6,8 +6,6 @@ import (
 	"github.com/hone/hone/internal/runs"
 )
 
-func init() { kinds[history.RunKind] = openImport }
-
 // openImport folds a journal that holds rows, where others hold actions.
 func openImport(run *runs.Run) (*View, error) {
 	record := &history.Record{}
