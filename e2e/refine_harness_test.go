@@ -10,8 +10,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/hone/hone/internal/artifact"
 	"github.com/hone/hone/internal/gittest"
+	"github.com/hone/hone/internal/refine/artifact"
 	"github.com/hone/hone/internal/status"
 )
 

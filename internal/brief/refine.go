@@ -7,7 +7,7 @@ import (
 	"sync"
 	"text/template"
 
-	"github.com/hone/hone/internal/lens"
+	"github.com/hone/hone/internal/refine/lens"
 )
 
 // Allowances of a lens's prompt, in bytes. The project's notes are given whole.

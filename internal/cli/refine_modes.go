@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/autospec"
+	"github.com/hone/hone/internal/refine/autospec"
 	"github.com/hone/hone/internal/skills"
 	"github.com/hone/hone/internal/text"
 )

@@ -20,7 +20,7 @@ import (
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/task"
-	"github.com/hone/hone/internal/taskconfig"
+	"github.com/hone/hone/internal/task/taskconfig"
 	"github.com/hone/hone/internal/taskrun"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/textfile"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/hone/hone/internal/settings"
 	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/taskconfig"
+	"github.com/hone/hone/internal/task/taskconfig"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/trust"
 )

@@ -1,11 +1,11 @@
 package refine
 
 import (
-	"github.com/hone/hone/internal/autonomy"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/harvest"
-	"github.com/hone/hone/internal/lens"
+	"github.com/hone/hone/internal/refine/autonomy"
+	"github.com/hone/hone/internal/refine/harvest"
+	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/status"
 )
 

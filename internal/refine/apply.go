@@ -6,7 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/lens"
+	"github.com/hone/hone/internal/refine/lens"
 )
 
 var errOutOfPlace = errors.New("it cannot follow the events before it")

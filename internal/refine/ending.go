@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/harvest"
-	"github.com/hone/hone/internal/lens"
+	"github.com/hone/hone/internal/refine/harvest"
+	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/status"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/lens"
+	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
 )

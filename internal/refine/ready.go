@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hone/hone/internal/autonomy"
 	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/lens"
+	"github.com/hone/hone/internal/refine/autonomy"
+	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/status"
 )
 

@@ -14,10 +14,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hone/hone/internal/autonomy"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/lens"
+	"github.com/hone/hone/internal/refine/autonomy"
+	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/status"
 )
 

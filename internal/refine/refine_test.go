@@ -11,12 +11,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hone/hone/internal/autonomy"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/harvest"
-	"github.com/hone/hone/internal/lens"
 	"github.com/hone/hone/internal/refine"
+	"github.com/hone/hone/internal/refine/autonomy"
+	"github.com/hone/hone/internal/refine/harvest"
+	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/status"
 )
 

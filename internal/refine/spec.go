@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/agent/agentspec"
-	"github.com/hone/hone/internal/autonomy"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/lens"
+	"github.com/hone/hone/internal/refine/autonomy"
+	"github.com/hone/hone/internal/refine/lens"
 )
 
 // RunKind names refinements in a journal's header.

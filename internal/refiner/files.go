@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hone/hone/internal/artifact"
-	"github.com/hone/hone/internal/forbidden"
 	"github.com/hone/hone/internal/refine"
+	"github.com/hone/hone/internal/refine/artifact"
+	"github.com/hone/hone/internal/refine/forbidden"
 	"github.com/hone/hone/internal/runfiles"
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/textfile"

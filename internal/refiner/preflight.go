@@ -15,10 +15,10 @@ import (
 
 	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/forbidden"
-	"github.com/hone/hone/internal/lens"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/refine"
+	"github.com/hone/hone/internal/refine/forbidden"
+	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/settings"
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/textfile"

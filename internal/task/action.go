@@ -3,8 +3,8 @@ package task
 import (
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/result"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/task/result"
 )
 
 // Event is one line of a task's journal.

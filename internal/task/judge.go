@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/result"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/task/result"
 	"github.com/hone/hone/internal/text"
 )
 

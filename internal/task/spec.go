@@ -14,8 +14,8 @@ import (
 	"github.com/hone/hone/internal/agent/agentspec"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/result"
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/task/result"
 	"github.com/hone/hone/internal/text"
 )
 

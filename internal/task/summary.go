@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hone/hone/internal/result"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/task/result"
 	"github.com/hone/hone/internal/text"
 )
 

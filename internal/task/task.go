@@ -17,8 +17,8 @@ import (
 
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/result"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/task/result"
 )
 
 // RunKind is the kind in the header of a task's journal.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/result"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/task/result"
 )
 
 type tester interface {

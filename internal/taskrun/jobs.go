@@ -15,9 +15,9 @@ import (
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/engine"
 	"github.com/hone/hone/internal/measure"
-	"github.com/hone/hone/internal/result"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/task/result"
 	"github.com/hone/hone/internal/transcript"
 	"github.com/hone/hone/internal/view"
 )

@@ -21,7 +21,7 @@ import (
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/task"
-	"github.com/hone/hone/internal/taskfiles"
+	"github.com/hone/hone/internal/task/taskfiles"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
 	"github.com/hone/hone/internal/workspace"

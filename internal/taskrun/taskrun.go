@@ -24,7 +24,7 @@ import (
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/task"
-	"github.com/hone/hone/internal/taskfiles"
+	"github.com/hone/hone/internal/task/taskfiles"
 	"github.com/hone/hone/internal/trust"
 	"github.com/hone/hone/internal/workspace"
 )

@@ -1,0 +1,28 @@
+package autospec
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/hone/hone/internal/refine/outline"
+)
+
+// Report is where autospec leaves the report of a run, from the repository's root.
+const Report = ".autospec/run-summary.md"
+
+var pullRequest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\[*]*(?:PR )?#(\d{1,9})\b`) })
+
+// PullRequests returns the numbers that a report lists as merged.
+func PullRequests(report string) []int {
+	var numbers []int
+	for _, line := range slices.Concat(outline.Parse(report).Sections("prs merged")...) {
+		content, _ := outline.Item(line.Text)
+		if match := pullRequest().FindStringSubmatch(content); match != nil {
+			number, _ := strconv.Atoi(match[1]) // nine digits fit
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}
