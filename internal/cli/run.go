@@ -193,9 +193,6 @@ func (app *App) detach(run *runs.Run, asJSON bool, resumeArgs ...string) error {
 		if err != nil {
 			return err
 		}
-		if gone && !summary.UpdatedAt.After(before.UpdatedAt) {
-			return fmt.Errorf("run %s did not go on; `hone resume` without --background says why", run.ID)
-		}
 		if summary.Status == status.Running || summary.UpdatedAt.After(before.UpdatedAt) {
 			app.sayf("Running in the background as process %d, with its output in %s\nFollow it with `hone status`, and end it with `hone stop`.", pid, output)
 			if asJSON {
@@ -203,6 +200,9 @@ func (app *App) detach(run *runs.Run, asJSON bool, resumeArgs ...string) error {
 			}
 			_, err := app.Stdout.Write([]byte(run.ID + "\n"))
 			return err
+		}
+		if gone {
+			return fmt.Errorf("run %s did not go on; `hone resume` without --background says why", run.ID)
 		}
 	}
 	return errors.New("the background run did not start; see " + output + ", then try `hone resume`")
