@@ -42,13 +42,42 @@ var tiers = []struct {
 
 // Read harvests a report. The first tier that has an answer decides.
 func Read(report string) Result {
-	lines := outline.Parse(text.Plain(strings.TrimPrefix(report, "\ufeff")))
+	lines := uncommented(outline.Parse(text.Plain(strings.TrimPrefix(report, "\ufeff")))).Trim()
 	for _, tier := range tiers {
 		if verdict, found := tier.read(lines); verdict != "" {
 			return Result{verdict, found, tier.name}
 		}
 	}
 	return Result{Verdict: Converged, Tier: "nothing"}
+}
+
+// uncommented blanks the HTML comments of several lines, as templates have them.
+func uncommented(lines outline.Lines) outline.Lines {
+	opened := -1
+	for i, line := range lines {
+		if opened < 0 && line.Fence == 0 && strings.HasPrefix(line.Text, "<!--") {
+			opened = i
+		}
+		if opened >= 0 && strings.Contains(line.Text, "-->") {
+			if opened < i {
+				clear(lines[opened : i+1])
+			}
+			opened = -1
+		}
+	}
+	return lines
+}
+
+// prose returns a line without its bullet or heading mark, or "" if it is code.
+func prose(l outline.Line) string {
+	content, isItem := outline.Item(l.Text)
+	switch {
+	case l.Level > 0:
+		return l.Title
+	case l.Fence > 0, !isItem && (strings.HasPrefix(l.Text, "    ") || strings.HasPrefix(l.Text, "\t")):
+		return ""
+	}
+	return content
 }
 
 func lazily(pattern string) func() *regexp.Regexp {
@@ -60,35 +89,48 @@ var stopMarker = lazily(`^[*_]*STOP[*_]*:[*_]*[\s\p{Zs}]+(\S.*)`)
 // marker passes over quoted output, in which any line may stand.
 func marker(lines outline.Lines) (Verdict, string) {
 	for _, line := range lines {
-		content, _ := outline.Item(line.Text)
-		if match := stopMarker().FindStringSubmatch(content); match != nil && (line.Fence == 0 || tagged(line)) {
+		content := prose(line)
+		if tagged(line) {
+			content, _ = outline.Item(line.Text)
+		}
+		if match := stopMarker().FindStringSubmatch(content); match != nil {
 			return Stop, strings.TrimRight(match[1], "* ")
 		}
 	}
 	return "", ""
 }
 
-func sections(lines outline.Lines) (verdict Verdict, prompt string) {
+var stepsTitle = lazily(`^(?:(?:suggested|recommended|proposed) )?(?:next steps|what to do next|remaining work)\b`)
+
+func sections(lines outline.Lines) (Verdict, string) {
 	var work []string
-	for _, body := range lines.Sections("next steps", "what to do next", "remaining work", "open blockers") {
-		if len(body) == 0 {
-			continue
-		}
-		verdict = Converged
+	for _, body := range lines.SectionsFunc(func(title string) bool {
+		return stepsTitle().MatchString(title) || strings.HasPrefix(title, "open blockers")
+	}) {
 		if left := workIn(body); left != "" && !slices.Contains(work, left) {
 			work = append(work, left)
 		}
 	}
-	if len(work) > 0 {
+	switch {
+	case len(work) > 0:
 		return Next, strings.Join(work, "\n\n")
+	// That nothing blocks the work does not say that none is left.
+	case len(slices.Concat(lines.SectionsFunc(stepsTitle().MatchString)...)) > 0:
+		return Converged, ""
 	}
-	return verdict, ""
+	return "", ""
 }
 
 // workIn returns a section without the lines that say that nothing is left.
-func workIn(body outline.Lines) string {
-	body = slices.DeleteFunc(slices.Clone(body), func(l outline.Line) bool { return l.Fence == 0 && saysFinished(l.Text) }).Trim()
-	if !slices.ContainsFunc(body, func(l outline.Line) bool { return l.Level == 0 && !l.Blank() }) {
+func workIn(section outline.Lines) string {
+	body := slices.DeleteFunc(slices.Clone(section), func(l outline.Line) bool { return l.Fence == 0 && saysFinished(l.Text) })
+	saidNone := len(body) < len(section)
+	isWork := func(l outline.Line) bool {
+		content, isItem := outline.Item(l.Text)
+		ticked := strings.HasPrefix(strings.ToLower(content), "[x]")
+		return l.Level == 0 && !l.Blank() && !ticked && (isItem || !saidNone || !confirmsFinished(content))
+	}
+	if body = body.Trim(); !slices.ContainsFunc(body, isWork) {
 		return ""
 	}
 	if content, isItem := outline.Item(body[0].Text); len(body) == 1 && isItem && !startsWithDigit(body[0].Text) {
@@ -98,25 +140,6 @@ func workIn(body outline.Lines) string {
 }
 
 func startsWithDigit(s string) bool { return strings.IndexAny(strings.TrimSpace(s), "0123456789") == 0 }
-
-var (
-	finished = lazily(`(?i)^(?:none|nothing|n/a|converged|all done|no(?: further| more| remaining| open)? (?:work|next steps|steps|actions?|blockers|changes))` +
-		`(?: (?:is|are|left|remains?|remaining|needed|required|identified|further|more|else|to do|at this time|for now))*(?:$|\s*[.,;:!()—–]|\s+-)`)
-	// A remark may follow "none" if it says the same, and does not take the word back.
-	confirms  = lazily(`(?i)\b(?:converged|complete|completed|done|finished|merged|met|resolved|pass|passes|nothing|no further)\b`)
-	takenBack = lazily(`(?i)\b(?:but|except|however|though|although|apart from|other than|still|should|must|needs? to|todo)\b`)
-)
-
-func saysFinished(line string) bool {
-	content, isItem := outline.Item(line)
-	content = strings.Trim(strings.ReplaceAll(content, "**", ""), "*_`() ")
-	if strings.EqualFold(strings.TrimRight(content, ".!"), "done") {
-		return !isItem // as a bullet it can be a task's name
-	}
-	opening := finished().FindString(content)
-	remark := strings.Trim(content[len(opening):], ".! ")
-	return opening != "" && (remark == "" || confirms().MatchString(remark) && !takenBack().MatchString(remark))
-}
 
 func tagged(l outline.Line) bool {
 	return strings.EqualFold(l.Info, "autospec-next") || strings.EqualFold(l.Info, "next-prompt")
@@ -148,36 +171,48 @@ func asPrompt(found string) (Verdict, string) {
 
 // prefixes are in order of preference: "Then:" may be no more than a step in an account.
 var prefixes = []string{
-	"next best slice", "next best step", "next slice", "next step", "next", "suggested next", "up next", "up next is",
-	"continue with", "proceed with", "move on to", "move to", "then",
+	"next best slice", "next best step", "next slice", "next step", "next steps", "next", "suggested next", "up next", "up next is",
+	"continue with", "proceed with", "move on to", "move to", "what to do next", "remaining work", "then",
 }
 
-func prefixed(lines outline.Lines) (Verdict, string) {
-	best, at, rest := len(prefixes), 0, ""
+func prefixed(lines outline.Lines) (verdict Verdict, prompt string) {
+	best := len(prefixes)
 	for i, line := range lines {
-		content, _ := outline.Item(line.Text)
-		label, after, hasColon := strings.Cut(content, ":")
-		rank := slices.Index(prefixes, strings.ToLower(strings.Trim(label, "*_")))
-		if hasColon && line.Fence == 0 && rank >= 0 && rank < best {
-			best, at, rest = rank, i, strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(after, "**"), "__"))
+		label, after, hasColon := strings.Cut(prose(line), ":")
+		rank := slices.Index(prefixes[:best], strings.ToLower(strings.Trim(label, "*_")))
+		if rank < 0 || !hasColon && line.Level == 0 && !strings.HasPrefix(label, "**") {
+			continue
+		}
+		rest := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(after, "**"), "__"))
+		if found, text := asPrompt(paragraph(rest, lines[i+1:])); found != "" {
+			best, verdict, prompt = rank, found, text
 		}
 	}
-	if best == len(prefixes) {
-		return "", ""
+	return verdict, prompt
+}
+
+// paragraph returns the text that begins with first, or if that is empty, with
+// the next line. A list counts as one paragraph, even with blank lines in it.
+func paragraph(first string, following outline.Lines) string {
+	if first == "" {
+		following = following.Trim()
 	}
-	paragraph := lines[at+1:]
-	if rest == "" {
-		paragraph = paragraph.Trim()
+	inList, afterBlank := false, false
+	for i, line := range following {
+		_, isItem := outline.Item(line.Text)
+		blank := line.Fence == 0 && line.Blank()
+		if line.Level > 0 || afterBlank && !blank && (!inList || !isItem && !strings.HasPrefix(line.Text, "  ")) {
+			following = following[:i]
+			break
+		}
+		inList, afterBlank = inList || isItem && !blank, blank
 	}
-	if end := slices.IndexFunc(paragraph, func(l outline.Line) bool { return l.Level > 0 || l.Fence == 0 && l.Blank() }); end >= 0 {
-		paragraph = paragraph[:end]
-	}
-	return asPrompt(strings.TrimSpace(rest + "\n" + paragraph.String()))
+	return strings.TrimSpace(first + "\n" + following.String())
 }
 
 var (
-	saysStop = lazily(`(?i)\bstop\b`)
-	notAStop = lazily(`(?i)(?:\bno|\bnot|\bnever|n['’]t)(?: (?:need|reason|yet|to|a))* stop\b|\bstop (?:conditions?|criteri\w+|rule)\b`)
+	saysStop = lazily(`(?i)\bstop(?:ped|ping)?\b`)
+	notAStop = lazily(`(?i)(?:\bno|\bnot|\bnever|n['’]t)(?: (?:need|reason|yet|to|a|for|been))* stop\w*|\bstop\w* (?:conditions?|criteri\w+|rule|when|if|once)\b`)
 )
 
 func stopSections(lines outline.Lines) (Verdict, string) {

@@ -69,6 +69,26 @@ func TestRead(t *testing.T) {
 		{"an evidence-backed stop", "## Evidence-backed stop\nSTOP", stop("stop_section", "STOP")},
 		{"a stop that is denied", "## Stop condition\nThe stop condition is not met. Do not stop.", done("nothing")},
 		{"a prefix before a stop section", "## Stop condition\nstop at 5\n\nNext: A", next("prefix", "A")},
+		{"a stop that is only a rule", "## Stop condition\nWe stop when it reaches 90%. It is at 80%.", done("nothing")},
+		{"stopping", "## Stop condition\nRecommend stopping.", stop("stop_section", "Recommend stopping.")},
+		{"a stop as a heading", "### STOP: no gain", stop("marker", "no gain")},
+		{"a stop in a list's code", "1. Ran:\n    '''\n    STOP: server\n    '''\n## Next steps\n- A", next("section", "A")},
+		{"no blockers, and a fence", "## Open blockers\nNone.\n## Plan\n'''next-prompt\nA\n'''", next("fence", "A")},
+		{"no blockers alone", "## Open blockers\nNone known.", done("nothing")},
+		{"none, then an order", "## Next steps\nNo blockers. Complete the parser", next("section", "No blockers. Complete the parser")},
+		{"none, a remark, then work", "## Next steps\nNone: tests pass. Add docs", next("section", "None: tests pass. Add docs")},
+		{"none, then a denial", "## Next steps\nNo blockers; the port is not done", next("section", "No blockers; the port is not done")},
+		{"none, then a paragraph that agrees", "## Next steps\nNone.\n\nAll criteria are met.", done("section")},
+		{"nothing in a sentence", "## Next steps\n> There is nothing left to do ✅", done("section")},
+		{"done with a remark", "## Next steps\nDone — nothing left.", done("section")},
+		{"only ticked boxes", "## Next steps\n- [x] A\n- [X] B", done("section")},
+		{"a box left", "## Next steps\n- [x] A\n- [ ] B", next("section", "- [x] A\n- [ ] B")},
+		{"a template's comment", "## Next steps\n<!--\nList them.\n-->\nNone.", done("section")},
+		{"recommended steps", "## Recommended next steps\n- A", next("section", "A")},
+		{"a bold title", "**Next steps**\n- A\n- B\n\nThanks", next("prefix", "- A\n- B")},
+		{"a label and a loose list", "Next steps:\n\n1. A\n\n   more\n\n2. B\n\nThanks", next("prefix", "1. A\n\n   more\n\n2. B")},
+		{"a prefix as a heading", "## Next step\nA\n## Notes", next("prefix", "A")},
+		{"a step in its heading", "## Next steps: A", next("prefix", "A")},
 		{"nothing", "# Summary\nAll merged.", done("nothing")},
 	} {
 		report := strings.ReplaceAll(c.report, "'", "`")
@@ -90,7 +110,7 @@ func TestEveryPrefix(t *testing.T) {
 }
 
 func BenchmarkHostileReport(b *testing.B) {
-	for name, unit := range map[string]string{"quotes": "> ", "brackets": "[", "headings": "## Next steps\n- a\n", "fences": "```\n"} {
+	for name, unit := range map[string]string{"quotes": "> ", "brackets": "[", "headings": "## Next steps\n- a\n", "fences": "```\n", "labels": "Next:\n\n"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				harvest.Read(strings.Repeat(unit, 1<<20/len(unit)))
