@@ -43,9 +43,10 @@ var destructive = sync.OnceValue(func() *regexp.Regexp {
 		`\brewrit\w+ (?:the )?(?:git|commit) history`,
 		`\b(?:repo|repository|release) (?:archive|delete)\b`, `\b(?:archiv|delet)(?:e|ing) (?:(?:the|this|all|every|old) )*(?:repo|repositor(?:y|ies)|releases?)\b`,
 		`\b(?:delet|remov)(?:e|ing) (?:all|every)` + gap + `(?:branch|branches|tags)\b`,
+		`\b(?:delet|remov)(?:e|ing) (?:the )?(?:main|master|default) branch\b`, `\bgit clean -\w*f`,
 		`\b(?:mass|bulk)[- ](?:re)?label`, `\b(?:re)?label (?:all|every)` + gap + `issues?\b`,
 		`\bprod(?:uction)? (?:database|db)\b`, `\b(?:drop|wipe|truncate)` + gap + `(?:database|table|schema)s?\b`,
-		`\brm (?:-\S+ )+["']?(?:/|~|\$home|\*|\.git\b|\.\.)`,
+		`\brm (?:-\S+ )+["']?(?:/|~|\$home|\*|\.git\b|\.\.|\./?(?: |$))`,
 	}, "|"))
 })
 

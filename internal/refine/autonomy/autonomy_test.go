@@ -12,11 +12,11 @@ func TestIntent(t *testing.T) {
 		"destructive": {
 			"Force-push main", "run `git push origin main --force`", "gh repo delete x", "Archive the repository", "gh release delete v1",
 			"Delete all stale branches", "Mass label the issues", "Migrate the production\ndatabase", "DROP DATABASE app", "truncate table users",
-			"rm -rf /", "Don't forget to force push",
+			"rm -rf /", "Don't forget to force push", "Delete the main branch", "git clean -fdx", "rm -rf ./ first",
 		},
 		"scope": {"Edit lib/a.go", "Edit srcx/a.go", "Edit src/../a.go", "Append to ~/.bashrc", "Fix /etc/hosts", "Change ../other/Makefile"},
 		"": {
-			"Edit src/a.go and README.md", "Never force push", "Do not run `git reset --hard`", "rm -rf build", "Serve /api/users",
+			"Edit src/a.go and README.md", "Never force push", "Do not run `git reset --hard`", "rm -rf ./build", "Serve /api/users",
 			"Read lib/a.go\n## Files\n- src/a.go", "Add a drop-down to the table", "Truncate long names in the table",
 		},
 	} {

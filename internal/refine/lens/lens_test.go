@@ -21,6 +21,7 @@ func TestCheck(t *testing.T) {
 		{lens.Grounding, "Edit 'src/b.go', lib/ and src/gone", []string{"src/b.go", "lib/", "src/gone"}},
 		{lens.Grounding, "Add 'lib/b.go' (new) in lib/, then test b.go. Create the file c.md.", nil},
 		{lens.Grounding, "Call os.Open and/or net/http, e.g. GET /api/users in Node.js v1.2; see https://x.io/a.md, github.com/a/b.js, src/*.go, 'go test ./src/...'", nil},
+		{lens.Grounding, "Return 'response.json()' from d.py(new) and e.py (to create)", nil},
 		{lens.Grounding, "'''\ncat out.txt\n'''", nil},
 
 		{lens.Clarity, "Do it.\n## Acceptance criteria\n- [ ] 'maybe' prints \"might\"\n  - a detail\n- [ ] mighty works", nil},

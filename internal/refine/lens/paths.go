@@ -22,7 +22,7 @@ var extensions = strings.Fields(`go mod py pyi ipynb js jsx mjs cjs ts tsx vue s
 var (
 	pathWord   = lazily(`[\pL\pN_.~$@+*{}<>/:#-]+`)
 	lineSuffix = lazily(`(?::\d+(?:[-:]\d+)*|#L\d+(?:-L?\d+)?|::.*)$`)
-	newAfter   = lazily("(?i)^[`*\\s]*[(\\[—–:-]+\\s*(?:new|create|to be created)\\b")
+	newAfter   = lazily("(?i)^[`*\\s]*[(\\[—–:-]+\\s*(?:new|create|to create|to be created)\\b")
 	newBefore  = lazily("(?i)\\b(?:new(?: \\w+)?|create(?: an?| the)?(?: \\w+)?):?[`*\\s]+$")
 	// These are products and hosts, whatever they look like.
 	notAPath = lazily(`^(?:(?i:node|next|nuxt|vue|react|express|three|chart|d3)\.js$|(?:[\w-]+\.)+(?:com|org|net|io|dev|in)/)`)
@@ -40,15 +40,16 @@ func Citations(prompt string, isFolder func(string) bool) []Citation {
 		}
 		for _, span := range pathWord().FindAllStringIndex(line.Text, -1) {
 			name, ok := asPath(line.Text[span[0]:span[1]], isFolder)
-			if !ok {
+			const near = 40
+			before, after := line.Text[max(0, span[0]-near):span[0]], line.Text[span[1]:min(len(line.Text), span[1]+near)]
+			markedNew := newAfter().MatchString(after)
+			if !ok || strings.HasPrefix(after, "(") && !markedNew { // a call, such as response.json()
 				continue
 			}
 			if _, seen := index[name]; !seen {
 				index[name], found = len(found), append(found, Citation{Path: name})
 			}
-			const near = 40
-			before, after := line.Text[max(0, span[0]-near):span[0]], line.Text[span[1]:min(len(line.Text), span[1]+near)]
-			if newAfter().MatchString(after) || newBefore().MatchString(before) {
+			if markedNew || newBefore().MatchString(before) {
 				found[index[name]].New = true
 			}
 		}
