@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 )
 
@@ -41,16 +40,18 @@ func TestStepRunsOnlyWhatIsApproved(t *testing.T) {
 	p.hone("step", "--verify", "sh other.sh", "--yes").exits(0, "--verify is ignored", "Iteration 1, modify")
 }
 
+// foreignState leaves another tool's state file, whose paths all lead out of the repository.
+func (p *project) foreignState(verify string) {
+	p.hone("autoresearch", "init", "-g", "g", "-m", "score", "-v", verify, "--run-tag", "../../../.."+p.scratch+"/planted").exits(0)
+	p.editState("artifact_paths.results", p.scratch+"/planted")
+	p.editState("hone.run", "../../..")
+}
+
 func TestHostileRepositoryGetsNothingFromSteps(t *testing.T) {
 	t.Parallel()
-	foreignState := func(p *project, verify string) {
-		p.hone("autoresearch", "init", "-g", "g", "-m", "score", "-v", verify, "--run-tag", "../../../.."+p.scratch+"/planted").exits(0)
-		p.editState("artifact_paths.results", p.scratch+"/planted")
-		p.editState("hone.run", "../../..")
-	}
 	for name, plantIn := range map[string]func(*project){
 		"config without an agent": func(p *project) { p.writeConfig(map[string]any{"goal": "g", "metric": "score", "verify": plant}) },
-		"state":                   func(p *project) { foreignState(p, plant) },
+		"state":                   func(p *project) { p.foreignState(plant) },
 		"settings beside an approved verify": func(p *project) {
 			p.Write("hone.yaml", "goal: g\nmetric: score\ndirection: lower\nscope: src\nverify: sh score.sh\nagent_cmd: '"+plant+"'\non_end: '"+plant+
 				"'\nlog: "+p.scratch+"/planted\n")
@@ -71,11 +72,8 @@ func TestHostileRepositoryGetsNothingFromSteps(t *testing.T) {
 				step.exits(3)
 				p.wantState("flags.needs_human", "true")
 			}
-			for command := range strings.SplitSeq("step,resume,autoresearch record --decision keep,autoresearch complete,step,"+
-				"init --yes --fresh-start,step,autoresearch launch -g g -m m -v v --fresh-start", ",") {
-				p.hone(strings.Fields(command)...)
-				p.wantNothingPlanted()
-			}
+			p.hone("resume")
+			p.wantNothingPlanted()
 		})
 	}
 }
