@@ -108,3 +108,14 @@ func TestTaskSettingsFromTheRepositoryNeedApproval(t *testing.T) {
 	p.hone("approve", "--run", s.RunID, "--yes").exits(0)
 	p.hone("resume", "--run", s.RunID).exits(0)
 }
+
+func TestTaskConfigCannotBorrowAnotherProjectsApproval(t *testing.T) {
+	t.Parallel()
+	trusted, p := newProject(t, map[string]string{"refine_config.yaml": "checks: [sh check.sh]\n"}), newProject(t)
+	trusted.env = p.env
+	trusted.hone("approve", "--yes").exits(0)
+	p.Sh("ln -s " + trusted.Path("refine_config.yaml") + " .")
+	p.task(gives(topGrade)).exits(3, "sh check.sh")
+	p.hone("approve", "--yes").exits(0)
+	p.task(gives(topGrade)).exits(0)
+}

@@ -20,7 +20,7 @@ func (app *App) approveTaskConfig(ctx context.Context, s *site.Site, f *taskFlag
 	if len(grants) == 0 || (f.configFile != "" && !inProject(s, f.Path)) {
 		return nil
 	}
-	gate, err := s.Trust().Gate(nil, realPath(f.Path))
+	gate, err := s.Trust().Gate(nil, configSubject(s, f.Path))
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (app *App) approveTaskConfig(ctx context.Context, s *site.Site, f *taskFlag
 	if !app.confirm(ctx, "Approve them and start?") {
 		return refusef("not approved; nothing was run")
 	}
-	return s.Trust().Save(trust.Approval{Subject: realPath(f.Path), Grants: grants})
+	return s.Trust().Save(trust.Approval{Subject: configSubject(s, f.Path), Grants: grants})
 }
 
 // taskApproval shows what a task's configuration file needs approved.
@@ -54,7 +54,7 @@ func (app *App) taskApproval(s *site.Site, file string) (trust.Approval, error) 
 	}
 	grants := c.FileGrants()
 	app.sayf("%s\n%s", text.Plain(c.Path), trust.Explain(trust.Gate{}.Gaps(grants)))
-	return trust.Approval{Subject: realPath(c.Path), Grants: grants}, nil
+	return trust.Approval{Subject: configSubject(s, c.Path), Grants: grants}, nil
 }
 
 // onlyTaskIsConfigured reports whether a task's file is all that a bare
@@ -66,6 +66,15 @@ func onlyTaskIsConfigured(s *site.Site, f *contractFlags) bool {
 	}
 	_ = ofTask.Load("", s.Dir, s.Root()) // taskApproval reports a fault in it
 	return ofTask.Path != ""
+}
+
+// configSubject names the approval of a task's file. A link out of the project
+// is not followed, or it would borrow what was approved for another.
+func configSubject(s *site.Site, file string) string {
+	if resolved := realPath(file); site.Within(realPath(s.Root()), resolved) {
+		return resolved
+	}
+	return filepath.Clean(file)
 }
 
 // inProject reports whether a file, or a folder on the way to it, is the project's.
