@@ -191,7 +191,7 @@ func TestStepYieldsAndKeepsAnEditMadeMeanwhile(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	p.hone(initArgs(phased(`[ $HONE_ITERATION != 1 ] || { `+pause("editing")+"; }; "+countDown), 3)...).exits(0)
-	p.wantState("status", "initialized", "memory.hermes_phase", "plan")
+	p.wantState("status", "initialized", "memory.hermes_phase", "plan", "hone.next_phase", "plan")
 	p.steps("plan")
 
 	modify := p.start("step")

@@ -119,9 +119,12 @@ func (w *Mirror) describePhase(s *statefile.State, next *loop.Action) {
 			plan = attempt.Plan
 		}
 	}
+	if phase == loop.PhaseInit {
+		phase = loop.PhasePlan // whose step measures a baseline that is missing
+	}
 	s.Set("hone.next_phase", string(phase))
 	// The format knows the five phases of an iteration and no others.
-	if phase == "" || phase == loop.PhaseInit || phase == loop.PhaseReport {
+	if phase == "" || phase == loop.PhaseReport {
 		phase = loop.PhasePlan
 	}
 	s.Set("memory.hermes_phase", string(phase))
