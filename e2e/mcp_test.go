@@ -126,7 +126,13 @@ func TestMCPRunOutlivesItsServer(t *testing.T) {
 	}
 	_ = syscall.Kill(-first.server.Process.Pid, syscall.SIGKILL)
 
+	// An import is newer than the run, and must not hide it.
+	p.Write("results.tsv", "iteration\tmetric\tstatus\tdescription\n0\t10\tbaseline\tstart\n1\t9\tkeep\tcache\n")
+	var imported status.Summary
+	p.hone("import", "results.tsv", "--direction", "lower", "--json").exits(0).decode(&imported)
 	c := p.mcp()
+	c.call("log", toolArgs{"run": imported.RunID}).exits(0, "cache")
+	c.call("steer", toolArgs{"run": imported.RunID, "text": "Go on"}).exits(1, "imported history")
 	c.call("status", nil).ends(0, status.Running)
 	c.call("steer", toolArgs{"text": " "}).exits(1, "guidance must be")
 	c.call("steer", toolArgs{"text": "Try the cache"}).exits(0, "next call")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"strings"
 
@@ -59,22 +60,17 @@ func (app *App) importCommand() *cobra.Command {
 	return cmd
 }
 
-// findDriven is findRun for the commands that control a run. They pass over
-// imports, or one made at night would hide the live run from `hone stop`.
+// findDriven is findRun for the commands that act on a run, which pass over imports.
 func (app *App) findDriven(ctx context.Context, id string) (*site.Site, *runs.Run, error) {
-	s, run, err := app.findRun(ctx, id)
-	if err != nil || run.Header.Kind != history.RunKind {
-		return s, run, err
+	s, err := app.site(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	if id == "" {
-		ids, _ := s.Runs().List() // it has just worked
-		for _, id := range ids {
-			if other, err := s.Runs().Open(id); err != nil || other.Header.Kind != history.RunKind {
-				return s, other, err
-			}
-		}
+	run, err := view.Driven(s.Runs(), id)
+	if errors.Is(err, view.ErrImported) {
+		err = usage(err)
 	}
-	return nil, nil, usagef("run %s is an imported history, which hone does not drive; `hone run` starts a run that knows its dead ends", run.ID)
+	return s, run, err
 }
 
 // printImport prints the newest run, as `hone status` now would, and names the others.

@@ -3,9 +3,11 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
@@ -20,11 +22,21 @@ const (
 )
 
 type runArgs struct {
-	Run string `json:"run,omitempty" jsonschema:"the run's id; the newest if left out"`
+	Run string `json:"run,omitempty" jsonschema:"the run's id; if left out, the newest that is not an import"`
+}
+
+// toRead falls back on an import only if there is nothing else, so that status
+// speaks of the run that start began and that stop would end.
+func (a runArgs) toRead(here *site.Site) (*runs.Run, error) {
+	run, err := view.Driven(here.Runs(), a.Run)
+	if errors.Is(err, view.ErrImported) {
+		return here.Runs().Open(a.Run)
+	}
+	return run, err
 }
 
 func (a runArgs) view(here *site.Site) (*view.View, error) {
-	run, err := here.Runs().Open(a.Run)
+	run, err := a.toRead(here)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +44,7 @@ func (a runArgs) view(here *site.Site) (*view.View, error) {
 }
 
 func runStatus(_ context.Context, here *site.Site, args runArgs) (any, error) {
-	run, err := here.Runs().Open(args.Run)
+	run, err := args.toRead(here)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +137,7 @@ type steerArgs struct {
 }
 
 func steer(_ context.Context, here *site.Site, args steerArgs) (any, error) {
-	run, err := here.Runs().Open(args.Run)
+	run, err := view.Driven(here.Runs(), args.Run)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +156,7 @@ type stopArgs struct {
 }
 
 func stop(_ context.Context, here *site.Site, args stopArgs) (any, error) {
-	run, err := here.Runs().Open(args.Run)
+	run, err := view.Driven(here.Runs(), args.Run)
 	if err != nil {
 		return nil, err
 	}
