@@ -63,6 +63,7 @@ func TestRefineLoopRecord(t *testing.T) {
 		t.Error("a loop passes for a refinement")
 	}
 	p.hone("resume", "--iterations", "1").exits(0, "| Iter", "2 PRs", "Final status: convergence_clean")
+	p.hone("status").exits(0, "Iterations  2/2")
 	contains(t, p.note("call.2"), "- Add a\n- Add b", "Lower the score")
 	contains(t, p.Read(".autospec/loop-summary.md"), "| 2 ", "convergence_clean")
 }
@@ -91,7 +92,8 @@ func TestRefineLoopObeysTheStopFlags(t *testing.T) {
 func TestRefineLoopAsksAtTheGate(t *testing.T) {
 	t.Parallel()
 	p := newRefineProject(t).withAutospec(reports("Next: force push to main"), reports("Next: edit lib/a.go"), reports("Next: more"))
-	p.refineLoop("--scope", "src").refined(3, "needs_approval", `destructive: it says "force push"`)
+	p.refineLoop("--scope", "src").refined(3, "needs_approval", `destructive: it says "force push"`, "`hone show 3`")
+	p.hone("show", "3").exits(0, "force push to main")
 	equal(t, "calls", p.note("calls")+p.note("dispatches"), "1\n1\n")
 	// A yes covers the finding that was shown, and not the next.
 	p.hone("resume", "--yes", "--json").refined(3, "needs_approval", "scope: lib/a.go is outside --scope")

@@ -51,7 +51,7 @@ func plainRow(r status.Row, unit string) string {
 func Progress(s status.Summary) string {
 	line := fmt.Sprintf("Progress: %s iterations, %d kept, best %s from %s", iterations(s), s.Keeps, Value(s.Best, s.Unit), Value(s.Baseline, s.Unit))
 	if s.Metric == "" {
-		line = strings.TrimSuffix(fmt.Sprintf("Progress: %s rounds, %s", iterations(s), s.Outcome), ", ")
+		line = strings.TrimSuffix(fmt.Sprintf("Progress: %s %s, %s", iterations(s), strings.ToLower(count(s).Label), s.Outcome), ", ")
 	}
 	if spend := Spend(s); spend != "" {
 		line += ", " + spend
@@ -121,6 +121,9 @@ func Summary(w io.Writer, s status.Summary) {
 func count(s status.Summary) contract.Clause {
 	if s.Metric == "" && s.Imported {
 		return contract.Clause{} // lessons alone
+	}
+	if s.Continued {
+		return contract.Clause{Label: "Iterations", Text: iterations(s)}
 	}
 	if s.Metric == "" {
 		return contract.Clause{Label: "Rounds", Text: iterations(s)}

@@ -88,7 +88,7 @@ func (m *Machine) unapproved(q *Question) *status.Ending {
 			why += "\n  " + f.String()
 		}
 	}
-	return ending(status.Waiting, NeedsApproval, "%s\nRead the prompt in the artifact, then approve it with `hone resume --yes`.", why)
+	return ending(status.Waiting, NeedsApproval, "%s\nRead the prompt with `hone show %d`, then approve it with `hone resume --yes`.", why, len(m.rows)-1)
 }
 
 func (m *Machine) finished(it *Iteration) *status.Ending {

@@ -126,7 +126,7 @@ func (m *Machine) Summary() status.Summary {
 		s.Start, s.Head = m.Spec.Start, m.Head
 	}
 	if it := m.Current(); m.Spec.Continue {
-		s.Iterations, s.IterationCap = len(m.Iterations), m.Cap
+		s.Continued, s.Iterations, s.IterationCap = true, len(m.Iterations), m.Cap
 		if s.Keeps = s.Iterations; it != nil && len(it.Handoffs) == 0 {
 			s.Keeps--
 		}

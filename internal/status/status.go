@@ -65,6 +65,8 @@ type Summary struct {
 
 	// Outcome is the result in words, for a kind of run that has no metric.
 	Outcome string `json:"outcome,omitempty"`
+	// Continued marks a refinement that loops, and so counts iterations, not rounds.
+	Continued bool `json:"continued,omitempty"`
 	// Output and Report are the paths of such a run's result and of its account.
 	Output string `json:"output,omitempty"`
 	Report string `json:"report,omitempty"`
