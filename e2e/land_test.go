@@ -120,7 +120,12 @@ func TestLandCommitsAsTheUser(t *testing.T) {
 	hook := func(name, script string) { p.Write(".git/own hooks/"+name, "#!/bin/sh\n"+script+"\n") }
 
 	hook("pre-commit", "echo not today; exit 1")
-	p.landFails(land.CommitRefused, "not today")
+	hook("pre-push", "exit 1")
+	traces := p.traces()
+	refused := p.hone("land", "--json").exits(1, "not today", "commit_refused")
+	equal(t, "traces", p.traces(), traces)
+	before, _, _ := strings.Cut(refused.stderr, "Landing 1 change")
+	contains(t, before, "your hooks in .git/own hooks, as you and outside any sandbox: pre-commit.", "Changed since the run began: pre-commit.", "signing program")
 	hook("pre-commit", set(120)+"; git add -u")
 	p.landFails(land.NoGain, "hooks rewrote", "100 → 120")
 	hook("pre-commit", "echo again >> src/notes; git add -u")

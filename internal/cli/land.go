@@ -31,8 +31,8 @@ func (app *App) landCommand() *cobra.Command {
 		GroupID: groupDeliver,
 		Short:   "Turn a run into a tested branch that is ready to merge",
 		Long: "Rebase a run's changes onto your branch in a workspace, test them there, and commit\n" +
-			"them on a new branch with your identity, signing and hooks. A conflict or a failed\n" +
-			"test changes nothing.",
+			"them on a new branch. A conflict or a failed test changes nothing. The commits are\n" +
+			"yours: git runs your hooks and signing program for them, without asking.",
 		Example: "  hone land --prune\n  hone land --squash --merge\n  hone land --onto origin/main --pr",
 		Args:    cobra.NoArgs,
 	}
@@ -54,7 +54,7 @@ func (app *App) landCommand() *cobra.Command {
 		if err := f.settle(flags.Changed("prune-budget")); err != nil {
 			return usage(err)
 		}
-		s, run, err := app.findRun(cmd.Context(), *runID)
+		s, run, err := app.findDriven(cmd.Context(), *runID)
 		if err != nil {
 			return err
 		}
@@ -80,11 +80,11 @@ func (f *landFlags) settle(budgetGiven bool) error {
 	return errors.New("--prune-margin is a share of the metric between 0% and 100%; write it like 2%")
 }
 
-func (app *App) land(ctx context.Context, s *site.Site, run *runs.Run, f *landFlags) error {
+func (app *App) land(ctx context.Context, s *site.Site, named *runs.Run, f *landFlags) error {
 	if err := s.NeedRepo(); err != nil {
 		return usage(err)
 	}
-	run, approved, err := land.Subject(s.Runs(), run)
+	run, approved, err := land.Subject(s.Runs(), named)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (app *App) land(ctx context.Context, s *site.Site, run *runs.Run, f *landFl
 	}
 	ctx, release := signal.NotifyContext(ctx, signals...)
 	defer release()
-	landing, err := land.Open(ctx, s, run, f.Options)
+	landing, err := land.Open(ctx, s, named, run, f.Options)
 	if err != nil {
 		return usage(err)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/view"
 	"github.com/hone/hone/internal/workspace"
 )
@@ -53,9 +54,13 @@ type Landing struct {
 	site    *site.Site
 	repo    *workspace.Repo
 	user    workspace.User
-	run     *runs.Run
-	view    *view.View
 	release func()
+	// named is the run that the user asked for, and run the one whose commits
+	// are landed. They differ for a refinement: see Subject.
+	named, run *runs.Run
+	view       *view.View
+	// summary is that of named.
+	summary status.Summary
 
 	work   work
 	target target
@@ -68,13 +73,13 @@ type Landing struct {
 
 // Open locks a run and checks, before anything is measured, that it could be
 // delivered as asked. The caller must have checked that the run is approved.
-func Open(ctx context.Context, s *site.Site, run *runs.Run, o Options) (*Landing, error) {
+func Open(ctx context.Context, s *site.Site, named, run *runs.Run, o Options) (*Landing, error) {
 	release, err := run.Lock()
 	if err != nil {
 		return nil, err
 	}
 	l := &Landing{
-		Options: o, site: s, repo: s.Repo, run: run, release: release,
+		Options: o, site: s, repo: s.Repo, named: named, run: run, release: release,
 		user:  workspace.User{Repo: s.Repo, Environ: s.Environ},
 		trees: measure.Trees{Shell: measure.Shell{Site: s, Logs: run.Logs(), Ledger: run.Ledger(s.Home)}, Dir: run.Workspaces(s.Home)},
 	}
@@ -89,6 +94,9 @@ func (l *Landing) open(ctx context.Context) (err error) {
 	if l.view, err = view.Open(l.run); err != nil {
 		return err
 	}
+	if l.summary, err = view.Summary(l.named); err != nil {
+		return err
+	}
 	if err := l.readWork(); err != nil {
 		return err
 	}
@@ -101,8 +109,12 @@ func (l *Landing) open(ctx context.Context) (err error) {
 	if err := l.user.CheckIdentity(ctx); err != nil {
 		return err
 	}
-	if l.hooks, err = l.user.CommitHooks(ctx); err != nil || !l.PR {
+	if l.hooks, err = l.user.CommitHooks(ctx); err != nil {
 		return err
+	}
+	l.announceHooks(ctx)
+	if !l.PR {
+		return nil
 	}
 	return l.findRemote(ctx)
 }
@@ -113,7 +125,7 @@ func (l *Landing) Close() { l.release() }
 // Land does the work. The result always says how it went; an error is hone's own.
 func (l *Landing) Land(ctx context.Context) (Result, error) {
 	r := &l.result
-	r.RunID, r.Onto, r.OntoCommit, r.Commits = l.run.ID, l.target.name, l.target.commit, []Commit{}
+	r.RunID, r.Onto, r.OntoCommit, r.Commits = l.named.ID, l.target.name, l.target.commit, []Commit{}
 	err := l.inWorkspaces(ctx, l.build)
 	if err == nil && r.Status == Ready {
 		err = l.deliver(ctx)
@@ -161,7 +173,7 @@ func (l *Landing) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.notef("Landing %s of run %s on %s.", count(len(changes), "change"), l.run.ID, l.target)
+	l.notef("Landing %s of run %s on %s.", count(len(changes), "change"), l.named.ID, l.target)
 	s, err := l.rebase(ctx, changes)
 	if err != nil {
 		return err

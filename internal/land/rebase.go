@@ -17,9 +17,11 @@ func (l *Landing) rebase(ctx context.Context, changes []change) (series, error) 
 		if err != nil {
 			return s, err
 		}
-		c := join(changes[:n]...)
+		c, taken := join(changes[:n]...), changes[:n]
 		if changes = changes[n:]; r.Empty {
-			l.notef("%s has %s already.", l.target.name, c)
+			for _, landed := range taken {
+				l.notef("%s has %s already.", l.target.name, landed)
+			}
 			continue
 		}
 		c.from, c.to = s.tip(), r.Commit
@@ -29,7 +31,8 @@ func (l *Landing) rebase(ctx context.Context, changes []change) (series, error) 
 }
 
 // reapply carries over the first change. If that conflicts, it tries it together
-// with the keeps that follow: they may undo the clash, or have been landed before.
+// with the changes that follow, which may have been landed before. Keeps may also
+// undo the clash.
 func (l *Landing) reapply(ctx context.Context, changes []change, onto string) (taken int, _ workspace.Reapplied, _ error) {
 	first := changes[0]
 	if first.from == onto {
@@ -37,11 +40,8 @@ func (l *Landing) reapply(ctx context.Context, changes []change, onto string) (t
 	}
 	var conflicts []string
 	for i, c := range changes {
-		if i > 0 && len(first.keeps) == 0 {
-			break
-		}
 		r, err := l.repo.ReapplyRange(ctx, first.from, c.to, onto)
-		if err != nil || len(r.Conflicts) == 0 {
+		if err != nil || len(r.Conflicts) == 0 && (i == 0 || len(first.keeps) > 0 || r.Empty) {
 			return i + 1, r, err
 		}
 		if i == 0 {
@@ -49,7 +49,7 @@ func (l *Landing) reapply(ctx context.Context, changes []change, onto string) (t
 		}
 	}
 	return 0, workspace.Reapplied{}, fail(status.Conflict, fmt.Sprintf("%s conflicts with %s in %s", first, l.target, list(conflicts)), l.hint,
-		fmt.Sprintf("Land it where the run began with `--onto %.12s` and rebase that branch by hand, or start a new run from %s.", l.view.Summary().Start, l.target.name))
+		fmt.Sprintf("Land it where the run began with `--onto %.12s` and rebase that branch by hand, or start a new run from %s.", l.summary.Start, l.target.name))
 }
 
 // join makes one change of several. It is named after the last that an agent

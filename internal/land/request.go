@@ -81,8 +81,11 @@ func (l *Landing) propose(ctx context.Context) error {
 // description is the run's report, with the gate's figures in place of the run's
 // and only the keeps that were landed.
 func (l *Landing) description() string {
-	s, rows, r := l.view.Summary(), l.view.Rows(), l.result
+	s, rows, r := l.summary, l.view.Rows(), l.result
 	s.Warnings = r.Warnings
+	if l.named != l.run {
+		rows = nil // they are the last task's alone, and the request lists the commits
+	}
 	if r.Gain != nil {
 		s.Headline, s.Baseline, s.Best = r.Gain, &r.Gain.Start, &r.Gain.Final
 		rows = slices.DeleteFunc(slices.Clone(rows), func(row status.Row) bool {

@@ -37,7 +37,7 @@ func (l *Landing) findTarget(ctx context.Context) (err error) {
 	switch {
 	case l.Merge != nil && !strings.HasPrefix(t.ref, "refs/heads/"):
 		return fmt.Errorf("--merge moves a local branch, and %s is not one; name a branch with --onto", cmp.Or(l.Onto, "the detached HEAD"))
-	case t.name == l.run.Branch():
+	case t.name == l.run.Branch() || t.name == l.named.Branch():
 		return fmt.Errorf("%s is the run's own branch; switch back to yours, or name it with --onto", t.name)
 	}
 	return nil
@@ -45,7 +45,7 @@ func (l *Landing) findTarget(ctx context.Context) (err error) {
 
 // nameBranch never picks a branch that exists: the user may have built on it.
 func (l *Landing) nameBranch(ctx context.Context) error {
-	first := cmp.Or(l.Branch, "hone/land-"+l.run.ID)
+	first := cmp.Or(l.Branch, "hone/land-"+l.named.ID)
 	const mostLandings = 100
 	for n, name := 1, first; n <= mostLandings; n++ {
 		if free, err := l.repo.BranchFree(ctx, name); err != nil || free {

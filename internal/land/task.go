@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
 )
@@ -28,7 +29,14 @@ func newTaskRun(l *Landing, m *task.Machine) (*taskRun, error) {
 	return &taskRun{l, m}, nil
 }
 
-func (r *taskRun) title() string { return text.Line(r.m.Spec.Title(), subjectWidth) }
+// title speaks for the whole of a refinement, of which the task is only the end.
+func (r *taskRun) title() string {
+	spec := r.m.Spec
+	if whole := new(refine.Spec); r.named != r.run && r.named.Spec(whole) == nil {
+		spec.Task = whole.Prompt
+	}
+	return text.Line(spec.Title(), subjectWidth)
+}
 
 func (r *taskRun) changes() []change {
 	m := r.m
@@ -40,14 +48,14 @@ func (r *taskRun) changes() []change {
 		verdict = "not accepted"
 	}
 	body := fmt.Sprintf("From hone task %s, round %d, %s: %s.", r.run.ID, m.Best.Number, verdict, m.Describe(m.Best))
-	return []change{{from: m.Spec.Start, to: m.Head(), subject: r.title(), body: wrap(body)}}
+	return []change{{from: m.Spec.Start, to: m.Head(), subject: text.Line(m.Spec.Title(), subjectWidth), body: wrap(body)}}
 }
 
 func (r *taskRun) refine(_ context.Context, s series) (series, error) { return s, nil }
 
 func (r *taskRun) gate(ctx context.Context, s series) error {
 	if !r.m.Accepted() {
-		r.warnf("The task was not accepted; `hone status` says what it lacks.")
+		r.warnf("The task was not accepted; `hone status --run %s` says what it lacks.", r.run.ID)
 	}
 	if r.m.Best != nil {
 		r.result.Warnings = append(r.result.Warnings, r.m.Caveats()...)

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
@@ -86,6 +87,8 @@ func (l *Landing) readWork() (err error) {
 		l.work = newMetricRun(l, m)
 	case *task.Machine:
 		l.work, err = newTaskRun(l, m)
+	case *refine.Machine:
+		err = fmt.Errorf("refinement %s has made no commits: only one that hands off to hone task does. `hone status` says how it stands, and --run names another", l.run.ID)
 	default:
 		err = fmt.Errorf("run %s is of kind %q, which has no commits of its own; name a metric run or a task with --run (`hone status --all` lists them)",
 			l.run.ID, l.run.Header.Kind)
@@ -108,7 +111,7 @@ func (l *Landing) gather(ctx context.Context) ([]change, error) {
 	}
 	changes, err := l.groundwork(ctx, start)
 	if _, metric := l.work.(*metricRun); err == nil && len(own) == 0 && (metric || len(changes) == 0) {
-		return nil, fail(NothingKept, fmt.Sprintf("run %s kept no change, so there is nothing to land", l.run.ID))
+		return nil, fail(NothingKept, fmt.Sprintf("run %s kept no change, so there is nothing to land", l.named.ID))
 	}
 	return append(changes, own...), err
 }

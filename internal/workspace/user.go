@@ -61,6 +61,12 @@ func (u User) CheckIdentity(ctx context.Context) error {
 	return nil
 }
 
+// Signs reports whether git would sign a commit. A bad setting fails the commit itself.
+func (u User) Signs(ctx context.Context) bool {
+	value, _ := u.run(ctx, u.Repo.Root, "", "config", "--type=bool", "commit.gpgSign")
+	return value == "true"
+}
+
 // Hooks are the user's commit hooks.
 type Hooks struct {
 	// Dir is absolute, so hooks come from the user's checkout and never from an agent's commit.
