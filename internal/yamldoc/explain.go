@@ -45,6 +45,9 @@ func explain(err error, source string) error {
 }
 
 func suggest(message, source string, line int) string {
+	if strings.HasPrefix(strings.TrimSpace(source), "//") { // which it reads as the start of a key
+		return "remove the // comment at the top, or start it with #"
+	}
 	// The parser often notices a fault one line late.
 	lines := strings.Split(source, "\n")
 	for _, nearby := range lines[min(max(0, line-2), len(lines)):min(line, len(lines))] {

@@ -53,6 +53,7 @@ func TestRefused(t *testing.T) {
 		"```yaml\na: 1\n```":               "Markdown fence",
 		"a:\u00A01\nb: 2":                  "no-break spaces",
 		"{\n// note\n\"a\": 1}":            "// comment",
+		"// note\n{\n\"a\": 1}":            "// comment at the top",
 		"a: 1\nscope: *.go":                "starts with *",
 		`a: "\d+"`:                         "single quotes",
 		"a: 1\nb: 'open\nc: 2":             "starts on line 2",
