@@ -240,3 +240,8 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestRunNumbersWrittenAsFloats(t *testing.T) {
+	source := `{"run":1.0,"status":"keep","metric":9}` + "\n" + `{"run":3.0,"status":"keep","metric":8}`
+	check(t, source, Options{Direction: "lower"}, "metric lower 9>8: 0 baseline 9, 3 keep/improved 8")
+}

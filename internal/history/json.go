@@ -118,7 +118,8 @@ func (r *reader) readJSONLines(lines []string) {
 				segment = next
 			}
 			d.entries = append(d.entries, entry{
-				line: i + 1, number: cmp.Or(o.text("run"), o.text("iteration")), status: o.text("status"), commit: o.text("commit"),
+				line: i + 1, number: strings.TrimSuffix(cmp.Or(o.text("run"), o.text("iteration")), ".0"),
+				status: o.text("status"), commit: o.text("commit"),
 				value: o.text("metric"), stamp: o.text("timestamp"), description: o.text("description"), others: othersOf(o["metrics"]),
 			})
 		}
