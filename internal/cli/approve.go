@@ -116,7 +116,7 @@ func (f *approvalFlags) checkRun(s *site.Site, run *runs.Run, grants []contract.
 	if err != nil {
 		return err
 	}
-	// A run with no command still has a prompt for the user's agent.
+	// hone makes no run without a grant. One that claims none would pass any gate.
 	if own, err := s.Trust().Load(run.Dir); err != nil || (len(grants) == 0 && own.Version == 0) {
 		return cmp.Or(err, refusef("run %s was not started on this machine, so nothing was run; read it with `hone status`, then run `hone approve --run %[1]s`", run.ID))
 	}

@@ -221,6 +221,9 @@ func (o Output) validate() error {
 			return fmt.Errorf("%.60q cannot name an output file; each needs a plain name of its own, which does not end in .json", name)
 		}
 	}
+	if o.Dir == "" { // which would need no approval, and mean the current folder
+		return errors.New("the task names no output folder")
+	}
 	if o.Folder != "" && !PlainName(o.Folder) {
 		return fmt.Errorf("%.60q cannot name the output folder", o.Folder)
 	}

@@ -277,3 +277,11 @@ func TestEventsOutOfTurnAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoredTaskCannotLeaveOutItsOutputFolder(t *testing.T) {
+	spec := Defaults()
+	spec.Task, spec.Type, spec.Output.Dir = "Tidy", General, ""
+	if err := spec.Validate(); err == nil || !strings.Contains(err.Error(), "no output folder") {
+		t.Errorf("got %v", err)
+	}
+}
