@@ -26,7 +26,7 @@ const (
 func phased(script string) string {
 	return `cat > "$T/prompt.$HONE_ITERATION.$HONE_PHASE"; case $HONE_PHASE in
 		plan) echo "Hypothesis: idea $HONE_ITERATION";;
-		learn) echo "- pattern after $HONE_ITERATION";;
+		learn) echo "- pattern after $HONE_ITERATION."; echo "* and another";;
 		*) echo "Hypothesis: idea $HONE_ITERATION"; ` + script + `
 	esac`
 }
@@ -122,7 +122,7 @@ func TestStepDoesOnePhase(t *testing.T) {
 	p.steps("decide")
 	p.wantState("memory.hermes_phase", "learn", "metric.best", "90", "stats.kept", "1", "last_iteration.commit_message", "perf: idea 1")
 	p.steps("learn", "plan")
-	contains(t, p.note("prompt.2.plan"), "pattern after 1")
+	contains(t, p.note("prompt.2.plan"), "**What:** pattern after 1; and another")
 
 	p.editState("stats.kept", 7)
 	p.editState("iterations_cap", 99)
@@ -243,7 +243,7 @@ func TestStepWaitsForAHuman(t *testing.T) {
 	p.hone(initArgs(agent, 1)...).exits(0)
 	p.hone("step").exits(1, "the agent failed")
 	p.wantState("flags.needs_human", "true", "hone.status", "blocker")
-	p.steps("none")
+	p.hone("step").exits(0, "[SILENT]", "is blocked")
 
 	p.leave("answer", fmt.Sprintf(`{"error": "limit", "retry_at": %q}`, time.Now().Add(time.Hour).Format(time.RFC3339)))
 	p.editState("flags.needs_human", false)
@@ -268,4 +268,14 @@ func TestInitReplacesOnlyWhatHasEnded(t *testing.T) {
 	p.wantState("run_id", second.RunID)
 	archived, _ := filepath.Glob(p.Path(".autoresearch/archive/" + first.RunID + ".*"))
 	equal(t, "archived files", len(archived), 2)
+}
+
+func TestFirstStepSaysWhatItLacks(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.hone("step").exits(3, "there is no run here", "`hone init`")
+	p.hone("step", "--metric", "score").exits(3, "lacks --goal")
+	p.writeConfig(map[string]any{"goal": "g", "metric": "score", "verify": "sh score.sh"})
+	p.hone("step", "--approved-verify", "sh score.sh").exits(3, "no agent", "PATH in the schedule")
+	contains(t, p.hone("init", "--agent-cmd", countDown).exits(0).stderr, "Mode        background")
 }

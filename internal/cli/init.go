@@ -22,7 +22,7 @@ func (app *App) initCommand() *cobra.Command {
 		Example: `  hone init "Shrink the bundle" --metric bytes --direction lower \` + "\n" +
 			`    --verify "sh size.sh" --guard "npm test" --scope src --yes`,
 	}
-	f := addContractFlags(cmd)
+	f := addScheduledFlags(cmd)
 	var approval approvalFlags
 	var fresh, asJSON bool
 	approval.add(cmd)
@@ -30,7 +30,7 @@ func (app *App) initCommand() *cobra.Command {
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, typed := cmd.Context(), step.Typed(f.Grants(), approval.yes)
-		d, err := app.draft(ctx, f, args, runner.Checks{})
+		d, err := app.draftScheduled(ctx, f, args, runner.Checks{})
 		if err != nil {
 			return err
 		}
@@ -53,6 +53,22 @@ func (app *App) initCommand() *cobra.Command {
 		return app.printStep(s.Created(), asJSON)
 	}
 	return cmd
+}
+
+// addScheduledFlags is addContractFlags for a run that steps drive.
+func addScheduledFlags(cmd *cobra.Command) *contractFlags {
+	f := addContractFlags(cmd)
+	cmd.Flags().Lookup("background").Hidden = true // such a run always is
+	return f
+}
+
+// draftScheduled is draft for a run that steps drive.
+func (app *App) draftScheduled(ctx context.Context, f *contractFlags, args []string, checks runner.Checks) (*draft, error) {
+	d, err := app.draft(ctx, f, args, checks)
+	if err == nil {
+		d.contract.Background = true // as its state file will say
+	}
+	return d, err
 }
 
 // approveForLater shows the contract, and sorts its grants into those that are

@@ -36,15 +36,15 @@ func (app *App) stepCommand() *cobra.Command {
 		Use:     `step ["GOAL"]`,
 		GroupID: groupStart,
 		Short:   "Do one phase of a run and exit, for cron and other schedulers",
-		Long: "Do the next phase of the run in .autoresearch/state.json: init, plan, modify, verify,\n" +
-			"decide, learn or the report. With nothing to do, print [SILENT]. The settings are\n" +
-			"those of `hone run`, and count only in the step that makes the run.",
-		Example: "  */10 * * * *  cd ~/project && hone step >> ~/hone.log 2>&1",
+		Long: "Do the next phase of the run that `hone init` made: plan, modify, verify, decide,\n" +
+			"learn or the report. With nothing to do, print [SILENT]. Where there is no run,\n" +
+			"make one as `hone init` would; only that step uses the settings of `hone run`.",
+		Example: "  hone step\n  */10 * * * *  cd ~/project && hone step >> ~/hone.log 2>&1    # in a crontab",
 	}
-	call := &stepCall{contractFlags: addContractFlags(cmd)}
+	call := &stepCall{runID: cmd.Flags().String("run", "", "the run's `id` (default the one in "+statefile.StateName+")")}
 	call.approval.add(cmd)
-	call.runID = cmd.Flags().String("run", "", "the run's `id` (default the state file's)")
 	addJSONFlag(cmd, &call.asJSON)
+	call.contractFlags = addScheduledFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		call.args, call.typed = args, step.Typed(call.Grants(), call.approval.yes)
 		err := app.step(cmd.Context(), call)
@@ -148,7 +148,10 @@ func (app *App) firstStep(ctx context.Context, s *site.Site, call *stepCall, for
 			return nil, usage(err)
 		}
 	}
-	d, err := app.draft(ctx, call.contractFlags, call.args, checks)
+	if foreign == nil && call.bringsNothing(s) {
+		return nil, refusef("there is no run here, and no hone.yaml or %s to make one from; create one with `hone init`", settings.AutoresearchConfig)
+	}
+	d, err := app.draftScheduled(ctx, call.contractFlags, call.args, checks)
 	if err != nil {
 		return nil, err
 	}
@@ -181,6 +184,12 @@ func (app *App) firstStep(ctx context.Context, s *site.Site, call *stepCall, for
 	return made, nil
 }
 
+// bringsNothing reports whether neither the command line nor a file has any setting.
+func (call *stepCall) bringsNothing(s *site.Site) bool {
+	file := settings.New()
+	return len(call.args) == 0 && !call.Amended() && file.Load(s.Root(), call.config) == nil && file.File.Name == ""
+}
+
 // vetFirstStep shows the contract if a run can be made of it. Unapproved commands
 // do not prevent that, unless they are to be adopted: the run then waits for them.
 func (app *App) vetFirstStep(ctx context.Context, d *draft, call *stepCall, adopting bool) (*step.Refusal, error) {
@@ -196,7 +205,7 @@ func (app *App) vetFirstStep(ctx context.Context, d *draft, call *stepCall, adop
 	if gaps := gate.Gaps(d.contract.Grants()); len(gaps) > 0 && (adopting || err != nil) {
 		return step.Unapproved(gaps), nil
 	} else if err != nil {
-		return nil, usage(err)
+		return nil, usage(step.AdvisePath(err))
 	}
 	d.findings.Notes = append(d.findings.Notes, agent.Notes...)
 	app.showContract(d.site, d.contract, d.findings)

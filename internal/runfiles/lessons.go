@@ -75,12 +75,23 @@ func Lessons(runID, user string, m *loop.Machine) []lessons.Entry {
 	entries = append(entries, w.start(user))
 	slices.Reverse(entries)
 	for _, a := range m.Analyses {
-		entries = append(entries, w.entry(lessons.Pattern, a.Row, "What", a.Text, "Goal", m.Contract.Goal))
+		entries = append(entries, w.entry(lessons.Pattern, a.Row, "What", runOn(a.Text), "Goal", m.Contract.Goal))
 	}
 	if m.Ended != nil {
 		entries = append(entries, w.summary())
 	}
 	return entries
+}
+
+// runOn joins the analyst's bullets into the one line that a field has.
+func runOn(list string) string {
+	var items []string
+	for item := range strings.SplitSeq("\n"+strings.ReplaceAll(list, "\n* ", "\n- "), "\n- ") {
+		if item = strings.TrimRight(strings.TrimPrefix(item, "* "), ". \n"); item != "" {
+			items = append(items, item)
+		}
+	}
+	return strings.Join(items, "; ")
 }
 
 type lessonWriter struct {

@@ -109,8 +109,10 @@ func Adopt(s *site.Site, state *statefile.State, into *settings.Settings, config
 			}
 		}
 	}
-	notes = []string{fmt.Sprintf("Adopting %s. Its %d iterations so far count against its cap, and its numbers are measured afresh.",
-		statefile.StateName, state.Count("stats.total_iterations"))}
+	notes = []string{"Adopting " + statefile.StateName + ". The baseline is measured afresh."}
+	if done := state.Count("stats.total_iterations"); done > 0 {
+		notes[0] += fmt.Sprintf(" Its iterations so far, %d, count against its cap.", done)
+	}
 	for _, key := range []string{"stop_condition", "max_no_progress", "label_requirements.stop.0"} {
 		if state.Text(key) != "" {
 			notes = append(notes, "hone does not act on "+strings.TrimSuffix(key, ".0")+"; --target and --max-pivots end a run early.")

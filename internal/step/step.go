@@ -91,7 +91,7 @@ func (s *Step) Options() (runner.Options, error) {
 	// A scheduler's PATH is short, and that is no reason to block the run.
 	if !m.Contract.TunerOnly() {
 		if _, err := agent.Open(m.Contract.Agent, s.Site.Environ); err != nil {
-			return o, fmt.Errorf("%w\nIf it is installed, add its folder to PATH in the schedule", err)
+			return o, AdvisePath(err)
 		}
 	}
 	switch {
@@ -102,6 +102,14 @@ func (s *Step) Options() (runner.Options, error) {
 		return o, s.Engine.Record(event.Control{Kind: event.Resume})
 	}
 	return o, nil
+}
+
+// AdvisePath adds the usual cause to an error about a missing agent.
+func AdvisePath(err error) error {
+	if errors.Is(err, agent.ErrNotFound) {
+		return fmt.Errorf("%w\nIf it is installed, add its folder to PATH in the schedule", err)
+	}
+	return err
 }
 
 func (s *Step) admit(a loop.Action) bool {
@@ -132,7 +140,11 @@ func (s *Step) Rest() *Result {
 	if state := s.Mirror.State(); state != nil && state.Text("status") != statefile.Completed {
 		remedy = "`hone autoresearch resume` lets the next step go on, and " + remedy
 	}
-	r := idle(fmt.Sprintf("run %s has ended (%s); %s", s.Run.ID, text.Line(summary.Reason, 200), remedy))
+	stands := "has ended"
+	if summary.Status == status.Blocker {
+		stands = "is blocked"
+	}
+	r := idle(fmt.Sprintf("run %s %s (%s); %s", s.Run.ID, stands, text.Line(summary.Reason, 200), remedy))
 	r.Summary = &summary
 	return r
 }
