@@ -92,8 +92,11 @@ func gain(s status.Summary) span {
 	if s.Direction == contract.Lower {
 		effect.Gain = -effect.Gain
 	}
-	if effect.Gain <= 0 {
+	switch {
+	case effect.Gain <= 0:
 		return span{plain, "  " + effect.String()}
+	case s.Noise > 0 && s.Headline == nil: // the samples that won may flatter
+		return span{plain, "  about " + effect.String()}
 	}
 	return span{green, "  " + effect.String()}
 }
@@ -141,7 +144,9 @@ func (p *progress) totals(now time.Time, width int) (lines []line) {
 	if s.Tokens > 0 {
 		facts = append(facts, count(s.Tokens)+" tokens")
 	}
-	if s.CostUSD != nil && *s.CostUSD > 0 {
+	if s.CostAtLeast >= 0.005 {
+		facts = append(facts, fmt.Sprintf("at least $%.2f", s.CostAtLeast))
+	} else if s.CostUSD != nil && *s.CostUSD > 0 {
 		facts = append(facts, strings.Replace(fmt.Sprintf("$%.2f", *s.CostUSD), "$0.00", "<$0.01", 1))
 	}
 	facts = append(facts, clock(p.elapsed(now))+" in")

@@ -234,3 +234,18 @@ func TestAQuestionHasTheTerminalToItself(t *testing.T) {
       Progress: 1 rounds
 `+"Go on? [y/N] \n      Stopping.\nGo on? [y/N] y\n")
 }
+
+func TestTheFooterMarksWhatIsUncertain(t *testing.T) {
+	p := midRun()
+	p.summary.Noise, p.summary.CostUSD, p.summary.CostAtLeast = 0.03, nil, 1.17
+	same(t, shown(p.footer(noon, 79)[2:]), `  ▆▃█▁▂  best 800 ms from 1.24 s  about 35.5% better
+  4/20 done · 2 kept · 371k tokens · at least $1.17 · 21m in · about 1h20m left
+`)
+}
+
+func TestATasksBestRoundIsGreenOnlyIfItPassed(t *testing.T) {
+	for reason, want := range map[status.Reason]style{"check_failed": yellow, "accepted": green} {
+		head := rowLines(status.Row{Status: status.Keep, Reason: reason}, status.Summary{Kind: "task"}, 79)[0]
+		same(t, string(head[1].style), string(want))
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/narrate"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -34,6 +35,9 @@ func verdictStyle(verdict status.Verdict) style {
 // rowLines lays a row out: its verdict and value, then what was tried and why it ended so.
 func rowLines(r status.Row, s status.Summary, width int) []line {
 	style := verdictStyle(r.Status)
+	if s.Kind == task.RunKind && r.Status == status.Keep && r.Reason != task.Accepted {
+		style = yellow // a task keeps its best round even when that one does not pass
+	}
 	head := line{{faint, fmt.Sprintf("%4d  ", r.Iteration)}, {style, fmt.Sprintf("%-8s", text.Line(string(r.Status), 8))}}
 	if s.Metric != "" || s.Unit != "" || r.Value != nil {
 		value := span{plain, fmt.Sprintf(" %10s", text.Line(narrate.Value(r.Value, s.Unit), 30))}
@@ -46,9 +50,6 @@ func rowLines(r status.Row, s status.Summary, width int) []line {
 		return []line{head.cut(width)}
 	}
 
-	if s.Metric == "" && r.Status == status.Keep && r.Detail != "" {
-		style = faint // the best round so far may still have failed
-	}
 	indent := head.width() + 2
 	beside := width-indent >= minColumn
 	if !beside {
