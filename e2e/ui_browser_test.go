@@ -103,8 +103,11 @@ func TestBrowserFollowsSteersAndStops(t *testing.T) {
 	run := p.start(runArgs(byIteration(pause("first")+"; "+set(90), pause("second")+"; "+set(80)), 5)...)
 	p.await("first")
 	b.shows("#result", "iteration 1: modify", "Running", "Nothing kept")
-	b.click("#guidance")
+	b.do(chromedp.EmulateViewport(1280, 400))
+	b.eval(`document.getElementById("guidance").focus()`)
 	b.press("Try <b>zero</b>" + kb.Enter)
+	equal(t, "how far steering scrolls the page", b.eval("scrollY"), "0")
+	b.do(chromedp.EmulateViewport(1280, 900))
 	b.shows("#steering", "Try <b>zero</b>")
 	eventually(t, "the guidance is journalled", func() bool {
 		return strings.Contains(p.Read(".git/hone/runs/"+p.status().RunID+"/journal.jsonl"), "zero")

@@ -115,7 +115,6 @@ func (s *Server) listing(id string) listing {
 	summary = report.Clean(s.site, summary)
 	l := listing{ID: id, Goal: text.Line(summary.Goal, 120), Running: summary.Status == status.Running}
 	l.Claim, l.Tone = report.Claim(summary)
-	l.Claim = text.Line(l.Claim, 60)
 	about := []string{text.Line(summary.Kind, 12)}
 	if !summary.StartedAt.IsZero() {
 		about = append(about, summary.StartedAt.Local().Format("2 Jan, 15:04"))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/narrate"
 	"github.com/hone/hone/internal/status"
@@ -46,7 +47,7 @@ func (r *Run) Entries() []Entry {
 			e.Value = metric.Format(*row.Value, r.Summary.Unit)
 		}
 		if row.Effect != nil {
-			e.Effect, _, _ = strings.Cut(row.Effect.String(), " (")
+			e.Effect = brief(*row.Effect)
 		}
 		if c != nil {
 			x, y := c.place(row)
@@ -56,6 +57,15 @@ func (r *Run) Entries() []Entry {
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Iteration, b.Iteration) })
 	return entries
+}
+
+// brief is an effect without its interval, so it gives no figure that the interval would take back.
+func brief(e judge.Effect) string {
+	if unclear(e) {
+		return "within noise"
+	}
+	claim, _, _ := strings.Cut(e.String(), " (")
+	return claim
 }
 
 func group(s status.Summary, row status.Row) string {
@@ -122,7 +132,7 @@ func (r *Run) attempt(iteration int) attempt {
 	s, rows := r.Summary, r.log().all[iteration]
 	row := rows[len(rows)-1]
 	a := attempt{
-		Row: row, Noun: sentence(stepNoun(s)), Title: title(row), Group: group(s, row), Verdict: verdict(s, row),
+		Row: row, Noun: sentence(rowNoun(s)), Title: title(row), Group: group(s, row), Verdict: verdict(s, row),
 		Facts: r.facts(row), Earlier: rows[:len(rows)-1],
 	}
 	a.Strips, a.Ends = strips(row, s.Unit)

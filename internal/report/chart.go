@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"image"
 	"io"
 	"math"
 	"slices"
@@ -270,15 +271,20 @@ func (r *Run) SVG(w io.Writer) error {
 		return fmt.Errorf("%w: run %s has no measured values; try --format html", ErrNoChart, r.Summary.RunID)
 	}
 	// Without a browser to lay the legend out, its widths are estimated.
-	var offsets []int
-	x := 0
+	var places []image.Point
+	var at image.Point
 	for _, entry := range c.Legend {
-		offsets, x = append(offsets, x), x+34+6*len([]rune(entry.Name))
+		width := 34 + 6*len([]rune(entry.Name))
+		if at.X+width > plotWidth {
+			at = image.Pt(0, at.Y+18)
+		}
+		places = append(places, at)
+		at.X += width
 	}
 	return templates().ExecuteTemplate(w, "chart.svg", struct {
 		*chart
 		Summary  status.Summary
 		Headline headline
-		Offsets  []int
-	}{c, r.Summary, headlineOf(r.Summary), offsets})
+		Places   []image.Point
+	}{c, r.Summary, headlineOf(r.Summary), places})
 }

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/narrate"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/text"
 )
 
 const importBasis = "Not measured by hone. These values were imported as another tool recorded them."
@@ -37,17 +40,24 @@ type headline struct {
 // Claim returns a run's result in a few words, and how far it can be relied on.
 func Claim(s status.Summary) (claim, class string) {
 	h := headlineOf(s)
+	if h.Claim = text.Line(h.Claim, 60); len(s.Warnings) > 0 {
+		h.Claim += " · " + count(len(s.Warnings), "warning")
+	}
 	return h.Claim, string(h.Tone)
 }
 
 func headlineOf(s status.Summary) headline {
+	h := evidence(s)
+	if h.Tone == good && len(s.Warnings) > 0 {
+		h.Tone = unsure // fresh samples confirm a faked gain as readily as a real one
+	}
+	return h
+}
+
+func evidence(s status.Summary) headline {
 	switch {
 	case !hasMetric(s):
-		h := headline{Claim: sentence(cmp.Or(s.Reason, words(s.Status))), Values: sentence(s.Outcome), Tone: statusTone(s.Status)}
-		if s.Status == status.CapReached || s.Status == status.BudgetReached {
-			h.Tone = unsure // without a metric, a cap means unfinished work
-		}
-		return h
+		return outcome(s)
 	case s.Imported && (s.Baseline == nil || s.Best == nil):
 		h := headline{Claim: "No values to compare", Basis: importBasis, Tone: neutral}
 		if s.Best != nil {
@@ -55,6 +65,9 @@ func headlineOf(s status.Summary) headline {
 		}
 		return h
 	case s.Baseline == nil || s.Best == nil:
+		if s.Status == status.Blocker {
+			return headline{Claim: "Could not start", Basis: "The run has no baseline.", Tone: bad}
+		}
 		return headline{Claim: "No baseline yet", Basis: "Nothing has been measured.", Tone: neutral}
 	case s.Imported:
 		return headline{Claim: unconfirmed(s), Values: change(s, *s.Baseline, *s.Best), Basis: importBasis, Tone: unsure}
@@ -72,6 +85,18 @@ func headlineOf(s status.Summary) headline {
 	return measured(s, *s.Headline)
 }
 
+// outcome is the headline of a run without a metric.
+func outcome(s status.Summary) headline {
+	h := headline{Claim: sentence(cmp.Or(s.Reason, words(s.Status))), Values: sentence(s.Outcome), Tone: statusTone(s.Status)}
+	if s.Status == status.CapReached || s.Status == status.BudgetReached {
+		h.Tone = unsure // a cap means unfinished work
+	}
+	if s.Kind == task.RunKind && s.Outcome != "" && s.Status != status.GoalMet {
+		h.Values = "The best is " + s.Outcome
+	}
+	return h
+}
+
 func measured(s status.Summary, fresh status.Headline) headline {
 	e := fresh.Effect
 	h := headline{
@@ -84,7 +109,7 @@ func measured(s status.Summary, fresh status.Headline) headline {
 		h.Interval = "exact: repeated samples agree"
 	case !e.Bounded:
 		h.Interval, h.Tone = "too few samples for an interval", unsure
-	case e.Low <= 0 && e.High >= 0:
+	case unclear(e):
 		h.Claim, h.Interval, h.Tone = "No clear gain", e.String(), unsure
 		return h
 	}
@@ -95,6 +120,8 @@ func measured(s status.Summary, fresh status.Headline) headline {
 	}
 	return h
 }
+
+func unclear(e judge.Effect) bool { return e.Bounded && !e.Exact && e.Low <= 0 && e.High >= 0 }
 
 // unconfirmed compares the best value with the baseline, for want of fresh samples.
 func unconfirmed(s status.Summary) string {

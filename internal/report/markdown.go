@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
 )
@@ -18,15 +19,19 @@ const maxMarkdown = 50_000
 // Markdown returns a pull request description: the result, the warnings, each
 // kept row with its effect, and a count of the other rows by reason. No text of
 // the run becomes markup, a link, a mention or a reference to an issue.
-func Markdown(s status.Summary, rows []status.Row) string {
+func Markdown(s status.Summary, rows []status.Row) string { return markdown(s, rows, stepNoun(s)) }
+
+func markdown(s status.Summary, rows []status.Row, counted string) string {
 	var b strings.Builder
 	h := headlineOf(s)
 	fmt.Fprintf(&b, "## %s\n\n**%s**", inline(s.Goal, 300), inline(h.Claim, 300))
 	if h.Interval != "" {
 		fmt.Fprintf(&b, " (%s)", inline(h.Interval, 200))
 	}
-	if h.Values != "" {
+	if h.Values != "" && hasMetric(s) {
 		fmt.Fprintf(&b, ": %s", inline(h.Values, 200))
+	} else if h.Values != "" {
+		fmt.Fprintf(&b, ". %s", inline(h.Values, 200))
 	}
 	b.WriteString(strings.TrimSuffix(". "+h.Basis, " ") + "\n")
 	const maxWarnings = 10
@@ -44,7 +49,13 @@ func Markdown(s status.Summary, rows []status.Row) string {
 		}
 		fmt.Fprintf(&b, "\nDiscarded: %s.\n", text.Head(strings.Join(parts, ", "), 1000))
 	}
-	about := []string{"hone run " + inline(s.RunID, 100), count(s.Iterations, stepNoun(s)), inline(words(s.Status), 40), narrate.Spend(s)}
+	ending := words(s.Status)
+	if s.Imported {
+		ending = "imported"
+	} else if s.Status == status.Blocker && hasMetric(s) {
+		ending += ": " + s.Reason
+	}
+	about := []string{"hone run " + inline(s.RunID, 100), count(s.Iterations, counted), inline(ending, 300), narrate.Spend(s)}
 	fmt.Fprintf(&b, "\n<sub>%s</sub>\n", strings.TrimSuffix(strings.Join(about, " · "), " · "))
 	return b.String()
 }
@@ -55,7 +66,7 @@ func keptTable(b *strings.Builder, s status.Summary, rows []status.Row) {
 		return
 	}
 	if s.Baseline == nil {
-		fmt.Fprintf(b, "\n### Kept\n\n| %s | Change | Why |\n|--:|---|---|\n", sentence(stepNoun(s)))
+		fmt.Fprintf(b, "\n### Kept\n\n| %s | Change | Why |\n|--:|---|---|\n", sentence(rowNoun(s)))
 	} else {
 		fmt.Fprintf(b, "\n### Kept\n\n| Attempt | Change | %s | Effect when kept |\n|--:|---|--:|---|\n", inline(s.Metric, 60))
 	}
@@ -102,6 +113,14 @@ func stepNoun(s status.Summary) string {
 		return "round"
 	}
 	return "attempt"
+}
+
+// rowNoun is what one row is called. A refinement has rows for its handoffs too.
+func rowNoun(s status.Summary) string {
+	if s.Kind == refine.RunKind {
+		return "step"
+	}
+	return stepNoun(s)
 }
 
 type reasonCount struct {

@@ -68,10 +68,13 @@ func TestHeadlineClaimsNoMoreThanItsEvidence(t *testing.T) {
 		"worse":           {func(s *status.Summary) { s.Headline.Effect = judge.Effect{Gain: -2, Exact: true} }, "2 worse", "afresh", bad},
 		"no keep":         {func(s *status.Summary) { s.Keeps = 0 }, "Nothing kept", "No attempt", neutral},
 		"no baseline":     {func(s *status.Summary) { s.Baseline = nil }, "No baseline yet", "Nothing", neutral},
+		"warned":          {func(s *status.Summary) { s.Warnings = []string{"too good"} }, "25.0% better", "afresh", unsure},
+		"blocked":         {func(s *status.Summary) { s.Baseline, s.Status = nil, status.Blocker }, "Could not start", "no baseline", bad},
 		"imported":        {func(s *status.Summary) { s.Imported = true }, "About 25% better", "Not measured by hone", unsure},
 		"task":            {func(s *status.Summary) { *s = status.Summary{Status: status.GoalMet, Reason: "accepted"} }, "Accepted", "", good},
 	} {
 		s, _ := sampleRun()
+		s.Warnings = nil
 		c.edit(&s)
 		if h := headlineOf(s); h.Claim != c.claim || h.Tone != c.tone || !strings.Contains(h.Basis, c.basis) {
 			t.Errorf("%s: %+v", name, h)
@@ -109,5 +112,17 @@ func TestMarkdownFitsADescription(t *testing.T) {
 	}
 	if got := Markdown(s, rows); len(got) > 65536 || !strings.Contains(got, "more, which `hone log` lists") {
 		t.Errorf("%d bytes, ending in %s", len(got), text.Tail(got, 200))
+	}
+}
+
+func TestMarkdownSaysHowARunEnded(t *testing.T) {
+	for want, s := range map[string]status.Summary{
+		"blocker: verify failed":            {Metric: "time", Status: status.Blocker, Reason: "verify failed"},
+		"attempts · imported<":              {Metric: "time", Status: status.UserStop, Imported: true},
+		"**Partial**. The best is round 1.": {Kind: "task", Status: status.CapReached, Reason: "partial", Outcome: "round 1"},
+	} {
+		if got := Markdown(s, nil); !strings.Contains(got, want) {
+			t.Errorf("no %q in:\n%s", want, got)
+		}
 	}
 }

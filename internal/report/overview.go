@@ -16,6 +16,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/lessons"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/runfiles"
 	"github.com/hone/hone/internal/status"
 )
@@ -37,7 +38,7 @@ func (r *Run) Result() (template.HTML, error) {
 		State    string
 		Tone     tone
 		Figures  []figure
-	}{Summary: s, Headline: headlineOf(s), State: cmp.Or(s.Reason, s.Phase), Tone: statusTone(s.Status), Figures: figures(s)}
+	}{Summary: s, Headline: headlineOf(s), State: cmp.Or(s.Reason, s.Phase), Tone: statusTone(s.Status), Figures: figures(s, r.counted(), time.Now())}
 	if h := s.Headline; h != nil && h.Effect.Bounded && !h.Effect.Exact && s.Keeps > 0 {
 		data.Interval = intervals(&h.Effect)[0]
 	}
@@ -50,10 +51,17 @@ func (r *Run) Result() (template.HTML, error) {
 	return render("result", data)
 }
 
-func figures(s status.Summary) []figure {
+// counted returns what the summary's iterations are.
+func (r *Run) counted() string {
+	if m, ok := r.view.Record.(*refine.Machine); ok && m.Spec.Continue {
+		return "iteration"
+	}
+	return stepNoun(r.Summary)
+}
+
+func figures(s status.Summary, counted string, now time.Time) []figure {
 	number := func(n int) string { return humanize.Comma(int64(n)) }
-	span := func(seconds float64) string { return contract.Duration(time.Duration(seconds * float64(time.Second))) }
-	steps := figure{Label: sentence(stepNoun(s)) + "s", Value: number(s.Iterations)}
+	steps := figure{Label: sentence(counted) + "s", Value: number(s.Iterations)}
 	if s.IterationCap > 0 {
 		steps.Note = "of " + number(s.IterationCap)
 	}
@@ -64,12 +72,30 @@ func figures(s status.Summary) []figure {
 	if s.Imported {
 		return all
 	}
-	elapsed := figure{Label: "Time", Value: span(s.ElapsedSeconds)}
-	if s.DurationSeconds > 0 {
-		elapsed.Note = "of " + span(s.DurationSeconds)
+	return append(all, timeFigure(s, now), spendFigure(s))
+}
+
+func timeFigure(s status.Summary, now time.Time) figure {
+	span := func(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
+	elapsed := span(s.ElapsedSeconds)
+	if s.Status == status.Running && !s.UpdatedAt.IsZero() {
+		// The journal is silent during a call. Whole minutes spare the page a redraw at every poll.
+		if elapsed = (elapsed + max(0, now.Sub(s.UpdatedAt))).Truncate(time.Second); elapsed > time.Minute {
+			elapsed = elapsed.Truncate(time.Minute)
+		}
 	}
+	f := figure{Label: "Time", Value: contract.Duration(elapsed)}
+	if s.DurationSeconds > 0 {
+		f.Note = "of " + contract.Duration(span(s.DurationSeconds))
+	}
+	return f
+}
+
+func spendFigure(s status.Summary) figure {
 	spend, tokens := figure{Label: "Spend", Value: "–", Note: "none reported"}, humanize.Comma(s.Tokens)
 	switch {
+	case s.CostAtLeast >= 0.005:
+		spend.Value, spend.Note = fmt.Sprintf("≥ $%.2f", s.CostAtLeast), tokens+" tokens; some calls gave no cost"
 	case s.CostUSD != nil && *s.CostUSD >= 0.005:
 		spend.Value, spend.Note = fmt.Sprintf("$%.2f", *s.CostUSD), tokens+" tokens"
 	case s.CostUSD != nil && *s.CostUSD > 0:
@@ -77,7 +103,7 @@ func figures(s status.Summary) []figure {
 	case s.Tokens > 0:
 		spend.Value, spend.Note = tokens, "tokens, cost not reported"
 	}
-	return append(all, elapsed, spend)
+	return spend
 }
 
 type keep struct {
@@ -90,7 +116,10 @@ type keep struct {
 func (r *Run) Progress() (template.HTML, error) {
 	s, rows := r.Summary, r.log().verdicts
 	if !hasMetric(s) {
-		return render("changes", s)
+		return render("changes", struct {
+			status.Summary
+			Prompt *document
+		}{s, r.latestPrompt()})
 	}
 	all := keeps(rows)
 	shown := largest(s, rows)
@@ -113,6 +142,23 @@ func (r *Run) Progress() (template.HTML, error) {
 		Total    int
 		Discards []reasonCount
 	}{s, chartOf(s, rows), list, len(all), tally(rows)})
+}
+
+// latestPrompt returns what a refinement has made of its prompt, or nil.
+func (r *Run) latestPrompt() *document {
+	machine, ok := r.view.Record.(status.Documented)
+	if !ok || r.Summary.Kind != refine.RunKind {
+		return nil
+	}
+	for _, row := range slices.Backward(r.log().verdicts) {
+		for _, d := range machine.Documents(row.Iteration) {
+			if d.Title == "Prompt" {
+				d.Title = "The prompt as it stands"
+				return new(r.document(d, "The run's journal has all of it."))
+			}
+		}
+	}
+	return nil
 }
 
 // largest returns the keeps that moved the value furthest, in their order.

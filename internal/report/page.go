@@ -34,7 +34,8 @@ const maxDiffLines = 40_000
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"value": narrate.Value, "line": text.Line, "moment": moment, "sentence": sentence,
+		"value": narrate.Value, "line": text.Line, "moment": moment, "sentence": sentence, "count": count, "quoted": quoted,
+		"odd":   func(i int) bool { return i%2 == 1 },
 		"words": func(v any) string { return words(fmt.Sprint(v)) },
 	}).ParseFS(templateFiles, "assets/*.html"))
 })
@@ -43,6 +44,14 @@ func render(name string, data any) (template.HTML, error) {
 	var b strings.Builder
 	err := templates().ExecuteTemplate(&b, name, data)
 	return template.HTML(b.String()), err
+}
+
+// quoted splits s so that the odd parts are those between backticks.
+func quoted(s string) []string {
+	if parts := strings.Split(s, "`"); len(parts)%2 == 1 {
+		return parts
+	}
+	return []string{s}
 }
 
 func moment(t time.Time) string {
@@ -108,8 +117,8 @@ func (r *Run) HTML(ctx context.Context, w io.Writer) error {
 	return templates().ExecuteTemplate(w, "report", p)
 }
 
-// Noun returns what one iteration of the run is called.
-func (r *Run) Noun() string { return stepNoun(r.Summary) }
+// Noun returns what one row of the run is called.
+func (r *Run) Noun() string { return rowNoun(r.Summary) }
 
 // digest names an inline script or style sheet in a content security policy.
 func digest(source string) string {

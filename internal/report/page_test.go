@@ -11,10 +11,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/hone/hone/internal/journal"
+	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/secret"
 	"github.com/hone/hone/internal/site"
@@ -110,10 +112,10 @@ func TestARunWithoutAMetricShowsItsDocuments(t *testing.T) {
 	r := record{
 		status.Summary{Kind: "refine", Status: status.GoalMet, Reason: "converged", Iterations: 1},
 		[]status.Row{{Iteration: 1, Status: status.Keep, Description: "Scope lens"}},
-		[]status.Document{{Title: "Lens", Text: "--- a\n+++ b\n@@ -1 +1 @@\n--- rule\n+new\n", Diff: true}},
+		[]status.Document{{Title: "Lens", Text: "--- a\n+++ b\n@@ -1 +1 @@\n--- rule\n+new\n", Diff: true}, {Title: "Prompt", Text: "new"}},
 	}.in(t.TempDir())
 	page := pageOf(t, r)
-	for _, want := range []string{"Converged", "Round 1", `<span class="remove">--- rule`, "<ins>+1</ins> <del>−1</del>"} {
+	for _, want := range []string{"Converged", "Step 1", "The prompt as it stands", `<span class="remove">--- rule`, "<ins>+1</ins> <del>−1</del>"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %q", want)
 		}
@@ -191,4 +193,52 @@ func TestAnyValuesCanBeDrawn(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestWarningsGoWhereverTheClaimGoes(t *testing.T) {
+	s, rows := sampleRun()
+	s.Warnings = []string{"Read `<i>`.", "A lone ` stays."}
+	r := record{summary: s, rows: rows}.in(t.TempDir())
+	claim, _ := Claim(s)
+	page := pageOf(t, r)
+	for want, out := range map[string]string{
+		"25.0% better · 2 warnings": claim, "The run has 2 warnings.": written(t, r.SVG),
+		"Read <code>&lt;i&gt;</code>.": page, "A lone ` stays.": page,
+	} {
+		if !strings.Contains(out, want) {
+			t.Errorf("no %q in:\n%.2000s", want, out)
+		}
+	}
+}
+
+func TestTheListGivesNoFigureWithinNoise(t *testing.T) {
+	s, rows := sampleRun()
+	rows[1].Effect = &judge.Effect{Gain: 0.007, Low: -0.03, High: 0.04, Relative: true, Bounded: true}
+	if e := (record{summary: s, rows: rows}).in(t.TempDir()).Entries(); e[1].Effect != "within noise" || e[2].Effect != "25.0% better" {
+		t.Errorf("%+v", e)
+	}
+}
+
+func TestACostThatIsKnownInPartIsShown(t *testing.T) {
+	if f := spendFigure(status.Summary{Tokens: 9000, CostAtLeast: 5.25}); f.Value != "≥ $5.25" {
+		t.Errorf("%+v", f)
+	}
+}
+
+func TestTheClockRunsOnlyWhileTheRunDoes(t *testing.T) {
+	now := time.Now()
+	for state, want := range map[status.Status]string{status.Running: "20m", status.Interrupted: "30s"} {
+		s := status.Summary{Status: state, ElapsedSeconds: 30, UpdatedAt: now.Add(-20 * time.Minute)}
+		if got := timeFigure(s, now).Value; got != want {
+			t.Errorf("%s: %s, want %s", state, got, want)
+		}
+	}
+}
+
+func TestAFullLegendWraps(t *testing.T) {
+	s, rows := sampleRun()
+	rows = append(rows, status.Row{Iteration: 4, Reason: status.GuardFailed, Value: new(0.16)}, status.Row{Iteration: 5, Value: new(9.0)})
+	if svg := written(t, record{summary: s, rows: rows}.in(t.TempDir()).SVG); !strings.Contains(svg, "translate(0 18)") {
+		t.Errorf("the legend has one line:\n%s", svg)
+	}
 }

@@ -41,7 +41,7 @@ func Of(s *site.Site, v *view.View) *Run {
 }
 
 // Markdown is [Markdown] for the whole run.
-func (r *Run) Markdown() string { return Markdown(r.Summary, r.log().verdicts) }
+func (r *Run) Markdown() string { return markdown(r.Summary, r.log().verdicts, r.counted()) }
 
 // Clean returns the summary without secrets or control characters.
 func Clean(at *site.Site, s status.Summary) status.Summary {

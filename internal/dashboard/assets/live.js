@@ -162,7 +162,7 @@ function listen() {
   const confirm = find("#confirm", HTMLDialogElement);
   find("#controls", HTMLFormElement).addEventListener("submit", (event) => {
     event.preventDefault();
-    control("steer", { text: find("#guidance", HTMLInputElement).value }, "The agent's next call will have it.");
+    control("steer", { text: find("#guidance", HTMLInputElement).value }, "The agent has it from its next call on.");
   });
   find("#stop", HTMLElement).addEventListener("click", () => confirm.showModal());
   confirm.addEventListener("click", ({ target }) => {
