@@ -279,8 +279,8 @@ func TestEventsOutOfTurnAreRefused(t *testing.T) {
 }
 
 func TestAStoredTaskCannotLeaveOutItsOutputFolder(t *testing.T) {
-	spec := Defaults()
-	spec.Task, spec.Type, spec.Output.Dir = "Tidy", General, ""
+	spec := task.Defaults()
+	spec.Task, spec.Type, spec.Output.Dir = "Tidy", task.General, ""
 	if err := spec.Validate(); err == nil || !strings.Contains(err.Error(), "no output folder") {
 		t.Errorf("got %v", err)
 	}
