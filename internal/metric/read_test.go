@@ -84,6 +84,12 @@ func TestForms(t *testing.T) {
 		{"step 1 loss: 2\nstep 2 loss: 1\nstep 1 loss: 3\n", "loss", "ambiguous"},
 		{"loss: 9\nstep 1 loss: 2\nstep 2 loss: 1\n", "loss", "ambiguous"},
 		{"step 1 loss: 2\nloss: 1.5\n", "loss", "1.5"},
+		{"Epoch 1/2\n9/9 [===] - 2s - loss: 0.9\nEpoch 2/2\n4/9 [=..] - loss: 0.7\r9/9 [===] - 2s - loss: 0.5\n", "loss", "0.5"},
+		{"Epoch 1/1\n9/9 - 2s - loss: 0.9\n3/3 - 1s - loss: 0.5\n", "loss", "ambiguous"},
+		{"Mean +- std dev: 1.23 ms +- 0.05 ms", "mean", "0.00123 s"},
+		{"Mean +- std dev: 1.23 ms +- 0.05 ms", "std dev", "missing"},
+		{"  lines......: 85.3% (1234 of 1447 lines)", "lines", "85.3 %"},
+		{"tests: 5 (2 failed)", "failed", "2"},
 
 		{"building\n42\n", "anything", "42"},
 		{"42\nbuilt\n", "anything", "missing"},

@@ -18,11 +18,13 @@ type sentence struct {
 	subjectEnd int
 	step       position
 	counter    bool // the line has a step or an epoch
+	// heading is the position on the last line that had nothing else: Keras's "Epoch 2/10".
+	heading position
 }
 
 // read returns the facts of line. They are valid until the next call.
 func (s *sentence) read(line string) []fact {
-	*s = sentence{line: line, tokens: tokenize(s.tokens[:0], line), facts: s.facts[:0]}
+	*s = sentence{line: line, tokens: tokenize(s.tokens[:0], line), facts: s.facts[:0], heading: s.heading}
 	s.readCounters()
 	counters := len(s.facts)
 	for i := range s.tokens {
@@ -34,6 +36,12 @@ func (s *sentence) read(line string) []fact {
 		if t := &s.tokens[i]; t.kind == value && !t.claimed {
 			s.readNeighbours(i)
 		}
+	}
+	switch first := &s.tokens[1]; {
+	case s.counter && len(s.facts) == counters:
+		s.heading = s.step
+	case !s.counter && s.heading != position{} && first.kind == value && strings.Contains(first.text, "/"): // its progress bar
+		s.counter, s.step = true, s.heading
 	}
 	if s.counter && len(s.facts) > counters {
 		phase := s.phase()
@@ -131,7 +139,11 @@ func (s *sentence) readLabel(i int) {
 	if first == i || t.claimed {
 		return
 	}
-	label := s.span(first, i-1)
+	last := i - 1
+	if joint := first - 1; oneOf(s.tokens[joint].text, "+-", "±", "+/-") && s.isName(joint-1) { // Mean +- std dev: 5 +- 1
+		first, last = s.labelStart(joint), joint-1
+	}
+	label := s.span(first, last)
 	glued := s.tokens[i].text == ":" && t.start == s.tokens[i].end()
 	switch {
 	case t.kind != value || s.startsTally(at):
@@ -142,7 +154,7 @@ func (s *sentence) readLabel(i int) {
 		t.claimed = true
 	default:
 		t.claimed = true
-		f := fact{form: formLabel, key: label, alias: s.withoutAsides(first, i)}
+		f := fact{form: formLabel, key: label, alias: s.withoutAsides(first, last+1)}
 		if s.tokens[at+1].text == "per" && s.isName(at+2) { // best of 5: 965 nsec per loop
 			f.hint = s.span(at+1, at+2)
 		}
@@ -256,7 +268,8 @@ func (s *sentence) addCount(i, last int) {
 	if t.unit != "" {
 		f.alias, f.hint = t.printedUnit()+" "+f.key, t.printedUnit()
 	}
-	if s.leads(slices.IndexFunc(s.tokens, func(t token) bool { return t.kind == value }), 2) {
+	explains := s.tokens[i-1].text == "(" && s.tokens[i-2].claimed // lines: 85% (17 of 20 lines)
+	if !explains && s.leads(slices.IndexFunc(s.tokens, func(t token) bool { return t.kind == value }), 2) {
 		f.form = formSummary
 	}
 	// A count is whole: in "accuracy 0.93 test", the fraction is not a number of tests.
