@@ -13,11 +13,16 @@ import (
 func TestARunSurvivesAWorkerTheServerAndTheCoordinator(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, score)
-	// Three iterations wait for their disaster, each for the one before it too.
+	// Three iterations wait for their disaster. Spare slots keep the waiting ones from filling the fleet.
 	contract := lowerScore(`case $HONE_ITERATION in 2) ` + hold("worker") + `;; 5) ` + hold("server") + `;; 8) ` + hold("coordinator") + `;; esac; ` +
 		`if [ $((HONE_ITERATION % 3)) = 2 ]; then ` + gain + `; else ` + noOp + `; fi`)
-	workers := f.hire(contract, "a", "b", "c")
-	run := f.run(contract, "--iterations", "10")
+	workers := map[string]worker{}
+	for _, name := range []string{"a", "b", "c"} {
+		m := f.clone(name)
+		m.approve(contract)
+		workers[name] = f.serve(m, name, "--slots", "2")
+	}
+	run := f.run(contract, "--iterations", "10", "--parallel", "3")
 
 	workers[f.await(run, "worker")].kill()
 	f.release("worker")

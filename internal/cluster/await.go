@@ -118,12 +118,16 @@ func (c *coordinator) oversee(ctx context.Context, id string, r role) error {
 			if time.Since(since) >= patience {
 				return missing
 			}
-			if c.alarm.due(missing.Error()) {
-				c.watcher.Warn(fmt.Sprintf("Waiting up to %s: %v.", contract.Duration(patience), missing))
-			}
+			c.warnWaiting(patience, missing)
 		}
 	}
 	return ctx.Err()
+}
+
+func (c *coordinator) warnWaiting(limit time.Duration, missing error) {
+	if c.alarm.due(missing.Error()) {
+		c.watcher.Warn(fmt.Sprintf("Waiting up to %s: %v.", contract.Duration(limit), missing))
+	}
 }
 
 // look returns what keeps a job from running. Waiting for a busy worker is fine.

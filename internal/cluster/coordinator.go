@@ -25,7 +25,11 @@ import (
 	"github.com/hone/hone/internal/workspace"
 )
 
-const tidyTimeout = 2 * time.Minute
+const (
+	tidyTimeout = 2 * time.Minute
+	// rejoinWithin is how long workers may take to find a server that has restarted.
+	rejoinWithin = 30 * time.Second
+)
 
 // coordinator is the runner's worker for one session of a run.
 type coordinator struct {
@@ -65,7 +69,7 @@ func coordinate(ctx context.Context, r *runner.Runner, w engine.Watcher) (*coord
 	if c.desk, err = openDesk(ctx, queue(c.contract.Cluster.Queue), c.run.ID); err != nil {
 		return nil, err
 	}
-	members, err := c.desk.muster(ctx, c.contract, greeting{Shares: shares(c.contract)})
+	members, err := c.gather(ctx)
 	if err != nil {
 		c.desk.close()
 		return nil, err
@@ -85,6 +89,21 @@ func coordinate(ctx context.Context, r *runner.Runner, w engine.Watcher) (*coord
 		}
 	}
 	return c, nil
+}
+
+// gather musters the workers, giving them a moment to turn up.
+func (c *coordinator) gather(ctx context.Context) ([]member, error) {
+	wait := min(rejoinWithin, c.contract.Cluster.Patience)
+	for deadline := time.Now().Add(wait); ; {
+		members, err := c.desk.muster(ctx, c.contract, greeting{Shares: shares(c.contract)})
+		if err == nil || time.Now().After(deadline) {
+			return members, err
+		}
+		c.warnWaiting(wait, err)
+		if !pause(ctx, time.Second) {
+			return nil, err
+		}
+	}
 }
 
 // recall reads the epoch, and which worker measured the baseline, from the journal.
