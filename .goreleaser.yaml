@@ -47,6 +47,9 @@ nfpms:
       - { src: build/completions/hone.bash, dst: /usr/share/bash-completion/completions/hone }
       - { src: build/completions/hone.zsh, dst: /usr/share/zsh/vendor-completions/_hone }
       - { src: build/completions/hone.fish, dst: /usr/share/fish/vendor_completions.d/hone.fish }
+      - { src: build/completions/hone-cluster.bash, dst: /usr/share/bash-completion/completions/hone-cluster }
+      - { src: build/completions/hone-cluster.zsh, dst: /usr/share/zsh/vendor-completions/_hone-cluster }
+      - { src: build/completions/hone-cluster.fish, dst: /usr/share/fish/vendor_completions.d/hone-cluster.fish }
 
 checksum:
   name_template: checksums.txt

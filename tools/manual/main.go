@@ -1,4 +1,4 @@
-// Command manual generates hone's reference material from its command tree.
+// Command manual generates the reference material of hone and hone-cluster from their command trees.
 // Run it from the repository's root.
 //
 //	go run ./tools/manual          rewrites docs/reference.md
@@ -15,17 +15,23 @@ import (
 	"github.com/spf13/cobra/doc"
 
 	"github.com/hone/hone/internal/cli"
+	"github.com/hone/hone/internal/cluster"
 )
 
 const referencePath = "docs/reference.md"
 
+func programs() []*cobra.Command {
+	return []*cobra.Command{new(cli.App).Root(), cluster.Root(new(cli.App))}
+}
+
 func main() {
-	root := new(cli.App).Root()
 	var err error
 	if len(os.Args) > 1 {
-		err = writeExtras(root, os.Args[1])
+		for _, root := range programs() {
+			err = errors.Join(err, writeExtras(root, os.Args[1]))
+		}
 	} else {
-		err = os.WriteFile(referencePath, []byte(reference(root)), 0o644)
+		err = os.WriteFile(referencePath, []byte(reference(programs())), 0o644)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -41,8 +47,8 @@ func writeExtras(root *cobra.Command, dir string) error {
 	root.DisableAutoGenTag = true
 	return errors.Join(
 		doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "hone", Manual: "hone manual"}, man),
-		root.GenBashCompletionFileV2(filepath.Join(completions, "hone.bash"), true),
-		root.GenZshCompletionFile(filepath.Join(completions, "hone.zsh")),
-		root.GenFishCompletionFile(filepath.Join(completions, "hone.fish"), true),
+		root.GenBashCompletionFileV2(filepath.Join(completions, root.Name()+".bash"), true),
+		root.GenZshCompletionFile(filepath.Join(completions, root.Name()+".zsh")),
+		root.GenFishCompletionFile(filepath.Join(completions, root.Name()+".fish"), true),
 	)
 }

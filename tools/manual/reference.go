@@ -26,11 +26,13 @@ type page struct {
 	described map[string]string
 }
 
-func reference(root *cobra.Command) string {
+func reference(programs []*cobra.Command) string {
 	p := &page{described: map[string]string{}}
 	p.WriteString(introduction)
-	for _, cmd := range root.Commands() {
-		p.command(cmd)
+	for _, root := range programs {
+		for _, cmd := range root.Commands() {
+			p.command(cmd)
+		}
 	}
 	return p.String()
 }
