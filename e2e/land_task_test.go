@@ -33,6 +33,12 @@ else echo more >> src/notes; ` + set(1) + "; " + gives(topGrade, "## Next steps"
 	lacks(t, p.Git("log", "main.."+r.Branch), "Hone-")
 	equal(t, "names", r.RunID+" "+r.Branch, id+" hone/land-"+id)
 
+	p.leave("gh", "#!/bin/sh\n"+`[ "$1" != pr ] || { echo "$@"; cat; } > "$T/request"`)
+	p.env = append(p.env, "PATH="+tools+":"+p.scratch)
+	p.Sh("git init -q --bare .git/remote; git remote add origin .git/remote; git push -q origin main")
+	p.land(0, land.Proposed, "", "--pr")
+	contains(t, p.note("request"), "--title=Lower the score", "## Lower the score", "2 commits from hone refine")
+
 	p.land(0, land.Merged, "", "--squash", "--merge", "--yes")
 	contains(t, p.message("main"), "Lower the score - Take step 100 - Take step 2")
 	p.land(0, land.UpToDate, "")

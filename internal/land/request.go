@@ -84,7 +84,9 @@ func (l *Landing) description() string {
 	s, rows, r := l.summary, l.view.Rows(), l.result
 	s.Warnings = r.Warnings
 	if l.named != l.run {
-		rows = nil // they are the last task's alone, and the request lists the commits
+		// The rows are the last task's alone, and the request lists the commits itself.
+		rows = nil
+		s.Reason, s.Outcome = count(len(r.Commits), "commit")+" from hone refine", "it ended with "+strings.ReplaceAll(s.Reason, "_", " ")
 	}
 	if r.Gain != nil {
 		s.Headline, s.Baseline, s.Best = r.Gain, &r.Gain.Start, &r.Gain.Final
