@@ -68,6 +68,16 @@ func TestRefineLoopRecord(t *testing.T) {
 	contains(t, p.Read(".autospec/loop-summary.md"), "| 2 ", "convergence_clean")
 }
 
+func TestRefineLoopSaysWhatItLeftUndone(t *testing.T) {
+	t.Parallel()
+	p := newRefineProject(t)
+	cut := p.refineLoop("--max-tokens", "50")
+	cut.refined(0, "budget_cap_reached")
+	lacks(t, cut.stderr, "try once more")
+	p.refine(refiner(goodLens, goodTask), "--continue", "--yes", "--rounds", "1", "--max-iterations", "1", "--check", "false").
+		refined(0, "round_cap_reached", "warning: The last task was not accepted")
+}
+
 func TestRefineLoopEndsAtItsTimeCap(t *testing.T) {
 	t.Parallel()
 	p := newRefineProject(t).withAutospec("sleep 1000")

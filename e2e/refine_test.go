@@ -145,6 +145,7 @@ func TestRefineRefusesBadInput(t *testing.T) {
 	for flags, phrase := range map[string]string{
 		"--lenses repo,style": `"style" is not a lens`, "--rounds 0": "--rounds", "--from-file AGENTS.md": "two prompts", "--to gh": "--to",
 		"--continue --interactive": "unattended", "--max-iterations 2": "--continue", "--output src": "not a regular file",
+		"--scope [": "--scope", "--scope /etc": "--scope",
 	} {
 		p.refine("exit 9", strings.Fields(flags)...).exits(2, phrase)
 	}

@@ -117,6 +117,15 @@ func (m *Machine) warn(it *Iteration, warning string) {
 	}
 }
 
+func (m *Machine) lastHandoff() Handoff {
+	for _, it := range slices.Backward(m.Iterations) {
+		if n := len(it.Handoffs); n > 0 {
+			return it.Handoffs[n-1]
+		}
+	}
+	return Handoff{}
+}
+
 // Summary counts a single refinement's rounds, or a loop's iterations, of which
 // those that were handed off count as kept.
 func (m *Machine) Summary() status.Summary {
@@ -124,6 +133,9 @@ func (m *Machine) Summary() status.Summary {
 	s.Goal, s.Unit, s.Warnings = text.Line(m.Spec.Prompt, 400), "words", m.warnings
 	if m.Head != m.Spec.Start {
 		s.Start, s.Head = m.Spec.Start, m.Head
+	}
+	if last := m.lastHandoff(); m.Spec.Continue && last.Partial {
+		s.Warnings = append(slices.Clip(s.Warnings), fmt.Sprintf("The last task was not accepted; `hone status --run %s` says what it lacks.", last.RunID))
 	}
 	if it := m.Current(); m.Spec.Continue {
 		s.Continued, s.Iterations, s.IterationCap = true, len(m.Iterations), m.Cap
@@ -137,7 +149,7 @@ func (m *Machine) Summary() status.Summary {
 	case m.Ending() != nil:
 	case m.underWay != nil:
 		s.Phase = m.describe(*m.underWay)
-	case len(m.round.failures) == 1:
+	case len(m.round.failures) == 1 && m.obstacle() == nil:
 		s.Phase = "waiting to try once more: " + m.round.failures[0].Message
 	}
 	return s

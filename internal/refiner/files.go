@@ -98,7 +98,7 @@ func (r *Refiner) writeFiles() error {
 			err = textfile.Write(file, []byte(content))
 		}
 		if err != nil {
-			return fmt.Errorf("write %s: %w", name, err)
+			return err
 		}
 		r.written[name] = content
 	}

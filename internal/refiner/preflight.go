@@ -19,6 +19,7 @@ import (
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/refine/forbidden"
 	"github.com/hone/hone/internal/refine/lens"
+	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/settings"
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/textfile"
@@ -154,6 +155,9 @@ func (p *preflight) target(context.Context) error {
 		}
 	}
 	if err := spec.Validate(); err != nil {
+		return err
+	}
+	if err := (scope.Rules{Allow: spec.Gate.Scope}).Validate(); err != nil {
 		return err
 	}
 	planned := spec.Planned()
