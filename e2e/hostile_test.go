@@ -27,10 +27,8 @@ func TestHostileRepositoryGetsNothingFromAnyCommand(t *testing.T) {
 	for name, plantIn := range map[string]func(*project){
 		"settings": func(p *project) {
 			settings := fmt.Sprintf("goal: g\nmetric: score\ndirection: lower\nscope: src\nlog: %s/log\nlessons: %[1]s/lessons\n", p.scratch)
-			for key := range strings.FieldsSeq("verify guard holdout setup build agent_cmd on_keep on_blocker on_end") {
-				settings += key + ": '" + plant + "'\n"
-			}
-			p.Write("hone.yaml", settings)
+			commands := strings.ReplaceAll("verify guard holdout setup build agent_cmd on_keep on_blocker on_end ", " ", ": '"+plant+"'\n")
+			p.Write("hone.yaml", settings+commands)
 			p.Write("refine_config.yaml", fmt.Sprintf("checks: ['%s']\nsetup: '%[1]s'\nagent_cmd: '%[1]s'\noutput_dir: %s\n", plant, p.scratch))
 		},
 		"another tool's files": func(p *project) {

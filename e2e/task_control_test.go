@@ -105,6 +105,7 @@ func TestTaskSettingsFromTheRepositoryNeedApproval(t *testing.T) {
 	// To another user, the journal is only a file in the repository.
 	p.env = append(p.env, "HOME="+t.TempDir())
 	p.hone("resume", "--run", s.RunID).exits(3, "$T/checked", "refine_output")
+	p.hone("approve", "--run", s.RunID).exits(3, "Raise the value", "$T/checked", "the same command with --yes")
 	p.hone("approve", "--run", s.RunID, "--yes").exits(0)
 	p.hone("resume", "--run", s.RunID).exits(0)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/taskrun"
 	"github.com/hone/hone/internal/trust"
 )
 
@@ -150,7 +151,7 @@ func (app *App) approveCommand() *cobra.Command {
 			return err
 		}
 		if !yes && !app.Terminal {
-			return refusef("read the contract above, then run `hone approve --yes` to approve it without a terminal")
+			return refusef("there is no terminal to ask on; read the above, then run the same command with --yes")
 		}
 		if !yes && !app.confirm(cmd.Context(), "Approve these commands to run on this machine as you?") {
 			return refusef("not approved")
@@ -199,10 +200,15 @@ func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, 
 		return nil, trust.Approval{}, err
 	}
 	var c contract.Contract
+	approval := trust.Approval{Subject: run.Dir, Grants: grants}
 	if run.Header.Kind == loop.RunKind && run.Spec(&c) == nil {
 		app.showContract(s, c, runner.Findings{})
-	} else {
-		app.sayf("%s", trust.Explain(trust.Gate{}.Gaps(grants)))
+		return s, approval, nil
 	}
-	return s, trust.Approval{Subject: run.Dir, Grants: grants}, nil
+	// The agent will act on a task's text, so that is shown whole.
+	if spec, err := taskrun.ReadSpec(run); err == nil {
+		grants = append([]contract.Grant{{Setting: "task", Value: spec.Task}}, grants...)
+	}
+	app.sayf("Run %s holds:\n%s", run.ID, trust.Explain(trust.Gate{}.Gaps(grants)))
+	return s, approval, nil
 }
