@@ -24,13 +24,15 @@ func TestParallelWinnersAreReappliedAndMeasuredOneAtATime(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sum)
 	agent := `cat > "$T/prompt.$HONE_ITERATION"; echo $HONE_SLOT >> "$T/slots"; ` + meet(4) + `echo 20 > src/$HONE_ITERATION`
-	verify := `mkdir "$T/measuring" || echo overlap >> "$T/overlaps"; sh score.sh; rm -r "$T/measuring"`
+	verify := `mkdir "$T/measuring" || echo overlap >> "$T/overlaps"; echo >> "$T/verifies"; sh score.sh; rm -r "$T/measuring"`
 	s := p.run(agent, 4, "--parallel", "4", "--verify", verify).finishes()
 
 	var values []float64
 	for _, row := range p.wantVerdicts("improved", "improved", "improved", "improved") {
 		values = append(values, *row.Value)
 	}
+	// Three to calibrate, a probe, two pairs for the headline, and three for each keep: none had to win twice.
+	equal(t, "verifies", strings.Count(p.note("verifies"), "\n"), 3+1+4+4*3)
 	equal(t, "values", fmt.Sprint(values), "[100 95 90 85 80]")
 	equal(t, "commits", p.Git("rev-list", "--count", "main.."+s.Branch), "4")
 	equal(t, "slots", fmt.Sprint(slices.Sorted(strings.FieldsSeq(p.note("slots")))), "[0 1 2 3]")

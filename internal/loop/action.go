@@ -35,7 +35,7 @@ const (
 	Holdout Kind = "holdout"
 	// Probe wrecks the scope in a workspace to see whether the commands notice.
 	Probe Kind = "probe"
-	// Reapply moves a winner onto the newest incumbent.
+	// Reapply moves a change onto the newest incumbent.
 	Reapply Kind = "reapply"
 
 	// Record adds a Row to the log; for a keep, it moves the branch.
@@ -95,6 +95,9 @@ type Action struct {
 	// Recheck marks a run of the incumbent alone, to tell a bad candidate from a
 	// broken environment.
 	Recheck bool `json:"recheck,omitempty"`
+	// Early marks a Reapply ahead of the verdict. A change that then conflicts is
+	// measured where it stands, because only a winner is worth another agent call.
+	Early bool `json:"early,omitempty"`
 
 	Row    *status.Row    `json:"row,omitempty"`
 	Ending *status.Ending `json:"ending,omitempty"`

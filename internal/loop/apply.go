@@ -63,7 +63,7 @@ func (m *Machine) start(action Action) error {
 			return fmt.Errorf("action %s starts while iteration %d is not waiting for one", action.ID, action.Iteration)
 		}
 		a.busy = true
-		a.inLane = a.inLane || action.Kind.Measures()
+		a.inLane = a.inLane || action.Kind.Measures() || action.Kind == Reapply
 	}
 	m.actions++
 	m.running[action.ID] = action
@@ -117,6 +117,8 @@ func (m *Machine) finish(id string, o Outcome) error {
 		m.applyCall(a, action, o)
 	case action.Kind.Measures():
 		m.applyMeasurement(a, action, o)
+	case action.Early && o.Fault != nil && o.Fault.Reason == status.Conflict:
+		a.clashes = true
 	case action.Kind == Tune && o.Proposal == nil:
 		m.tunerSpent(a, action.Base, o.Text)
 	default:

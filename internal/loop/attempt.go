@@ -96,15 +96,15 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 	verdict := m.Model.Judge(m.Terms.Judge, m.trial(a))
 	action := m.measuring(a, Sample)
 	switch {
+	case a.Base != m.Head && (verdict.Keep || verdict.Next != nil && m.worthMovingEarly(a)):
+		action = m.action(Reapply, PhaseVerify, a.Iteration, m.Head)
+		action.Commit, action.Early = a.Proposal.Commit, verdict.Next != nil
 	case verdict.Next != nil:
 		action.Seed, action.Takes = m.round(*verdict.Next, draw{action.Trial, len(a.Rounds)}, a.Proposal.Commit, a.Base)
 		// Most candidates lose their first round, and what they changed is moot.
 		inspect(action.Takes, len(a.Rounds) > 0 || m.Terms.Judge.MaxPairs == 1 || !m.profile().Exact)
 	case !verdict.Keep:
 		return m.record(m.row(a, status.Discard, status.Reason(verdict.Reason), verdict.Detail), PhaseDecide), true
-	case a.Base != m.Head:
-		action = m.action(Reapply, PhaseVerify, a.Iteration, m.Head)
-		action.Commit = a.Proposal.Commit
 	case m.Contract.Guard != "" && a.guard != status.Pass:
 		action.Kind = Guard
 		action.Seed, action.Takes = m.round(judge.Request{Candidate: true, Seed: judge.Home}, draw{action.Trial, len(a.Rounds) - 1}, a.Proposal.Commit, "")
@@ -113,6 +113,14 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 		return m.confirm(a, verdict)
 	}
 	return action, m.laneFree(a)
+}
+
+// worthMovingEarly says whether to reapply an undecided change whose base has
+// moved, so that a winner need not win twice. That wastes nothing before the first
+// sample, or after an exact one that leads. The tuner learns from the values that
+// it chose, so its trials stay as they are.
+func (m *Machine) worthMovingEarly(a *Attempt) bool {
+	return !a.Tuned && !a.clashes && (len(a.Rounds) == 0 || m.profile().Exact)
 }
 
 // confirm is the last gate: the holdout, then the keep.

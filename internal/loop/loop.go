@@ -111,6 +111,8 @@ type evidence struct {
 	inLane bool
 	// rechecked means that the incumbent works where the candidate failed.
 	rechecked bool
+	// clashes means that the commit conflicts with a newer incumbent.
+	clashes bool
 }
 
 // New returns a run that has not started.
