@@ -123,3 +123,12 @@ func TestEveryCommandMeetsAHostileRepository(t *testing.T) {
 		}
 	}
 }
+
+// A model needs no approval, and some agents would read such a value as an option.
+func TestAModelFromTheRepositoryCannotBeAnOption(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"hone.yaml": "effort: --file=x\n", "refine_config.yaml": "round_settings: {model: --attach=x}\n"})
+	p.run(countDown, 1).exits(2, "--agent-arg")
+	p.hone(initArgs(countDown, 1)...).exits(2, "--agent-arg")
+	p.task(gives(topGrade)).exits(2, "--agent-arg")
+}

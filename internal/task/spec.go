@@ -204,6 +204,8 @@ func (s Spec) Validate() error {
 		return errors.New("a --check is empty, and would always pass; give a command")
 	case s.Agent.Name == contract.Tuner:
 		return errors.New("the tuner cannot do a task; name a coding agent with --agent")
+	case strings.HasPrefix(s.Agent.Strong.Name, "-") || strings.HasPrefix(s.Agent.Strong.Effort, "-"): // a file may set them unapproved
+		return errors.New("a model or effort cannot start with a dash; pass flags to the agent with --agent-arg")
 	case w.IncludeDirty && w.From != "":
 		return errors.New("--from and --include-dirty both say where to start; give one of them")
 	case s.InPlace && (w.Setup != "" || w.From != "" || w.IncludeDirty || len(w.Copy)+len(w.Link)+len(s.Forbid) > 0):
