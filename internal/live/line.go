@@ -79,7 +79,7 @@ func paragraph(style style, s string) entry {
 			parts := []string{given}
 			if displaywidth.String(given) > width && given[0] != '\t' && !strings.HasPrefix(given, "    ") {
 				indent := given[:len(given)-len(strings.TrimLeft(given, " "))]
-				parts = wrap(given, width-len(indent))
+				parts = text.Wrap(given, width-len(indent))
 				for i := range parts {
 					parts[i] = indent + parts[i]
 				}
@@ -90,21 +90,6 @@ func paragraph(style style, s string) entry {
 		}
 		return lines
 	}
-}
-
-// wrap breaks s between words. A word wider than width gets a line to itself.
-func wrap(s string, width int) (lines []string) {
-	used := 0
-	for word := range strings.FieldsSeq(s) {
-		cells := displaywidth.String(word)
-		if len(lines) > 0 && used+1+cells <= width {
-			lines[len(lines)-1] += " " + word
-			used += 1 + cells
-		} else {
-			lines, used = append(lines, word), cells
-		}
-	}
-	return lines
 }
 
 func capitalise(s string) string {

@@ -57,7 +57,7 @@ func rowLines(r status.Row, s status.Summary, width int) []line {
 	}
 	lines := []line{head.cut(width)}
 	for _, part := range []span{{plain, r.Description}, {style, prefixed("→ ", why(r))}, {yellow, prefixed("→ suspect: ", r.Suspect)}} {
-		wrapped := wrap(text.Line(part.text, 600), width-indent)
+		wrapped := text.Wrap(text.Line(part.text, 600), width-indent)
 		if len(wrapped) > maxLines {
 			wrapped = append(wrapped[:maxLines-1], strings.Join(wrapped[maxLines-1:], " "))
 		}

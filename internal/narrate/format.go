@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
+
+	"golang.org/x/term"
 
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/metric"
@@ -38,7 +41,7 @@ func plainRow(r status.Row, unit string) string {
 	case r.Status == status.Baseline:
 		return fmt.Sprintf("%4d  %-8s %12s", r.Iteration, r.Status, Value(r.Value, unit))
 	case r.Reason == status.Improved && r.Effect != nil:
-		return line + " (" + r.Effect.String() + ")"
+		return line + " (" + strings.NewReplacer(" (", ", ", ")", "").Replace(r.Effect.String()) + ")"
 	case r.Reason == status.NotBetter || r.Reason == status.NoChange:
 		return line + " (" + string(r.Reason) + ")"
 	case r.Reason != "":
@@ -81,7 +84,7 @@ func iterations(s status.Summary) string {
 	return fmt.Sprintf("%d/%d", s.Iterations, s.IterationCap)
 }
 
-// Summary prints the account of a run.
+// Summary prints the account of a run. On a terminal its prose is wrapped.
 func Summary(w io.Writer, s status.Summary) {
 	state := strings.ReplaceAll(string(s.Status), "_", " ")
 	if why := cmp.Or(s.Reason, s.Phase); why != "" && why != state {
@@ -109,13 +112,36 @@ func Summary(w io.Writer, s status.Summary) {
 		span := fmt.Sprintf("%s to %s (%s)", s.StartedAt.Local().Format(layout), s.UpdatedAt.Local().Format(layout), elapsed)
 		clauses = append(clauses, contract.Clause{Label: "Time", Text: span})
 	}
+	for i := range clauses {
+		clauses[i].Text = fitted(w, clauses[i].Text, labelWidth)
+	}
 	Clauses(w, clauses)
 	for _, warning := range s.Warnings {
-		fmt.Fprintf(w, "\nwarning: %s\n", text.Plain(warning))
+		fmt.Fprintf(w, "\n%s\n", fitted(w, "warning: "+warning, 0))
 	}
 	if s.Detail != "" {
 		fmt.Fprintf(w, "\n%s\n", text.Plain(s.Detail))
 	}
+}
+
+// fitted wraps the lines of prose that would run past the edge, if w is a terminal.
+func fitted(w io.Writer, prose string, indent int) string {
+	prose = text.Plain(prose)
+	file, isFile := w.(*os.File)
+	if !isFile {
+		return prose
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil || width <= 2*labelWidth {
+		return prose
+	}
+	lines := strings.Split(prose, "\n")
+	for i, line := range lines {
+		if parts := text.Wrap(line, width-indent); len(parts) > 1 {
+			lines[i] = strings.Join(parts, "\n")
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func count(s status.Summary) contract.Clause {
@@ -153,13 +179,15 @@ func gain(s status.Summary) string {
 	return fmt.Sprintf("%s, from fresh samples of the first and the final commit", h.Effect)
 }
 
-// Clauses prints labelled text in two columns, leaving out what is empty.
+const labelWidth = 12
+
+// Clauses prints labelled text in two columns, leaving out what is empty. It
+// wraps nothing, because a command must be approved exactly as it is written.
 func Clauses(w io.Writer, clauses []contract.Clause) {
-	const width = 12
 	for _, c := range clauses {
 		if c.Text != "" {
-			indented := strings.ReplaceAll(strings.TrimRight(text.Plain(c.Text), "\n"), "\n", "\n"+strings.Repeat(" ", width))
-			fmt.Fprintf(w, "%-*s%s\n", width, c.Label, indented)
+			indented := strings.ReplaceAll(strings.TrimRight(text.Plain(c.Text), "\n"), "\n", "\n"+strings.Repeat(" ", labelWidth))
+			fmt.Fprintf(w, "%-*s%s\n", labelWidth, c.Label, indented)
 		}
 	}
 }
