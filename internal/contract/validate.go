@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,8 +50,6 @@ func (c Contract) Validate() error {
 		{c.Workspace.From != "" && c.Workspace.IncludeDirty, "--from and --include-dirty name different starting points; choose one"},
 		{c.TunerOnly() && c.Plan, "--plan needs an agent, and --agent tune has none; drop one of them"},
 		{c.Log == "" || c.Lessons == "" || c.Log == c.Lessons, "--log and --lessons must name two different files"},
-		{slices.ContainsFunc([]string{c.Agent.Strong.Name, c.Agent.Strong.Effort, c.Agent.Cheap.Name, c.Agent.Cheap.Effort}, looksLikeFlag),
-			"a model or effort cannot start with a dash; pass flags to the agent with --agent-arg"},
 	} {
 		if rule.broken {
 			return errors.New(rule.problem)
@@ -61,10 +60,8 @@ func (c Contract) Validate() error {
 			return fmt.Errorf("--%s must be text of at most %d bytes; put a long command in a script", g.Setting, maxCommand)
 		}
 	}
-	if err := c.Scope.Validate(); err != nil {
+	if err := cmp.Or(c.Agent.Validate(), c.Scope.Validate()); err != nil {
 		return err
 	}
 	return c.validateAmounts()
 }
-
-func looksLikeFlag(s string) bool { return strings.HasPrefix(s, "-") }

@@ -103,7 +103,7 @@ func (s Spec) Validate() error {
 	case s.Target == Autospec && s.NeedsTask():
 		return errors.New("--check, --setup, --copy, --link and --from are for hone task; add --to task")
 	}
-	return nil
+	return s.Agent.Validate()
 }
 
 // NeedsTask reports whether the spec has settings that only hone task can honour.

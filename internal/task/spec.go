@@ -204,15 +204,13 @@ func (s Spec) Validate() error {
 		return errors.New("a --check is empty, and would always pass; give a command")
 	case s.Agent.Name == contract.Tuner:
 		return errors.New("the tuner cannot do a task; name a coding agent with --agent")
-	case strings.HasPrefix(s.Agent.Strong.Name, "-") || strings.HasPrefix(s.Agent.Strong.Effort, "-"): // a file may set them unapproved
-		return errors.New("a model or effort cannot start with a dash; pass flags to the agent with --agent-arg")
 	case w.IncludeDirty && w.From != "":
 		return errors.New("--from and --include-dirty both say where to start; give one of them")
 	case s.InPlace && (w.Setup != "" || w.From != "" || w.IncludeDirty || len(w.Copy)+len(w.Link)+len(s.Forbid) > 0):
 		return errors.New("--setup, --copy, --link, --from, --include-dirty and --forbid need a workspace, " +
 			"and there is none with --in-place or outside a git repository; leave them out")
 	}
-	return errors.Join(s.Rules().Validate(), s.Output.validate())
+	return errors.Join(s.Agent.Validate(), s.Rules().Validate(), s.Output.validate())
 }
 
 func (o Output) validate() error {

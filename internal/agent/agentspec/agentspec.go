@@ -4,6 +4,7 @@
 package agentspec
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -25,6 +26,17 @@ type Config struct {
 	Cheap  Model `json:"cheap,omitzero"`
 	// Prices, when set, replace the agent's own cost estimate.
 	Prices *Prices `json:"prices,omitempty"`
+}
+
+// Validate refuses a model or an effort that an agent would read as a flag. Files
+// may set them without approval.
+func (c Config) Validate() error {
+	for _, value := range []string{c.Strong.Name, c.Strong.Effort, c.Cheap.Name, c.Cheap.Effort} {
+		if strings.HasPrefix(value, "-") {
+			return errors.New("a model or effort cannot start with a dash; pass flags to the agent with --agent-arg")
+		}
+	}
+	return nil
 }
 
 // Model is one tier. An empty field leaves the choice to the agent.
