@@ -180,7 +180,7 @@ func (c *call) judge(result proc.Result) {
 			Fix:     "If it needs longer, raise --agent-timeout.",
 		}}
 	case result.Exit != 0:
-		c.failure = transient(fmt.Sprintf("the agent exited with status %d", result.Exit))
+		c.failure = transient(fmt.Sprintf("its program exited with status %d", result.Exit))
 		// Before the model has answered, a known agent's stderr is its own.
 		if !c.worked && c.program != "" {
 			for line := range strings.Lines(result.StderrTail) {

@@ -88,7 +88,7 @@ func TestCommandFailures(t *testing.T) {
 	}
 
 	f := play(t, "cmd", `printf '\033[31m401 Unauthorized\n' >&2; exit 3`, agent.Request{}).Failure
-	if f == nil || *f != (budget.Failure{Kind: budget.Transient, Message: "the agent exited with status 3", Output: "401 Unauthorized"}) {
+	if f == nil || *f != (budget.Failure{Kind: budget.Transient, Message: "its program exited with status 3", Output: "401 Unauthorized"}) {
 		t.Errorf("a non-zero exit: %+v", f)
 	}
 }

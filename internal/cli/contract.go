@@ -104,7 +104,8 @@ func (app *App) askForMissing(ctx context.Context, s *site.Site, f *contractFlag
 		if f.asks() {
 			fail = refusef // like any question that cannot be asked
 		}
-		return fail("the contract lacks --%s; give each as a flag or in hone.yaml, or let `hone plan \"GOAL\"` draft them", strings.Join(missing, ", --"))
+		return fail("the contract lacks --%s; give each as a flag or in %s, or let `hone plan \"GOAL\"` draft them",
+			strings.Join(missing, ", --"), cmp.Or(f.File.Name, "hone.yaml"))
 	}
 	if !f.Given("guard") {
 		missing = append(missing, "guard")

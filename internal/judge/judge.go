@@ -223,5 +223,5 @@ func (e *evidence) notBetter() finding {
 }
 
 func (e *evidence) inconclusive() finding {
-	return finding{reason: Inconclusive, note: "too few samples to tell from noise"}
+	return finding{reason: Inconclusive, note: "too little evidence for a keep"}
 }
