@@ -134,11 +134,14 @@ func (c *coordinator) warnWaiting(limit time.Duration, missing error) {
 func (c *coordinator) look(ctx context.Context, id string, r role) error {
 	call, cancel := context.WithTimeout(ctx, callTimeout/2)
 	defer cancel()
-	described, err := c.desk.DescribeWorkflowExecution(call, id, "")
+	described, err := c.desk.DescribeWorkflow(call, id, "")
 	if passing(err) {
 		return fmt.Errorf("the Temporal server at %s does not answer", c.desk.address)
 	}
-	for _, pending := range described.GetPendingActivities() {
+	if err != nil {
+		return nil // it has not started yet; follow reports anything worse
+	}
+	for _, pending := range described.RawResponse.GetPendingActivities() {
 		if pending.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED {
 			members, err := c.roster.refresh(func() ([]member, error) { return c.desk.rollCall(ctx, greeting{}) })
 			if err != nil {
