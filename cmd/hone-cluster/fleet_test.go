@@ -82,8 +82,8 @@ func TestRolesDataAndSecretsStayOnTheirMachines(t *testing.T) {
 	equal(t, "verify read its machine's data", strings.Contains(logs, "rows of measure"), true)
 }
 
-// BenchmarkThroughput compares three workers with one, each fleet with its
-// defaults, from the baseline's row to the last. The agent answers at once.
+// BenchmarkThroughput compares three workers with one, from the baseline's row to
+// the last. The agent answers at once, and both fleets propose while they measure.
 func BenchmarkThroughput(b *testing.B) {
 	perMinute := func(names ...string) float64 {
 		f := newFleet(b, "sleep 2; "+score)
@@ -93,7 +93,7 @@ func BenchmarkThroughput(b *testing.B) {
 			defer w.kill()
 		}
 		attempts := 20 * len(names)
-		s := f.run(contract, "--iterations", strconv.Itoa(attempts)).ends(0, status.CapReached)
+		s := f.run(contract, "--iterations", strconv.Itoa(attempts), "--parallel", "3").ends(0, status.CapReached)
 		equal(b, "keeps", s.Keeps, attempts/5)
 		rows := f.rows(attempts)
 		return float64(attempts) / rows[attempts].Time.Sub(rows[0].Time).Minutes()
