@@ -116,7 +116,7 @@ func (c *coordinator) recall() error {
 		case e.Started != nil && e.Started.Phase == loop.PhaseInit:
 			baseline[e.Started.ID] = true
 		case e.Finished != nil && baseline[e.Finished.ID] && e.Finished.Outcome.Worker != "":
-			c.roster.reference = cmp.Or(c.roster.reference, e.Finished.Outcome.Worker)
+			c.roster.reference = e.Finished.Outcome.Worker
 		}
 		return nil
 	})

@@ -34,7 +34,9 @@ func TestATrialStaysOnItsWorkerAndTheHeadlineOnTheBaselines(t *testing.T) {
 	r.update([]member{{Name: "a", Slots: 1}, {Name: "b", Measures: true}, {Name: "c", Measures: true}})
 	first := loop.Action{Kind: loop.Sample, Iteration: 1, Trial: "1.1"}
 	second := loop.Action{Kind: loop.Sample, Iteration: 2, Trial: "2.1"}
-	r.release(loop.Action{Kind: loop.Sample, Phase: loop.PhaseInit}, "", "c")
+	for _, name := range []string{"b", "c"} { // the baseline moved
+		r.release(loop.Action{Kind: loop.Sample, Phase: loop.PhaseInit}, "", name)
+	}
 	got := []string{r.book(first), r.book(second), r.book(loop.Action{Kind: loop.Sample, Iteration: 3})}
 	r.release(first, "b", "b")
 	r.release(second, "c", "c")

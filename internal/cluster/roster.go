@@ -20,7 +20,7 @@ const rollCallEvery = 15 * time.Second
 type roster struct {
 	mu    sync.Mutex
 	seats map[string]*seat
-	// reference is the worker that measured the baseline.
+	// reference is the worker that measured the baseline, which starts again if it moves.
 	reference string
 
 	calling sync.Mutex
@@ -110,7 +110,7 @@ func (r *roster) release(a loop.Action, booked, did string) {
 	}
 	s.measures, s.trial = true, a.Trial
 	if a.Phase == loop.PhaseInit {
-		r.reference = cmp.Or(r.reference, did)
+		r.reference = did
 	}
 }
 

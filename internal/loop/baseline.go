@@ -22,6 +22,8 @@ type Baseline struct {
 
 	rounds          []judge.Round
 	guarded, probed bool
+	// worker measured the rounds, when the run has several.
+	worker string
 }
 
 func (m *Machine) baselineAction() Action {
@@ -74,6 +76,14 @@ func (m *Machine) baselineRow() status.Row {
 
 func (m *Machine) applyBaseline(a Action, o Outcome) {
 	b := &m.Baseline
+	if a.Kind == Sample || a.Kind == Probe {
+		moved := o.Worker != b.worker && len(b.rounds) > 0
+		if b.worker = o.Worker; moved {
+			// The difference between two machines would pass for noise.
+			b.rounds, m.Model = nil, judge.Model{}
+			return
+		}
+	}
 	if a.Kind == Probe {
 		b.probed, b.GuardBlind = true, o.GuardBlind
 		b.Blind = len(o.Readings) > 0 && m.resemblesBaseline(o.Readings[0].Sample.Value)

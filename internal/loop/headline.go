@@ -11,6 +11,7 @@ import (
 // that won a keep were picked for being good, so their sum flatters the run.
 type headline struct {
 	commit    string
+	worker    string
 	rounds    []judge.Round
 	result    *status.Headline
 	abandoned bool
@@ -53,8 +54,8 @@ func (m *Machine) closingAction(ending *status.Ending) Action {
 
 func (m *Machine) applyHeadline(a Action, o Outcome) {
 	h := &m.headline
-	if h.commit != a.Commit {
-		*h = headline{commit: a.Commit}
+	if h.commit != a.Commit || h.worker != o.Worker { // a mean over two machines would be true of neither
+		*h = headline{commit: a.Commit, worker: o.Worker}
 	}
 	if o.Fault != nil {
 		h.abandoned = true

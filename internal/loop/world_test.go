@@ -33,6 +33,9 @@ type world struct {
 	journal []loop.Event
 	// noise is relative. winRate is the share of changes that help.
 	noise, winRate float64
+	// worker measures, and reads more than the truth by the share slowness.
+	worker   string
+	slowness float64
 }
 
 const callTokens = 100
@@ -111,7 +114,7 @@ func (w *world) outcome(a loop.Action) loop.Outcome {
 	case a.Kind.Measures() && a.Kind != loop.Probe:
 		return w.measure(a)
 	}
-	return loop.Outcome{Granted: w.chance(0.5)}
+	return loop.Outcome{Granted: w.chance(0.5), Worker: w.worker}
 }
 
 func (w *world) call(a loop.Action) loop.Outcome {
@@ -147,8 +150,10 @@ func (w *world) add(a loop.Action, c commit) *loop.Proposal {
 }
 
 func (w *world) measure(a loop.Action) (o loop.Outcome) {
+	o.Worker = w.worker
 	for _, take := range a.Takes {
 		c := w.commits[take.Commit]
+		c.value *= 1 + w.slowness
 		switch {
 		case c.crashes:
 			o.Fault = &loop.Fault{Reason: status.Crash, Incumbent: take.Incumbent}
