@@ -149,7 +149,7 @@ func (c *coordinator) Do(ctx context.Context, o worker.Order) (loop.Outcome, err
 	r, err := c.await(ctx, workflowID(c.run.ID, a, c.epoch), d)
 	c.roster.drop(r.PassedOver)
 	c.roster.release(a, d.Prefer, r.Outcome.Worker)
-	r.Outcome.Spend = r.Outcome.Spend.Plus(c.lostSpend(a, r.Lost))
+	r.Outcome.Spend = r.Outcome.Spend.Plus(c.lostSpend(a, r))
 	if err = cmp.Or(saveLogs(c.run.Logs(), a.ID, r.Logs), err); err != nil {
 		return loop.Outcome{Spend: r.Outcome.Spend}, err
 	}
@@ -170,9 +170,9 @@ func (c *coordinator) savePrompt(o worker.Order) error {
 }
 
 // lostSpend returns what to charge for tries that never reported. Under a cap
-// that is an estimate, so that the cap holds; otherwise no number is made up.
-func (c *coordinator) lostSpend(a loop.Action, lost int) (spend budget.Spend) {
-	if lost == 0 {
+// that is an estimate, from the try that did; otherwise no number is made up.
+func (c *coordinator) lostSpend(a loop.Action, r result) (spend budget.Spend) {
+	if r.Lost == 0 {
 		return spend
 	}
 	message := fmt.Sprintf("A worker fell silent during %s, so the job was given out again.", a.ID)
@@ -181,9 +181,9 @@ func (c *coordinator) lostSpend(a loop.Action, lost int) (spend budget.Spend) {
 	case a.Left == budget.Caps{}:
 		message += " What the lost call spent is unknown, and not in the totals."
 	default:
-		message += " What the lost call spent is unknown, so it is charged as the dearest call so far."
-		for range min(lost, maxLost) {
-			spend = spend.Plus(a.Reserve)
+		message += " What the lost call spent is unknown, so it is charged as much as its repeat."
+		for range min(r.Lost, maxLost) {
+			spend = spend.Plus(r.Outcome.Spend)
 		}
 	}
 	c.watcher.Warn(message)

@@ -88,10 +88,10 @@ func (deaf) Warn(string) {}
 func TestALostCallIsChargedOnlyUnderACap(t *testing.T) {
 	c := &coordinator{watcher: deaf{}}
 	a := loop.Action{Kind: loop.Modify}
-	a.Reserve.USD = 3
-	uncapped := c.lostSpend(a, 2)
-	a.Left.USD = 10
-	if capped := c.lostSpend(a, 2); uncapped.USD != 0 || capped.USD != 6 {
+	r := result{Lost: 2, Outcome: loop.Outcome{Spend: budget.Spend{USD: 3}}}
+	uncapped := c.lostSpend(a, r)
+	a.Left.USD, a.Reserve.USD = 100, 100 // a lone call is allowed all that is left
+	if capped := c.lostSpend(a, r); uncapped.USD != 0 || capped.USD != 6 {
 		t.Errorf("$%g without a cap and $%g with one", uncapped.USD, capped.USD)
 	}
 }
