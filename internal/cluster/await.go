@@ -126,8 +126,12 @@ func (c *coordinator) oversee(ctx context.Context, id string, r role) error {
 
 func (c *coordinator) warnWaiting(limit time.Duration, missing error) {
 	if c.alarm.due(missing.Error()) {
-		c.watcher.Warn(fmt.Sprintf("Waiting up to %s: %v.", contract.Duration(limit), missing))
+		c.watcher.Warn(waitingFor(limit, missing))
 	}
+}
+
+func waitingFor(limit time.Duration, missing error) string {
+	return fmt.Sprintf("Waiting up to %s: %v.", contract.Duration(limit), missing)
 }
 
 // look returns what keeps a job from running. Waiting for a busy worker is fine.

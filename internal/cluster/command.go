@@ -85,8 +85,8 @@ func workerCommand(app *cli.App) *cobra.Command {
 		}
 		defer server.Close()
 		lines := log.New(app.Stderr, "", log.LstdFlags)
-		sayf := func(format string, args ...any) { lines.Print(text.Plain(fmt.Sprintf(format, args...))) }
-		return (&service{station: st, server: server, sayf: sayf, open: ctx}).serve()
+		st.sayf = func(format string, args ...any) { lines.Print(text.Plain(fmt.Sprintf(format, args...))) }
+		return (&service{station: st, server: server, open: ctx}).serve()
 	}
 	return cmd
 }

@@ -63,7 +63,9 @@ func coordinate(ctx context.Context, r *runner.Runner, w engine.Watcher) (*coord
 	if err != nil {
 		return nil, err
 	}
-	if c.exchange, err = remote.Exchange(c.run.ID); err != nil {
+	patience := c.contract.Cluster.Patience
+	waiting := func(missing error) { c.warnWaiting(patience, missing) }
+	if c.exchange, err = remote.Exchange(c.run.ID, workspace.Patience{Limit: patience, Waiting: waiting}); err != nil {
 		return nil, err
 	}
 	if c.desk, err = openDesk(ctx, queue(c.contract.Cluster.Queue), c.run.ID); err != nil {
@@ -143,7 +145,7 @@ func (c *coordinator) Do(ctx context.Context, o worker.Order) (loop.Outcome, err
 		return loop.Outcome{}, err
 	}
 	d := dispatch{
-		Job:   job{Protocol: protocol, Run: c.run.ID, Contract: share(c.contract, roleFor(a.Kind)), Order: o},
+		Job:   job{Protocol: protocol, Run: c.run.ID, Contract: share(c.contract, roleFor(a.Kind)), Order: o, Patience: c.contract.Cluster.Patience},
 		Queue: c.desk.queue, Prefer: c.roster.book(a), LostAfter: c.contract.Cluster.LostAfter,
 	}
 	r, err := c.await(ctx, workflowID(c.run.ID, a, c.epoch), d)

@@ -41,7 +41,7 @@ func (f *fleet) Flags() settings.Group {
 	f.cluster.LostAfter, f.cluster.Patience = 30*time.Second, 10*time.Minute
 	flags.Var(settings.Count(&f.machines), "machines", "measure on `n` workers at once (default all that are there)")
 	flags.Var(settings.Duration(&f.cluster.LostAfter), "lost-after", "give a silent worker's job to another after this long")
-	flags.Var(settings.Duration(&f.cluster.Patience), "patience", "wait this long for a server or workers that have gone")
+	flags.Var(settings.Duration(&f.cluster.Patience), "patience", "wait this long for a server, remote or workers that have gone")
 	return settings.Group{Name: "Cluster", Flags: flags}
 }
 

@@ -50,13 +50,18 @@ func (st *station) folder(id string) *runs.Run {
 	return &runs.Run{ID: id, Dir: filepath.Join(st.dir, id)}
 }
 
-// guest returns the run with that id. The caller ends the visit.
-func (st *station) guest(id string) (*guest, error) {
+// guest returns the job's run. The caller ends the visit.
+func (st *station) guest(j job) (*guest, error) {
+	id := j.Run
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	g := st.guests[id]
 	if g == nil {
-		exchange, err := st.remote.Exchange(id)
+		exchange, err := st.remote.Exchange(id, workspace.Patience{Limit: j.Patience, Waiting: func(missing error) {
+			if st.alarm.due(missing.Error()) {
+				st.sayf("%s", waitingFor(j.Patience, missing))
+			}
+		}})
 		if err != nil {
 			return nil, err
 		}

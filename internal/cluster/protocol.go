@@ -74,6 +74,8 @@ type job struct {
 	// Contract is the share of the order's role.
 	Contract contract.Contract `json:"contract"`
 	Order    worker.Order      `json:"order"`
+	// Patience is how long to wait for a remote that does not answer.
+	Patience time.Duration `json:"patience,omitempty"`
 }
 
 // share returns what a role needs of a contract, and so what its workers must

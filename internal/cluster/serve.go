@@ -31,7 +31,6 @@ var errShutdown = errors.New("the worker is shutting down")
 type service struct {
 	*station
 	server *server
-	sayf   func(format string, args ...any)
 	// open ends when the worker is asked to stop.
 	open context.Context
 }

@@ -36,6 +36,8 @@ type station struct {
 	lock *flock.Flock
 	// freeSlots holds the agent workspaces that are not in use.
 	freeSlots chan int
+	sayf      func(format string, args ...any)
+	alarm     alarm
 
 	mu     sync.Mutex
 	guests map[string]*guest
@@ -144,7 +146,7 @@ func (st *station) carryOut(ctx context.Context, j job, doing func(string)) (r r
 		return r, err
 	}
 	defer leave()
-	g, err := st.guest(j.Run)
+	g, err := st.guest(j)
 	if err != nil {
 		return r, err
 	}

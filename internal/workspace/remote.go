@@ -17,6 +17,8 @@ const (
 	// remoteRefs is apart from refs/hone, which the remote has if runs are made in it.
 	remoteRefs    = "refs/hone-cluster/"
 	transferTries = 3
+	firstPause    = 500 * time.Millisecond
+	longestPause  = 15 * time.Second
 	// reachTimeout also ends an ssh that is waiting for a passphrase.
 	reachTimeout = 30 * time.Second
 )
@@ -50,16 +52,19 @@ func (r *Repo) OpenRemote(ctx context.Context, name string) (*Remote, error) {
 	default:
 		remote.url = name
 	}
-	reach, cancel := context.WithTimeout(ctx, reachTimeout)
-	defer cancel()
-	err = remote.connect(reach, func(g git) error {
-		_, err := g.run(reach, "ls-remote", "--heads", "hone", "hone")
-		return err
-	})
-	if err != nil {
+	if err := remote.reach(ctx); err != nil {
 		return nil, fmt.Errorf("the remote %s does not answer; it must work without a prompt, from your global git settings: %w", name, err)
 	}
 	return remote, nil
+}
+
+func (r *Remote) reach(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
+	defer cancel()
+	return r.connect(ctx, func(g git) error {
+		_, err := g.run(ctx, "ls-remote", "--heads", "hone", "hone")
+		return err
+	})
 }
 
 // isLocal follows git: without a scheme, a colon before the first slash means ssh.
@@ -103,17 +108,31 @@ func (r *Remote) connect(ctx context.Context, do func(git) error) error {
 	return err
 }
 
-// transfer is connect, tried again when the network or the remote fails.
-func (r *Remote) transfer(ctx context.Context, do func(git) error) error {
-	for try := 1; ; try++ {
+// Patience is how long a transfer waits for a remote that does not answer.
+type Patience struct {
+	Limit time.Duration
+	// Waiting is told why before each pause. It is required if there is a Limit.
+	Waiting func(error)
+}
+
+// transfer is connect, tried again: a few times if the remote refuses, and for
+// as long as p allows if it is out of reach.
+func (r *Remote) transfer(ctx context.Context, p Patience, do func(git) error) error {
+	deadline := time.Now().Add(p.Limit)
+	for try, refused := 1, 0; ; try++ {
 		err := r.connect(ctx, do)
-		if !failed(err) || try == transferTries {
+		if !failed(err) {
+			return err
+		}
+		if time.Now().Before(deadline) && r.reach(ctx) != nil && ctx.Err() == nil {
+			p.Waiting(fmt.Errorf("the remote %s does not answer", r.name))
+		} else if refused++; refused == transferTries {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(time.Duration(try*try) * time.Second):
+		case <-time.After(min(time.Duration(try*try)*firstPause, longestPause)):
 		}
 	}
 }
@@ -122,8 +141,9 @@ func (r *Remote) transfer(ctx context.Context, do func(git) error) error {
 // there, named after it, so no ref is ever moved and no push is forced.
 // It is safe for concurrent use.
 type Exchange struct {
-	remote *Remote
-	run    string
+	remote   *Remote
+	run      string
+	patience Patience
 
 	mu sync.Mutex
 	// shared holds the commits that are known to be on both sides.
@@ -131,11 +151,11 @@ type Exchange struct {
 }
 
 // Exchange returns the place of the run with that id.
-func (r *Remote) Exchange(run string) (*Exchange, error) {
+func (r *Remote) Exchange(run string, p Patience) (*Exchange, error) {
 	if !filepath.IsLocal(run) || strings.ContainsAny(run, "/.*?[:\\ ") {
 		return nil, fmt.Errorf("%q cannot name a run", run)
 	}
-	return &Exchange{remote: r, run: run, shared: map[string]bool{}}, nil
+	return &Exchange{remote: r, run: run, patience: p, shared: map[string]bool{}}, nil
 }
 
 func (e *Exchange) prefix() string { return remoteRefs + e.run + "/" }
@@ -178,7 +198,7 @@ func (e *Exchange) share(ctx context.Context, commits []string, move func(g git,
 		if e.shared[commit] {
 			continue
 		}
-		if err := e.remote.transfer(ctx, func(g git) error { return move(g, commit) }); err != nil {
+		if err := e.remote.transfer(ctx, e.patience, func(g git) error { return move(g, commit) }); err != nil {
 			return fmt.Errorf("commit %.12s did not travel by the remote %s, which must be one repository for all machines: %w", commit, e.remote.name, err)
 		}
 		e.shared[commit] = true
@@ -192,7 +212,7 @@ func (e *Exchange) Clear(ctx context.Context) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	clear(e.shared)
-	return e.remote.transfer(ctx, func(g git) error {
+	return e.remote.transfer(ctx, Patience{}, func(g git) error {
 		listed, err := g.run(ctx, "ls-remote", "--refs", "hone", e.prefix()+"*")
 		if err != nil {
 			return err

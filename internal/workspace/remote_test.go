@@ -5,11 +5,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hone/hone/internal/gittest"
 )
 
-func exchangeIn(t *testing.T, clone *gittest.Repo, remote string) *Exchange {
+func exchangeIn(t *testing.T, clone *gittest.Repo, remote string, p Patience) *Exchange {
 	t.Helper()
 	repo, err := Discover(t.Context(), clone.Dir)
 	if err != nil {
@@ -19,7 +20,7 @@ func exchangeIn(t *testing.T, clone *gittest.Repo, remote string) *Exchange {
 	if err != nil {
 		t.Fatal(err)
 	}
-	exchange, err := opened.Exchange("run")
+	exchange, err := opened.Exchange("run", p)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,11 +41,11 @@ func TestCommitsTravelByARemoteAndLeaveNothingThere(t *testing.T) {
 	sender.Write(".git/hooks/pre-push", "#!/bin/sh\necho > "+ran+"\n")
 	sender.Git("config", "url./nowhere.insteadOf", remote)
 
-	from := exchangeIn(t, sender, remote)
+	from := exchangeIn(t, sender, remote, Patience{})
 	if err := from.Push(t.Context(), commit); err != nil {
 		t.Fatal(err)
 	}
-	if err := exchangeIn(t, receiver, remote).Fetch(t.Context(), commit); err != nil {
+	if err := exchangeIn(t, receiver, remote, Patience{}).Fetch(t.Context(), commit); err != nil {
 		t.Fatal(err)
 	}
 	if got := receiver.Git("show", "refs/hone/run/"+commit+":src/main.py"); got != "a = 2" {
@@ -61,6 +62,19 @@ func TestCommitsTravelByARemoteAndLeaveNothingThere(t *testing.T) {
 	}
 	if _, err := os.Stat(ran); err == nil {
 		t.Error("the repository's hook ran")
+	}
+}
+
+func TestATransferWaitsForARemoteThatIsOutOfReach(t *testing.T) {
+	t.Parallel()
+	sender, remote := gittest.New(t, project), filepath.Join(t.TempDir(), "remote.git")
+	sender.Git("clone", "--quiet", "--bare", ".", remote)
+	exchange := exchangeIn(t, sender, remote, Patience{Limit: time.Hour, Waiting: func(error) { _ = os.Rename(remote+".away", remote) }})
+	if err := os.Rename(remote, remote+".away"); err != nil {
+		t.Fatal(err)
+	}
+	if err := exchange.Push(t.Context(), sender.Head()); err != nil {
+		t.Fatal(err)
 	}
 }
 
