@@ -71,7 +71,7 @@ func (app *App) approveDraft(ctx context.Context, d *draft, f *approvalFlags) er
 		return nil
 	case len(fromFile) > 0 && (!app.Terminal || f.yes):
 		return refusef("%s holds settings that you have not approved, so nothing was run:\n%s"+
-			"Read them, then run `hone approve`. --yes covers only what is typed on the command line.", d.settings.File.Name, trust.Explain(fromFile))
+			"Read them, then run `%s approve`. --yes covers only what is typed on the command line.", d.settings.File.Name, trust.Explain(fromFile), app.program())
 	case !app.Terminal:
 		return refusef("the contract needs your approval; run again with --yes")
 	case len(fromFile) > 0:
@@ -180,7 +180,7 @@ func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, 
 		return s, approval, err
 	}
 	if runID == "" {
-		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: true})
+		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: true, Elsewhere: app.fleet != nil})
 		if err != nil {
 			return nil, trust.Approval{}, err
 		}

@@ -23,6 +23,8 @@ type contractFlags struct {
 	config string
 	// asks reports whether the command would put questions to a terminal.
 	asks func() bool
+	// fleet, if there is one, completes the contract.
+	fleet Fleet
 }
 
 func addContractFlags(cmd *cobra.Command) *contractFlags {
@@ -70,8 +72,8 @@ func (app *App) draft(ctx context.Context, f *contractFlags, args []string, chec
 	if d.contract, err = f.Contract(); err != nil {
 		return nil, usage(err)
 	}
-	if checks.Elsewhere {
-		if err := app.fleet.Enlist(ctx, s, &d.contract, f.Given); err != nil {
+	if f.fleet != nil {
+		if err := f.fleet.Enlist(ctx, s, &d.contract, f.Given); err != nil {
 			return nil, err
 		}
 	}

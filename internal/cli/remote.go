@@ -49,6 +49,13 @@ func (app *App) ClusterRoot(fleet Fleet) *cobra.Command {
 	return root
 }
 
+func (app *App) program() string {
+	if app.fleet != nil {
+		return clusterProgram
+	}
+	return "hone"
+}
+
 func (app *App) driveFleet(ctx context.Context, r *runner.Runner, o runner.Options) (status.Summary, error) {
 	if app.fleet == nil {
 		return status.Summary{}, needsCluster(r.Run)

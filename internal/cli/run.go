@@ -37,6 +37,7 @@ func (app *App) runCommand() *cobra.Command {
 		Example: runExample,
 	}
 	f := addContractFlags(cmd)
+	f.fleet = app.fleet
 	var approval approvalFlags
 	var dryRun, asJSON bool
 	approval.add(cmd)
