@@ -52,6 +52,26 @@ func TestARunSurvivesAWorkerTheServerAndTheCoordinator(t *testing.T) {
 	f.start("hone", "show", "8").exits(0, "idea 8", "-modify.prompt.md", "-verify.log")
 }
 
+func TestALateWorkerTakesOverTheBaselineFromOneThatDiedMeasuring(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, `if [ $WORKER = a ] && ! mkdir "$T/first"; then `+hold("second")+`; fi; echo "score: $((v * ${SLOWNESS:-1}))"`)
+	contract := lowerScore(gain)
+	first := f.hire(contract, "a")["a"]
+	run := f.run(contract, "--iterations", "1", "--lost-after", "10s")
+	f.await(run, "second")
+
+	late := f.clone("b", "SLOWNESS=2")
+	late.approve(contract)
+	late.start("hone-cluster", "worker", "--name", "a", "--remote", f.remote).exits(2, "already serves the queue")
+	f.serve(late, "b")
+	first.kill()
+
+	run.ends(0, status.CapReached, "fell silent during 0.", "The metric is exact")
+	rows := f.rows(1)
+	equal(t, "baseline", *rows[0].Value, 2000)
+	equal(t, "keep", *rows[1].Value, 1980)
+}
+
 func TestARestartedCoordinatorRepeatsNoCall(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, score)

@@ -82,6 +82,23 @@ func TestRolesDataAndSecretsStayOnTheirMachines(t *testing.T) {
 	equal(t, "verify read its machine's data", strings.Contains(logs, "rows of measure"), true)
 }
 
+func TestAMachineCanApproveDataThatOnlyWorkersHave(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, `cat data/rows || exit 1; `+score)
+	f.Commit("Add the contract", map[string]string{"hone.yaml": "goal: Lower the score\nmetric: score\ndirection: lower\n" +
+		"verify: sh score.sh\nscope: [src]\nlink: [data]\nagent-cmd: " + gain + "\n"})
+	f.Git("push", "--quiet", f.remote, "main")
+	m := f.clone("a")
+	m.approve(nil)
+	f.serve(m, "a")
+	f.run(nil, "--dry-run").exits(3, "hone-cluster approve")
+	f.approve(nil)
+	f.run(nil, "--dry-run").ends(1, status.Blocker, "worker a refuses the run", "--link")
+
+	m.Write("data/rows", "rows\n")
+	equal(t, "baseline", *f.run(nil, "--dry-run").ends(0, status.Waiting).Baseline, 1000)
+}
+
 // BenchmarkThroughput compares three workers with one, from the baseline's row to
 // the last. The agent answers at once, and both fleets propose while they measure.
 func BenchmarkThroughput(b *testing.B) {

@@ -8,6 +8,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -15,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -81,21 +83,34 @@ type machine struct {
 // newFleet starts a server, for a project whose verify is the given script.
 // The script finds the number in src/value in $v.
 func newFleet(t testing.TB, verify string) *fleet {
-	f := &fleet{scratch: t.TempDir(), remote: filepath.Join(t.TempDir(), "remote.git")}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	f.port = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	_ = listener.Close()
+	f := &fleet{scratch: t.TempDir(), remote: filepath.Join(t.TempDir(), "remote.git"), port: freePort(t)}
 	f.machine = f.newMachine(t, gittest.New(t, map[string]string{
 		".gitignore": "data\n", "src/value": "1000\n",
 		"score.sh": "v=1000\nfor gain in src/gain-*; do [ -e \"$gain\" ] && v=$((v - $(cat \"$gain\"))); done\n" +
 			"[ \"$(cat src/value)\" = 1000 ] || exit 1\n" + verify + "\n",
 	}))
-	f.Git("clone", "--quiet", "--bare", ".", f.remote)
+	f.Git("clone", "--quiet", "--bare", "--config=receive.autogc=false", ".", f.remote)
 	f.startServer()
 	return f
+}
+
+// firstPort is below those that the system hands out, of which any connection
+// could take one before its server has started, or while it is down.
+var (
+	firstPort  = 10000 + rand.IntN(20000)
+	portsTried atomic.Int32
+)
+
+func freePort(t testing.TB) string {
+	for range 100 {
+		port := strconv.Itoa(firstPort + int(portsTried.Add(1)))
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			_ = listener.Close()
+			return port
+		}
+	}
+	t.Fatal("no free port")
+	return ""
 }
 
 func (f *fleet) newMachine(t testing.TB, repo *gittest.Repo, env ...string) *machine {

@@ -129,7 +129,7 @@ func fit(c *contract.Contract, members []member, parallelGiven bool) error {
 	}
 	if c.Agent.Name == "" {
 		if len(agents) == 0 {
-			return errors.New("no agent is allowed on every worker; start them with --allow-agent NAME, or give --agent-cmd")
+			return errors.New("no agent is allowed on every worker; start each with --allow-agent NAME or --only measure, or give --agent-cmd")
 		}
 		c.Agent.Name = agents[0]
 	}
