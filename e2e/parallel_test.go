@@ -78,3 +78,14 @@ func TestAgentIsToldOfItsBadMarker(t *testing.T) {
 	p.run(byIteration("echo 'size=5 # hone:tune 1..4' > src/code.sh"), 2, "--tune", "--verify", `. src/code.sh; echo "score: $size"`).finishes()
 	contains(t, p.note("prompt.2.modify"), "bad marker", "src/code.sh:1")
 }
+
+func TestParallelTunerKeepsItsBestTrial(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"src/code.sh": "size=9 # hone:tune 1..9\n"})
+	s := p.hone("run", "less", "--metric", "score", "--direction", "lower", "--scope", "src", "--verify", `. src/code.sh; echo "score: $size"`,
+		"--agent", "tune", "--parallel", "8", "--seed", "1", "--yes", "--json").finishes()
+	equal(t, "best", *s.Best, 1)
+	for _, row := range p.log()[1:] {
+		equal(t, "the reason for "+row.Description+" is a verdict", row.Reason == status.Improved || row.Reason == status.NotBetter, true)
+	}
+}

@@ -119,7 +119,7 @@ func (m *Machine) finish(id string, o Outcome) error {
 		m.applyMeasurement(a, action, o)
 	case action.Early && o.Fault != nil && o.Fault.Reason == status.Conflict:
 		a.clashes = true
-	case action.Kind == Tune && o.Proposal == nil:
+	case action.Kind == Tune && o.Proposal == nil && a.Proposal == nil:
 		m.tunerSpent(a, action.Base, o.Text)
 	default:
 		m.applyProposal(a, action, o)
@@ -173,7 +173,7 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 		return
 	}
 	a.Mending = false
-	if previous != nil {
+	if previous != nil && action.Kind != Tune {
 		p.Hypothesis, p.Values, p.Replaced = previous.Hypothesis, previous.Values, previous.Replaced
 		if action.Kind == Reapply {
 			p.Files, p.Lines = previous.Files, previous.Lines

@@ -96,6 +96,8 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 	verdict := m.Model.Judge(m.Terms.Judge, m.trial(a))
 	action := m.measuring(a, Sample)
 	switch {
+	case a.Base != m.Head && a.Tuned && (verdict.Keep || len(a.Rounds) == 0):
+		return m.tune(a) // trials edit the same lines, so merging them would conflict
 	case a.Base != m.Head && (verdict.Keep || verdict.Next != nil && m.worthMovingEarly(a)):
 		action = m.action(Reapply, PhaseVerify, a.Iteration, m.Head)
 		action.Commit, action.Early = a.Proposal.Commit, verdict.Next != nil
@@ -117,8 +119,7 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 
 // worthMovingEarly says whether to reapply an undecided change whose base has
 // moved, so that a winner need not win twice. That wastes nothing before the first
-// sample, or after an exact one that leads. The tuner learns from the values that
-// it chose, so its trials stay as they are.
+// sample, or after an exact one that leads.
 func (m *Machine) worthMovingEarly(a *Attempt) bool {
 	return !a.Tuned && !a.clashes && (len(a.Rounds) == 0 || m.profile().Exact)
 }

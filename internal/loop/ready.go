@@ -65,7 +65,7 @@ func (m *Machine) allowed(action Action, a *Attempt, ending *status.Ending) bool
 	case action.Kind == Rework:
 		return a.failure == nil && m.capReached() == ""
 	}
-	return !action.Kind.CallsAgent() && action.Kind != Tune
+	return !action.Kind.CallsAgent() && (action.Kind != Tune || a.Proposal != nil)
 }
 
 // roomForAnother lets each agent propose again while its last change waits to

@@ -34,6 +34,7 @@ func (m *Machine) tunerIsNext() bool {
 }
 
 // tune starts one trial at a time, so that each knows the values of the others.
+// A trial that has its values already gets them written into the new incumbent.
 func (m *Machine) tune(a *Attempt) (Action, bool) {
 	slot, free := m.freeSlot()
 	action := m.action(Tune, PhaseModify, a.Iteration, m.Head)

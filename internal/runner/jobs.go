@@ -64,6 +64,9 @@ func (r *Runner) order(a loop.Action) (order worker.Order, err error) {
 		order.Form = m.Baseline.Form
 	case a.Kind == loop.Tune:
 		order.Search = &worker.Search{History: slices.Clone(m.Trials), Loss: m.Loss(m.Model.Best())}
+		if made := m.Attempt(a.Iteration).Proposal; made != nil {
+			order.Search.Again = made.Values
+		}
 		for _, other := range m.Open {
 			if other.Tuned && other.Proposal != nil {
 				order.Search.Pending = append(order.Search.Pending, other.Proposal.Values)

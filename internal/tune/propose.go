@@ -109,6 +109,15 @@ func (q *search) anyFree() point {
 	return nil
 }
 
+// Fit returns v for today's parameters. It reports false if a value lies outside its range.
+func (s Space) Fit(v Values) (Values, bool) {
+	p, ok := s.point(v, s.current())
+	if !ok {
+		return nil, false
+	}
+	return s.values(p), true
+}
+
 func (s Space) current() point {
 	p, _ := s.point(s.Current(), nil)
 	return p

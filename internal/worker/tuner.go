@@ -8,6 +8,7 @@ import (
 
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/tune"
 	"github.com/hone/hone/internal/workspace"
@@ -42,6 +43,13 @@ func (w *Worker) tune(ctx context.Context, o Order) (loop.Outcome, error) {
 		return loop.Outcome{}, err
 	}
 	space, err := tune.Scan(files)
+	if o.Search.Again != nil {
+		values, fits := space.Fit(o.Search.Again)
+		if err != nil || !fits {
+			return loop.Outcome{Fault: &loop.Fault{Reason: status.Inconclusive, Detail: "a change that was kept meanwhile altered the markers"}}, nil
+		}
+		return w.try(ctx, a, space, files, values)
+	}
 	if err != nil {
 		// The user's markers were checked before the run, so this is an agent's.
 		return loop.Outcome{Text: text.Line(w.site.Masker.Mask(err.Error()), 400)}, nil
@@ -51,6 +59,11 @@ func (w *Worker) tune(ctx context.Context, o Order) (loop.Outcome, error) {
 	if !ok {
 		return loop.Outcome{}, nil
 	}
+	return w.try(ctx, a, space, files, values)
+}
+
+// try writes values into the base's marked files.
+func (w *Worker) try(ctx context.Context, a loop.Action, space tune.Space, files map[string][]byte, values tune.Values) (loop.Outcome, error) {
 	tree, err := w.prepare(ctx, a)
 	if err != nil {
 		return loop.Outcome{}, err

@@ -34,6 +34,8 @@ type Order struct {
 type Search struct {
 	History []tune.Trial  `json:"history,omitempty"`
 	Pending []tune.Values `json:"pending,omitempty"`
+	// Again, when set, are the values of a trial whose base has moved.
+	Again tune.Values `json:"again,omitempty"`
 	// Loss is the incumbent's.
 	Loss float64 `json:"loss"`
 }
