@@ -3,7 +3,10 @@
 // callers pass in the time.
 package budget
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Spend is what agent calls have used.
 type Spend struct {
@@ -15,9 +18,11 @@ type Spend struct {
 	Unpriced bool `json:"unpriced,omitempty"`
 }
 
-// Plus returns the sum of two spends.
+// Plus returns the sum of two spends. It rounds the cost to a billionth of a
+// dollar, or ten calls at $0.10 would leave room under a cap of $1.
 func (s Spend) Plus(other Spend) Spend {
-	return Spend{s.Tokens + other.Tokens, s.USD + other.USD, s.Unpriced || other.Unpriced}
+	const steps = 1e9
+	return Spend{s.Tokens + other.Tokens, math.Round((s.USD+other.USD)*steps) / steps, s.Unpriced || other.Unpriced}
 }
 
 // Cost returns the cost in dollars, or nil when it is not known.

@@ -54,3 +54,13 @@ func TestRetries(t *testing.T) {
 		t.Error("a fatal failure is retried")
 	}
 }
+
+func TestSmallCostsAddUpToTheCap(t *testing.T) {
+	var spent Spend
+	for range 10 {
+		spent = spent.Plus(Spend{USD: 0.1})
+	}
+	if reached := (Caps{USD: 1}).Reached(spent, 0); reached != "cost" {
+		t.Errorf("$%v has reached %q", spent.USD, reached)
+	}
+}
