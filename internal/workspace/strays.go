@@ -80,13 +80,18 @@ func (c folderCache) read(path string, now time.Time) ([]os.DirEntry, error) {
 	return entries, err
 }
 
-// readFolder returns a folder's entries unsorted, after giving its owner back
-// any permission that a command took away.
-func readFolder(path string) ([]os.DirEntry, error) {
+// reopen gives a folder's owner back any permission that a command took away.
+func reopen(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o700 != 0o700 {
-		if err := os.Chmod(path, info.Mode().Perm()|0o700); err != nil {
-			return nil, err
-		}
+		return os.Chmod(path, info.Mode().Perm()|0o700)
+	}
+	return nil
+}
+
+// readFolder reopens a folder and returns its entries, unsorted.
+func readFolder(path string) ([]os.DirEntry, error) {
+	if err := reopen(path); err != nil {
+		return nil, err
 	}
 	folder, err := os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {

@@ -116,11 +116,11 @@ func (t *Tree) file(name string) string { return filepath.Join(t.spec.Dir, name)
 
 func (t *Tree) abs(path string) string { return t.work + "/" + path }
 
-// ensureWork restores the work folder itself, which a command may have removed
-// or replaced with a link.
+// ensureWork restores the work folder itself, which a command may have removed,
+// closed to its owner or replaced with a link.
 func (t *Tree) ensureWork() error {
 	if isFolder(t.work) {
-		return nil
+		return reopen(t.work)
 	}
 	if err := removeAll(t.work); err != nil {
 		return err

@@ -209,3 +209,14 @@ func TestTreesWorkConcurrently(t *testing.T) {
 	check(t, group.Wait())
 	equal(t, f.user.Sh("for i in 0 1 2 3; do git show refs/hone/run/$i:src/main.py; done; git fsck --no-dangling"), "0101")
 }
+
+func TestSnapshotReopensAClosedTree(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh("echo 2 >src/main.py; chmod 0 .")
+	equal(t, f.snapshot().Files, []string{"src/main.py"})
+	// Root can enter any folder, so for root only the mode tells.
+	info, err := os.Stat(f.work.Dir)
+	check(t, err)
+	equal(t, info.Mode().Perm(), 0o700)
+}
