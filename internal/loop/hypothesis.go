@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -11,7 +12,11 @@ const maxHypothesis = 300
 
 // HypothesisIn picks the hypothesis out of an agent's message: what follows the
 // last "Hypothesis" label or heading, or else the first line.
-func HypothesisIn(message string) string {
+func HypothesisIn(message string) string { return HypothesisOr(message, "") }
+
+// HypothesisOr is HypothesisIn, except that what was planned beats a first line,
+// which may be no more than "Done."
+func HypothesisOr(message, planned string) string {
 	const label, markup = "hypothesis", " \t\r*_#>`-"
 	var first, labelled string
 	awaited := false
@@ -34,10 +39,7 @@ func HypothesisIn(message string) string {
 			awaited = labelled == ""
 		}
 	}
-	if labelled == "" {
-		labelled = first
-	}
-	return text.Line(labelled, maxHypothesis)
+	return text.Line(cmp.Or(labelled, planned, first), maxHypothesis)
 }
 
 // Subject returns the conventional commit subject of an attempt.

@@ -213,3 +213,11 @@ func TestHypothesisIn(t *testing.T) {
 		}
 	}
 }
+
+func TestPlannedHypothesisBeatsAnUnlabelledReply(t *testing.T) {
+	for message, want := range map[string]string{"Done.": "planned", "Done.\nHypothesis: revised": "revised"} {
+		if got := loop.HypothesisOr(message, "planned"); got != want {
+			t.Errorf("HypothesisOr(%q) = %q, want %q", message, got, want)
+		}
+	}
+}

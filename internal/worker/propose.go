@@ -50,7 +50,7 @@ func (w *Worker) call(ctx context.Context, o Order) (loop.Outcome, error) {
 		outcome.Text = text.Head(strings.TrimSpace(text.Plain(reply.Text)), maxText)
 		return outcome, nil
 	}
-	hypothesis := cmp.Or(loop.HypothesisIn(reply.Hypothesis), loop.HypothesisIn(reply.Text), o.Hypothesis)
+	hypothesis := cmp.Or(loop.HypothesisIn(reply.Hypothesis), loop.HypothesisOr(reply.Text, o.Hypothesis))
 	if a.Kind == loop.Rework {
 		hypothesis = o.Hypothesis
 	}
