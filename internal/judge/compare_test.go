@@ -110,8 +110,18 @@ func TestTooGood(t *testing.T) {
 		{fast, 100, 0, true},
 	} {
 		b := row.setup.from(reads(row.from)).calibrated(0)
-		if why := b.model.TooGood(b.config, b.try(reads(row.to))); (why != "") != row.flagged {
+		if why := b.suspicion(row.to); (why != "") != row.flagged {
 			t.Errorf("%v to %v: %q", row.from, row.to, why)
 		}
 	}
+	b := exact.from(reads(3)).calibrated(0)
+	if first, second := b.suspicion(-2), b.suspicion(-7); first == "" || second != "" {
+		t.Errorf("crossing zero gave %q, and going on from there %q", first, second)
+	}
+}
+
+// suspicion tries a value, and asks the model as it was before the keep.
+func (b *bench) suspicion(value float64) string {
+	before := b.model
+	return before.TooGood(b.config, b.try(reads(value)))
 }

@@ -136,7 +136,8 @@ func (e *evidence) effect() Effect {
 	return r.effect(finite(t95(noise.df) * noise.sd * weights * e.m.scale(mean(incumbent)) / r.unit))
 }
 
-// TooGood says why the gain of v looks too good to be true, or returns "".
+// TooGood says why the gain of v looks too good to be true, or returns "". Call
+// it before Keep.
 func (m *Model) TooGood(c Config, v Verdict) string {
 	const suspectFactor = 100
 	gain := v.Effect.Gain
@@ -150,7 +151,7 @@ func (m *Model) TooGood(c Config, v Verdict) string {
 	}
 	// An improving value moves away from zero or towards it, depending on its sign.
 	grew := c.sign()*v.Value > 0
-	if crossed := grew && v.Value*m.Baseline() < 0 && gain > 1; crossed && !c.Higher {
+	if crossed := grew && v.Value*m.Best() < 0 && gain > 1; crossed && !c.Higher {
 		return "the metric fell below zero; check that verify still does its work"
 	}
 	if grew && 1+gain >= suspectFactor || !grew && (1-gain)*suspectFactor <= 1+rounding {
