@@ -199,3 +199,12 @@ func TestBackgroundRunCanBeSteeredAndStopped(t *testing.T) {
 	equal(t, "iterations", p.hone("stop", "--now", "--json").ends(0, status.UserStop).Iterations, 2)
 	wantEnded(t, third)
 }
+
+func TestRunStoppedAtOnceStillQualifiesItsKeeps(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	run := p.start(runArgs(byIteration(set(90), pause("second")), 5, "--max-samples", "1")...)
+	p.await("second")
+	p.hone("stop", "--now").exits(0)
+	contains(t, strings.Join(run.wait().ends(0, status.UserStop).Warnings, "\n"), "keeps are unconfirmed")
+}

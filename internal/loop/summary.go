@@ -35,6 +35,8 @@ func (m *Machine) Summary() status.Summary {
 	s.Warnings = append(m.BaselineWarnings(), m.suspects...)
 	if m.Ended != nil {
 		s.Lesson = m.KeyLesson()
+	}
+	if e := m.Ending(); e != nil && e.Status != status.Waiting {
 		s.Warnings = append(s.Warnings, m.closingWarnings(s.Headline)...)
 	}
 	return s
