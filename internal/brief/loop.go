@@ -107,7 +107,7 @@ func sensitivity(m *loop.Machine) string {
 	case p.Exact || p.Detectable == 0:
 		return "Any gain that hone can measure counts."
 	}
-	return fmt.Sprintf("The metric is noisy. A gain below about %.2g%% will probably be discarded, so aim higher.", 100*p.Detectable)
+	return "The metric is noisy. A gain below about " + text.Percent(p.Detectable) + " will probably be discarded, so aim higher."
 }
 
 // others lists what the other open iterations are trying. Those that have not

@@ -42,7 +42,7 @@ func (m *Model) Profile(c Config) Profile {
 			"if verify uses random numbers, seed them from it, or a lucky seed will pass for a gain")
 	}
 	if m.TreeBias > 0 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("the same commit measures %.2g%% apart in the two trees, "+
+		p.Warnings = append(p.Warnings, fmt.Sprintf("the same commit measures %.1f%% apart in the two trees, "+
 			"so only larger gains are kept; look for a path or a cache that verify depends on", 100*m.TreeBias))
 	}
 	return p

@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
 )
 
 // Summary returns the run as it stands.
@@ -159,9 +160,9 @@ func (m *Machine) Outlook() []string {
 	case m.Terms.Judge.MaxPairs == 1:
 		kind = "One sample decides, so keeps will be unconfirmed."
 	case !p.Exact && p.Detectable > 0:
-		kind = fmt.Sprintf("Noise is %.2g%% a sample, so a gain of about %.2g%% or more will usually be found.", 100*p.Noise, 100*p.Detectable)
+		kind = fmt.Sprintf("Noise is %s a sample, so a gain of about %s or more will usually be found.", text.Percent(p.Noise), text.Percent(p.Detectable))
 	case !p.Exact:
-		kind = fmt.Sprintf("Noise is %.2g%% a sample.", 100*p.Noise)
+		kind = fmt.Sprintf("Noise is %s a sample.", text.Percent(p.Noise))
 	}
 	cost := fmt.Sprintf("Verify takes %s; runs for a typical candidate: %.2g.", contract.Duration(verify), p.TypicalRuns)
 	if m.Cap > 0 {

@@ -135,7 +135,7 @@ func unconfirmed(s status.Summary) string {
 	if *s.Baseline <= 0 {
 		return "About " + metric.Format(gain, s.Unit) + " " + way
 	}
-	return "About " + percent(gain / *s.Baseline) + " " + way
+	return "About " + text.Percent(gain / *s.Baseline) + " " + way
 }
 
 func gainOver(s status.Summary, before, after float64) float64 {
@@ -146,14 +146,6 @@ func gainOver(s status.Summary, before, after float64) float64 {
 }
 
 func hasMetric(s status.Summary) bool { return s.Metric != "" || s.Baseline != nil }
-
-// percent keeps two significant digits, and all of the whole part.
-func percent(fraction float64) string {
-	if fraction >= 0.095 {
-		return fmt.Sprintf("%.0f%%", 100*fraction)
-	}
-	return fmt.Sprintf("%.2g%%", 100*fraction)
-}
 
 func change(s status.Summary, from, to float64) string {
 	return s.Metric + " " + metric.Format(from, s.Unit) + " → " + metric.Format(to, s.Unit)

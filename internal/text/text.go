@@ -3,6 +3,7 @@
 package text
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -128,4 +129,12 @@ func ShellQuote(s string) string {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// Percent writes a fraction with two significant digits, and all of the whole part.
+func Percent(fraction float64) string {
+	if fraction >= 0.095 {
+		return fmt.Sprintf("%.0f%%", 100*fraction)
+	}
+	return fmt.Sprintf("%.2g%%", 100*fraction)
 }

@@ -84,3 +84,11 @@ func TestShellQuoteSurvivesTheShell(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestPercentHasNoExponent(t *testing.T) {
+	for fraction, want := range map[float64]string{0.00123: "0.12%", 0.058: "5.8%", 0.999: "100%", 6.5: "650%"} {
+		if got := Percent(fraction); got != want {
+			t.Errorf("Percent(%v) = %q, want %q", fraction, got, want)
+		}
+	}
+}
