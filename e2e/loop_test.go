@@ -255,3 +255,11 @@ func readTree(t *testing.T, dir string) string {
 	}
 	return all.String()
 }
+
+func TestUnreadableMetricIsExplainedInAWholeSentence(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.run(byIteration("echo nan > src/value", "rm src/value"), 2, "--verify", `[ ! -e src/value ] || echo "METRIC score=$(cat src/value)"; echo bye`).finishes()
+	rows := p.wantVerdicts("no_metric", "no_metric")
+	equal(t, "details", rows[1].Detail+" / "+rows[2].Detail, "verify: 'score' is not a finite number / verify: the output has no number named 'score'")
+}

@@ -75,9 +75,9 @@ func (s *Scanner) adviseMissing(c *collector, err *Error) {
 		err.summary = "no line of the output matches --pattern " + quote(c.Pattern)
 	}
 	if err.Candidates = s.lastLines(c.needle); len(err.Candidates) > 0 {
-		err.summary += "; these lines come closest:"
+		err.summary += "\nThese lines come closest:"
 	} else if err.Candidates = s.lastLines(""); len(err.Candidates) > 0 {
-		err.summary += "; it ends with:"
+		err.summary += "\nIt ends with:"
 	} else {
 		err.summary += ": the command printed nothing"
 	}

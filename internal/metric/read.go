@@ -113,7 +113,7 @@ func (s *Scanner) absent(c *collector) (Reading, Pin, *Error) {
 func (s *Scanner) distrust(c *collector, f *fact) *Error {
 	switch {
 	case !f.finite():
-		err := &Error{Problem: NotANumber, Candidates: []string{excerpt(f.line)}, summary: quote(c.Name) + " is not a finite number in:"}
+		err := &Error{Problem: NotANumber, Candidates: []string{excerpt(f.line)}, summary: quote(c.Name) + " is not a finite number:"}
 		if err.advice = "Make the command print a number there."; c.pattern != nil {
 			err.advice = `The group of --pattern must hold one whole number: (\S+) or ([\d.,]+) usually does.`
 		}
