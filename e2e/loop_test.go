@@ -263,3 +263,13 @@ func TestUnreadableMetricIsExplainedInAWholeSentence(t *testing.T) {
 	rows := p.wantVerdicts("no_metric", "no_metric")
 	equal(t, "details", rows[1].Detail+" / "+rows[2].Detail, "verify: 'score' is not a finite number / verify: the output has no number named 'score'")
 }
+
+func TestAgentCanReadADiscardThatItsPromptNames(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	show := `while read -r l; do case $l in *", discard "*) git show ${l##* } > "$T/shown";; esac; done < "$T/prompt.3.modify"`
+	p.run(byIteration(set(90), set(120), show), 3, "--agent-timeout", "7m").finishes()
+	contains(t, p.note("shown"), "-90", "+120")
+	contains(t, p.note("prompt.3.modify"), "After 7m you are stopped")
+	equal(t, "mentions of the keep", strings.Count(p.note("prompt.3.modify"), "Iteration 1, keep"), 1)
+}

@@ -89,3 +89,14 @@ func TestParallelTunerKeepsItsBestTrial(t *testing.T) {
 		equal(t, "the reason for "+row.Description+" is a verdict", row.Reason == status.Improved || row.Reason == status.NotBetter, true)
 	}
 }
+
+func TestAgentThatStartsAgainIsSentToAnIdeaOfItsOwn(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sum)
+	// Iteration 3 starts in the slot of iteration 1, while iteration 2 is still choosing.
+	agent := `cat > "$T/prompt.$HONE_ITERATION"; echo idea; : > "$T/at.$HONE_ITERATION"
+		until [ -e "$T/at.$((HONE_ITERATION < 3 ? HONE_ITERATION + 1 : 3))" ]; do sleep 0.02; done`
+	p.run(agent, 3, "--parallel", "2").finishes()
+	contains(t, p.note("prompt.2"), "take number 2")
+	contains(t, p.note("prompt.3"), "take number 1")
+}

@@ -47,9 +47,7 @@ func (h history) keeps() string {
 
 // recent leaves out the tuner's misses, which would crowd out the agent's own.
 func (h history) recent() string {
-	return h.latest(recentRows, func(r status.Row) bool {
-		return r.Status == status.Keep || (r.Status == status.Discard && !r.Tuned)
-	}, h.describe)
+	return h.latest(recentRows, func(r status.Row) bool { return r.Status == status.Discard && !r.Tuned }, h.describe)
 }
 
 func (h history) deadEnds() string {
@@ -74,6 +72,9 @@ func (h history) describe(r status.Row) string {
 	line += ": " + text.Line(r.Description, descriptionRunes)
 	if len(r.Files) > 0 {
 		line += " [" + text.Line(strings.Join(r.Files, ", "), 80) + "]"
+	}
+	if r.Commit != "" {
+		line += fmt.Sprintf(" commit %.10s", r.Commit)
 	}
 	if r.Detail != "" {
 		line += "\n  Result: " + text.Line(r.Detail, descriptionRunes)

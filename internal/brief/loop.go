@@ -4,6 +4,7 @@
 package brief
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"slices"
@@ -50,6 +51,7 @@ type loopData struct {
 	Contract                        contract.Contract
 	Iteration, Cap, Plateau         int
 	Baseline, Best, Sensitivity     string
+	Timeout                         string
 	Frozen, Lessons, MarkerProblem  string
 	Context                         []File
 	Keeps, DeadEnds, Recent, Others string
@@ -70,12 +72,13 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 		Baseline:    metric.Format(m.Model.Baseline(), m.Unit()),
 		Best:        metric.Format(m.Model.Best(), m.Unit()),
 		Sensitivity: sensitivity(m),
+		Timeout:     contract.Duration(min(m.Contract.AgentTimeout, cmp.Or(a.Within, m.Contract.AgentTimeout))),
 		Frozen:      frozen(m.Contract),
 		Context:     share(material.Context, ContextBytes),
 		Lessons:     text.Head(material.Lessons, LessonBytes),
 		Keeps:       past.keeps(), DeadEnds: past.deadEnds(), Recent: past.recent(),
 		EarlierDeadEnds: material.EarlierDeadEnds,
-		Others:          others(m, a.Iteration),
+		Others:          others(m, a),
 		Steering:        m.Steering, MarkerProblem: m.MarkerProblem(),
 		Stance: attempt.Stance, Plateau: m.Ladder.Plateau(), Web: a.Web,
 		Plan: attempt.Plan, Hypothesis: attempt.Hypothesis(), Fault: attempt.Fault,
@@ -111,13 +114,14 @@ func sensitivity(m *loop.Machine) string {
 }
 
 // others lists what the other open iterations are trying. Those that have not
-// said yet started from the same prompt, so each is sent to a different idea.
-func others(m *loop.Machine, iteration int) string {
+// said yet started from much the same prompt, so each is sent to a different
+// idea by its slot, which no other call under way has.
+func others(m *loop.Machine, a loop.Action) string {
 	var lines []string
 	undecided := 0
 	for _, other := range m.Open {
 		switch {
-		case other.Iteration == iteration || other.Verdict != nil:
+		case other.Iteration == a.Iteration || other.Verdict != nil:
 		case other.Proposal != nil || other.Plan != "":
 			lines = append(lines, fmt.Sprintf("- Iteration %d: %s", other.Iteration, text.Line(other.Hypothesis(), descriptionRunes)))
 		case !other.Tuned:
@@ -125,8 +129,8 @@ func others(m *loop.Machine, iteration int) string {
 		}
 	}
 	if undecided > 0 {
-		lines = append(lines, fmt.Sprintf("- Agents still choosing: %d. They will take the most obvious ideas, so rank your candidates and take number %d.",
-			undecided, undecided+1))
+		lines = append(lines, fmt.Sprintf("- Agents still choosing: %d. They will think of the same ideas as you, so rank your candidates and take number %d; they take other numbers.",
+			undecided, a.Slot+1))
 	}
 	return strings.Join(lines, "\n")
 }
