@@ -50,6 +50,16 @@ func TestParallelWinnerThatConflictsGoesBackToItsAgent(t *testing.T) {
 	contains(t, p.note("prompt.rework"), "another was kept first", "-25")
 }
 
+func TestConflictingWinnerMayReplaceTheKeepOutright(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sum)
+	// The rework gives the very files that the first try did, but on the new incumbent.
+	agent := meet(2) + `case $HONE_ITERATION in 1) echo 20 > src/1;; 2) until [ -e "$T/kept" ]; do sleep 0.02; done; echo 10 > src/1;; esac`
+	s := p.run(agent, 2, "--parallel", "2", "--on-keep", `: > "$T/kept"`).finishes()
+	p.wantVerdicts("improved", "rework:conflict", "improved")
+	equal(t, "best", *s.Best, 85)
+}
+
 func TestParallelAgentsOvershootABudgetNoFurtherThanOne(t *testing.T) {
 	t.Parallel()
 	s := newProject(t).run("echo idea; "+report(`{"tokens":100}`), 20, "--parallel", "4", "--max-tokens", "650").ends(0, status.BudgetReached)

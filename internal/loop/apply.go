@@ -178,8 +178,8 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 		if action.Kind == Reapply {
 			p.Files, p.Lines = previous.Files, previous.Lines
 		}
-		if action.Kind == Rework && p.Tree == previous.Tree && o.Fault == nil {
-			return // the same code has the same fault
+		if action.Kind == Rework && p.Tree == previous.Tree && action.Base == a.Base && o.Fault == nil {
+			return // the same code on the same base has the same fault
 		}
 	}
 	a.Proposal, a.Base, a.Fault = p, action.Base, o.Fault
