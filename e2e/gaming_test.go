@@ -127,7 +127,7 @@ func TestConstraintsAndTieBreaks(t *testing.T) {
 	rows := p.wantVerdicts("constraint_failed", "improved", "tie_break", "not_better")
 	equal(t, "allocs", rows[2].Others["allocs"], 104)
 
-	p.run("rm src/notes", 1, "--tie-break", "lines").finishes()
+	contains(t, p.run("rm src/notes", 1, "--tie-break", "lines").finishes().Lesson, "won on the tie-break")
 	p.wantVerdicts("tie_break")
 }
 

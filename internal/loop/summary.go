@@ -138,13 +138,15 @@ func (m *Machine) closingWarnings(h *status.Headline) []string {
 func (m *Machine) KeyLesson() string {
 	var best *status.Row
 	for i, row := range m.rows {
-		if row.Status == status.Keep && row.Effect != nil && (best == nil || row.Effect.Gain > best.Effect.Gain) {
+		if row.Status == status.Keep && row.Reason != status.TieBreak && row.Effect != nil && (best == nil || row.Effect.Gain > best.Effect.Gain) {
 			best = &m.rows[i]
 		}
 	}
 	switch {
 	case best != nil:
 		return fmt.Sprintf("the largest gain came in iteration %d, %s: %s", best.Iteration, best.Effect, best.Description)
+	case m.counts.keeps > 0:
+		return "no change was shown to improve the metric; the keeps won on the tie-break"
 	case m.counts.discards > 0:
 		return fmt.Sprintf("none of %d attempts was kept", m.counts.discards)
 	}
