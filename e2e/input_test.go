@@ -24,6 +24,7 @@ func TestBadInputGetsOneClearMessage(t *testing.T) {
 		"--hide works only with":         {"--hide", "/tmp"},
 		"rss<=512MB":                     {"--constraint", "small"},
 		"--context nope.md":              {"--context", "nope.md"},
+		"in git's own folder":            {"--log", ".git/config"},
 		"forbidden or frozen":            {"--forbid", "src"},
 		"give one of them":               {"--agent", "claude"},
 		"nope":                           {"--from", "nope"},

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,7 +53,7 @@ type preflight struct {
 // in its start, its agent and its frozen files. It runs none of its commands.
 func Preflight(ctx context.Context, s *site.Site, c *contract.Contract, checks Checks) (Findings, error) {
 	p := &preflight{Checks: checks, site: s, c: c}
-	for _, check := range []func(context.Context) error{p.start, p.scope, p.reading, p.paths, p.tuner, p.agent, p.sandbox} {
+	for _, check := range []func(context.Context) error{p.start, p.scope, p.reading, p.paths, p.runFiles, p.tuner, p.agent, p.sandbox} {
 		if err := check(ctx); err != nil {
 			return p.Findings, err
 		}
@@ -171,6 +173,20 @@ func (p *preflight) paths(context.Context) error {
 		}
 	}
 	return p.site.Repo.CheckExtras(p.c.Workspace.Copy, p.c.Workspace.Link)
+}
+
+// runFiles checks the two files that hone writes in the checkout.
+func (p *preflight) runFiles(context.Context) error {
+	for _, name := range []string{p.c.Log, p.c.Lessons} {
+		path := p.site.Path(name)
+		if inside, err := filepath.Rel(p.site.Repo.CommonDir, path); err == nil && filepath.IsLocal(inside) {
+			return fmt.Errorf("%s is in git's own folder; give --log and --lessons paths outside it", name)
+		}
+		if name != contract.DefaultLog && name != contract.DefaultLessons && slices.Contains(p.files, filepath.Clean(name)) {
+			p.warn("%s is tracked by git, and hone will add to it in your checkout.", name)
+		}
+	}
+	return nil
 }
 
 func (p *preflight) tuner(ctx context.Context) error {
