@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log"
@@ -85,10 +84,6 @@ func workerCommand(app *cli.App) *cobra.Command {
 			return err
 		}
 		defer server.Close()
-		// Two workers of one name would pass for one machine.
-		if taken, err := server.answers(ctx, offer.Name); taken || err != nil {
-			return cmp.Or(err, cli.Usage(fmt.Errorf("a worker named %s already serves the queue %q; give this one another --name", offer.Name, where.Queue)))
-		}
 		lines := log.New(app.Stderr, "", log.LstdFlags)
 		st.sayf = func(format string, args ...any) { lines.Print(text.Plain(fmt.Sprintf(format, args...))) }
 		return (&service{station: st, server: server, open: ctx}).serve()

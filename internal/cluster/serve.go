@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	temporalworker "go.temporal.io/sdk/worker"
 
+	"github.com/hone/hone/internal/cli"
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/text"
 )
@@ -37,6 +40,9 @@ type service struct {
 
 // serve takes jobs until s.open ends. Those under way then go to other workers.
 func (s *service) serve() error {
+	if err := s.claimName(); err != nil {
+		return err
+	}
 	fatal := make(chan error, 1)
 	q := s.server.queue
 	// The order is that of starting: a worker is present only once it is ready.
@@ -71,6 +77,24 @@ func (s *service) serve() error {
 	}
 	s.sayf("Worker %s serves the queue %q at %s.", s.Name, q, s.server.address)
 	return s.attend(fatal)
+}
+
+// claimName fails if a live worker has this one's name. The two would pass for one machine.
+func (s *service) claimName() error {
+	if names, err := s.server.pollers(s.open); !slices.Contains(names, s.Name) {
+		return err
+	}
+	s.sayf("A worker named %s was here lately; giving it %s to answer.", s.Name, answerWithin)
+	d, err := openDesk(s.open, s.server.queue, rand.Text())
+	if err != nil {
+		return err
+	}
+	defer d.close()
+	alive, err := d.circulate(s.open, []string{s.Name}, greetActivity, greeting{Protocol: protocol})
+	if len(alive) > 0 {
+		return cli.Usage(fmt.Errorf("a worker named %s already serves the queue %q; give this one another --name", s.Name, d.queue))
+	}
+	return err
 }
 
 func (s *service) poller(taskQueue string, room int, fatal chan<- error) temporalworker.Worker {

@@ -136,20 +136,6 @@ func (d *desk) circulate(ctx context.Context, workers []string, activity string,
 	return members, nil
 }
 
-// answers reports whether a worker of that name is alive.
-func (s *server) answers(ctx context.Context, name string) (bool, error) {
-	if names, err := s.pollers(ctx); !slices.Contains(names, name) {
-		return false, err
-	}
-	d, err := openDesk(ctx, s.queue, rand.Text())
-	if err != nil {
-		return false, err
-	}
-	defer d.close()
-	members, err := d.circulate(ctx, []string{name}, greetActivity, greeting{Protocol: protocol})
-	return len(members) > 0, err
-}
-
 // staffed fails when none of members serves the role.
 func (s *server) staffed(members []member, r role) error {
 	if slices.ContainsFunc(members, func(m member) bool { return m.serves(r) }) {

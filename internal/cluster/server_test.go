@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
@@ -17,7 +19,7 @@ func TestTLSAndTheAPIKeyComeFromTemporalsSettings(t *testing.T) {
 		authorization.Store(r.Header.Get("Authorization"))
 		w.WriteHeader(http.StatusUnauthorized)
 	}))
-	gate.EnableHTTP2 = true
+	gate.EnableHTTP2, gate.TLS = true, &tls.Config{ClientAuth: tls.RequireAnyClientCert}
 	gate.StartTLS()
 	defer gate.Close()
 
@@ -33,9 +35,17 @@ func TestTLSAndTheAPIKeyComeFromTemporalsSettings(t *testing.T) {
 	}
 	t.Setenv("TEMPORAL_CONFIG_FILE", profile)
 	t.Setenv("TEMPORAL_ADDRESS", gate.Listener.Addr().String())
-	t.Setenv("TEMPORAL_TLS_SERVER_CA_CERT_DATA", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: gate.Certificate().Raw})))
+	key, err := x509.MarshalPKCS8PrivateKey(gate.TLS.Certificates[0].PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// One certificate serves both ends.
+	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: gate.Certificate().Raw}))
+	t.Setenv("TEMPORAL_TLS_SERVER_CA_CERT_DATA", certificate)
+	t.Setenv("TEMPORAL_TLS_CLIENT_CERT_DATA", certificate)
+	t.Setenv("TEMPORAL_TLS_CLIENT_KEY_DATA", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 
-	_, err := dial(t.Context(), "hone", "")
+	_, err = dial(t.Context(), "hone", "")
 	wantError(t, err, gate.Listener.Addr().String())
 	if got := authorization.Load(); got != "Bearer dummy" {
 		t.Errorf("the server got the authorization %q", got)
