@@ -80,8 +80,10 @@ func (l *Life) extend(more budget.Caps) {
 	}
 }
 
-// Requests returns the user's guidance, and whether they have asked for a stop.
-func (l *Life) Requests() (steering []string, stopping bool) { return l.Steering, l.Stopping != nil }
+// Requests returns the user's guidance, and whether a stop that they asked for is still to come.
+func (l *Life) Requests() (steering []string, stopping bool) {
+	return l.Steering, l.Stopping != nil && l.Ended == nil && l.paused == nil
+}
 
 // End is called by the machine when its last action finishes.
 func (l *Life) End(e *status.Ending) { l.Ended, l.EndedAt = e, l.Now }
