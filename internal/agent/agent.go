@@ -25,6 +25,7 @@ import (
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/secret"
+	"github.com/hone/hone/internal/text"
 )
 
 // Config selects an agent.
@@ -137,7 +138,7 @@ type Agent struct {
 
 // The first word of a command is looked up only if it can be nothing but a program.
 var (
-	plainWord  = lazily(`^\w[\w.+-]*$`)
+	plainWord  = text.LazyRegexp(`^\w[\w.+-]*$`)
 	shellWords = []string{"cd", "exec", "export", "set", "unset", "ulimit", "umask", "command", "source", "if"}
 )
 

@@ -200,7 +200,7 @@ const (
 )
 
 // Most agents are JavaScript, whose stack frames would crowd out the error.
-var stackFrame = lazily(`(?m)^ {4,}at .*\n`)
+var stackFrame = text.LazyRegexp(`(?m)^ {4,}at .*\n`)
 
 func (c *call) lastLines(output string) string {
 	output = stackFrame().ReplaceAllString(c.masker.Mask(output), "")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/text"
 )
 
 type failure struct {
@@ -29,16 +30,16 @@ func fatal(message, fix string) *failure {
 const modelFix = "Give --model a name that the agent knows, or leave it out to use the agent's default."
 
 var (
-	statusPattern = lazily(`(?i)(?:^(?:error: )?|\b(?:status|http|error code|api error):? |"code": ?)([45]\d\d)\b`)
+	statusPattern = text.LazyRegexp(`(?i)(?:^(?:error: )?|\b(?:status|http|error code|api error):? |"code": ?)([45]\d\d)\b`)
 
-	billingWords  = lazily(`(?i)insufficient[_ ](?:quota|credits?|funds|balance)|credit balance is too low|billing_error`)
-	usageWords    = lazily(`(?i)usage[_ ]limit|hit your [\w -]{0,20}limit|(?:hour|daily|weekly|monthly|session) limit|exhausted your|quota will reset|out of extra usage`)
-	rateWords     = lazily(`(?i)rate[_ -]?limit|too many requests|quota|resource(?: has been |_)exhausted`)
-	capacityWords = lazily(`(?i)overloaded|capacity|high demand`)
-	loginWords    = lazily(`(?i)(?:invalid|incorrect|missing|no)[_ ](?:x-)?api[_ -]?key|api key (?:is )?(?:not valid|invalid|missing|expired)|` +
+	billingWords  = text.LazyRegexp(`(?i)insufficient[_ ](?:quota|credits?|funds|balance)|credit balance is too low|billing_error`)
+	usageWords    = text.LazyRegexp(`(?i)usage[_ ]limit|hit your [\w -]{0,20}limit|(?:hour|daily|weekly|monthly|session) limit|exhausted your|quota will reset|out of extra usage`)
+	rateWords     = text.LazyRegexp(`(?i)rate[_ -]?limit|too many requests|quota|resource(?: has been |_)exhausted`)
+	capacityWords = text.LazyRegexp(`(?i)overloaded|capacity|high demand`)
+	loginWords    = text.LazyRegexp(`(?i)(?:invalid|incorrect|missing|no)[_ ](?:x-)?api[_ -]?key|api key (?:is )?(?:not valid|invalid|missing|expired)|` +
 		`unauthori[sz]ed|unauthenticated|authentication[_ ](?:failed|error|required)|not logged in|/login|(?:log|sign) in again|` +
 		`token (?:has )?(?:expired|been revoked)|missing environment variable|no (?:\w+ )?provider (?:is )?configured`)
-	modelWords = lazily(`(?i)model_?not_?found|(?:unknown|invalid|unsupported) model|not a valid model|` +
+	modelWords = text.LazyRegexp(`(?i)model_?not_?found|(?:unknown|invalid|unsupported) model|not a valid model|` +
 		`\bmodels?\b[^\n]{0,100}(?:does not exist|not found|is not supported)`)
 )
 

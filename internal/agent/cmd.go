@@ -17,6 +17,7 @@ import (
 
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/textfile"
 )
 
@@ -67,7 +68,7 @@ func bit(on bool) string {
 	return "0"
 }
 
-var usesArguments = lazily(`\$\{?[@*]`)
+var usesArguments = text.LazyRegexp(`\$\{?[@*]`)
 
 // shellWithArgs runs a command with args at its end, or where it says "$@".
 func shellWithArgs(command string, args []string) []string {

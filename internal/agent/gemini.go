@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/text"
 )
 
 var gemini = adapter{
@@ -115,7 +116,7 @@ func (r *geminiReader) endMessage() {
 	}
 }
 
-var geminiRetry = lazily(`^Attempt \d+ failed with status (\d{3})\. Retrying`)
+var geminiRetry = text.LazyRegexp(`^Attempt \d+ failed with status (\d{3})\. Retrying`)
 
 func (r *geminiReader) logLine(line []byte) {
 	if match := geminiRetry().FindSubmatch(line); match != nil {

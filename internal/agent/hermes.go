@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/text"
 )
 
 // Hermes runs as `hermes chat`, which keeps its checks on dangerous commands.
@@ -85,7 +86,7 @@ type hermesReader struct {
 	lastError string
 }
 
-var hermesSession = lazily(`^session_id: (\w[\w-]*)$`)
+var hermesSession = text.LazyRegexp(`^session_id: (\w[\w-]*)$`)
 
 func (r *hermesReader) logLine(line []byte) {
 	if message, ok := strings.CutPrefix(string(line), "Error: "); ok {

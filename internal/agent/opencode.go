@@ -12,6 +12,7 @@ import (
 
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/text"
 )
 
 const priceTable = "It has no cost for a model that is missing from its price table; give --prices for such a model."
@@ -125,7 +126,7 @@ func (r *openCodeReader) event(e gjson.Result) {
 	}
 }
 
-var openCodeLogError = lazily(`^timestamp=\S+ level=ERROR .*? (?:error\.error|error)=("(?:[^"\\]|\\.)*")`)
+var openCodeLogError = text.LazyRegexp(`^timestamp=\S+ level=ERROR .*? (?:error\.error|error)=("(?:[^"\\]|\\.)*")`)
 
 func (r *openCodeReader) logLine(line []byte) {
 	match := openCodeLogError().FindSubmatch(line)

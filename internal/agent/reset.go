@@ -4,13 +4,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hone/hone/internal/text"
 )
 
 var (
-	resetStamp = lazily(`(?:"resets_at": ?|limit reached\|)(\d{10})\b`)
-	resetDelay = lazily(`(?i)(?:again|retry|resets?) (?:in|after) ~?((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
-	delayPart  = lazily(`(?i)([\d.]+) ?(ms|milli|[dhms])`)
-	resetClock = lazily(`(?i)(?:again at|resets?(?: at| on)?) ` +
+	resetStamp = text.LazyRegexp(`(?:"resets_at": ?|limit reached\|)(\d{10})\b`)
+	resetDelay = text.LazyRegexp(`(?i)(?:again|retry|resets?) (?:in|after) ~?((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
+	delayPart  = text.LazyRegexp(`(?i)([\d.]+) ?(ms|milli|[dhms])`)
+	resetClock = text.LazyRegexp(`(?i)(?:again at|resets?(?: at| on)?) ` +
 		`(?:([a-z]{3})[a-z]* (\d{1,2})(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?` +
 		`(\d{1,2})(?::(\d\d))?[\s\x{202f}]?([ap])m(?: \(([^)]+)\))?`)
 )

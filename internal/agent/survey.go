@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,7 +85,7 @@ func surveyOverride(env environ) (Finding, bool) {
 	return f, true
 }
 
-var versionPattern = lazily(`\d+\.\d+\.\d+`)
+var versionPattern = text.LazyRegexp(`\d+\.\d+\.\d+`)
 
 func (f *Finding) probe(ctx context.Context, env environ) {
 	var out clip
@@ -118,9 +117,4 @@ func release(version string) []int {
 		numbers[i], _ = strconv.Atoi(part)
 	}
 	return numbers
-}
-
-// lazily compiles a pattern on first use, to keep hone's start-up short.
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -1,10 +1,10 @@
 package history
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/hone/hone/internal/text"
 )
 
 // separator stands between a table's cells.
@@ -22,7 +22,7 @@ var separators = []separator{tab, bar, ";", ",", aligned}
 // maxCellLines bounds the search for the end of a quoted cell.
 const maxCellLines = 50
 
-var gapPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s{2,}|\t`) })
+var gapPattern = text.LazyRegexp(`\s{2,}|\t`)
 
 // split returns the cells of the row that starts lines, without any empty ones
 // at its end, and the number of lines that it takes. width is the header's, or 0.

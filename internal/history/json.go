@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -51,7 +49,7 @@ const (
 )
 
 // nonFinite is what Python writes for a number that JSON cannot hold.
-var nonFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(":\s*)(?:NaN|-?Infinity)(\s*(?:[,}]|$))`) })
+var nonFinite = text.LazyRegexp(`(":\s*)(?:NaN|-?Infinity)(\s*(?:[,}]|$))`)
 
 // sniffJSON returns source's lines, with comments and code fences emptied, and
 // the kind of JSON that they start.

@@ -3,23 +3,19 @@ package history
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/text"
 )
 
 var (
-	amountPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[~≈$€£]?([-+]?(?:\d+(?:[.,' ]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?) ?([\pL%][\pL/]*)?(?: \(.*\))?$`)
-	})
+	amountPattern = text.LazyRegexp(`^[~≈$€£]?([-+]?(?:\d+(?:[.,' ]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?) ?([\pL%][\pL/]*)?(?: \(.*\))?$`)
 	// groupedPattern is a whole part in groups of three, whose separators have become "_".
-	groupedPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:_\d{2,3})*_\d{3}(?:\.\d*)?$`)
-	})
-	plainSigns = sync.OnceValue(func() *strings.Replacer {
+	groupedPattern = text.LazyRegexp(`^[-+]?[1-9]\d{0,2}(?:_\d{2,3})*_\d{3}(?:\.\d*)?$`)
+	plainSigns     = sync.OnceValue(func() *strings.Replacer {
 		return strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "’", "'")
 	})
 )

@@ -12,6 +12,7 @@ import (
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/worker"
 )
 
@@ -102,7 +103,7 @@ func (b *bench) pairs(ctx context.Context, a loop.Action, form *loop.Form, candi
 			return nil, err
 		}
 		if rounds = append(rounds, o.Round(a)); time.Since(said) > quietFor {
-			b.note("… " + count(len(rounds), "pair") + " taken")
+			b.note("… " + text.Count(len(rounds), "pair") + " taken")
 			said = time.Now()
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
 	"github.com/hone/hone/internal/workspace"
 )
@@ -173,7 +174,7 @@ func (l *Landing) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.notef("Landing %s of run %s on %s.", count(len(changes), "change"), l.named.ID, l.target)
+	l.notef("Landing %s of run %s on %s.", text.Count(len(changes), "change"), l.named.ID, l.target)
 	s, err := l.rebase(ctx, changes)
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ func (l *Landing) drafts(s series) []draft {
 		if i == len(changes)-1 && c.author == "" {
 			parts = append(parts, wrap(l.verdict(s)))
 		}
-		drafts = append(drafts, draft{workspace.Draft{Files: c.to, Message: l.site.Masker.Mask(paragraphs(parts...)), Author: c.author}, c.iterations()})
+		drafts = append(drafts, draft{workspace.Draft{Files: c.to, Message: l.site.Masker.Mask(text.Paragraphs(parts...)), Author: c.author}, c.iterations()})
 	}
 	return drafts
 }
@@ -124,7 +124,7 @@ func evidence(c judge.Comparison) string {
 	case e.Bounded:
 		return fmt.Sprintf("%s, %d pairs)", strings.TrimSuffix(e.String(), ")"), c.Pairs)
 	}
-	return fmt.Sprintf("%s (unconfirmed, %s)", c.Effect, count(c.Pairs, "pair"))
+	return fmt.Sprintf("%s (unconfirmed, %s)", c.Effect, text.Count(c.Pairs, "pair"))
 }
 
 func wrap(s string) string { return fill(s, "", "") }

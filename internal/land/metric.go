@@ -110,7 +110,7 @@ func (r *metricRun) gate(ctx context.Context, s series) error {
 	if err := r.guardResult(ctx, base, tip); err != nil {
 		return err
 	}
-	r.notef("Measuring the result against %s: %s of samples, about %s.", r.target.name, count(pairs, "pair"), contract.Duration(r.cost(pairs)))
+	r.notef("Measuring the result against %s: %s of samples, about %s.", r.target.name, text.Count(pairs, "pair"), contract.Duration(r.cost(pairs)))
 	rounds, err := r.sample(ctx, tip, base, func(rounds []judge.Round) bool { return len(rounds) < pairs })
 	if err != nil {
 		return r.explain(err)

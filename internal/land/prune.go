@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
 )
 
 // pruner tries to do without each change in turn. Every removal is compared with
@@ -72,7 +73,7 @@ func (p *pruner) announce(queue []strand) {
 		}
 	}
 	p.notef("Pruning %s takes at most %d runs of verify, about %s, besides builds and checks; the budget is %s.\nA change goes only if the result without it is shown to be %s.",
-		count(len(queue), "change"), 2*p.pairs*comparisons, contract.Duration(p.cost(p.pairs*comparisons)), contract.Duration(p.PruneBudget), p.bar())
+		text.Count(len(queue), "change"), 2*p.pairs*comparisons, contract.Duration(p.cost(p.pairs*comparisons)), contract.Duration(p.PruneBudget), p.bar())
 }
 
 func (p *pruner) bar() string {

@@ -86,7 +86,7 @@ func (l *Landing) description() string {
 	if l.named != l.run {
 		// The rows are the last task's alone, and the request lists the commits itself.
 		rows = nil
-		s.Reason, s.Outcome = count(len(r.Commits), "commit")+" from hone refine", "it ended with "+strings.ReplaceAll(s.Reason, "_", " ")
+		s.Reason, s.Outcome = text.Count(len(r.Commits), "commit")+" from hone refine", "it ended with "+strings.ReplaceAll(s.Reason, "_", " ")
 	}
 	if r.Gain != nil {
 		s.Headline, s.Baseline, s.Best = r.Gain, &r.Gain.Start, &r.Gain.Final

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
 )
 
 // Status is how a landing ended.
@@ -105,18 +106,7 @@ func fail(reason Reason, line string, more ...string) *failure { return &failure
 
 func asFailure(err error) (*failure, bool) { return errors.AsType[*failure](err) }
 
-func (f *failure) Error() string { return paragraphs(append([]string{f.line}, f.more...)...) }
-
-func paragraphs(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(p string) bool { return p == "" }), "\n\n")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func (f *failure) Error() string { return text.Paragraphs(append([]string{f.line}, f.more...)...) }
 
 // list joins items as a sentence would, and cuts a long list short.
 func list(items []string) string {

@@ -85,6 +85,6 @@ func (r *taskRun) gate(ctx context.Context, s series) error {
 			return fail(CheckFailed, fmt.Sprintf("on %s, %s", r.target, fault.Detail), fault.Output, r.hint)
 		}
 	}
-	r.result.Passed = []string{count(len(spec.Checks), "check")}
+	r.result.Passed = []string{text.Count(len(spec.Checks), "check")}
 	return nil
 }

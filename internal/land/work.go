@@ -3,10 +3,8 @@ package land
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/refine"
@@ -116,7 +114,7 @@ func (l *Landing) gather(ctx context.Context) ([]change, error) {
 	return append(changes, own...), err
 }
 
-var trailer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Hone-(Run|Plan-Origin): (\S+)$`) })
+var trailer = text.LazyRegexp(`(?m)^Hone-(Run|Plan-Origin): (\S+)$`)
 
 // madeBy returns the run that made a commit, "plan" for a draft, or "" for a person's.
 func madeBy(c workspace.Logged) string {
@@ -158,7 +156,7 @@ func (l *Landing) groundwork(ctx context.Context, start string) ([]change, error
 		left = append(left, "uncommitted work")
 	}
 	if older > 0 {
-		left = append(left, count(older, "commit")+" that "+l.target.name+" lacks")
+		left = append(left, text.Count(older, "commit")+" that "+l.target.name+" lacks")
 	}
 	if len(left) > 0 {
 		l.hint = fmt.Sprintf("The run began on %s, which hone does not land for you. If the changes rest on that, get it into %s first, or choose another target with --onto.",

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/hone/hone/internal/text"
 )
@@ -61,7 +60,7 @@ func Relevant(files []string, topic, current string, limit int) string {
 }
 
 func keywords(topic string) []string {
-	words := strings.FieldsFunc(strings.ToLower(topic), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := text.Words(topic)
 	words = slices.DeleteFunc(words, func(w string) bool { return len(w) < 4 })
 	slices.Sort(words)
 	return slices.Compact(words)

@@ -3,11 +3,9 @@ package lessons
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hone/hone/internal/text"
@@ -17,11 +15,9 @@ import (
 const idLabel = "- **Context:** hone="
 
 var (
-	numberedHeading = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^### L-(\d{1,9}):`) })
+	numberedHeading = text.LazyRegexp(`(?m)^### L-(\d{1,9}):`)
 	// knownHeading matches the entries of each tool, and the titles that people give such files.
-	knownHeading = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)^(?:### L-\d+:|### Pattern:|## (?:positive|strategic|summary) [—–-]|##+ Lesson \d|# .*\b(?:lessons|autoresearch memory)\b[^\t\n]*\n\s*(?:\n|$))`)
-	})
+	knownHeading = text.LazyRegexp(`(?im)^(?:### L-\d+:|### Pattern:|## (?:positive|strategic|summary) [—–-]|##+ Lesson \d|# .*\b(?:lessons|autoresearch memory)\b[^\t\n]*\n\s*(?:\n|$))`)
 )
 
 // Recognise reports whether a file with this name and text holds lessons.

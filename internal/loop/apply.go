@@ -8,6 +8,7 @@ import (
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
 )
 
 // Apply folds one event into the run.
@@ -139,7 +140,7 @@ func (m *Machine) applyCall(a *Attempt, action Action, o Outcome) {
 		a.failure = o.Failure
 		if !a.retries.Fail(*o.Failure, m.Now, m.Contract.Backoff) {
 			m.halted = &status.Ending{Status: status.Blocker, Reason: "the agent failed: " + o.Failure.Message,
-				Detail: paragraphs(o.Failure.Output, o.Failure.Fix, "Once it works, run `hone resume`.")}
+				Detail: text.Paragraphs(o.Failure.Output, o.Failure.Fix, "Once it works, run `hone resume`.")}
 		}
 		return
 	}
@@ -238,7 +239,7 @@ func (m *Machine) incumbentFailed(a *Attempt, f Fault) {
 	a.Fault, a.evidence = nil, evidence{}
 	a.revision++
 	m.halted = &status.Ending{Status: status.Blocker, Reason: "the incumbent stopped working: " + f.Detail,
-		Detail: paragraphs(f.Output, "This commit worked earlier in the run, so something around it has changed. Fix that, then run `hone resume`.")}
+		Detail: text.Paragraphs(f.Output, "This commit worked earlier in the run, so something around it has changed. Fix that, then run `hone resume`.")}
 }
 
 func (m *Machine) applyRow(a *Attempt, row status.Row) {
@@ -269,11 +270,4 @@ func (m *Machine) applyRow(a *Attempt, row status.Row) {
 	if !m.Stepping || a.Tuned {
 		m.close(a)
 	}
-}
-
-func paragraphs(parts ...string) string {
-	for i := range parts {
-		parts[i] = strings.TrimSpace(parts[i])
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n")
 }

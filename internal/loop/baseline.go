@@ -6,6 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
 )
 
 // Baseline is what was learnt about the starting commit.
@@ -150,6 +151,6 @@ func baselineBlocker(kind Kind, f Fault) *status.Ending {
 	return &status.Ending{
 		Status: status.Blocker,
 		Reason: fmt.Sprintf("on the baseline, %s", f.Detail),
-		Detail: paragraphs(f.Output, advice, "Then start a new run. `hone resume` would try the same commit and settings again."),
+		Detail: text.Paragraphs(f.Output, advice, "Then start a new run. `hone resume` would try the same commit and settings again."),
 	}
 }

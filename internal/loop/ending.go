@@ -6,6 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
 )
 
 // ending returns why no further iteration may start, or nil. Where several
@@ -21,7 +22,7 @@ func (m *Machine) ending() *status.Ending {
 		return m.halted
 	case m.silence.tooLong():
 		e := end(status.Blocker, "the agent printed nothing and changed nothing, %d times in a row", m.silence.calls)
-		e.Detail = paragraphs(m.silence.stderr, "Check that it reads its prompt from standard input and may edit files, then run `hone resume`.")
+		e.Detail = text.Paragraphs(m.silence.stderr, "Check that it reads its prompt from standard input and may edit files, then run `hone resume`.")
 		return e
 	case m.Cap == 0 && m.silence.idle >= idleCallsUncapped:
 		e := end(status.Blocker, "the agent changed nothing, %d times in a row", m.silence.idle)

@@ -1,12 +1,12 @@
 package metric
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/hone/hone/internal/text"
 )
 
 const (
@@ -44,9 +44,7 @@ func documentSize(text string) int {
 }
 
 // Python writes NaN and Infinity into JSON unquoted.
-var bareNonNumber = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([:,\[]\s*)(?:NaN|-?Infinity)\b`)
-})
+var bareNonNumber = text.LazyRegexp(`([:,\[]\s*)(?:NaN|-?Infinity)\b`)
 
 // readJSON emits every number in doc and reports whether doc is JSON.
 func readJSON(doc string, emit func(*fact)) bool {

@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -119,8 +118,4 @@ func (p *Planner) prompt(last *flaw) (string, error) {
 	var prompt strings.Builder
 	err = t.Execute(&prompt, data)
 	return prompt.String(), err
-}
-
-func paragraphs(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }

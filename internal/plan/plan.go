@@ -24,6 +24,7 @@ import (
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/workspace"
 )
 
@@ -156,7 +157,7 @@ func (p *Planner) converge(ctx context.Context) error {
 		if !errors.As(err, &last) {
 			return err
 		}
-		account := p.site.Masker.Mask(paragraphs(last.what, last.output))
+		account := p.site.Masker.Mask(text.Paragraphs(last.what, last.output))
 		if p.result.Drafts >= p.request.Drafts {
 			return fmt.Errorf("no draft worked within --drafts %d. The last: %s", p.request.Drafts, account)
 		}
@@ -177,7 +178,7 @@ func (p *Planner) next(ctx context.Context, stored bool, last *flaw) (*Draft, er
 	if err != nil {
 		var f *flaw
 		if errors.As(err, &f) && remarks != "" {
-			f.output = paragraphs(f.output, "The agent's last message:\n"+remarks)
+			f.output = text.Paragraphs(f.output, "The agent's last message:\n"+remarks)
 		}
 		return nil, err
 	}

@@ -41,7 +41,7 @@ type headline struct {
 func Claim(s status.Summary) (claim, class string) {
 	h := headlineOf(s)
 	if h.Claim = text.Line(h.Claim, 60); len(s.Warnings) > 0 {
-		h.Claim += " · " + count(len(s.Warnings), "warning")
+		h.Claim += " · " + text.Count(len(s.Warnings), "warning")
 	}
 	return h.Claim, string(h.Tone)
 }
@@ -101,7 +101,7 @@ func measured(s status.Summary, fresh status.Headline) headline {
 	e := fresh.Effect
 	h := headline{
 		Values: change(s, fresh.Start, fresh.Final), Tone: good,
-		Basis: fmt.Sprintf("Measured afresh, on %s of samples not used in any decision.", count(fresh.Pairs, "pair")),
+		Basis: fmt.Sprintf("Measured afresh, on %s of samples not used in any decision.", text.Count(fresh.Pairs, "pair")),
 	}
 	h.Claim, h.Interval, _ = strings.Cut(strings.TrimSuffix(e.String(), ")"), " (")
 	switch {
@@ -171,11 +171,4 @@ func sentence(s string) string {
 		return s
 	}
 	return strings.ToUpper(s[:1]) + s[1:]
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

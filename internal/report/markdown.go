@@ -39,7 +39,7 @@ func markdown(s status.Summary, rows []status.Row, counted string) string {
 		fmt.Fprintf(&b, "\n> [!WARNING]\n> %s\n", inline(warning, 500))
 	}
 	if more := len(s.Warnings) - maxWarnings; more > 0 {
-		fmt.Fprintf(&b, "\n`hone status` shows %s.\n", count(more, "more warning"))
+		fmt.Fprintf(&b, "\n`hone status` shows %s.\n", text.Count(more, "more warning"))
 	}
 	keptTable(&b, s, rows)
 	if tallies := tally(rows); len(tallies) > 0 {
@@ -55,7 +55,7 @@ func markdown(s status.Summary, rows []status.Row, counted string) string {
 	} else if s.Status == status.Blocker && hasMetric(s) {
 		ending += ": " + s.Reason
 	}
-	about := []string{"hone run " + inline(s.RunID, 100), count(s.Iterations, counted), inline(ending, 300), narrate.Spend(s)}
+	about := []string{"hone run " + inline(s.RunID, 100), text.Count(s.Iterations, counted), inline(ending, 300), narrate.Spend(s)}
 	fmt.Fprintf(&b, "\n<sub>%s</sub>\n", strings.TrimSuffix(strings.Join(about, " · "), " · "))
 	return b.String()
 }

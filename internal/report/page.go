@@ -34,7 +34,7 @@ const maxDiffLines = 40_000
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"value": narrate.Value, "line": text.Line, "moment": moment, "sentence": sentence, "count": count, "quoted": quoted,
+		"value": narrate.Value, "line": text.Line, "moment": moment, "sentence": sentence, "count": text.Count, "quoted": quoted,
 		"odd":   func(i int) bool { return i%2 == 1 },
 		"words": func(v any) string { return words(fmt.Sprint(v)) },
 	}).ParseFS(templateFiles, "assets/*.html"))

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/hone/hone/internal/text"
 )
 
 // A marker is one family of suppressions. Its pattern is compiled only once a
@@ -19,7 +20,7 @@ type marker struct {
 }
 
 func newMarker(hints, pattern string) marker {
-	return marker{strings.Fields(hints), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return marker{strings.Fields(hints), text.LazyRegexp(pattern)}
 }
 
 var markers = []marker{

@@ -2,10 +2,10 @@ package tune
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/hone/hone/internal/text"
 )
 
 // numberSyntax matches an unsigned literal: a power, an integer with a base, or a decimal.
@@ -14,8 +14,8 @@ const numberSyntax = `(?:(?:2|10) ?\*\* ?-?\d+|1 ?<< ?\d+` +
 	`|(?:\d+(?:[_']\d+)*(?:\.\d+(?:_\d+)*)?|\.\d+)(?:[eE][-+]?\d+)?)`
 
 var (
-	leadingNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + numberSyntax) })
-	powerForm     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^((2|10) ?\*\* ?|1 ?<< ?)(-?\d+)$`) })
+	leadingNumber = text.LazyRegexp(`^` + numberSyntax)
+	powerForm     = text.LazyRegexp(`^((2|10) ?\*\* ?|1 ?<< ?)(-?\d+)$`)
 )
 
 // parseNumber reads a literal in any of the forms of numberSyntax, with an optional sign.

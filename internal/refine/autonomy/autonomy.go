@@ -6,14 +6,13 @@ package autonomy
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/hone/hone/internal/refine/lens"
+	"github.com/hone/hone/internal/text"
 )
 
 // Limits are what the operator allows without being asked.
@@ -37,26 +36,20 @@ func (f Finding) String() string { return f.Check + ": " + f.Detail }
 // gap is a few words within a sentence.
 const gap = ` (?:[^\s.;]+ ){0,3}`
 
-var destructive = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`\bforce[- ]?push`, `\bpush` + gap + `(?:--force|-f\b|--mirror|--delete)`, `\breset --hard`, `\bfilter-(?:branch|repo)\b`,
-		`\brewrit\w+ (?:the )?(?:git|commit) history`,
-		`\b(?:repo|repository|release) (?:archive|delete)\b`, `\b(?:archiv|delet)(?:e|ing) (?:(?:the|this|all|every|old) )*(?:repo|repositor(?:y|ies)|releases?)\b`,
-		`\b(?:delet|remov)(?:e|ing) (?:all|every)` + gap + `(?:branch|branches|tags)\b`,
-		`\b(?:delet|remov)(?:e|ing) (?:the )?(?:main|master|default) branch\b`, `\bgit clean -\w*f`,
-		`\b(?:mass|bulk)[- ](?:re)?label`, `\b(?:re)?label (?:all|every)` + gap + `issues?\b`,
-		`\bprod(?:uction)? (?:database|db)\b`, `\b(?:drop|wipe|truncate)` + gap + `(?:database|table|schema)s?\b`,
-		`\brm (?:-\S+ )+["']?(?:/|~|\$home|\*|\.git\b|\.\.|\./?(?: |$))`,
-	}, "|"))
-})
+var destructive = text.LazyRegexp(strings.Join([]string{
+	`\bforce[- ]?push`, `\bpush` + gap + `(?:--force|-f\b|--mirror|--delete)`, `\breset --hard`, `\bfilter-(?:branch|repo)\b`,
+	`\brewrit\w+ (?:the )?(?:git|commit) history`,
+	`\b(?:repo|repository|release) (?:archive|delete)\b`, `\b(?:archiv|delet)(?:e|ing) (?:(?:the|this|all|every|old) )*(?:repo|repositor(?:y|ies)|releases?)\b`,
+	`\b(?:delet|remov)(?:e|ing) (?:all|every)` + gap + `(?:branch|branches|tags)\b`,
+	`\b(?:delet|remov)(?:e|ing) (?:the )?(?:main|master|default) branch\b`, `\bgit clean -\w*f`,
+	`\b(?:mass|bulk)[- ](?:re)?label`, `\b(?:re)?label (?:all|every)` + gap + `issues?\b`,
+	`\bprod(?:uction)? (?:database|db)\b`, `\b(?:drop|wipe|truncate)` + gap + `(?:database|table|schema)s?\b`,
+	`\brm (?:-\S+ )+["']?(?:/|~|\$home|\*|\.git\b|\.\.|\./?(?: |$))`,
+}, "|"))
 
 var (
-	negated = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:\bnever|\b(?:do|does|must|shall) not|\bdon['’]t|\bno|\bwithout) (?:(?:ever|use|run|touch|git|a|the) )*$`)
-	})
-	elsewhere = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|[\s"'(=` + "`" + `])((?:~|\$HOME|\.\.|/(?:etc|root|home|Users|usr/local|var|opt|srv))/[\w./-]*\w)`)
-	})
+	negated   = text.LazyRegexp(`(?:\bnever|\b(?:do|does|must|shall) not|\bdon['’]t|\bno|\bwithout) (?:(?:ever|use|run|touch|git|a|the) )*$`)
+	elsewhere = text.LazyRegexp(`(?:^|[\s"'(=` + "`" + `])((?:~|\$HOME|\.\.|/(?:etc|root|home|Users|usr/local|var|opt|srv))/[\w./-]*\w)`)
 )
 
 // Intent returns what in a prompt is destructive or out of scope.

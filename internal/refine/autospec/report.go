@@ -1,18 +1,17 @@
 package autospec
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/hone/hone/internal/refine/outline"
+	"github.com/hone/hone/internal/text"
 )
 
 // Report is where autospec leaves the report of a run, from the repository's root.
 const Report = ".autospec/run-summary.md"
 
-var pullRequest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\[*]*(?:PR )?#(\d{1,9})\b`) })
+var pullRequest = text.LazyRegexp(`^[\[*]*(?:PR )?#(\d{1,9})\b`)
 
 // PullRequests returns the numbers that a report lists as merged.
 func PullRequests(report string) []int {

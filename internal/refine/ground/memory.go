@@ -7,8 +7,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/hone/hone/internal/text"
 )
 
 // commonWords would match every note.
@@ -43,7 +44,7 @@ func (g *Ground) memories() {
 // keywords returns the words of four letters or more, without a plural s.
 func keywords(s string) map[string]bool {
 	words := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for _, word := range text.Words(s) {
 		if utf8.RuneCountInString(word) >= 4 && !slices.Contains(commonWords, word) {
 			words[strings.TrimSuffix(word, "s")] = true
 		}

@@ -5,18 +5,19 @@ import (
 	"unicode"
 
 	"github.com/hone/hone/internal/refine/outline"
+	"github.com/hone/hone/internal/text"
 )
 
 var (
-	finished = lazily(`(?i)^(?:there (?:is|are) )?` +
+	finished = text.LazyRegexp(`(?i)^(?:there (?:is|are) )?` +
 		`(?:none|nothing|n/a|converged|(?:all )?done|no(?: further| more| remaining| open)? (?:work|next steps|steps|actions?|blockers|changes))` +
 		`(?: (?:is|are|left|remains?|remaining|outstanding|needed|required|identified|known|further|more|else|to do|at this time|for now))*` +
 		`(?:$|\s*[.,;:!()—–]|\s+-)`)
 	// A confirmation is a statement: "Complete the parser" and "Get it merged" are work.
-	confirmation = lazily(`(?i)^(?:(?:converged|completed?|done|finished)$|(?:nothing|no further)\b|(?:all|every\w*|the|this|it|work|tasks?|tests?)\b.*` +
+	confirmation = text.LazyRegexp(`(?i)^(?:(?:converged|completed?|done|finished)$|(?:nothing|no further)\b|(?:all|every\w*|the|this|it|work|tasks?|tests?)\b.*` +
 		`\b(?:converged|completed?|done|finished|merged|met|resolved|pass(?:es|ed|ing)?)\b)`)
-	takenBack   = lazily(`(?i)n['’]t\b|\b(?:but|except|however|though|although|apart from|other than|still|should|must|needs?|todo|not|yet|to be|once|until)\b`)
-	sentenceEnd = lazily(`[.;!]\s+`)
+	takenBack   = text.LazyRegexp(`(?i)n['’]t\b|\b(?:but|except|however|though|although|apart from|other than|still|should|must|needs?|todo|not|yet|to be|once|until)\b`)
+	sentenceEnd = text.LazyRegexp(`[.;!]\s+`)
 )
 
 // saysFinished reports whether a line says, and says only, that nothing is left.

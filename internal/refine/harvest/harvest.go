@@ -6,10 +6,8 @@
 package harvest
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hone/hone/internal/refine/outline"
 	"github.com/hone/hone/internal/text"
@@ -80,11 +78,7 @@ func prose(l outline.Line) string {
 	return content
 }
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-var stopMarker = lazily(`^[*_]*STOP[*_]*:[*_]*[\s\p{Zs}]+(\S.*)`)
+var stopMarker = text.LazyRegexp(`^[*_]*STOP[*_]*:[*_]*[\s\p{Zs}]+(\S.*)`)
 
 // marker passes over quoted output, in which any line may stand.
 func marker(lines outline.Lines) (Verdict, string) {
@@ -100,7 +94,7 @@ func marker(lines outline.Lines) (Verdict, string) {
 	return "", ""
 }
 
-var stepsTitle = lazily(`^(?:(?:suggested|recommended|proposed) )?(?:next steps|what to do next|remaining work)\b`)
+var stepsTitle = text.LazyRegexp(`^(?:(?:suggested|recommended|proposed) )?(?:next steps|what to do next|remaining work)\b`)
 
 func sections(lines outline.Lines) (Verdict, string) {
 	var work []string
@@ -211,8 +205,8 @@ func paragraph(first string, following outline.Lines) string {
 }
 
 var (
-	saysStop = lazily(`(?i)\bstop(?:ped|ping)?\b`)
-	notAStop = lazily(`(?i)(?:\bno|\bnot|\bnever|n['’]t)(?: (?:need|reason|yet|to|a|for|been))* stop\w*|\bstop\w* (?:conditions?|criteri\w+|rule|when|if|once)\b`)
+	saysStop = text.LazyRegexp(`(?i)\bstop(?:ped|ping)?\b`)
+	notAStop = text.LazyRegexp(`(?i)(?:\bno|\bnot|\bnever|n['’]t)(?: (?:need|reason|yet|to|a|for|been))* stop\w*|\bstop\w* (?:conditions?|criteri\w+|rule|when|if|once)\b`)
 )
 
 func stopSections(lines outline.Lines) (Verdict, string) {

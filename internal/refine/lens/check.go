@@ -64,9 +64,9 @@ func missingPaths(prompt string, exists func(string) bool) (problems []string) {
 }
 
 var (
-	checkbox = lazily(`^\[[ xX]\]\s+\S`)
-	hedge    = lazily(`(?i)\b(?:should probably|could try|probably|might|maybe|perhaps|possibly|ideally|hopefully|if possible|as needed|as appropriate)\b`)
-	quoted   = lazily("`[^`]*`|\"[^\"]*\"|“[^”]*”")
+	checkbox = text.LazyRegexp(`^\[[ xX]\]\s+\S`)
+	hedge    = text.LazyRegexp(`(?i)\b(?:should probably|could try|probably|might|maybe|perhaps|possibly|ideally|hopefully|if possible|as needed|as appropriate)\b`)
+	quoted   = text.LazyRegexp("`[^`]*`|\"[^\"]*\"|“[^”]*”")
 )
 
 func unclear(prompt string) (problems []string) {

@@ -2,10 +2,8 @@ package lens
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -15,10 +13,6 @@ import (
 
 // MaxBytes bounds a prompt. It leaves room in one argument of a Linux command.
 const MaxBytes = 100 << 10
-
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // Clean returns a prompt as hone stores and compares it.
 func Clean(prompt string) string { return strings.TrimSpace(text.Plain(prompt)) }
@@ -66,7 +60,7 @@ type Child struct {
 	Title, Body string
 }
 
-var childTitle = lazily(`(?i)^[*_]*child\s+\d+\b[\s*_:.—–-]*(.*?)[*_]*$`)
+var childTitle = text.LazyRegexp(`(?i)^[*_]*child\s+\d+\b[\s*_:.—–-]*(.*?)[*_]*$`)
 
 // Split cuts a prompt at its "Child N: title" headings. What precedes the first
 // is the parent. A prompt without them is all parent.

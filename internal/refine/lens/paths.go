@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/refine/outline"
+	"github.com/hone/hone/internal/text"
 )
 
 // Citation is a path that a prompt names.
@@ -20,12 +21,12 @@ var extensions = strings.Fields(`go mod py pyi ipynb js jsx mjs cjs ts tsx vue s
 	hs ml lua pl sh bash bats sql proto tf html css scss md rst txt json jsonl yaml yml toml ini cfg xml csv tsv tmpl gradle`)
 
 var (
-	pathWord   = lazily(`[\pL\pN_.~$@+*{}<>/:#-]+`)
-	lineSuffix = lazily(`(?::\d+(?:[-:]\d+)*|#L\d+(?:-L?\d+)?|::.*)$`)
-	newAfter   = lazily("(?i)^[`*\\s]*[(\\[—–:-]+\\s*(?:new|create|to create|to be created)\\b")
-	newBefore  = lazily("(?i)\\b(?:new(?: \\w+)?|create(?: an?| the)?(?: \\w+)?):?[`*\\s]+$")
+	pathWord   = text.LazyRegexp(`[\pL\pN_.~$@+*{}<>/:#-]+`)
+	lineSuffix = text.LazyRegexp(`(?::\d+(?:[-:]\d+)*|#L\d+(?:-L?\d+)?|::.*)$`)
+	newAfter   = text.LazyRegexp("(?i)^[`*\\s]*[(\\[—–:-]+\\s*(?:new|create|to create|to be created)\\b")
+	newBefore  = text.LazyRegexp("(?i)\\b(?:new(?: \\w+)?|create(?: an?| the)?(?: \\w+)?):?[`*\\s]+$")
 	// These are products and hosts, whatever they look like.
-	notAPath = lazily(`^(?:(?i:node|next|nuxt|vue|react|express|three|chart|d3)\.js$|(?:[\w-]+\.)+(?:com|org|net|io|dev|in)/)`)
+	notAPath = text.LazyRegexp(`^(?:(?i:node|next|nuxt|vue|react|express|three|chart|d3)\.js$|(?:[\w-]+\.)+(?:com|org|net|io|dev|in)/)`)
 )
 
 // Citations returns the paths in a prompt's prose, each once. A path is a word

@@ -2,11 +2,9 @@ package result
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v4"
 
@@ -23,17 +21,13 @@ const (
 )
 
 var (
-	keyLine    = lazily(`^[*"']*([A-Za-z][\w -]{0,40}?)[*"']*\s*:\**(.*)$`)
-	comment    = lazily(`(^|\s)#.*$`)
-	percentage = lazily(`^(\d{1,3}(?:\.\d+)?) ?(%|percent|/ ?100)?$`)
-	nothing    = lazily(`(?i)^[*_(]*(none|null|nothing|n/a|no( (further|more|next|remaining|additional|other|known))? (steps?|work|actions?|errors|warnings|issues))` +
+	keyLine    = text.LazyRegexp(`^[*"']*([A-Za-z][\w -]{0,40}?)[*"']*\s*:\**(.*)$`)
+	comment    = text.LazyRegexp(`(^|\s)#.*$`)
+	percentage = text.LazyRegexp(`^(\d{1,3}(?:\.\d+)?) ?(%|percent|/ ?100)?$`)
+	nothing    = text.LazyRegexp(`(?i)^[*_(]*(none|null|nothing|n/a|no( (further|more|next|remaining|additional|other|known))? (steps?|work|actions?|errors|warnings|issues))` +
 		`( (is|are|left|needed|required|remains?|remaining|further|else|to do|found|encountered))*` +
 		`[*_).!]*( ?[-—–.;:,] ?| )?((the|this) (task|work) is (complete|done|finished)\.?)?$`)
 )
-
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // entry is one key of the front matter. Each is read alone, so that an unquoted
 // colon in one, which is not valid YAML, spoils no other.

@@ -8,6 +8,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	mdtext "github.com/yuin/goldmark/text"
+
+	"github.com/hone/hone/internal/text"
 )
 
 // CodeBlock is the required section that any fenced code block satisfies.
@@ -79,13 +81,13 @@ func (o Outline) Items(section string) []string {
 // words. Case, numbering and decoration do not count.
 func (o Outline) heading(section string) *ast.Heading {
 	title := strings.TrimLeft(section, "#")
-	level, want := len(section)-len(title), words(title)
+	level, want := len(section)-len(title), text.Words(title)
 	for node := o.root.FirstChild(); node != nil; node = node.NextSibling() {
 		heading, ok := node.(*ast.Heading)
 		if !ok || heading.Level < level {
 			continue
 		}
-		for got := words(o.text(heading)); len(got) >= len(want); got = got[1:] {
+		for got := text.Words(o.text(heading)); len(got) >= len(want); got = got[1:] {
 			if slices.Equal(got[:len(want)], want) {
 				return heading
 			}
@@ -95,10 +97,6 @@ func (o Outline) heading(section string) *ast.Heading {
 		}
 	}
 	return nil
-}
-
-func words(s string) []string {
-	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 func (o Outline) text(node ast.Node) string {
