@@ -175,7 +175,7 @@ func TestYardstick(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}
-	if got := Named("sh eval/run.sh && make", files); !slices.Equal(got, []string{"eval/run.sh"}) {
-		t.Errorf("Named: got %q", got)
+	if got := Yardstick([]string{"sh eval/run.sh && make"}, files, nil); !slices.Equal(got, []string{"eval/run.sh"}) {
+		t.Errorf("with no file followed: got %q", got)
 	}
 }

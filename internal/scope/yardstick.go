@@ -22,11 +22,6 @@ const unknown = "\x00"
 
 var shells = []string{"sh", "bash", "dash", "zsh", "ksh"}
 
-// Named returns the tracked files that a shell command names, sorted.
-func Named(command string, files []string) []string {
-	return Yardstick([]string{command}, files, nil)
-}
-
 // Yardstick returns, sorted, the tracked files that the commands name, those
 // that the named shell scripts name in turn, and the package.json or Makefile
 // behind a call of npm or make. It reads text and runs nothing, so it misses
