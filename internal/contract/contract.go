@@ -24,6 +24,12 @@ const (
 	ResearchAuto       = "auto"
 )
 
+// The ways to run the two sides of a pair. The empty text means Turns.
+const (
+	Turns    = "turns"
+	Together = "together"
+)
+
 // Tuner is the agent name of the built-in proposer.
 const Tuner = "tune"
 
@@ -99,6 +105,9 @@ type Measuring struct {
 	MinGain     string        `json:"min_gain,omitempty"`
 	TieBreak    string        `json:"tie_break,omitempty"`
 	Constraints []string      `json:"constraints,omitempty"`
+	Pairing     string        `json:"pairing,omitempty"`
+	// Overlap lets held attempts be measured while an agent is at work.
+	Overlap bool `json:"overlap,omitempty"`
 }
 
 // Workspace is how each tree is prepared.

@@ -43,6 +43,7 @@ func (c Contract) Validate() error {
 		{c.Direction != Lower && c.Direction != Higher, fmt.Sprintf("--direction is lower or higher, not %q", c.Direction)},
 		{!slices.Contains([]string{ResearchOff, ResearchOnApproval, ResearchAuto}, c.Research), fmt.Sprintf("--research is off, on-approval or auto, not %q", c.Research)},
 		{!slices.Contains([]string{"", "new", "all"}, c.Scope.Tests), fmt.Sprintf("--allow-tests is new or all, not %q", c.Scope.Tests)},
+		{!slices.Contains([]string{"", Turns, Together}, c.Measuring.Pairing), fmt.Sprintf("--pairing is turns or together, not %q", c.Measuring.Pairing)},
 		{c.Iterations < 1 && c.Caps.Duration <= 0, "every run is bounded: give --iterations 1 or more, or a --duration"},
 		{c.Parallel < 1 || c.Parallel > MaxParallel, fmt.Sprintf("--parallel is 1 to %d, not %d", MaxParallel, c.Parallel)},
 		{c.VerifyTimeout <= 0 || c.AgentTimeout <= 0, "every command has a deadline: --verify-timeout and --agent-timeout must be above zero"},

@@ -56,8 +56,15 @@ type Finished[O any] struct {
 type Record interface {
 	// Summary takes constant time. The engine fills in the run's id and kind.
 	Summary() status.Summary
-	// Rows only ever grows, and takes constant time.
+	// Rows never shrinks, and takes constant time.
 	Rows() []status.Row
+}
+
+// Reviser is a Record whose rows can change after they were added.
+type Reviser interface {
+	// Revised lists the index in Rows of each row that changed, once for every
+	// change, oldest first. It only ever grows, and takes constant time.
+	Revised() []int
 }
 
 // Machine is a run's rules and state. It does no I/O and reads no clock.

@@ -69,6 +69,7 @@ type Sample struct {
 	Value   float64            `json:"value"`
 	Tick    float64            `json:"tick,omitempty"`    // the resolution of Value
 	Seconds float64            `json:"seconds,omitempty"` // how long verify took
+	CPU     float64            `json:"cpu,omitempty"`     // the processor's seconds, over all its threads
 	Others  map[string]float64 `json:"others,omitempty"`
 }
 

@@ -92,6 +92,11 @@ type Action struct {
 	Trial string `json:"trial,omitempty"`
 	// Takes run back to back, in this order, on one machine.
 	Takes []Take `json:"takes,omitempty"`
+	// Together runs the two takes of a Sample at once instead, on one core.
+	Together bool `json:"together,omitempty"`
+	// Padding is how many bytes to add to the environment of the takes. Its size
+	// moves the stack, which would otherwise favour one commit in every pair.
+	Padding int `json:"padding,omitempty"`
 	// Recheck marks a run of the incumbent alone, to tell a bad candidate from a
 	// broken environment.
 	Recheck bool `json:"recheck,omitempty"`
@@ -117,6 +122,8 @@ type Take struct {
 type Outcome struct {
 	// Cut means that the run's time ran out first.
 	Cut bool `json:"cut,omitempty"`
+	// Seconds is how long the work took, checkouts and builds included.
+	Seconds float64 `json:"seconds,omitempty"`
 
 	Spend   budget.Spend    `json:"spend,omitzero"`
 	Failure *budget.Failure `json:"failure,omitempty"`
@@ -133,6 +140,9 @@ type Outcome struct {
 	Tampered []string `json:"tampered,omitempty"`
 	// GuardBlind means that a Probe's guard passed on the wrecked scope.
 	GuardBlind bool `json:"guard_blind,omitempty"`
+	// Unpinnable is a Probe's reason why this machine cannot keep a command on
+	// one core, or "" if it can.
+	Unpinnable string `json:"unpinnable,omitempty"`
 	// Worker names the machine, when the run has several.
 	Worker string `json:"worker,omitempty"`
 }

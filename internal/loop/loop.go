@@ -41,6 +41,7 @@ type Machine struct {
 	Analyses []Analysis
 
 	rows     []status.Row
+	revised  []int
 	counts   counts
 	suspects []string
 	started  int
@@ -129,6 +130,9 @@ func New(c contract.Contract) *Machine {
 
 // Rows returns the log, oldest first.
 func (m *Machine) Rows() []status.Row { return m.rows }
+
+// Revised lists the rows that have changed since they were added. See event.Reviser.
+func (m *Machine) Revised() []int { return m.revised }
 
 // Attempt returns the open attempt of that iteration, or nil.
 func (m *Machine) Attempt(iteration int) *Attempt {

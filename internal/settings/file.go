@@ -152,7 +152,7 @@ func scalars(flag *pflag.Flag, node *yaml.Node) ([]string, error) {
 		case item.ShortTag() == "!!null" || item.Value == "":
 		case flag.Value.Type() == "bool":
 			values = append(values, strings.NewReplacer("yes", "true", "no", "false", "on", "true", "off", "false").Replace(strings.ToLower(item.Value)))
-		case flag.Name == "direction" || flag.Name == "research" || flag.Name == "allow-tests":
+		case flag.Name == "direction" || flag.Name == "pairing" || flag.Name == "research" || flag.Name == "allow-tests":
 			values = append(values, strings.ToLower(strings.TrimSpace(item.Value)))
 		case flag.Name == "metric":
 			values = append(values, strings.TrimSpace(item.Value))

@@ -85,8 +85,10 @@ func New() *Settings {
 	m := &c.Measuring
 	ReadingFlags(f, m)
 	m.Time = 2 * time.Minute
-	f.Var(Duration(&m.Time), "measure-time", "how long to measure one candidate")
-	f.Var(Count(&m.MaxPairs), "max-samples", "at most `n` pairs a candidate; 1 keeps without confirming")
+	f.Var(Duration(&m.Time), "measure-time", "the most time for a first verdict, and the most that an attempt earns beyond it")
+	f.Var(Count(&m.MaxPairs), "max-samples", "at most `n` pairs an attempt, in all; 1 keeps without confirming")
+	f.StringVar(&m.Pairing, "pairing", "", "run a pair's sides in turns (default), or at once on one core: `turns|together`")
+	f.BoolVar(&m.Overlap, "overlap", false, "measure held attempts while the agent works; --parallel implies it")
 	f.StringVar(&m.MinGain, "min-gain", "", "the smallest `amount` worth keeping, such as 1% or 5ms")
 	f.StringVar(&m.TieBreak, "tie-break", "", "also keep an equal change with less of `lines|NAME`")
 	f.StringArrayVar(&m.Constraints, "constraint", nil, "a `bound` on another number, such as 'rss<=512MB'; repeats")

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hone/hone/internal/judge"
@@ -25,6 +26,7 @@ type Reason string
 const (
 	Improved         Reason = "improved"
 	TieBreak         Reason = "tie_break"
+	InGroup          Reason = "in_group"
 	NotBetter        Reason = "not_better"
 	Inconclusive     Reason = "inconclusive"
 	GuardFailed      Reason = "guard_failed"
@@ -65,9 +67,18 @@ type Row struct {
 	Description string    `json:"description"`
 	Time        time.Time `json:"time"`
 
+	// Held marks an inconclusive discard that is neither proven nor refuted. Its
+	// row is revised as evidence comes in, and may yet become a keep.
+	Held bool `json:"held,omitempty"`
+	// Group is the proof behind a keep whose reason is InGroup. Value and Effect
+	// remain the attempt's own estimate, which its selection flatters.
+	Group *Group `json:"group,omitempty"`
+	// Late places the keep of an attempt that had been held.
+	Late *Late `json:"late,omitempty"`
+
 	// Detail puts the reason in words.
 	Detail string `json:"detail,omitempty"`
-	// Base is the commit that Commit was made on and compared with.
+	// Base is the parent of Commit.
 	Base      string             `json:"base,omitempty"`
 	Files     []string           `json:"files,omitempty"`
 	Effect    *judge.Effect      `json:"effect,omitempty"`
@@ -88,4 +99,43 @@ type Row struct {
 	Line     int  `json:"line,omitempty"`
 	// CostUSD is absent when the agent reports no cost.
 	CostUSD float64 `json:"cost_usd,omitempty"`
+}
+
+// Group is several held attempts that beat the incumbent together, on pairs
+// that had no part in choosing them.
+type Group struct {
+	// Iterations are the members, in the order of their commits.
+	Iterations []int `json:"iterations"`
+	// Value and Effect are those of all members together.
+	Value  float64      `json:"value"`
+	Effect judge.Effect `json:"effect"`
+	Pairs  int          `json:"pairs"`
+}
+
+// Late says when a held attempt reached the branch.
+type Late struct {
+	// After is the number of rows that the log had by then.
+	After int `json:"after_row"`
+	// Order counts the run's keeps, up to and including this one.
+	Order int `json:"order"`
+}
+
+// Keeps returns the kept rows in the order of their commits on the branch. That
+// is not the log's order, where a late keep stands in its iteration's place.
+func Keeps(rows []Row) []Row {
+	var prompt, late []Row
+	for _, row := range rows {
+		switch {
+		case row.Status != Keep:
+		case row.Late == nil:
+			prompt = append(prompt, row)
+		default:
+			late = append(late, row)
+		}
+	}
+	slices.SortFunc(late, func(a, b Row) int { return a.Late.Order - b.Late.Order })
+	for _, row := range late {
+		prompt = slices.Insert(prompt, min(max(row.Late.Order-1, 0), len(prompt)), row)
+	}
+	return prompt
 }

@@ -63,6 +63,8 @@ type Summary struct {
 	Noise    float64   `json:"noise,omitempty"`
 	Headline *Headline `json:"headline,omitempty"`
 
+	// Held lists the attempts that are undecided, the most promising first.
+	Held []Held `json:"held,omitempty"`
 	// Outcome is the result in words, for a kind of run that has no metric.
 	Outcome string `json:"outcome,omitempty"`
 	// Continued marks a refinement that loops, and so counts iterations, not rounds.
@@ -100,4 +102,11 @@ type Headline struct {
 	Final  float64      `json:"final"`
 	Effect judge.Effect `json:"effect"`
 	Pairs  int          `json:"pairs"`
+}
+
+// Held is an attempt that is neither proven nor refuted. It counts among the discards.
+type Held struct {
+	Iteration   int          `json:"iteration"`
+	Description string       `json:"description"`
+	Effect      judge.Effect `json:"effect"`
 }
