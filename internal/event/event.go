@@ -99,6 +99,11 @@ const (
 	Spent ControlKind = "spent"
 )
 
+// UnmarshalText refuses a control that this hone does not know.
+func (k *ControlKind) UnmarshalText(name []byte) error {
+	return ReadKind(k, name, "control", Opened, Closed, Tick, Stop, Steer, Resume, Spent)
+}
+
 // Control is an event that no action caused.
 type Control struct {
 	Kind ControlKind `json:"kind"`

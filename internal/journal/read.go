@@ -9,6 +9,8 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+
+	"github.com/hone/hone/internal/event"
 )
 
 // Position is a place between two lines. The zero value is the start.
@@ -86,7 +88,12 @@ func Read[E any](path string, from Position, each func(E) error) (Position, erro
 			return at, &DamageError{path, at.lines + 1, errChecksum}
 		}
 		if at.lines > 0 {
-			if err := decode(line, each); err != nil {
+			err := decode(line, each)
+			var unknown *event.UnknownError
+			if errors.As(err, &unknown) {
+				return at, fmt.Errorf("line %d of the journal %s has %w; upgrade hone to open it", at.lines+1, path, unknown)
+			}
+			if err != nil {
 				return at, &DamageError{path, at.lines + 1, err}
 			}
 		}

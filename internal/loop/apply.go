@@ -11,6 +11,11 @@ import (
 	"github.com/hone/hone/internal/text"
 )
 
+// UnmarshalText refuses an action that this hone does not know.
+func (k *Kind) UnmarshalText(name []byte) error {
+	return event.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Tune, Ask, Sample, Guard, Holdout, Probe, Reapply, Record, End)
+}
+
 // Apply folds one event into the run.
 func (m *Machine) Apply(e Event) error {
 	m.Track(e.Time, e.Control)

@@ -28,6 +28,11 @@ const (
 	End Kind = "end"
 )
 
+// UnmarshalText refuses an action that this hone does not know.
+func (k *Kind) UnmarshalText(name []byte) error {
+	return event.ReadKind(k, name, "action", Survey, Call, Settle, Ask, Hand, End)
+}
+
 // Action is one thing to do. Its ID starts with the number of its row in the log.
 type Action struct {
 	event.Header

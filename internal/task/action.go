@@ -27,6 +27,11 @@ const (
 	End Kind = "end"
 )
 
+// UnmarshalText refuses an action that this hone does not know.
+func (k *Kind) UnmarshalText(name []byte) error {
+	return event.ReadKind(k, name, "action", Do, RunChecks, Review, Record, End)
+}
+
 // Action is one step of a task.
 type Action struct {
 	event.Header
