@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/hone/hone/internal/contract"
@@ -39,46 +40,73 @@ type bench struct {
 func (l *Lab) Do(ctx context.Context, a loop.Action, form *loop.Form) (loop.Outcome, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if a.Kind == loop.Probe {
+	switch {
+	case a.Kind == loop.Probe:
 		return l.probe(ctx, a, form)
+	case a.Kind == loop.Sample && a.Together:
+		return l.together(ctx, a, form)
 	}
-	var o loop.Outcome
+	return l.inTurns(ctx, a, form)
+}
+
+func (l *Lab) inTurns(ctx context.Context, a loop.Action, form *loop.Form) (o loop.Outcome, err error) {
 	for _, take := range a.Takes {
-		if err := l.take(ctx, a, take, form, &o); err != nil || o.Fault != nil {
-			l.benches[take.Tree].commit = "" // no telling what state the tree is in
-			if o.Fault != nil {
-				o.Fault.Incumbent = take.Incumbent
-			}
+		var r Result
+		r.Fault, err = l.prepare(ctx, a, take)
+		if err == nil && r.Fault == nil {
+			r, err = l.run(ctx, a, take, form)
+		}
+		if err != nil || r.Fault != nil {
+			o.Fault = l.blame(take, r.Fault)
+			return o, err
+		}
+		if err := l.note(ctx, a, take, form, r, &o); err != nil {
 			return o, err
 		}
 	}
 	return o, nil
 }
 
-func (l *Lab) take(ctx context.Context, a loop.Action, take loop.Take, form *loop.Form, o *loop.Outcome) (err error) {
+// prepare restores and builds the take's tree, unless it is ready.
+func (l *Lab) prepare(ctx context.Context, a loop.Action, take loop.Take) (*loop.Fault, error) {
 	b := &l.benches[take.Tree]
-	if b.trial != a.Trial || b.commit != take.Commit {
-		if o.Fault, err = l.restore(ctx, a, take); err != nil || o.Fault != nil {
-			return err
-		}
-		if o.Fault, err = l.build(ctx, a, take); err != nil || o.Fault != nil {
-			return err
-		}
-		b.trial, b.commit = a.Trial, take.Commit
+	if b.trial == a.Trial && b.commit == take.Commit {
+		return nil, nil
 	}
-	var r Result
+	if fault, err := l.restore(ctx, a, take); err != nil || fault != nil {
+		return fault, err
+	}
+	if fault, err := l.build(ctx, a, take); err != nil || fault != nil {
+		return fault, err
+	}
+	b.trial, b.commit = a.Trial, take.Commit
+	return nil, nil
+}
+
+func (l *Lab) run(ctx context.Context, a loop.Action, take loop.Take, form *loop.Form) (Result, error) {
 	switch a.Kind {
 	case loop.Guard:
-		r.Fault, err = l.guard(ctx, a, take)
+		fault, err := l.guard(ctx, a, take)
+		return Result{Fault: fault}, err
 	case loop.Holdout:
-		r, err = l.holdout(ctx, a, take, form)
-		b.commit = "" // what the holdout leaves behind must not reach a later command's output
-	default:
-		r, err = l.Trees.Read(ctx, l.verify(a, take), Queries(l.Contract, form), form == nil)
+		l.benches[take.Tree].commit = "" // what the holdout leaves behind must not reach a later command's output
+		return l.holdout(ctx, a, take, form)
 	}
-	if o.Fault = r.Fault; err != nil || o.Fault != nil {
-		return err
+	return l.Trees.Read(ctx, l.verify(a, take), Queries(l.Contract, form), form == nil)
+}
+
+// blame says whose fault it is, if there is one. There is no telling what state
+// a failure left the tree in, so it will be restored.
+func (l *Lab) blame(take loop.Take, fault *loop.Fault) *loop.Fault {
+	l.benches[take.Tree].commit = ""
+	if fault != nil {
+		fault.Incumbent = take.Incumbent
 	}
+	return fault
+}
+
+// note adds a take that went well to the outcome.
+func (l *Lab) note(ctx context.Context, a loop.Action, take loop.Take, form *loop.Form, r Result, o *loop.Outcome) error {
 	if a.Kind != loop.Guard {
 		reading := loop.Reading{Sample: r.Sample}
 		if form == nil {
@@ -86,12 +114,12 @@ func (l *Lab) take(ctx context.Context, a loop.Action, take loop.Take, form *loo
 		}
 		o.Readings = append(o.Readings, reading)
 	}
-	if take.Inspect {
-		changed, err := b.tree.Tampered(ctx)
-		o.Tampered = append(o.Tampered, changed...)
-		return err
+	if !take.Inspect {
+		return nil
 	}
-	return nil
+	changed, err := l.benches[take.Tree].tree.Tampered(ctx)
+	o.Tampered = append(o.Tampered, changed...)
+	return err
 }
 
 func (l *Lab) restore(ctx context.Context, a loop.Action, take loop.Take) (fault *loop.Fault, err error) {
@@ -146,16 +174,24 @@ func (l *Lab) holdout(ctx context.Context, a loop.Action, take loop.Take, form *
 
 func (l *Lab) command(role, text string, a loop.Action, take loop.Take) Command {
 	tree := l.benches[take.Tree].tree
+	env := append([]string{fmt.Sprintf("HONE_SEED=%d", a.Seed)}, l.Env...)
+	if a.Padding > 0 && role != "build" {
+		env = append(env, "HONE_PADDING="+strings.Repeat("x", a.Padding))
+	}
 	return Command{
-		Role: role, Text: text, Dir: tree.Path(), Log: logName(a, take),
-		Env:     append([]string{fmt.Sprintf("HONE_SEED=%d", a.Seed)}, l.Env...),
+		Role: role, Text: text, Dir: tree.Path(), Log: logName(a, take), Env: env,
 		Timeout: l.Contract.VerifyTimeout, Sandbox: l.Trees.Sandbox(tree),
 	}
 }
 
+// logName tells the two sides of a pair apart, even when both are the incumbent or neither is.
 func logName(a loop.Action, take loop.Take) string {
+	name := a.ID
 	if take.Incumbent {
-		return a.ID + "-incumbent"
+		name += "-incumbent"
 	}
-	return a.ID
+	if first := a.Takes[0]; take.Tree != first.Tree && take.Incumbent == first.Incumbent {
+		name += "-2"
+	}
+	return name
 }

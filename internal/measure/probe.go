@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/proc"
 )
 
 // wreckage parses in no language, and is unlikely to have a real file's size.
@@ -14,6 +15,9 @@ const wreckage = ")(\" hone overwrote this scratch copy, to see whether the comm
 // probe runs verify and the guard on a tree whose editable files are wrecked. A
 // command that does not notice is looking at some other copy of them.
 func (l *Lab) probe(ctx context.Context, a loop.Action, form *loop.Form) (o loop.Outcome, err error) {
+	if err := proc.CheckPinning(ctx); err != nil {
+		o.Unpinnable = err.Error()
+	}
 	take := a.Takes[0]
 	if fault, err := l.restore(ctx, a, take); err != nil || fault != nil {
 		return o, err

@@ -66,7 +66,7 @@ func (s Shell) Read(ctx context.Context, c Command, queries []metric.Query, stri
 		case err != nil:
 			delete(others, q.Name) // the judge fails a constraint that has no value
 		case i == 0:
-			r.Sample = judge.Sample{Value: reading.Value, Tick: reading.Tick, Seconds: ran.Wall.Seconds()}
+			r.Sample = judge.Sample{Value: reading.Value, Tick: reading.Tick, Seconds: ran.Wall.Seconds(), CPU: ran.CPU.Seconds()}
 			r.Form.Line = s.Site.Masker.Mask(reading.Line)
 		default:
 			others[q.Name] = reading

@@ -47,6 +47,7 @@ type Command struct {
 	// OKExit lists the exit codes besides 0 that are not a failure.
 	OKExit         []int
 	Sandbox        *proc.Sandbox
+	Lane           *proc.Lane
 	Stdout, Stderr io.Writer
 }
 
@@ -54,7 +55,7 @@ type Command struct {
 func (s Shell) Run(ctx context.Context, c Command) (proc.Result, *loop.Fault, error) {
 	spec := proc.Spec{
 		Argv: proc.Shell(c.Text), Dir: c.Dir, Env: slices.Concat(s.Site.Environ, c.Env),
-		Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout, Sandbox: c.Sandbox, Ledger: s.Ledger,
+		Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout, Sandbox: c.Sandbox, Ledger: s.Ledger, Lane: c.Lane,
 	}
 	if s.Logs != "" {
 		log, err := transcript.Open(filepath.Join(s.Logs, c.Log+"-"+c.Role+".log"), s.Site.Masker)

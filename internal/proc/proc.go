@@ -43,6 +43,7 @@ type Spec struct {
 	Finished <-chan struct{}
 	Sandbox  *Sandbox // optional
 	Ledger   string   // optional folder in which the live command is recorded, for Reap
+	Lane     *Lane    // optional; see Together
 }
 
 // Result is how a command ended.
@@ -76,7 +77,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 // reaches the command's process group only. On Linux the command gets SIGTERM
 // when hone dies, which lets git remove its lock files.
 func Quick(ctx context.Context, spec Spec) (Result, error) {
-	if spec.Sandbox != nil {
+	if spec.Sandbox != nil || spec.Lane != nil {
 		return Run(ctx, spec)
 	}
 	return run(ctx, spec, startDirect)
@@ -94,7 +95,7 @@ type ending struct {
 	err error
 }
 
-type starter func(shim.Request, *streams, *Sandbox) (child, error)
+type starter func(shim.Request, *streams, Spec) (child, error)
 
 func run(ctx context.Context, spec Spec, start starter) (Result, error) {
 	if err := ctx.Err(); err != nil {
@@ -113,7 +114,7 @@ func run(ctx context.Context, spec Spec, start starter) (Result, error) {
 	}
 
 	var result Result
-	command, startErr := start(request, stdio, spec.Sandbox)
+	command, startErr := start(request, stdio, spec)
 	if startErr == nil {
 		result, err = command.watch(ctx, spec)
 	}

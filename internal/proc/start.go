@@ -16,8 +16,8 @@ var errShimLost = errors.New("its supervisor ended unexpectedly")
 
 // startShimmed starts the command under a shim, which runs inside the sandbox
 // if there is one, so that its measurements are of the command alone.
-func startShimmed(request shim.Request, stdio *streams, sandbox *Sandbox) (child, error) {
-	supervisor, lifeline, err := launchShim(stdio, sandbox)
+func startShimmed(request shim.Request, stdio *streams, spec Spec) (child, error) {
+	supervisor, lifeline, err := launchShim(stdio, spec.Sandbox)
 	if err != nil {
 		return child{}, err
 	}
@@ -26,10 +26,7 @@ func startShimmed(request shim.Request, stdio *streams, sandbox *Sandbox) (child
 		_, _ = supervisor.Wait()
 	}
 
-	_ = lifeline.SetDeadline(time.Now().Add(patience))
-	_, _ = lifeline.Write(request.Encode()) // a failure shows in the answer
-	group, err := shim.ReadStart(lifeline)
-	_ = lifeline.SetDeadline(time.Time{})
+	group, err := instruct(lifeline, request, spec.Lane)
 	if err != nil {
 		shim.Kill(supervisor.Pid)
 		dismiss()
@@ -38,7 +35,7 @@ func startShimmed(request shim.Request, stdio *streams, sandbox *Sandbox) (child
 		}
 		return child{}, err
 	}
-	if sandbox != nil {
+	if spec.Sandbox != nil {
 		// That pid means nothing out here. The shim is in bubblewrap's group, and takes the namespace with it.
 		group = supervisor.Pid
 	}
@@ -58,6 +55,26 @@ func startShimmed(request shim.Request, stdio *streams, sandbox *Sandbox) (child
 		_ = supervisor.Signal(syscall.SIGCONT)
 	}
 	return child{group: group, terminate: terminate, ended: ended}, nil
+}
+
+// instruct has the shim start the command. A failure to write shows in the answer.
+func instruct(lifeline *os.File, request shim.Request, lane *Lane) (pid int, err error) {
+	_ = lifeline.SetDeadline(time.Now().Add(patience))
+	defer func() { _ = lifeline.SetDeadline(time.Time{}) }()
+	if lane == nil {
+		_, _ = lifeline.Write(request.Encode())
+		return shim.ReadStart(lifeline)
+	}
+	request.Pinned, request.Core = true, lane.core
+	_, _ = lifeline.Write(request.Encode())
+	var word [1]byte
+	if _, err := lifeline.Read(word[:]); err != nil {
+		return 0, err
+	}
+	lane.awaitTurn()
+	defer lane.pass()
+	_, _ = lifeline.Write(word[:])
+	return shim.ReadStart(lifeline)
 }
 
 func launchShim(stdio *streams, sandbox *Sandbox) (supervisor *os.Process, lifeline *os.File, err error) {
@@ -110,7 +127,7 @@ func socketPair() (ours, theirs *os.File, err error) {
 	return os.NewFile(uintptr(fds[0]), "lifeline"), os.NewFile(uintptr(fds[1]), "lifeline"), nil
 }
 
-func startDirect(request shim.Request, stdio *streams, _ *Sandbox) (child, error) {
+func startDirect(request shim.Request, stdio *streams, _ Spec) (child, error) {
 	var process *os.Process
 	started, ended, exited := make(chan error), make(chan ending, 1), make(chan struct{})
 	go func() {

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"strconv"
 	"syscall"
@@ -22,6 +23,8 @@ func privateSocketPair() ([2]int, error) {
 	}
 	return fds, err
 }
+
+func cores() ([]int, error) { return nil, errors.New("macOS cannot keep a program on one core") }
 
 // birth tells when a live process started; it is empty for any other.
 func birth(pid int) string {

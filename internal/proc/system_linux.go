@@ -1,10 +1,13 @@
 package proc
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/hone/hone/internal/proc/shim"
 )
@@ -18,6 +21,21 @@ func tiedSession() *syscall.SysProcAttr {
 
 func privateSocketPair() ([2]int, error) {
 	return syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+}
+
+// cores lists the cores that hone may use.
+func cores() ([]int, error) {
+	var set unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &set); err != nil {
+		return nil, fmt.Errorf("this system does not say which cores hone may use (%w)", err)
+	}
+	var allowed []int
+	for core := 0; len(allowed) < set.Count(); core++ {
+		if set.IsSet(core) {
+			allowed = append(allowed, core)
+		}
+	}
+	return allowed, nil
 }
 
 var bootID = sync.OnceValue(func() string {

@@ -39,16 +39,12 @@ func supervise() int {
 	keepDescriptorsPrivate()
 	becomeReaper()
 
-	began := time.Now()
-	// A session, not just a group: without a controlling terminal, reading /dev/tty fails instead of freezing.
-	pid, err := syscall.ForkExec(request.Path, request.Argv, &syscall.ProcAttr{
-		Dir:   request.Dir,
-		Env:   request.Env,
-		Files: []uintptr{0, 1, 2},
-		Sys:   &syscall.SysProcAttr{Setsid: true},
-	})
+	if request.Pinned && !awaitRelease() {
+		return 1
+	}
+	pid, began, err := start(request)
 	if err != nil {
-		errno, _ := err.(syscall.Errno) //nolint:errorlint // ForkExec returns a bare Errno
+		errno, _ := err.(syscall.Errno) //nolint:errorlint // start returns a bare Errno
 		writeNumbers(lifeline, 0, int64(errno))
 		return 1
 	}
@@ -74,6 +70,35 @@ func supervise() int {
 	outcome := NewOutcome(status, wall, &usage)
 	writeNumbers(lifeline, int64(outcome.Exit), int64(outcome.Wall), int64(outcome.CPU), outcome.MaxRSS)
 	return 0
+}
+
+// awaitRelease tells hone that only the command's own start is left to do, and
+// waits for the word. It reports false if hone is gone.
+func awaitRelease() bool {
+	var word [1]byte
+	_, _ = syscall.Write(int(lifeline), word[:])
+	n, _ := lifeline.Read(word[:])
+	return n == 1
+}
+
+func start(request Request) (pid int, began time.Time, err error) {
+	if request.Pinned {
+		// The command inherits the core of the thread that forks it. Go runs init on one thread throughout.
+		unpin, err := pinThread(request.Core)
+		if err != nil {
+			return 0, began, err
+		}
+		defer unpin()
+	}
+	began = time.Now()
+	// A session, not just a group: without a controlling terminal, reading /dev/tty fails instead of freezing.
+	pid, err = syscall.ForkExec(request.Path, request.Argv, &syscall.ProcAttr{
+		Dir:   request.Dir,
+		Env:   request.Env,
+		Files: []uintptr{0, 1, 2},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
+	})
+	return pid, began, err
 }
 
 // obey ends the command's process group: politely when hone sends a byte, at once when hone is gone.

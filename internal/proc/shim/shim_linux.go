@@ -35,6 +35,26 @@ func becomeReaper() {
 	}
 }
 
+// coreSet has a bit for each core.
+type coreSet [1024 / strconv.IntSize]uint
+
+func (s *coreSet) call(number uintptr) error {
+	if _, _, errno := syscall.RawSyscall(number, 0, unsafe.Sizeof(*s), uintptr(unsafe.Pointer(s))); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// pinThread keeps the calling thread on one core.
+func pinThread(core int) (unpin func(), err error) {
+	var before, only coreSet
+	only[core/strconv.IntSize] = 1 << (core % strconv.IntSize)
+	if err := before.call(syscall.SYS_SCHED_GETAFFINITY); err != nil {
+		return nil, err
+	}
+	return func() { _ = before.call(syscall.SYS_SCHED_SETAFFINITY) }, only.call(syscall.SYS_SCHED_SETAFFINITY)
+}
+
 // children lists this process's children.
 func children() []int {
 	self := strconv.Itoa(syscall.Getpid())

@@ -7,13 +7,17 @@ import (
 
 // The conversation: hone sends a Request; the shim answers with a pid or an
 // errno, and later with an Outcome. In between, one byte from hone orders
-// termination. Numbers are eight bytes, little-endian; strings and lists
+// termination. For a pinned command the shim first sends one byte when it is
+// ready, and waits for one. Numbers are eight bytes, little-endian; strings and lists
 // follow their length.
 
 // Request is the command that a shim runs.
 type Request struct {
 	Path, Dir string
 	Argv, Env []string
+	// Pinned keeps the command and its descendants on Core.
+	Pinned bool
+	Core   int
 }
 
 // Outcome is how a command ended and what it used.
@@ -43,7 +47,11 @@ func ExitCode(status syscall.WaitStatus) int {
 
 // Encode returns the request as it is sent.
 func (r Request) Encode() []byte {
-	var out []byte
+	core := int64(-1)
+	if r.Pinned {
+		core = int64(r.Core)
+	}
+	out := appendNumber(nil, core)
 	for _, list := range [][]string{{r.Path, r.Dir}, r.Argv, r.Env} {
 		out = appendNumber(out, int64(len(list)))
 		for _, s := range list {
@@ -62,8 +70,8 @@ func readRequest(r reader) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	paths := body.strings()
-	return Request{Path: paths[0], Dir: paths[1], Argv: body.strings(), Env: body.strings()}, nil
+	core, paths := int(body.number()), body.strings()
+	return Request{Path: paths[0], Dir: paths[1], Argv: body.strings(), Env: body.strings(), Pinned: core >= 0, Core: core}, nil
 }
 
 // ReadStart returns the command's pid, or the reason why it has none: a bare
