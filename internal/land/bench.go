@@ -48,7 +48,7 @@ func (b *bench) cost(pairs int) time.Duration {
 
 func (b *bench) begin(kind loop.Kind) loop.Action {
 	b.trials++
-	a := loop.Action{Kind: kind, Trial: fmt.Sprintf("land.%d", b.trials)}
+	a := loop.Action{Kind: kind, Trial: fmt.Sprintf("land.%d", b.trials), Caches: b.baseline.Caches}
 	a.ID = a.Trial
 	return a
 }

@@ -97,6 +97,8 @@ type Action struct {
 	// Padding is how many bytes to add to the environment of the takes. Its size
 	// moves the stack, which would otherwise favour one commit in every pair.
 	Padding int `json:"padding,omitempty"`
+	// Caches is Baseline.Caches. It is added on the way to a worker, and so is not journalled.
+	Caches []string `json:"caches,omitempty"`
 	// Recheck marks a run of the incumbent alone, to tell a bad candidate from a
 	// broken environment.
 	Recheck bool `json:"recheck,omitempty"`
@@ -143,6 +145,10 @@ type Outcome struct {
 	// Unpinnable is a Probe's reason why this machine cannot keep a command on
 	// one core, or "" if it can.
 	Unpinnable string `json:"unpinnable,omitempty"`
+	// Caches lists the folders of build output that an action of the baseline was the first to leave.
+	Caches []string `json:"caches,omitempty"`
+	// Uncacheable is a Probe's reason why those folders must not be kept after all.
+	Uncacheable string `json:"uncacheable,omitempty"`
 	// Worker names the machine, when the run has several.
 	Worker string `json:"worker,omitempty"`
 }

@@ -17,6 +17,8 @@ type Baseline struct {
 	Form, HoldoutForm *Form
 	// Rewrites lists the tracked files that the commands change by themselves.
 	Rewrites []string
+	// Caches lists the folders of build output that every tree keeps.
+	Caches []string
 	// Blind means that verify did not notice when the scope was wrecked.
 	Blind      bool
 	GuardBlind bool
@@ -77,6 +79,10 @@ func (m *Machine) baselineRow() status.Row {
 
 func (m *Machine) applyBaseline(a Action, o Outcome) {
 	b := &m.Baseline
+	b.Caches = slices.Concat(b.Caches, o.Caches)
+	if o.Uncacheable != "" {
+		b.Caches = nil
+	}
 	if a.Kind == Sample || a.Kind == Probe {
 		moved := o.Worker != b.worker && len(b.rounds) > 0
 		if b.worker = o.Worker; moved {

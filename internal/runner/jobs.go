@@ -57,6 +57,7 @@ func (r *Runner) work(ctx context.Context, order worker.Order) (loop.Outcome, er
 func (r *Runner) order(a loop.Action) (order worker.Order, err error) {
 	m := r.Machine
 	order.Action = a
+	order.Action.Caches = m.Baseline.Caches
 	switch {
 	case a.Kind == loop.Holdout:
 		order.Form = m.Baseline.HoldoutForm
