@@ -81,9 +81,19 @@ func attemptClauses(r status.Row, reworks []status.Row, logs []string, s status.
 		}
 		return strings.Join(parts, ", ")
 	}
-	var effect string
+	verdict, value := strings.TrimSuffix(fmt.Sprintf("%s, %s", r.Status, r.Reason), ", "), narrate.Value(r.Value, unit)
+	var effect, group string
 	if r.Effect != nil {
 		effect = r.Effect.String()
+	}
+	switch {
+	case r.Held:
+		verdict, effect = "held: neither proven nor refuted, and not on the branch", narrate.Estimate(r.Effect)
+	case r.Group != nil:
+		group, value = narrate.Proof(*r.Group, unit), value+" alone"
+		effect = narrate.Estimate(r.Effect) + " alone; not proven, and flattered by being chosen"
+	case r.Late != nil:
+		verdict += ", after it was held"
 	}
 	var source string
 	if r.Imported {
@@ -102,10 +112,11 @@ func attemptClauses(r status.Row, reworks []status.Row, logs []string, s status.
 	return []contract.Clause{
 		{Label: number, Text: strconv.Itoa(r.Iteration)},
 		{Label: description, Text: r.Description},
-		{Label: "Verdict", Text: strings.TrimSuffix(fmt.Sprintf("%s, %s", r.Status, r.Reason), ", ")},
+		{Label: "Verdict", Text: verdict},
+		{Label: "Group", Text: group},
 		{Label: "Why", Text: r.Detail},
 		{Label: "Suspect", Text: r.Suspect},
-		{Label: "Value", Text: narrate.Value(r.Value, unit)},
+		{Label: "Value", Text: value},
 		{Label: "Source", Text: source},
 		{Label: "Effect", Text: effect},
 		{Label: "Candidate", Text: samples(r.Candidate)},
@@ -137,7 +148,13 @@ func (app *App) diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			from, to = rows[len(rows)-1].Base, rows[len(rows)-1].Commit
+			row := rows[len(rows)-1]
+			from, to = row.Base, row.Commit
+			if row.Held {
+				app.sayf("Attempt %d is held, so this change is not on the branch.", row.Iteration)
+			} else if row.Group != nil {
+				app.sayf("Attempts %s were proven only together. This is the change of %d alone.", row.Group.Names(), row.Iteration)
+			}
 		}
 		return app.printDiff(cmd.Context(), s, from, to, stat, asJSON)
 	}

@@ -141,7 +141,7 @@ func (s *Server) describe(st *state, seen string) error {
 	if st.Result, err = run.Result(); err != nil {
 		return err
 	}
-	st.Revision = fmt.Sprint(st.Run, " ", run.Summary.Status, " ", len(v.Rows()), " ", run.Summary.Headline != nil)
+	st.Revision = fmt.Sprint(st.Run, " ", run.Summary.Status, " ", len(v.Rows()), " ", len(event.Revised(v.Record)), " ", run.Summary.Headline != nil)
 	if st.Revision == seen {
 		return nil
 	}

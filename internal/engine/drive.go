@@ -37,7 +37,7 @@ type driver[A event.Action, O any] struct {
 	results chan result[O]
 	running int
 
-	rowsShown int
+	herald    *herald
 	lastEvent time.Time
 	unsaved   bool
 	// halt, once set, closes the session without waiting for the machine.
@@ -50,7 +50,7 @@ type driver[A event.Action, O any] struct {
 func (e *Engine[A, O]) Drive(ctx context.Context, s Session[A, O]) error {
 	jobs, abandon := context.WithCancel(ctx)
 	defer abandon()
-	d := &driver[A, O]{Engine: e, Session: s, jobs: jobs, results: make(chan result[O]), rowsShown: len(e.machine.Rows())}
+	d := &driver[A, O]{Engine: e, Session: s, jobs: jobs, results: make(chan result[O]), herald: newHerald(e.machine)}
 
 	if err := d.work(ctx); err != nil {
 		d.halt = blocker(err)
@@ -229,10 +229,8 @@ func (d *driver[A, O]) emit(ev event.Event[A, O]) error {
 		return err
 	}
 	d.lastEvent, d.unsaved = time.Now(), true
-	summary, rows := d.Summary(), d.machine.Rows()
-	for ; d.rowsShown < len(rows); d.rowsShown++ {
-		d.Watcher.Row(rows[d.rowsShown], summary)
-	}
+	summary := d.Summary()
+	d.herald.announce(d.Watcher, summary)
 	d.Watcher.Update(summary)
 	if d.Changed != nil {
 		d.Changed()

@@ -29,6 +29,9 @@ type Watcher interface {
 	Update(status.Summary)
 	// Row follows every new row of the log.
 	Row(status.Row, status.Summary)
+	// Revised follows a new verdict on a row that was shown before, and never a
+	// mere new estimate. It gets that row, or all the rows of a proven group.
+	Revised([]status.Row, status.Summary)
 	// Activity is what an agent or a command is doing at this moment.
 	Activity(line string)
 	// Note is a line of narration.

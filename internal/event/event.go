@@ -67,6 +67,14 @@ type Reviser interface {
 	Revised() []int
 }
 
+// Revised returns what a Reviser lists, and nothing for any other record.
+func Revised(r Record) []int {
+	if reviser, ok := r.(Reviser); ok {
+		return reviser.Revised()
+	}
+	return nil
+}
+
 // Machine is a run's rules and state. It does no I/O and reads no clock.
 type Machine[A Action, O any] interface {
 	Record

@@ -36,7 +36,7 @@ var outcomes = sync.OnceValue(func() map[string]outcome {
 })
 
 var reasons = []status.Reason{
-	status.Improved, status.TieBreak, status.NotBetter, status.Inconclusive, status.GuardFailed, status.HoldoutFailed,
+	status.Improved, status.TieBreak, status.InGroup, status.NotBetter, status.Inconclusive, status.GuardFailed, status.HoldoutFailed,
 	status.ConstraintFailed, status.OutOfScope, status.Suppression, status.NoChange, status.Duplicate, status.Crash,
 	status.Timeout, status.NoMetric, status.Conflict,
 }

@@ -22,6 +22,8 @@ const (
 	title = "# Autoresearch lessons\n\n"
 	// Capacity is how many of hone's entries stay in full.
 	Capacity = 50
+	// MaxField is where the text of a field is cut.
+	MaxField = 1200
 	// foldedLines is how many older entries keep a line each.
 	foldedLines = 30
 	foldedID    = "older"
@@ -58,7 +60,7 @@ func (e Entry) block() block {
 	for _, f := range e.Fields {
 		if f.Text != "" {
 			// One line, with no comment, cannot pass for a heading or a marker.
-			fmt.Fprintf(&b, "- **%s:** %s\n", f.Label, strings.ReplaceAll(text.Line(f.Text, 1200), "<", `\<`))
+			fmt.Fprintf(&b, "- **%s:** %s\n", f.Label, strings.ReplaceAll(text.Line(f.Text, MaxField), "<", `\<`))
 		}
 	}
 	return own(e.ID, e.Time, b.String())

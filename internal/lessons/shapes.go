@@ -92,7 +92,7 @@ func appendNumbered(file string, entries []Entry) string {
 		run, _, _ := strings.Cut(e.ID, "/")
 		last++
 		fmt.Fprintf(&added, "\n### L-%d: %s\n- **Strategy:** %s\n- **Outcome:** %s\n- **Insight:** %s\n%s%s\n- **Iteration:** %s#%d\n- **Timestamp:** %s\n",
-			last, field(e.Fields[0].Text, 120), field(e.Fields[0].Text, 1200), outcomes[e.Kind], field(strings.Join(insight, ". "), 1200),
+			last, field(e.Fields[0].Text, 120), field(e.Fields[0].Text, MaxField), outcomes[e.Kind], field(strings.Join(insight, ". "), MaxField),
 			idLabel, e.ID, run, e.Iteration, e.Time.UTC().Format(time.RFC3339))
 	}
 	if added.Len() > 0 && !strings.HasSuffix(file, "\n") {

@@ -105,7 +105,7 @@ func gain(s status.Summary) span {
 // others is clipped, so that one disaster does not flatten the rest.
 func sparkline(points []point) line {
 	low, high := extent(points, func(point) bool { return true })
-	if keptLow, keptHigh := extent(points, func(p point) bool { return p.verdict != status.Discard }); keptHigh > keptLow {
+	if keptLow, keptHigh := extent(points, func(p point) bool { return p.verdict != status.Discard && p.verdict != narrate.Held }); keptHigh > keptLow {
 		slack := (keptHigh - keptLow) / 2
 		low, high = max(low, keptLow-slack), min(high, keptHigh+slack)
 	}
@@ -139,7 +139,7 @@ func (p *progress) totals(now time.Time, width int) (lines []line) {
 		facts[0] = fmt.Sprintf("%d/%d done", s.Iterations, s.IterationCap)
 	}
 	if s.Baseline != nil {
-		facts = append(facts, fmt.Sprintf("%d kept", s.Keeps))
+		facts = append(facts, narrate.Kept(s))
 	}
 	if s.Tokens > 0 {
 		facts = append(facts, count(s.Tokens)+" tokens")

@@ -59,7 +59,7 @@ func New(t *Terminal, cadence contract.Cadence, earlier []status.Row, confirm fu
 		cadence: cadence, confirm: confirm, lastProgress: now, progress: progress{phaseSince: now, updated: now},
 		flush: make(chan chan<- struct{}), closing: make(chan struct{}), done: make(chan struct{}),
 	}
-	for _, row := range earlier {
+	for _, row := range status.Timeline(earlier) {
 		v.progress.plot(row)
 	}
 	go v.paint(newScreen(t))
@@ -149,6 +149,16 @@ func (v *View) Row(row status.Row, s status.Summary) {
 		if every := v.cadence.Iterations; every > 0 && row.Status != status.Rework && s.Iterations > 0 && s.Iterations%every == 0 {
 			v.add(paragraph(faint, narrate.Progress(s)))
 		}
+	})
+}
+
+// Revised prints what became of held attempts.
+func (v *View) Revised(rows []status.Row, s status.Summary) {
+	v.locked(func() {
+		for _, row := range rows {
+			v.progress.replot(row)
+		}
+		v.add(paragraph(verdictStyle(narrate.Verdict(rows[0])), narrate.Revision(rows, s.Unit)))
 	})
 }
 

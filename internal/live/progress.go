@@ -1,9 +1,11 @@
 package live
 
 import (
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/hone/hone/internal/narrate"
 	"github.com/hone/hone/internal/status"
 )
 
@@ -12,11 +14,12 @@ const maxPoints = 24
 
 // point is one measured row.
 type point struct {
-	value   float64
-	verdict status.Verdict
+	iteration int
+	value     float64
+	verdict   status.Verdict
 }
 
-// progress is what the footer shows. A copy stays valid, because points is only appended to.
+// progress is what the footer shows. A copy stays valid, because no point is changed in place.
 type progress struct {
 	summary             status.Summary
 	activity            string
@@ -33,9 +36,23 @@ type milestone struct {
 	set        bool
 }
 
+// plot adds a row's point. A group has one, at its last member.
 func (p *progress) plot(row status.Row) {
-	if row.Value != nil && row.Status != status.Rework {
-		p.points = append(p.points[max(0, len(p.points)-maxPoints+1):], point{*row.Value, row.Status})
+	if value, _ := row.Judged(); value != nil && row.Status != status.Rework && (row.Group == nil || row.Completes()) {
+		p.points = append(p.points[max(0, len(p.points)-maxPoints+1):], point{row.Iteration, *value, narrate.Verdict(row)})
+	}
+}
+
+// replot follows a row's new verdict. A late keep moves to the end, where it happened.
+func (p *progress) replot(row status.Row) {
+	p.points = slices.Clone(p.points)
+	at := slices.IndexFunc(p.points, func(q point) bool { return q.iteration == row.Iteration })
+	if at >= 0 {
+		p.points[at].verdict = narrate.Verdict(row)
+	}
+	if row.Status == status.Keep {
+		p.points = slices.DeleteFunc(p.points, func(q point) bool { return q.iteration == row.Iteration })
+		p.plot(row)
 	}
 }
 

@@ -23,6 +23,8 @@ func verdictStyle(verdict status.Verdict) style {
 		return green
 	case status.Discard:
 		return faint
+	case narrate.Held:
+		return cyan
 	case status.Rework:
 		return yellow
 	case status.Blocked:
@@ -34,13 +36,15 @@ func verdictStyle(verdict status.Verdict) style {
 
 // rowLines lays a row out: its verdict and value, then what was tried and why it ended so.
 func rowLines(r status.Row, s status.Summary, width int) []line {
-	style := verdictStyle(r.Status)
+	verdict := narrate.Verdict(r)
+	judged, _ := r.Judged()
+	style := verdictStyle(verdict)
 	if s.Kind == task.RunKind && r.Status == status.Keep && r.Reason != task.Accepted {
 		style = yellow // a task keeps its best round even when that one does not pass
 	}
-	head := line{{faint, fmt.Sprintf("%4d  ", r.Iteration)}, {style, fmt.Sprintf("%-8s", text.Line(string(r.Status), 8))}}
+	head := line{{faint, fmt.Sprintf("%4d  ", r.Iteration)}, {style, fmt.Sprintf("%-8s", text.Line(string(verdict), 8))}}
 	if s.Metric != "" || s.Unit != "" || r.Value != nil {
-		value := span{plain, fmt.Sprintf(" %10s", text.Line(narrate.Value(r.Value, s.Unit), 30))}
+		value := span{plain, fmt.Sprintf(" %10s", text.Line(narrate.Value(judged, s.Unit), 30))}
 		if r.Status == status.Keep {
 			value.style = bold
 		}
@@ -76,6 +80,10 @@ func rowLines(r status.Row, s status.Summary, width int) []line {
 func why(r status.Row) string {
 	reason := strings.ReplaceAll(string(r.Reason), "_", " ")
 	switch {
+	case r.Held:
+		return narrate.Estimate(r.Effect)
+	case r.Group != nil:
+		return r.Group.String()
 	case r.Reason == status.Improved && r.Effect != nil:
 		return r.Effect.String()
 	case r.Reason == status.NotBetter || r.Reason == status.NoChange || r.Detail == "":

@@ -46,8 +46,9 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	addTool(s, server, s.start, "start", &sdk.ToolAnnotations{DestructiveHint: new(false)},
 		"Start the contract in hone.yaml in the background, if the user has approved it with `hone approve`. It returns at once; follow the run with status. The arguments can only lower the approved limits.")
 	addTool(s, server, runStatus, "status", reads,
-		"How a run stands: its status, phase, baseline, best value, counts and spend. It is under way while its status is running.")
-	addTool(s, server, runLog, "log", reads, "A run's latest attempts, oldest first, each with its verdict and measured value. Iteration 0 is the baseline.")
+		"How a run stands: its status, phase, baseline, best value, counts, spend and held attempts. It is under way while its status is running.")
+	addTool(s, server, runLog, "log", reads, "A run's latest attempts, oldest first, each with its verdict and measured value. Iteration 0 is the baseline. "+
+		"A held row is undecided, not a failure, and may later become a keep. Where a row has a group, only the group's effect is proven, not the row's own.")
 	addTool(s, server, show, "show", reads, "One attempt in full: its hypothesis, samples, verdict, diff and documents, and the paths of its logs.")
 	addTool(s, server, steer, "steer", controls, "Give guidance to the run's agent, from its next call on. It cannot change the scope, the commands or the limits.")
 	addTool(s, server, stop, "stop", controls, "Stop a run after the work under way. What it kept stays, and the user can resume it.")

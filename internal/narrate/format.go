@@ -36,23 +36,41 @@ func Row(r status.Row, unit string) string {
 }
 
 func plainRow(r status.Row, unit string) string {
-	line := fmt.Sprintf("%4d  %-8s %12s  %s", r.Iteration, r.Status, Value(r.Value, unit), text.Line(r.Description, 100))
+	value, _ := r.Judged()
+	line := fmt.Sprintf("%4d  %-8s %12s", r.Iteration, Verdict(r), Value(value, unit))
+	if r.Status == status.Baseline {
+		return line
+	}
+	line += "  " + text.Line(r.Description, 100)
 	switch {
-	case r.Status == status.Baseline:
-		return fmt.Sprintf("%4d  %-8s %12s", r.Iteration, r.Status, Value(r.Value, unit))
-	case r.Reason == status.Improved && r.Effect != nil:
-		return line + " (" + strings.NewReplacer(" (", ", ", ")", "").Replace(r.Effect.String()) + ")"
-	case r.Reason == status.NotBetter || r.Reason == status.NoChange:
-		return line + " (" + string(r.Reason) + ")"
+	case r.Late != nil && r.Group == nil:
+		return line + " (kept later: " + why(r) + ")"
 	case r.Reason != "":
-		return line + " (" + strings.TrimSuffix(string(r.Reason)+": "+text.Line(r.Detail, 200), ": ") + ")"
+		return line + " (" + why(r) + ")"
 	}
 	return line
 }
 
+func why(r status.Row) string {
+	switch {
+	case r.Held:
+		return unbracketed(Estimate(r.Effect))
+	case r.Group != nil:
+		return string(r.Reason) + ": " + unbracketed(r.Group.String())
+	case r.Reason == status.Improved && r.Effect != nil:
+		return unbracketed(r.Effect.String())
+	case r.Reason == status.NotBetter || r.Reason == status.NoChange:
+		return string(r.Reason)
+	}
+	return strings.TrimSuffix(string(r.Reason)+": "+text.Line(r.Detail, 200), ": ")
+}
+
+// unbracketed makes an effect fit to stand in brackets itself.
+func unbracketed(s string) string { return strings.NewReplacer(" (", ", ", ")", "").Replace(s) }
+
 // Progress sums a run up in one line.
 func Progress(s status.Summary) string {
-	line := fmt.Sprintf("Progress: %s iterations, %d kept, best %s from %s", iterations(s), s.Keeps, Value(s.Best, s.Unit), Value(s.Baseline, s.Unit))
+	line := fmt.Sprintf("Progress: %s iterations, %s, best %s from %s", iterations(s), Kept(s), Value(s.Best, s.Unit), Value(s.Baseline, s.Unit))
 	if s.Metric == "" {
 		line = strings.TrimSuffix(fmt.Sprintf("Progress: %s %s, %s", iterations(s), strings.ToLower(count(s).Label), s.Outcome), ", ")
 	}
@@ -60,6 +78,14 @@ func Progress(s status.Summary) string {
 		line += ", " + spend
 	}
 	return line
+}
+
+// Kept reads like "3 kept", or "3 kept, 2 held".
+func Kept(s status.Summary) string {
+	if len(s.Held) > 0 {
+		return fmt.Sprintf("%d kept, %d held", s.Keeps, len(s.Held))
+	}
+	return fmt.Sprintf("%d kept", s.Keeps)
 }
 
 // Spend returns the tokens and cost so far, or "" if no agent has reported any.
@@ -101,6 +127,7 @@ func Summary(w io.Writer, s status.Summary) {
 		{Label: "Result", Text: result(s)},
 		{Label: "Gain", Text: gain(s)},
 		count(s),
+		{Label: "Held", Text: held(s)},
 		{Label: "Spend", Text: Spend(s)},
 		{Label: "Key lesson", Text: s.Lesson},
 		{Label: "Branch", Text: s.Branch},
@@ -154,7 +181,11 @@ func count(s status.Summary) contract.Clause {
 	if s.Metric == "" {
 		return contract.Clause{Label: "Rounds", Text: iterations(s)}
 	}
-	return contract.Clause{Label: "Iterations", Text: fmt.Sprintf("%s; keeps %d, discards %d, pivots %d", iterations(s), s.Keeps, s.Discards, s.Pivots)}
+	counts := fmt.Sprintf("%s; keeps %d, ", iterations(s), s.Keeps)
+	if len(s.Held) > 0 {
+		counts += fmt.Sprintf("held %d, ", len(s.Held))
+	}
+	return contract.Clause{Label: "Iterations", Text: counts + fmt.Sprintf("discards %d, pivots %d", Discards(s), s.Pivots)}
 }
 
 func result(s status.Summary) string {

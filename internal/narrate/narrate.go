@@ -103,6 +103,9 @@ func (l *Lines) Row(row status.Row, s status.Summary) {
 	}
 }
 
+// Revised prints what became of held attempts.
+func (l *Lines) Revised(rows []status.Row, s status.Summary) { l.Note(Revision(rows, s.Unit)) }
+
 // Activity is remembered for the next sign of life.
 func (l *Lines) Activity(line string) {
 	l.mu.Lock()

@@ -25,7 +25,7 @@ var ErrNoAttempt = errors.New("this run has no such attempt")
 // Entry is an iteration as the page's script lists it. See Entry in assets/page.js.
 type Entry struct {
 	Iteration int `json:"n"`
-	// Group is "keep", "failed", "discard" or "baseline".
+	// Group is "keep", "held", "failed", "discard" or "baseline".
 	Group   string `json:"group"`
 	Verdict string `json:"verdict"`
 	Text    string `json:"text"`
@@ -49,6 +49,11 @@ func (r *Run) Entries() []Entry {
 		if row.Effect != nil {
 			e.Effect = brief(*row.Effect)
 		}
+		if row.Group != nil {
+			e.Value, e.Effect = metric.Format(row.Group.Value, r.Summary.Unit)+" together", brief(row.Group.Effect)+" together"
+		} else if row.Held {
+			e.Effect, _ = splitEffect(narrate.Estimate(row.Effect))
+		}
 		if c != nil {
 			x, y := c.place(row)
 			e.X, e.Y = share(x, plotWidth), share(y, plotHeight)
@@ -64,8 +69,14 @@ func brief(e judge.Effect) string {
 	if unclear(e) {
 		return "within noise"
 	}
-	claim, _, _ := strings.Cut(e.String(), " (")
+	claim, _ := splitEffect(e.String())
 	return claim
+}
+
+// splitEffect parts an effect in words from what its brackets say.
+func splitEffect(effect string) (claim, interval string) {
+	claim, interval, _ = strings.Cut(strings.TrimSuffix(effect, ")"), " (")
+	return claim, interval
 }
 
 func group(s status.Summary, row status.Row) string {
@@ -73,8 +84,8 @@ func group(s status.Summary, row status.Row) string {
 	case s.Kind == task.RunKind && row.Reason != task.Accepted:
 		// A task keeps its best round even when that one does not pass.
 		return "failed"
-	case leads(row):
-		return string(row.Status)
+	case leads(row), row.Held:
+		return string(narrate.Verdict(row))
 	case failed(row):
 		return "failed"
 	}
@@ -82,7 +93,14 @@ func group(s status.Summary, row status.Row) string {
 }
 
 func verdict(s status.Summary, row status.Row) string {
-	if row.Status == status.Keep && (hasMetric(s) || row.Reason == "") {
+	switch {
+	case row.Held:
+		return "held"
+	case row.Group != nil:
+		return "kept in a group"
+	case row.Late != nil:
+		return "kept later"
+	case row.Status == status.Keep && (hasMetric(s) || row.Reason == ""):
 		return "kept"
 	}
 	return text.Line(cmp.Or(words(row.Reason), words(row.Status)), 40)
@@ -157,8 +175,18 @@ func (r *Run) facts(row status.Row) []contract.Clause {
 	if row.Effect != nil {
 		effect = row.Effect.String()
 	}
-	add(row.Detail != effect, "Why", row.Detail)
-	add(row.Value != nil && hasMetric(s), s.Metric, narrate.Value(row.Value, s.Unit))
+	value := narrate.Value(row.Value, s.Unit)
+	switch {
+	case row.Held:
+		add(true, "Why", "Neither proven nor refuted, so it is not on the branch")
+		effect = narrate.Estimate(row.Effect)
+	case row.Group != nil:
+		add(true, "Why", narrate.Proof(*row.Group, s.Unit))
+		value, effect = value+" alone", narrate.Estimate(row.Effect)+" alone; not proven, and flattered by being chosen"
+	default:
+		add(row.Detail != effect, "Why", row.Detail)
+	}
+	add(row.Value != nil && hasMetric(s), s.Metric, value)
 	add(s.Imported, "Source", "Imported, not measured by hone")
 	add(true, "Effect", effect)
 	for _, name := range slices.Sorted(maps.Keys(row.Others)) {

@@ -65,6 +65,8 @@ type series struct {
 var (
 	discarded = series{Class: "discard", Name: "Discarded", Colour: "#9aa0a6", Size: 6}
 	rejected  = series{Class: "failed", Name: "Failed a check", Colour: "#c98412", Size: 6}
+	undecided = series{Class: "held", Name: "Held", Colour: "#3b76c9", Size: 7}
+	keptLater = series{Class: "late", Name: "Held, then kept", Colour: "#7cc4b0", Size: 7}
 	kept      = series{Class: "keep", Name: "Kept", Colour: "#0b7d62", Size: 9}
 	afresh    = series{Class: "fresh", Name: "Start to end, measured afresh", Colour: "#1d2125", Size: 1.25}
 	beyond    = series{Class: "beyond", Name: "Off the scale", Colour: "#9aa0a6", Size: 1.5}
@@ -98,13 +100,12 @@ func chartOf(s status.Summary, rows []status.Row) *chart {
 
 // extent returns the values that the chart must show, and those that it may.
 func extent(s status.Summary, rows []status.Row) (must, may []float64) {
+	for _, step := range steps(rows) {
+		low, high := band(step.value, s.Noise)
+		must, may = append(must, step.value), append(may, low, high)
+	}
 	for _, row := range rows {
-		switch {
-		case row.Value == nil:
-		case leads(row):
-			low, high := band(*row.Value, s.Noise)
-			must, may = append(must, *row.Value), append(may, low, high)
-		default:
+		if row.Value != nil && (!leads(row) || row.Group != nil) {
 			may = append(may, *row.Value)
 		}
 	}
@@ -184,30 +185,49 @@ func drift(s status.Summary, rows []status.Row) string {
 		metric.Format(*first, s.Unit), metric.Format(s.Headline.Start, s.Unit))
 }
 
+// step is where the value to beat changed.
+type step struct {
+	iteration int
+	value     float64
+	late      bool
+}
+
+// steps takes rows in the order of deciding. A late keep steps at the newest
+// attempt of its time, and a group steps once, by the value of all its members.
+func steps(rows []status.Row) []step {
+	var all []step
+	reached, newest := 0, 0
+	for _, row := range rows {
+		newest = max(newest, row.Iteration)
+		value, _ := row.Judged()
+		if !leads(row) || value == nil || (row.Group != nil && !row.Completes()) {
+			continue
+		}
+		// Parallel attempts are decided out of order, and the line must not turn back.
+		reached = max(reached, row.Iteration)
+		if row.Late != nil {
+			reached = newest
+		}
+		all = append(all, step{reached, *value, row.Late != nil})
+	}
+	return all
+}
+
 // staircase draws the best value so far, and the noise around it.
 func (c *chart) staircase(s status.Summary, rows []status.Row) {
-	var steps []status.Row
-	reached := 0
-	for _, row := range rows {
-		if leads(row) && row.Value != nil {
-			// Parallel attempts are decided out of order, and the line must not turn back.
-			reached = max(reached, row.Iteration)
-			row.Iteration = reached
-			steps = append(steps, row)
-		}
-	}
+	steps := steps(rows)
 	var best, around strings.Builder
 	for i, step := range steps {
-		from, to := c.xOf(step.Iteration), c.xOf(c.last)
+		from, to := c.xOf(step.iteration), c.xOf(c.last)
 		if i+1 < len(steps) {
-			to = c.xOf(steps[i+1].Iteration)
+			to = c.xOf(steps[i+1].iteration)
 		}
 		if i == 0 {
-			fmt.Fprintf(&best, "M%.1f %.1fH%.1f", from, c.yOf(*step.Value), to)
+			fmt.Fprintf(&best, "M%.1f %.1fH%.1f", from, c.yOf(step.value), to)
 		} else {
-			fmt.Fprintf(&best, "V%.1fH%.1f", c.yOf(*step.Value), to)
+			fmt.Fprintf(&best, "V%.1fH%.1f", c.yOf(step.value), to)
 		}
-		if low, high := band(*step.Value, s.Noise); low < high {
+		if low, high := band(step.value, s.Noise); low < high {
 			fmt.Fprintf(&around, "M%.1f %.1fH%.1fV%.1fH%.1fz", from, c.yOf(low), to, c.yOf(high), from)
 		}
 	}
@@ -226,6 +246,10 @@ func (c *chart) marks(s status.Summary, rows []status.Row) {
 			kind, shape = beyond, "m-4 4l4-4 4 4"
 		case *row.Value < c.y.low:
 			kind, shape = beyond, "m-4-4l4 4 4-4"
+		case row.Held:
+			kind = undecided
+		case row.Late != nil:
+			kind = keptLater
 		case leads(row):
 			kind = kept
 		case failed(row):
@@ -233,12 +257,17 @@ func (c *chart) marks(s status.Summary, rows []status.Row) {
 		}
 		paths[kind] = fmt.Appendf(paths[kind], "M%.1f %.1f%s", x, y, shape)
 	}
+	for _, step := range steps(rows) {
+		if step.late {
+			paths[kept] = fmt.Appendf(paths[kept], "M%.1f %.1fh.01", c.xOf(step.iteration), c.yOf(step.value))
+		}
+	}
 	if h := s.Headline; h != nil {
 		from, to := c.yOf(h.Start), c.yOf(h.Final)
 		barb := math.Copysign(5, to-from)
 		paths[afresh] = fmt.Appendf(nil, "M%d %.1fh-10m5 0V%.1fm-4 %gl4 %g 4 %[4]g", plotWidth, from, to, -barb, barb)
 	}
-	for _, kind := range []series{valueless, beyond, discarded, rejected, kept, afresh} {
+	for _, kind := range []series{valueless, beyond, discarded, rejected, undecided, keptLater, kept, afresh} {
 		if kind.Path = string(paths[kind]); kind.Path != "" {
 			if c.Dense && kind.Size > 2 {
 				kind.Size -= 3

@@ -72,10 +72,14 @@ func evidence(s status.Summary) headline {
 	case s.Imported:
 		return headline{Claim: unconfirmed(s), Values: change(s, *s.Baseline, *s.Best), Basis: importBasis, Tone: unsure}
 	case s.Keeps == 0:
-		return headline{
+		h := headline{
 			Claim: "Nothing kept", Values: s.Metric + " " + narrate.Value(s.Baseline, s.Unit), Tone: neutral,
 			Basis: "No attempt has both beaten the baseline and passed the checks.",
 		}
+		if len(s.Held) > 0 {
+			h.Basis = "No gain is proven, with " + text.Count(len(s.Held), "attempt") + " held."
+		}
+		return h
 	case s.Headline == nil:
 		return headline{
 			Claim: unconfirmed(s), Values: change(s, *s.Baseline, *s.Best), Tone: unsure,
@@ -103,7 +107,7 @@ func measured(s status.Summary, fresh status.Headline) headline {
 		Values: change(s, fresh.Start, fresh.Final), Tone: good,
 		Basis: fmt.Sprintf("Measured afresh, on %s of samples not used in any decision.", text.Count(fresh.Pairs, "pair")),
 	}
-	h.Claim, h.Interval, _ = strings.Cut(strings.TrimSuffix(e.String(), ")"), " (")
+	h.Claim, h.Interval = splitEffect(e.String())
 	switch {
 	case e.Exact:
 		h.Interval = "exact: repeated samples agree"

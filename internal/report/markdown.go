@@ -17,8 +17,8 @@ import (
 const maxMarkdown = 50_000
 
 // Markdown returns a pull request description: the result, the warnings, each
-// kept row with its effect, and a count of the other rows by reason. No text of
-// the run becomes markup, a link, a mention or a reference to an issue.
+// kept or held row with its effect, and a count of the others by reason. No text
+// of the run becomes markup, a link, a mention or a reference to an issue.
 func Markdown(s status.Summary, rows []status.Row) string { return markdown(s, rows, stepNoun(s)) }
 
 func markdown(s status.Summary, rows []status.Row, counted string) string {
@@ -42,6 +42,7 @@ func markdown(s status.Summary, rows []status.Row, counted string) string {
 		fmt.Fprintf(&b, "\n`hone status` shows %s.\n", text.Count(more, "more warning"))
 	}
 	keptTable(&b, s, rows)
+	heldList(&b, s)
 	if tallies := tally(rows); len(tallies) > 0 {
 		var parts []string
 		for _, t := range tallies {
@@ -61,7 +62,7 @@ func markdown(s status.Summary, rows []status.Row, counted string) string {
 }
 
 func keptTable(b *strings.Builder, s status.Summary, rows []status.Row) {
-	kept := keeps(rows)
+	kept := status.Keeps(rows)
 	if len(kept) == 0 {
 		return
 	}
@@ -76,10 +77,14 @@ func keptTable(b *strings.Builder, s status.Summary, rows []status.Row) {
 			return
 		}
 		cells := []string{fmt.Sprint(row.Iteration), inline(row.Description, 300)}
-		if s.Baseline != nil {
-			cells = append(cells, inline(narrate.Value(row.Value, s.Unit), 40))
+		judged, _ := row.Judged()
+		value, why := inline(narrate.Value(judged, s.Unit), 40), inline(whyKept(s, row), 300)
+		if i > 0 && sameGroup(kept[i-1], row) {
+			value, why = "", "in the same group"
 		}
-		why := inline(whyKept(s, row), 300)
+		if s.Baseline != nil {
+			cells = append(cells, value)
+		}
 		if row.Suspect != "" {
 			why += " **Suspect:** " + inline(row.Suspect, 300)
 		}
@@ -87,20 +92,30 @@ func keptTable(b *strings.Builder, s status.Summary, rows []status.Row) {
 	}
 }
 
-func keeps(rows []status.Row) []status.Row {
-	var kept []status.Row
-	for _, row := range rows {
-		if row.Status == status.Keep {
-			kept = append(kept, row)
-		}
+// sameGroup lets a list give a group's gain once, or it would read as each member's.
+func sameGroup(a, b status.Row) bool {
+	return a.Group != nil && slices.Contains(a.Group.Iterations, b.Iteration)
+}
+
+func heldList(b *strings.Builder, s status.Summary) {
+	if len(s.Held) == 0 {
+		return
 	}
-	return kept
+	b.WriteString("\n### Held\n\nNeither proven nor refuted, and not on the branch.\n\n")
+	for _, h := range s.Held[:min(len(s.Held), maxKept)] {
+		fmt.Fprintf(b, "- Attempt %d, %s: %s\n", h.Iteration, narrate.Estimate(&h.Effect), inline(h.Description, 120))
+	}
+	if more := len(s.Held) - maxKept; more > 0 {
+		fmt.Fprintf(b, "- And %d more, which `hone log` lists.\n", more)
+	}
 }
 
 func whyKept(s status.Summary, row status.Row) string {
 	switch {
 	case s.Imported:
 		return "not measured by hone"
+	case row.Group != nil:
+		return row.Group.String()
 	case row.Effect != nil && row.Reason == status.Improved:
 		return row.Effect.String()
 	}
@@ -132,7 +147,7 @@ type reasonCount struct {
 func tally(rows []status.Row) []reasonCount {
 	counts := map[string]int{}
 	for _, row := range rows {
-		if row.Status == status.Discard {
+		if row.Status == status.Discard && !row.Held {
 			counts[cmp.Or(words(row.Reason), "without a reason")]++
 		}
 	}

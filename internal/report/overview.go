@@ -13,15 +13,16 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/lessons"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/narrate"
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/runfiles"
 	"github.com/hone/hone/internal/status"
 )
 
-// maxKept is how many keeps the overview names. The list of attempts has them all.
+// maxKept is how many keeps, and how many held attempts, the overview names.
+// The list of attempts has them all.
 const maxKept = 8
 
 // figure is one number beside the headline.
@@ -67,7 +68,11 @@ func figures(s status.Summary, counted string, now time.Time) []figure {
 	}
 	all := []figure{steps}
 	if hasMetric(s) {
-		all = append(all, figure{"Kept", number(s.Keeps), number(s.Discards) + " discarded"})
+		kept := figure{"Kept", number(s.Keeps), number(narrate.Discards(s)) + " discarded"}
+		if len(s.Held) > 0 {
+			kept.Note = number(len(s.Held)) + " held, " + kept.Note
+		}
+		all = append(all, kept)
 	}
 	if s.Imported {
 		return all
@@ -106,13 +111,7 @@ func spendFigure(s status.Summary) figure {
 	return spend
 }
 
-type keep struct {
-	status.Row
-	Title, Claim, Interval string
-	Drawn                  *interval
-}
-
-// Progress renders the chart, and what was kept and why.
+// Progress renders the chart, what was kept and why, and what is held.
 func (r *Run) Progress() (template.HTML, error) {
 	s, rows := r.Summary, r.log().verdicts
 	if !hasMetric(s) {
@@ -121,27 +120,13 @@ func (r *Run) Progress() (template.HTML, error) {
 			Prompt *document
 		}{s, r.latestPrompt()})
 	}
-	all := keeps(rows)
-	shown := largest(s, rows)
-	effects := make([]*judge.Effect, len(shown))
-	for i, row := range shown {
-		effects[i] = row.Effect
-	}
-	var list []keep
-	for i, drawn := range intervals(effects...) {
-		k := keep{Row: shown[i], Title: title(shown[i]), Claim: whyKept(s, shown[i]), Drawn: drawn}
-		if claim, interval, found := strings.Cut(k.Claim, " ("); found && k.Reason == status.Improved {
-			k.Claim, k.Interval = claim, strings.TrimSuffix(interval, ")")
-		}
-		list = append(list, k)
-	}
 	return render("progress", struct {
 		status.Summary
-		Chart    *chart
-		Kept     []keep
-		Total    int
-		Discards []reasonCount
-	}{s, chartOf(s, rows), list, len(all), tally(rows)})
+		Chart           *chart
+		Kept, Undecided []finding
+		Total           int
+		Discards        []reasonCount
+	}{s, chartOf(s, rows), keptFindings(s, largest(s, rows)), heldFindings(s), len(status.Keeps(rows)), tally(rows)})
 }
 
 // latestPrompt returns what a refinement has made of its prompt, or nil.
@@ -159,28 +144,6 @@ func (r *Run) latestPrompt() *document {
 		}
 	}
 	return nil
-}
-
-// largest returns the keeps that moved the value furthest, in their order.
-func largest(s status.Summary, rows []status.Row) []status.Row {
-	gains := map[int]float64{}
-	var before *float64
-	for _, row := range rows {
-		if !leads(row) || row.Value == nil {
-			continue
-		}
-		if row.Effect != nil {
-			gains[row.Iteration] = row.Effect.Gain
-		} else if before != nil {
-			gains[row.Iteration] = gainOver(s, *before, *row.Value)
-		}
-		before = row.Value
-	}
-	kept := keeps(rows)
-	slices.SortStableFunc(kept, func(a, b status.Row) int { return cmp.Compare(gains[b.Iteration], gains[a.Iteration]) })
-	kept = kept[:min(len(kept), maxKept)]
-	slices.SortFunc(kept, func(a, b status.Row) int { return cmp.Compare(a.Iteration, b.Iteration) })
-	return kept
 }
 
 // Notes renders what the run learnt, and its contract.

@@ -28,7 +28,8 @@ type Run struct {
 
 // log is a run's rows, by iteration.
 type log struct {
-	// verdicts has the last row of each iteration, in the order of deciding.
+	// verdicts has the last row of each iteration, in the order of deciding: a late
+	// keep stands where it reached the branch.
 	verdicts []status.Row
 	all      map[int][]status.Row
 }
@@ -46,12 +47,15 @@ func (r *Run) Markdown() string { return markdown(r.Summary, r.log().verdicts, r
 // Clean returns the summary without secrets or control characters.
 func Clean(at *site.Site, s status.Summary) status.Summary {
 	clean(at, &s.Goal, &s.Reason, &s.Metric, &s.Unit, &s.Phase, &s.Detail, &s.Lesson, &s.Branch, &s.Outcome)
-	s.Warnings = cleanAll(at, s.Warnings)
+	s.Warnings, s.Held = cleanAll(at, s.Warnings), slices.Clone(s.Held)
+	for i := range s.Held {
+		clean(at, &s.Held[i].Description)
+	}
 	return s
 }
 
 func (r *Run) readLog() log {
-	rows := slices.Clone(r.view.Rows())
+	rows := slices.Clone(status.Timeline(r.view.Rows()))
 	l := log{all: map[int][]status.Row{}}
 	last := map[int]int{}
 	for i := range rows {

@@ -52,8 +52,16 @@ func SyncLessons(s *site.Site, name string, entries []lessons.Entry) error {
 			e.Fields[i].Text = s.Masker.Mask(e.Fields[i].Text)
 		}
 	}
-	merge := func(file string) string { return lessons.Merge(file, entries) }
-	return rewriteWith(s, path, merge, func(after string) error { return textfile.WriteLike(s.Runs().Dir, path, after, maxFile) })
+	return locked(s, func() error {
+		before, err := read(path)
+		if err != nil {
+			return err
+		}
+		if after := lessons.Merge(before, entries); after != before {
+			return textfile.WriteLike(s.Runs().Dir, path, after, maxFile)
+		}
+		return nil
+	})
 }
 
 // Lessons returns the newest of what a run has to tell later ones, oldest first:
@@ -62,13 +70,18 @@ func Lessons(runID, user string, m *loop.Machine) []lessons.Entry {
 	if !m.Baseline.Done {
 		return nil
 	}
-	w := lessonWriter{runID, m, m.Rows()}
+	return lessonWriter{runID, m, status.Timeline(m.Rows())}.entries(user)
+}
+
+func (w lessonWriter) entries(user string) []lessons.Entry {
+	m := w.m
 	var entries []lessons.Entry
 	// More than the file can hold, in full or folded, would be wasted work.
 	for i := len(w.rows) - 1; i > 0 && len(entries) < 2*lessons.Capacity; i-- {
-		if w.rows[i].Status == status.Keep {
-			entries = append(entries, w.keep(w.rows[i]))
-		} else if w.rows[i].Pivot {
+		switch row := w.rows[i]; {
+		case row.Status == status.Keep && (row.Group == nil || row.Completes()):
+			entries = append(entries, w.keep(i))
+		case row.Status != status.Keep && row.Pivot:
 			entries = append(entries, w.pivot(i))
 		}
 	}
@@ -97,7 +110,8 @@ func runOn(list string) string {
 type lessonWriter struct {
 	runID string
 	m     *loop.Machine
-	rows  []status.Row
+	// rows is the run's timeline.
+	rows []status.Row
 }
 
 func (w lessonWriter) entry(kind lessons.Kind, row status.Row, labelsAndTexts ...string) lessons.Entry {
@@ -109,6 +123,9 @@ func (w lessonWriter) entry(kind lessons.Kind, row status.Row, labelsAndTexts ..
 }
 
 func (w lessonWriter) value(v *float64) string {
+	if v == nil {
+		return w.m.Contract.Metric + " not estimated"
+	}
 	return w.m.Contract.Metric + " " + metric.Format(*v, w.m.Unit())
 }
 
@@ -125,10 +142,35 @@ func (w lessonWriter) start(user string) lessons.Entry {
 		"Run", w.runID, "Mode", mode, "Cap", limit, "User", cmp.Or(user, "unknown"))
 }
 
-func (w lessonWriter) keep(row status.Row) lessons.Entry {
-	return w.entry(lessons.Positive, row, "What", row.Description, "Result", w.value(row.Value)+"; "+row.Detail,
-		"Files", strings.Join(row.Files, ", "), "Caveat", row.Suspect,
-		"Reuse", fmt.Sprintf("commit %.10s, for the goal: %s", row.Commit, w.m.Contract.Goal))
+// keep tells of a group as one lesson, because no member was proven alone.
+func (w lessonWriter) keep(at int) lessons.Entry {
+	row := w.rows[at]
+	members, reuse := []status.Row{row}, "commit %s"
+	if row.Group != nil {
+		members, reuse = row.Group.Members(w.rows), "commits %s together"
+	}
+	var ideas, files, caveats, commits []string
+	for _, member := range members {
+		ideas, commits = append(ideas, member.Description), append(commits, fmt.Sprintf("%.10s", member.Commit))
+		files = append(files, member.Files...)
+		if member.Suspect != "" {
+			caveats = append(caveats, member.Suspect)
+		}
+	}
+	if row.Group != nil {
+		for i := range ideas {
+			ideas[i] = text.Line(ideas[i], max(40, lessons.MaxField/len(ideas)-2))
+		}
+		slices.Sort(files)
+	}
+	// Dated by its attempt, a late keep would pass for one of the old entries that are folded away.
+	if row.Late != nil {
+		row.Time = slices.MaxFunc(w.rows[:at+1], func(a, b status.Row) int { return a.Time.Compare(b.Time) }).Time
+	}
+	value, _ := row.Judged()
+	return w.entry(lessons.Positive, row, "What", strings.Join(ideas, "; "), "Result", w.value(value)+"; "+detail(row),
+		"Files", strings.Join(slices.Compact(files), ", "), "Caveat", strings.Join(caveats, "; "),
+		"Reuse", fmt.Sprintf(reuse+", for the goal: %s", strings.Join(commits, ", "), w.m.Contract.Goal))
 }
 
 func (w lessonWriter) pivot(at int) lessons.Entry {
@@ -138,9 +180,11 @@ func (w lessonWriter) pivot(at int) lessons.Entry {
 
 func (w lessonWriter) summary() lessons.Entry {
 	s := w.m.Summary()
+	// Too little evidence, held or not, is no sign that an idea does not work.
+	refuted := slices.DeleteFunc(slices.Clone(w.rows), func(row status.Row) bool { return row.Reason == status.Inconclusive })
 	e := w.entry(lessons.Summary, status.Row{Iteration: s.Iterations, Time: w.m.EndedAt}, "What", s.Goal,
 		"Result", fmt.Sprintf("%s to %s in %d iterations, %d kept; %s", w.value(s.Baseline), metric.Format(*s.Best, s.Unit), s.Iterations, s.Keeps, s.Status),
-		"Key lesson", s.Lesson, "Did not work", discards(w.rows, 8))
+		"Key lesson", s.Lesson, "Did not work", discards(refuted, 8))
 	e.ID += "-" + string(s.Status)
 	return e
 }
@@ -149,7 +193,7 @@ func (w lessonWriter) summary() lessons.Entry {
 func discards(rows []status.Row, limit int) string {
 	var ideas []string
 	for i := len(rows) - 1; i >= 0 && len(ideas) < limit; i-- {
-		if r := rows[i]; r.Status == status.Discard && !r.Tuned {
+		if r := rows[i]; r.Status == status.Discard && !r.Tuned && !r.Held {
 			ideas = append(ideas, fmt.Sprintf("%s (%s)", text.Line(r.Description, 110), r.Reason))
 		}
 	}

@@ -34,7 +34,7 @@ type Mirror struct {
 	// origin is the state at the run's start: what a deleted file is rebuilt
 	// from, with the iterations that another tool had counted before.
 	origin *statefile.State
-	// listed is how many of the machine's rows the results file has seen, or -1.
+	// listed is how many of the machine's rows and revisions the results file has seen, or -1.
 	listed int
 }
 
@@ -226,33 +226,58 @@ func (w *Mirror) setFlags(s *statefile.State, held string) {
 	s.Set(statefile.BackgroundActive, !over && state != statefile.Stopping)
 }
 
-// syncResults adds the iterations that the results file lacks. It knows its own
-// rows by the start of their note.
 func (w *Mirror) syncResults() error {
-	rows := w.machine.Rows()
-	if _, err := os.Lstat(w.files.Results); err == nil && w.listed == len(rows) {
+	changes := len(w.machine.Rows()) + len(w.machine.Revised())
+	if _, err := os.Lstat(w.files.Results); err == nil && w.listed == changes {
 		return nil
 	}
+	if err := w.writeResults(w.machine.Rows()); err != nil {
+		return err
+	}
+	w.listed = changes
+	return nil
+}
+
+// writeResults adds the iterations that the results file lacks, and corrects
+// those that were held. It knows its own rows by the start of their note.
+func (w *Mirror) writeResults(rows []status.Row) error {
 	table, err := w.files.ReadResults()
 	if err != nil {
 		return err
 	}
-	listed := map[string]bool{}
-	for _, row := range table.Rows {
+	listed := map[string]int{}
+	for i, row := range table.Rows {
 		mark, _, _ := strings.Cut(row["note"], ":")
-		listed[mark] = true
+		listed[mark] = i
 	}
 	var missing []statefile.Result
 	for _, row := range rows {
-		if isVerdict(row) && !listed[w.mark(row)] {
+		switch at, found := listed[w.mark(row)]; {
+		case !isVerdict(row):
+		case !found:
 			missing = append(missing, w.result(row))
+		case !row.Held:
+			w.correct(table, at, row)
 		}
 	}
-	if err := w.files.Append(table, missing...); err != nil {
-		return err
+	return w.files.Append(table, missing...)
+}
+
+// correct keeps what the user has added to the note, and the cells that a verdict has no say in.
+func (w *Mirror) correct(table *statefile.Table, at int, row status.Row) {
+	was, held := table.Rows[at], w.note(status.Row{Iteration: row.Iteration, Reason: status.Inconclusive, Held: true})
+	if !strings.HasPrefix(was["note"], held) && (row.Late == nil || was["decision"] != statefile.Discard) {
+		return
 	}
-	w.listed = len(rows)
-	return nil
+	now := w.result(row)
+	cells := statefile.Row{
+		"timestamp": statefile.Timestamp(now.Time), "decision": now.Decision, "metric_value": now.Value,
+		"verify_status": now.Verify, "guard_status": now.Guard, "note": strings.Replace(was["note"], held, now.Note, 1),
+	}
+	if was["change_summary"] == was["hypothesis"] {
+		cells["change_summary"] = now.Summary
+	}
+	table.Amend(at, cells)
 }
 
 func (w *Mirror) mark(row status.Row) string {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/textfile"
 )
 
@@ -48,26 +49,29 @@ func read(path string) (string, error) {
 	return content, err
 }
 
-// rewrite replaces a file with edit's version of it, under a lock that keeps
-// two runs from losing each other's writing.
-func rewrite(s *site.Site, path string, edit func(string) string) error {
-	return rewriteWith(s, path, edit, func(after string) error { return textfile.WriteVia(s.Runs().Dir, path, []byte(after)) })
-}
-
-func rewriteWith(s *site.Site, path string, edit func(string) string, write func(string) error) error {
+// locked calls do under a lock that keeps two runs from losing each other's writing.
+func locked(s *site.Site, do func() error) error {
 	lock := flock.New(filepath.Join(s.Runs().Dir, ".files.lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NOFOLLOW))
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	before, err := read(path)
-	if err != nil {
-		return err
+	return do()
+}
+
+// heldNote stands for the detail of a held row, whose estimate keeps changing.
+// It marks what is to be corrected when the attempt is decided.
+const heldNote = "held, and may yet be kept"
+
+// detail puts a row's reason in words.
+func detail(row status.Row) string {
+	switch {
+	case row.Held:
+		return heldNote
+	case row.Group != nil:
+		return row.Group.String() + "; the value is the group's"
 	}
-	if after := edit(before); after != before {
-		return write(after)
-	}
-	return nil
+	return row.Detail
 }
 
 // Exclude keeps the named run files out of `git status`.

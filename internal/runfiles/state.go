@@ -42,7 +42,7 @@ func (w *Mirror) describe(s *statefile.State, next *loop.Action) {
 	if w.machine.Baseline.Done { // until then, an adopted file's numbers are the only ones
 		s.Set("metric.baseline", decimal(summary.Baseline))
 		s.Set("metric.best", decimal(summary.Best))
-		w.describeRows(s, next)
+		w.describeRows(s, w.machine.Rows(), next)
 	}
 	w.describePhase(s, next)
 	s.Set("hone.status", string(summary.Status))
@@ -71,25 +71,28 @@ func (w *Mirror) describeLimits(s *statefile.State) {
 	}
 }
 
-func (w *Mirror) describeRows(s *statefile.State, next *loop.Action) {
+func (w *Mirror) describeRows(s *statefile.State, rows []status.Row, next *loop.Action) {
 	var latest *float64
 	var last, kept *status.Row
 	if next != nil && next.Row != nil {
-		latest = next.Row.Value // measured, and not yet decided
+		latest, _ = next.Row.Judged() // measured, and not yet decided
+	}
+	for _, row := range slices.Backward(rows) {
+		if isVerdict(row) {
+			last = &row
+			break
+		}
 	}
 	streak := 0
-	for _, row := range slices.Backward(w.machine.Rows()) {
+	for _, row := range slices.Backward(status.Timeline(rows)) {
 		if latest == nil {
-			latest = row.Value
-		}
-		if last == nil && isVerdict(row) {
-			last = &row
+			latest, _ = row.Judged()
 		}
 		if row.Status == status.Keep {
 			kept = &row
 			break
 		}
-		if row.Status == status.Discard {
+		if row.Status == status.Discard && !row.Held {
 			streak++
 		}
 	}
@@ -134,18 +137,20 @@ func (w *Mirror) describePhase(s *statefile.State, next *loop.Action) {
 func isVerdict(row status.Row) bool { return row.Status == status.Keep || row.Status == status.Discard }
 
 func (w *Mirror) result(row status.Row) statefile.Result {
+	value, _ := row.Judged()
 	r := statefile.Result{
 		Time: row.Time, Iteration: w.origin.Count("stats.total_iterations") + row.Iteration, Decision: string(row.Status),
-		Value: decimal(row.Value), Verify: string(verifyStatus(row)), Guard: string(row.Guard),
-		Hypothesis: row.Description, Summary: row.Description, Note: fmt.Sprintf("%s: %s", w.mark(row), row.Reason),
-	}
-	if row.Detail != "" {
-		r.Note += ", " + row.Detail
+		Value: decimal(value), Verify: string(verifyStatus(row)), Guard: string(row.Guard),
+		Hypothesis: row.Description, Summary: row.Description, Note: w.note(row),
 	}
 	if row.Status == status.Keep {
 		r.Summary = commitMessage(row)
 	}
 	return r
+}
+
+func (w *Mirror) note(row status.Row) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s, %s", w.mark(row), row.Reason, detail(row)), ", ")
 }
 
 // verifyStatus says whether verify gave a reading, failed to, or never ran.

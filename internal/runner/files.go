@@ -23,9 +23,9 @@ const (
 
 // shown is how much of the machine has reached the user and the run files.
 type shown struct {
-	rows, analyses     int
-	slowStart, outlook bool
-	warnings           []string
+	rows, revisions, analyses int
+	slowStart, outlook        bool
+	warnings                  []string
 }
 
 func readContext(s *site.Site, names []string) ([]brief.File, error) {
@@ -43,11 +43,16 @@ func readContext(s *site.Site, names []string) ([]brief.File, error) {
 func (r *Runner) changed() {
 	r.narrateBaseline()
 	m := r.Machine
-	fresh := m.Rows()[r.shown.rows:]
+	fresh := slices.Clip(m.Rows()[r.shown.rows:])
+	for _, i := range m.Revised()[r.shown.revisions:] {
+		if row := m.Rows()[i]; !row.Held { // a new estimate is not worth a write
+			fresh = append(fresh, row)
+		}
+	}
 	taught := len(m.Analyses) > r.shown.analyses || slices.ContainsFunc(fresh, func(row status.Row) bool {
 		return row.Status == status.Baseline || row.Status == status.Keep || row.Pivot
 	})
-	r.shown.rows, r.shown.analyses = len(m.Rows()), len(m.Analyses)
+	r.shown.rows, r.shown.revisions, r.shown.analyses = len(m.Rows()), len(m.Revised()), len(m.Analyses)
 	if len(fresh) > 0 && !r.Rehearsal {
 		r.warnOnce(r.log.Sync(m.Rows()))
 	}

@@ -53,8 +53,16 @@ type Table struct {
 	// Skipped holds the numbers of the lines that are neither a header nor a row.
 	Skipped []int
 
-	source string
+	lines []string
+	// places has the line of each of the Rows.
+	places  []place
+	amended bool
 	// layout is that of the last header, and nil if there is none.
+	layout *layout
+}
+
+type place struct {
+	line   int
 	layout *layout
 }
 
@@ -81,13 +89,19 @@ func headerIn(line string) *layout {
 	return nil
 }
 
-func (l *layout) split(line string) []string {
+// cells returns the cells of a line as they are written.
+func (l *layout) cells(line string) []string {
 	reader := csv.NewReader(strings.NewReader(line))
 	reader.Comma = l.separator
 	cells, err := reader.Read()
 	if err != nil { // the original tool quotes nothing
-		cells = strings.Split(line, string(l.separator))
+		return strings.Split(line, string(l.separator))
 	}
+	return cells
+}
+
+func (l *layout) split(line string) []string {
+	cells := l.cells(line)
 	for i, cell := range cells {
 		cells[i] = strings.TrimSpace(cell)
 		if bare, marked := strings.CutPrefix(cells[i], "'"); marked && text.Cell(bare) == cells[i] {
@@ -102,6 +116,10 @@ func (l *layout) format(row Row) string {
 	for i, name := range l.columns {
 		cells[i] = text.Cell(row[name])
 	}
+	return l.join(cells)
+}
+
+func (l *layout) join(cells []string) string {
 	if l.separator == '\t' {
 		return strings.Join(cells, "\t") + "\n"
 	}
@@ -138,15 +156,15 @@ func (f Files) ReadResults() (*Table, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	t := &Table{Rows: []Row{}, source: source}
-	for i, line := range strings.Split(source, "\n") {
+	t := &Table{Rows: []Row{}, lines: strings.Split(source, "\n")}
+	for i, line := range t.lines {
 		if strings.Trim(line, " \t;,") == "" || strings.HasPrefix(line, "#") {
 			continue
 		}
 		if l := headerIn(line); l != nil {
 			t.layout = l
 		} else if row := t.layout.parse(line); row != nil {
-			t.Rows = append(t.Rows, row)
+			t.Rows, t.places = append(t.Rows, row), append(t.places, place{i, t.layout})
 		} else {
 			t.Skipped = append(t.Skipped, i+1)
 		}
@@ -166,15 +184,30 @@ func (t *Table) Warning() string {
 	return fmt.Sprintf("skipped %d line(s) without an iteration and a decision, starting with %v", len(t.Skipped), t.Skipped[:min(len(t.Skipped), shown)])
 }
 
-// Append writes t, as it was read, and the results after it. A file without a
-// header gets one. The caller has held the lock since it read t.
+// Amend sets some cells of Rows[i], for Append to write. The rest of its line stays.
+func (t *Table) Amend(i int, changes Row) {
+	at := t.places[i]
+	cells := at.layout.cells(t.lines[at.line])
+	for column, name := range at.layout.columns {
+		if value, changed := changes[name]; changed {
+			cells = append(cells, make([]string, max(0, column+1-len(cells)))...)
+			cells[column], t.Rows[i][name] = text.Cell(value), value
+		}
+	}
+	line := strings.TrimSuffix(at.layout.join(cells), "\n")
+	t.amended = t.amended || line != t.lines[at.line]
+	t.lines[at.line] = line
+}
+
+// Append writes t, as it was read and amended, and the results after it. A file
+// without a header gets one. The caller has held the lock since it read t.
 func (f Files) Append(t *Table, results ...Result) error {
-	if t.layout != nil && len(results) == 0 {
+	if t.layout != nil && len(results) == 0 && !t.amended {
 		return nil
 	}
 	var file strings.Builder
-	file.WriteString(t.source)
-	if t.source != "" && !strings.HasSuffix(t.source, "\n") {
+	file.WriteString(strings.Join(t.lines, "\n"))
+	if file.Len() > 0 && !strings.HasSuffix(file.String(), "\n") {
 		file.WriteString("\n")
 	}
 	l := t.layout

@@ -138,6 +138,10 @@ export class Page {
    * @param {Entry[]} entries
    */
   show(noun, entries) {
+    /** @param {Entry[]} all */
+    const verdict = (all) => all.find(({ n }) => String(n) === this.#subject)?.verdict;
+    // A held attempt may be decided while it is being read.
+    if (this.#sheet.open && verdict(entries) !== verdict(this.#entries)) this.open(this.#subject);
     this.#entries = entries;
     find("#attempts", HTMLElement).hidden = entries.length === 0;
     find("#filters", HTMLElement).hidden = noun !== "attempt";
