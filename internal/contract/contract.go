@@ -116,6 +116,7 @@ type Workspace struct {
 	Build        string   `json:"build,omitempty"`
 	Copy         []string `json:"copy,omitempty"`
 	Link         []string `json:"link,omitempty"`
+	Cache        []string `json:"cache,omitempty"`
 	From         string   `json:"from,omitempty"`
 	IncludeDirty bool     `json:"include_dirty,omitempty"`
 }

@@ -42,7 +42,7 @@ func (c Contract) Clauses() []Clause {
 	add("Rollback", "isolated workspaces; your checkout is not touched")
 	add("Setup", w.Setup)
 	add("Build", w.Build)
-	add("Extras", list("copy ", w.Copy), list("link ", w.Link))
+	add("Extras", list("copy ", w.Copy), list("link ", w.Link), list("cache ", w.Cache))
 	add("Sandbox", when(c.Sandbox, "on"), list("hiding ", c.Hide))
 	add("Cluster", with("queue ", c.Cluster.Queue), when(c.Machines > 0, fmt.Sprintf("measures on %d at once", c.Machines)), with("commits travel by ", c.Cluster.Remote))
 	add("Mode", cmp.Or(when(c.Background, "background"), "foreground"), c.Progress.String())

@@ -1,7 +1,7 @@
 // Package measure runs verify, the guard and the holdout on commits, in trees
 // that no agent ever works in. A tree is restored before each candidate, so a
-// command sees its commit and what --setup, --copy and --link put there, and
-// nothing else.
+// command sees its commit and what --setup, --copy and --link put there, the
+// build caches, and nothing else.
 package measure
 
 import (
@@ -27,6 +27,8 @@ type Lab struct {
 
 	mu      sync.Mutex
 	benches [2]bench
+	// found holds the caches that the action under way has discovered.
+	found []string
 }
 
 // bench is a tree and what it has been prepared for.
@@ -40,19 +42,27 @@ type bench struct {
 func (l *Lab) Do(ctx context.Context, a loop.Action, form *loop.Form) (loop.Outcome, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	do := l.inTurns
 	switch {
 	case a.Kind == loop.Probe:
-		return l.probe(ctx, a, form)
+		do = l.probe
 	case a.Kind == loop.Sample && a.Together:
-		return l.together(ctx, a, form)
+		do = l.together
 	}
-	return l.inTurns(ctx, a, form)
+	o, err := do(ctx, a, form)
+	o.Caches = l.takeFound(a)
+	for _, b := range l.benches {
+		if b.tree != nil && err == nil {
+			err = b.tree.SetBusy(false)
+		}
+	}
+	return o, err
 }
 
 func (l *Lab) inTurns(ctx context.Context, a loop.Action, form *loop.Form) (o loop.Outcome, err error) {
 	for _, take := range a.Takes {
 		var r Result
-		r.Fault, err = l.prepare(ctx, a, take)
+		r.Fault, err = l.prepare(ctx, a, take, form)
 		if err == nil && r.Fault == nil {
 			r, err = l.run(ctx, a, take, form)
 		}
@@ -68,18 +78,26 @@ func (l *Lab) inTurns(ctx context.Context, a loop.Action, form *loop.Form) (o lo
 }
 
 // prepare restores and builds the take's tree, unless it is ready.
-func (l *Lab) prepare(ctx context.Context, a loop.Action, take loop.Take) (*loop.Fault, error) {
+func (l *Lab) prepare(ctx context.Context, a loop.Action, take loop.Take, form *loop.Form) (*loop.Fault, error) {
 	b := &l.benches[take.Tree]
 	if b.trial == a.Trial && b.commit == take.Commit {
-		return nil, nil
+		return nil, b.tree.SetBusy(true)
 	}
 	if fault, err := l.restore(ctx, a, take); err != nil || fault != nil {
 		return fault, err
 	}
-	if fault, err := l.build(ctx, a, take); err != nil || fault != nil {
+	fault, err := l.build(ctx, a, take)
+	if fault != nil && err == nil && a.Phase == loop.PhaseInit && len(a.Caches) > 0 {
+		a.Caches = nil // the probe has yet to show that the build can run on its own output
+		return l.prepare(ctx, a, take, form)
+	}
+	if err != nil || fault != nil {
 		return fault, err
 	}
 	b.trial, b.commit = a.Trial, take.Commit
+	if discovers(a, form) && l.Contract.Workspace.Build != "" {
+		return nil, l.findCaches(ctx, take, true)
+	}
 	return nil, nil
 }
 
@@ -114,6 +132,11 @@ func (l *Lab) note(ctx context.Context, a loop.Action, take loop.Take, form *loo
 		}
 		o.Readings = append(o.Readings, reading)
 	}
+	if discovers(a, form) {
+		if err := l.findCaches(ctx, take, false); err != nil {
+			return err
+		}
+	}
 	if !take.Inspect {
 		return nil
 	}
@@ -129,6 +152,10 @@ func (l *Lab) restore(ctx context.Context, a loop.Action, take loop.Take) (fault
 		if b.tree, err = l.Trees.Open(ctx, "measure-"+strconv.Itoa(take.Tree), false); err != nil {
 			return nil, err
 		}
+	}
+	b.tree.KeepCaches(a.Caches)
+	if err := b.tree.SetBusy(true); err != nil {
+		return nil, err
 	}
 	return l.Trees.Prepare(ctx, b.tree, take.Commit, logName(a, take), l.Env)
 }

@@ -2,8 +2,6 @@ package measure
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/proc"
@@ -13,7 +11,8 @@ import (
 const wreckage = ")(\" hone overwrote this scratch copy, to see whether the commands notice ]} '\n"
 
 // probe runs verify and the guard on a tree whose editable files are wrecked. A
-// command that does not notice is looking at some other copy of them.
+// command that does not notice is looking at some other copy of them. It also
+// finds out whether the commands can be trusted with the build caches.
 func (l *Lab) probe(ctx context.Context, a loop.Action, form *loop.Form) (o loop.Outcome, err error) {
 	if err := proc.CheckPinning(ctx); err != nil {
 		o.Unpinnable = err.Error()
@@ -22,45 +21,80 @@ func (l *Lab) probe(ctx context.Context, a loop.Action, form *loop.Form) (o loop
 	if fault, err := l.restore(ctx, a, take); err != nil || fault != nil {
 		return o, err
 	}
-	if err := l.wreck(ctx, take); err != nil {
+	if o.Uncacheable, err = l.checkRebuild(ctx, a, form); err != nil {
 		return o, err
 	}
-	if fault, err := l.build(ctx, a, take); err != nil || fault != nil {
-		return o, err
+	if o.Uncacheable != "" {
+		a.Caches = nil
+		if fault, err := l.restore(ctx, a, take); err != nil || fault != nil {
+			return o, err
+		}
 	}
-	r, err := l.Trees.Read(ctx, l.verify(a, take), Queries(l.Contract, form), false)
-	if err != nil {
-		return o, err
-	}
-	if r.Fault == nil {
-		o.Readings = []loop.Reading{{Sample: r.Sample}}
-	}
-	if l.Contract.Guard != "" {
-		fault, err := l.guard(ctx, a, take)
-		o.GuardBlind = fault == nil
-		return o, err
-	}
-	return o, nil
-}
-
-func (l *Lab) wreck(ctx context.Context, take loop.Take) error {
 	files, err := l.Trees.Site.Repo.Files(ctx, take.Commit)
 	if err != nil {
-		return err
+		return o, err
 	}
-	root, err := os.OpenRoot(l.benches[take.Tree].tree.Path())
+	tree := l.benches[take.Tree].tree
+	if err := tree.Overwrite(ctx, l.Contract.Scope.Editable(files), wreckage); err != nil {
+		return o, err
+	}
+	warm, err := l.try(ctx, a, form, passes{verify: true, guard: l.Contract.Guard != ""})
 	if err != nil {
-		return err
+		return o, err
 	}
-	defer root.Close()
-	for _, file := range l.Contract.Scope.Editable(files) {
-		name := filepath.FromSlash(file)
-		if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if err := root.WriteFile(name, []byte(wreckage), 0o644); err != nil {
+	// A command that passes only with the caches ran what was built before.
+	cold := warm
+	if warm.verify || warm.guard {
+		err = tree.WithoutCaches(ctx, func() (err error) {
+			cold, err = l.try(ctx, a, form, warm)
 			return err
+		})
+	}
+	if cold.verify != warm.verify || cold.guard != warm.guard {
+		o.Uncacheable = "after a build that fails, the commands go on with the old one; chain them with && or start the script with `set -e`"
+	}
+	o.Readings, o.GuardBlind = cold.readings, cold.guard
+	return o, err
+}
+
+// passes says which commands passed, or are to be tried.
+type passes struct {
+	verify, guard bool
+	readings      []loop.Reading
+}
+
+// try builds, and runs the wanted commands.
+func (l *Lab) try(ctx context.Context, a loop.Action, form *loop.Form, wanted passes) (passed passes, err error) {
+	take := a.Takes[0]
+	if fault, err := l.build(ctx, a, take); err != nil || fault != nil {
+		return passed, err
+	}
+	if wanted.verify {
+		r, err := l.Trees.Read(ctx, l.verify(a, take), Queries(l.Contract, form), false)
+		if err != nil {
+			return passed, err
+		}
+		if r.Fault == nil {
+			passed.verify, passed.readings = true, []loop.Reading{{Sample: r.Sample}}
 		}
 	}
-	return nil
+	if wanted.guard {
+		var fault *loop.Fault
+		fault, err = l.guard(ctx, a, take)
+		passed.guard = fault == nil
+	}
+	return passed, err
+}
+
+// checkRebuild returns a reason if the commands fail on what they built before, as `mkdir build && …` does.
+func (l *Lab) checkRebuild(ctx context.Context, a loop.Action, form *loop.Form) (reason string, err error) {
+	if l.benches[a.Takes[0].Tree].tree.ToolsOwnCaches() {
+		return "", nil
+	}
+	wanted := passes{verify: true, guard: l.Contract.Guard != ""}
+	passed, err := l.try(ctx, a, form, wanted)
+	if !passed.verify || passed.guard != wanted.guard {
+		reason = "the commands fail when it is there already; `mkdir -p` may be all that they need"
+	}
+	return reason, err
 }

@@ -19,7 +19,7 @@ func (l *Lab) together(ctx context.Context, a loop.Action, form *loop.Form) (o l
 		return o, fmt.Errorf("action %s needs one take in each tree to run them together", a.ID)
 	}
 	for _, take := range a.Takes {
-		if fault, err := l.prepare(ctx, a, take); err != nil || fault != nil {
+		if fault, err := l.prepare(ctx, a, take, form); err != nil || fault != nil {
 			return loop.Outcome{Fault: l.blame(take, fault)}, err
 		}
 	}

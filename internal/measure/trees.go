@@ -29,7 +29,7 @@ type Trees struct {
 // Open returns the tree with that name, making or repairing it as needed.
 func (t Trees) Open(ctx context.Context, name string, editable bool) (*workspace.Tree, error) {
 	return t.Site.Repo.OpenTree(ctx, workspace.TreeSpec{
-		Dir: filepath.Join(t.Dir, name), Editable: editable, Copy: t.Workspace.Copy, Link: t.Workspace.Link,
+		Dir: filepath.Join(t.Dir, name), Editable: editable, Copy: t.Workspace.Copy, Link: t.Workspace.Link, Cache: t.Workspace.Cache,
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/runfiles"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/worker"
 )
 
@@ -51,7 +52,18 @@ func (r *Runner) work(ctx context.Context, order worker.Order) (loop.Outcome, er
 	if f := outcome.Failure; f != nil && f.Output != "" {
 		r.Watcher.Note("The agent's last lines:\n" + f.Output)
 	}
+	if a := order.Action; a.Kind == loop.Probe && len(a.Caches) > 0 && err == nil {
+		r.Watcher.Note(cacheNote(a.Caches, outcome.Uncacheable))
+	}
 	return outcome, err
+}
+
+func cacheNote(caches []string, uncacheable string) string {
+	names := text.Line(strings.Join(caches, ", "), 200)
+	if uncacheable != "" {
+		return "The build output in " + names + " is not kept, so every attempt builds from scratch: " + uncacheable + "."
+	}
+	return "Each tree keeps its build output in " + names + "."
 }
 
 func (r *Runner) order(a loop.Action) (order worker.Order, err error) {

@@ -172,7 +172,7 @@ func (p *preflight) paths(context.Context) error {
 			return fmt.Errorf("--hide %s does not exist, so it would hide nothing; check the path", name)
 		}
 	}
-	return p.site.Repo.CheckExtras(p.c.Workspace.Copy, p.c.Workspace.Link)
+	return p.site.Repo.CheckExtras(p.c.Workspace.Copy, p.c.Workspace.Link, p.c.Workspace.Cache)
 }
 
 // runFiles checks the two files that hone writes in the checkout.

@@ -99,6 +99,7 @@ func New() *Settings {
 	w := &c.Workspace
 	WorkspaceFlags(f, w)
 	f.StringVar(&w.Build, "build", "", "an untimed `command` to run once for each candidate")
+	f.StringArrayVar(&w.Cache, "cache", nil, "a `path` of build output that each tree keeps, besides those that hone finds; repeats")
 	f.BoolVar(&w.IncludeDirty, "include-dirty", false, "start from a snapshot of your uncommitted work")
 
 	f = s.group("Running")

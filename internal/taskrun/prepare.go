@@ -110,7 +110,7 @@ func findStart(ctx context.Context, repo *workspace.Repo, spec *task.Spec, f *ru
 	}) {
 		f.Warnings = append(f.Warnings, "A check names your checkout by its absolute path, where the agent's edits are not. Use relative paths for what is to be checked.")
 	}
-	return repo.CheckExtras(w.Copy, w.Link)
+	return repo.CheckExtras(w.Copy, w.Link, w.Cache)
 }
 
 func noteUncommitted(ctx context.Context, repo *workspace.Repo, spec task.Spec, f *runner.Findings) error {

@@ -73,6 +73,7 @@ func (w *Worker) prepare(ctx context.Context, a loop.Action) (*workspace.Tree, e
 	if err != nil {
 		return nil, err
 	}
+	tree.KeepCaches(a.Caches)
 	if a.Kind == loop.Tune {
 		return tree, tree.Checkout(ctx, a.Base)
 	}

@@ -14,8 +14,8 @@ type checkoutRecord struct {
 }
 
 // Checkout makes the tree hold exactly commit. Everything else is removed,
-// ignored files too, except copies, links and what Spare recorded. The tree's
-// own .git is made anew.
+// ignored files too, except copies, links, caches and what Spare recorded. The
+// tree's own .git is made anew.
 func (t *Tree) Checkout(ctx context.Context, commit string) error {
 	if err := t.checkout(ctx, commit); err != nil {
 		return fmt.Errorf("checking out %.12s in %s: %w", commit, t.work, err)
@@ -38,11 +38,11 @@ func (t *Tree) checkout(ctx context.Context, commit string) error {
 		return err
 	}
 	// Strays go first: one may be a .gitattributes, or a link in place of a folder.
-	strays, err := t.strays(ctx, l)
+	left, err := t.leftovers(ctx, l)
 	if err != nil {
 		return err
 	}
-	for _, stray := range strays {
+	for _, stray := range left.strays {
 		if err := removeAll(t.abs(stray)); err != nil {
 			return err
 		}
@@ -50,7 +50,16 @@ func (t *Tree) checkout(ctx context.Context, commit string) error {
 	if err := t.writeFiles(ctx, previous, commit); err != nil {
 		return err
 	}
-	if err := t.advanceTimes(ctx, l, began); err != nil {
+	written := t.writtenSince(l, began)
+	if err := t.dropOutdated(ctx, left, previous, l, written); err != nil {
+		return err
+	}
+	t.doubted, t.overwritten = false, map[string]bool{}
+	redated, err := t.redate(ctx, left, written)
+	if err != nil {
+		return err
+	}
+	if err := t.refresh(ctx, redated); err != nil {
 		return err
 	}
 	err = t.eachModule(ctx, l, func(path string, module *Tree) error { return module.checkout(ctx, l.entries[path].id) })

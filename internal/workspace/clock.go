@@ -27,28 +27,33 @@ func (c *clock) note(path string, second int64) {
 	c.latest = max(c.latest, second)
 }
 
-// advanceTimes redates those files written since began that need it.
-func (t *Tree) advanceTimes(ctx context.Context, l *listing, began time.Time) error {
-	var redated []string
-	for _, path := range t.writtenSince(l, began) {
+// advanceTimes dates the files after their last versions, and after the second
+// in which something was last built. latest is the second of the newest.
+func (t *Tree) advanceTimes(written []string, built int64) (redated []string, latest int64, err error) {
+	for _, path := range written {
 		info, err := os.Lstat(t.abs(path))
 		if err != nil {
-			return err
+			return nil, 0, err
 		}
 		second := info.ModTime().Unix()
-		if last := t.clock.last(path); second <= last && info.Mode().IsRegular() {
+		if last := max(t.clock.last(path), built); second <= last && info.Mode().IsRegular() {
 			second = last + 1
 			if err := os.Chtimes(t.abs(path), time.Time{}, time.Unix(second, 0)); err != nil {
-				return err
+				return nil, 0, err
 			}
 			redated = append(redated, path)
 		}
 		t.clock.note(path, second)
+		latest = max(latest, second)
 	}
+	return redated, latest, nil
+}
+
+// refresh tells git the new times, or it would take the files for edited.
+func (t *Tree) refresh(ctx context.Context, redated []string) error {
 	if len(redated) == 0 {
 		return nil
 	}
-	// Git must learn the new times, or it would take the files for edited.
 	args := append([]string{"add", "--refresh", "--"}, redated...)
 	if len(redated) > 50 {
 		args = []string{"update-index", "-q", "--ignore-submodules", "--refresh"}

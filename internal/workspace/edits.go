@@ -103,7 +103,7 @@ func (t *Tree) describe(d difference, old entry) (scope.Change, error) {
 	t.clock.note(change.Path, info.ModTime().Unix())
 	change.Status, change.NewMode, change.Size = scope.Modified, modeOf(info), info.Size()
 	if old.mode == 0 {
-		change.Status = scope.Added
+		change.Status, t.doubted = scope.Added, true
 	}
 	if change.NewMode == scope.Symlink {
 		change.LinkTarget, err = os.Readlink(t.abs(change.Path))

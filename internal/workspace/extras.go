@@ -11,13 +11,14 @@ import (
 	"strings"
 )
 
-// CheckExtras says why the paths given to --copy and --link cannot be used.
-func (r *Repo) CheckExtras(copies, links []string) error {
+// CheckExtras says why the paths given to --copy, --link and --cache cannot be used.
+func (r *Repo) CheckExtras(copies, links, caches []string) error {
 	var seen []string
 	for _, extra := range []struct {
 		flag  string
 		paths []string
-	}{{"--copy", copies}, {"--link", links}} {
+		check func(string) error
+	}{{"--copy", copies, r.checkExtra}, {"--link", links, r.checkExtra}, {"--cache", caches, r.checkUntracked}} {
 		paths, err := r.relative(extra.flag, extra.paths)
 		if err != nil {
 			return err
@@ -27,7 +28,7 @@ func (r *Repo) CheckExtras(copies, links []string) error {
 				return fmt.Errorf("%s %q overlaps %q; name each path once", extra.flag, path, seen[i])
 			}
 			seen = append(seen, path)
-			if err := r.checkExtra(path); err != nil {
+			if err := extra.check(path); err != nil {
 				return fmt.Errorf("%s %q %w", extra.flag, path, err)
 			}
 		}
@@ -44,6 +45,11 @@ func (r *Repo) checkExtra(path string) error {
 	if exists(filepath.Join(source, "pyvenv.cfg")) || exists(filepath.Join(source, "conda-meta")) {
 		return errors.New("is a virtual environment, which would go on running the code in your checkout; build one in each tree instead, as with --setup 'uv sync'")
 	}
+	return r.checkUntracked(path)
+}
+
+// checkUntracked's error is like checkExtra's. The path need not exist.
+func (r *Repo) checkUntracked(path string) error {
 	tracked, err := r.git().with("GIT_LITERAL_PATHSPECS=1").run(context.Background(), "ls-files", "-z", "--", path)
 	if err != nil {
 		return fmt.Errorf("cannot be checked: %w", err)
@@ -52,7 +58,7 @@ func (r *Repo) checkExtra(path string) error {
 		return fmt.Errorf("holds the tracked file %q, which every tree has already; name only untracked paths", files[0])
 	}
 	for folder := parent(path); folder != ""; folder = parent(folder) {
-		if above := filepath.Join(r.Root, folder); !isFolder(above) || exists(filepath.Join(above, ".git")) {
+		if above := filepath.Join(r.Root, folder); exists(above) && !isFolder(above) || exists(filepath.Join(above, ".git")) {
 			return fmt.Errorf("lies inside %q, which is a link or another repository; name that whole folder, or use --setup", folder)
 		}
 	}

@@ -52,12 +52,12 @@ func (t *Tree) Spare(ctx context.Context) error {
 	if err := t.eachModule(ctx, l, func(_ string, module *Tree) error { return module.Spare(ctx) }); err != nil {
 		return err
 	}
-	strays, err := t.strays(ctx, l)
+	left, err := t.leftovers(ctx, l)
 	if err != nil {
 		return err
 	}
 	record := setupRecord{Lockfiles: lockfileDigest(l)}
-	for _, path := range slices.Concat(t.setup.paths(), strays) {
+	for _, path := range slices.Concat(t.setup.paths(), left.strays) {
 		// A spared __pycache__ would carry one candidate's code into the next.
 		if exists(t.abs(path)) && !scope.Litter(path) {
 			record.Spared = append(record.Spared, []byte(path))

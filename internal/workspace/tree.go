@@ -18,6 +18,8 @@ type TreeSpec struct {
 	// Copy and Link name untracked paths of the user's checkout. The tree gets
 	// its own copy of the first, and a symbolic link to the second.
 	Copy, Link []string
+	// Cache names untracked paths of the tree that outlast a Checkout.
+	Cache []string
 }
 
 // Tree is a persistent checkout that hone controls. Its folder holds:
@@ -26,6 +28,8 @@ type TreeSpec struct {
 //	git/           hone's private git directory
 //	checkout.json  the commit last checked out; incomplete while that is under way
 //	setup.json     what set-up left in work/
+//	busy           there while commands run that may build
+//	aside/         caches, while a command is tried without them
 //	modules/       the same for each submodule, whose files lie within work/
 type Tree struct {
 	repo    *Repo
@@ -40,6 +44,10 @@ type Tree struct {
 	listed  *listing
 	folders folderCache
 	modules map[string]*Tree // by path; nil for a submodule that stays empty
+
+	found       []string        // see KeepCaches
+	doubted     bool            // a build was killed, or holds a file that an agent added
+	overwritten map[string]bool // since the last Checkout
 }
 
 // OpenTree creates a tree, or reopens one and clears what a killed hone left in
@@ -54,6 +62,9 @@ func (r *Repo) OpenTree(ctx context.Context, spec TreeSpec) (*Tree, error) {
 		return nil, err
 	}
 	if spec.Link, err = r.relative("--link", spec.Link); err != nil {
+		return nil, err
+	}
+	if spec.Cache, err = r.relative("--cache", spec.Cache); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(spec.Dir, 0o700); err != nil {
@@ -73,7 +84,7 @@ func (r *Repo) OpenTree(ctx context.Context, spec TreeSpec) (*Tree, error) {
 }
 
 func (r *Repo) openTree(ctx context.Context, spec TreeSpec, work string) (*Tree, error) {
-	t := &Tree{repo: r, spec: spec, work: work, folders: folderCache{}, modules: map[string]*Tree{}}
+	t := &Tree{repo: r, spec: spec, work: work, folders: folderCache{}, modules: map[string]*Tree{}, overwritten: map[string]bool{}}
 	var err error
 	if t.private, err = r.openPrivate(ctx, t.file("git"), work); err != nil {
 		return nil, err
@@ -82,6 +93,7 @@ func (r *Repo) openTree(ctx context.Context, spec TreeSpec, work string) (*Tree,
 		return nil, err
 	}
 	t.setup = load[setupRecord](t.file(setupFile))
+	t.doubted = exists(t.file(busyFile))
 	last := load[checkoutRecord](t.file(checkoutFile))
 	t.clock = newClock(last.Clock)
 	if exists(t.private.file("index")) {

@@ -146,12 +146,15 @@ func TestCheckExtras(t *testing.T) {
 	user.Write(".venv/pyvenv.cfg", "")
 	user.Write("data/set", "")
 	repo := discover(t, user.Dir)
-	check(t, repo.CheckExtras([]string{"data/"}, nil))
+	check(t, repo.CheckExtras([]string{"data/"}, nil, []string{"not/yet"}))
 	for path, want := range map[string]string{
 		"absent": "does not exist", "src": "tracked", ".venv": "--setup", "data/set": "overlaps",
 		"../x": "below its root", t.TempDir(): "below its root", ".": "below its root", ".git/hooks": "below its root",
 	} {
-		wantError(t, repo.CheckExtras([]string{"data"}, []string{path}), want)
+		wantError(t, repo.CheckExtras([]string{"data"}, []string{path}, nil), want)
+		if path != "absent" && path != ".venv" {
+			wantError(t, repo.CheckExtras([]string{"data"}, nil, []string{path}), want)
+		}
 	}
 }
 
