@@ -102,7 +102,7 @@ func TestRefineLoopObeysTheStopFlags(t *testing.T) {
 func TestRefineLoopAsksAtTheGate(t *testing.T) {
 	t.Parallel()
 	p := newRefineProject(t).withAutospec(reports("Next: force push to main"), reports("Next: edit lib/a.go"), reports("Next: more"))
-	p.refineLoop("--scope", "src").refined(3, "needs_approval", `destructive: it says "force push"`, "`hone show 3`")
+	p.refineLoop("--scope", "src").refined(3, "needs_approval", `destructive: it says "force push"`, "`hone show 3 --run ")
 	p.hone("show", "3").exits(0, "force push to main")
 	equal(t, "calls", p.note("calls")+p.note("dispatches"), "1\n1\n")
 	// A yes covers the finding that was shown, and not the next.

@@ -149,7 +149,7 @@ func (c *call) checkRoom(ctx context.Context) error {
 	}
 	if state, err := c.files.Read(); err == nil { // what cannot be read names no run
 		if run, _ := c.measuredBy(ctx, state); run != nil && run.Live() {
-			return fmt.Errorf("hone is at work on run %s; end it with `hone stop --now` first", run.ID)
+			return fmt.Errorf("hone is at work on run %s; end it with `hone stop --now --run %[1]s` first", run.ID)
 		}
 	}
 	return nil

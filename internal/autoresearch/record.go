@@ -76,7 +76,7 @@ func (c *call) record(ctx context.Context) error {
 		if run, err := c.measuredBy(ctx, state); err != nil {
 			return err
 		} else if run != nil {
-			return fmt.Errorf("hone measures run %s and records its iterations itself; go on with `hone step`", run.ID)
+			return fmt.Errorf("hone measures run %s and records its iterations itself; go on with `hone step --run %[1]s`", run.ID)
 		}
 		if !numbered {
 			r.Iteration = state.Count("stats.total_iterations") + 1

@@ -119,7 +119,7 @@ func (f *approvalFlags) checkRun(s *site.Site, run *runs.Run, grants []contract.
 	}
 	// hone makes no run without a grant. One that claims none would pass any gate.
 	if own, err := s.Trust().Load(run.Dir); err != nil || (len(grants) == 0 && own.Version == 0) {
-		return cmp.Or(err, refusef("run %s was not started on this machine, so nothing was run; read it with `hone status`, then run `hone approve --run %[1]s`", run.ID))
+		return cmp.Or(err, refusef("run %s was not started on this machine, so nothing was run; read it with `hone status --run %[1]s`, then run `hone approve --run %[1]s`", run.ID))
 	}
 	if gaps := gate.Gaps(grants); len(gaps) > 0 {
 		return refusef("run %s holds settings that are not approved on this machine, so nothing was run:\n%sRead them, then run `hone approve --run %s`.",

@@ -44,8 +44,7 @@ func (app *App) cleanCommand() *cobra.Command {
 			return refusef("deleting records cannot be undone; add --yes to confirm")
 		}
 		for _, id := range ids {
-			// Not through Open: a run with a damaged journal can be cleaned too.
-			err := clean(ctx, s, &runs.Run{ID: id, Dir: filepath.Join(s.Runs().Dir, id)}, records)
+			err := app.clean(ctx, s, id, records)
 			switch {
 			case all && errors.Is(err, runs.ErrBusy):
 				app.sayf("Left %s alone: it is running.", id)
@@ -55,25 +54,46 @@ func (app *App) cleanCommand() *cobra.Command {
 				app.sayf("Cleaned %s.", id)
 			}
 		}
-		return nil
+		if all || len(ids) == 0 {
+			return nil
+		}
+		return app.cleanParts(ctx, s, ids[0], records)
 	}
 	return cmd
+}
+
+// cleanParts removes the workspaces of a refinement's tasks. Each is a run of its
+// own, whose records go only when it is named.
+func (app *App) cleanParts(ctx context.Context, s *site.Site, whole string, records bool) error {
+	parts, err := s.Runs().Parts(whole)
+	for _, id := range parts {
+		if err := app.clean(ctx, s, id, false); err != nil && !errors.Is(err, runs.ErrBusy) {
+			return err
+		}
+		if records {
+			app.sayf("Its task keeps its records until `hone clean --records --run %s`.", id)
+		}
+	}
+	return err
 }
 
 func runsToClean(store runs.Store, id string, all bool) ([]string, error) {
 	ids, err := store.List()
 	switch {
-	case err != nil || all:
+	case err != nil || all || id == "" && len(ids) == 0:
 		return ids, err
 	case id == "":
-		return ids[:min(1, len(ids))], nil
+		newest, err := store.Newest(runs.Any)
+		return []string{newest}, err
 	case slices.Contains(ids, id):
 		return []string{id}, nil
 	}
 	return nil, fmt.Errorf("%w: %q; `hone status --all` lists the runs", runs.ErrNotFound, id)
 }
 
-func clean(ctx context.Context, s *site.Site, run *runs.Run, records bool) error {
+func (app *App) clean(ctx context.Context, s *site.Site, id string, records bool) error {
+	// Not through Open: a run with a damaged journal can be cleaned too.
+	run := &runs.Run{ID: id, Dir: filepath.Join(s.Runs().Dir, id)}
 	release, err := run.Lock()
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
 )
 
 // Version is set by the release build.
@@ -34,6 +35,9 @@ type App struct {
 	TerminalOut bool
 
 	answers chan string
+	// subject is the id of the run that the command is about, once that is known.
+	// All advice on stderr then names it.
+	subject string
 	// fleet is nil except in hone-cluster.
 	fleet Fleet
 }
@@ -134,4 +138,6 @@ func (app *App) printJSON(v any) error {
 	return encoder.Encode(v)
 }
 
-func (app *App) sayf(format string, args ...any) { fmt.Fprintf(app.Stderr, format+"\n", args...) }
+func (app *App) sayf(format string, args ...any) {
+	fmt.Fprintln(app.Stderr, status.Advise(app.subject, fmt.Sprintf(format, args...)))
+}

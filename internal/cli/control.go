@@ -13,14 +13,18 @@ import (
 // stopWait is how long `hone stop --now` waits to see the run end.
 const stopWait = 30 * time.Second
 
+func addControlledRunFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("run", "", "the run's `id` (default the newest that is running, or else the newest)")
+}
+
 func (app *App) stopCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "stop", GroupID: groupFollow, Short: "Stop a run after the iteration under way", Args: cobra.NoArgs}
 	var now, asJSON bool
-	runID := addRunFlag(cmd)
+	runID := addControlledRunFlag(cmd)
 	cmd.Flags().BoolVar(&now, "now", false, "abandon the work under way; a resume repeats it")
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		_, run, err := app.findDriven(cmd.Context(), *runID)
+		_, run, err := app.findRun(cmd.Context(), view.Controlled, *runID)
 		if err != nil {
 			return err
 		}
@@ -64,9 +68,9 @@ func (app *App) steerCommand() *cobra.Command {
 		Example: `  hone steer "Leave the tokenizer alone; look at allocations"`,
 		Args:    cobra.MinimumNArgs(1),
 	}
-	runID := addRunFlag(cmd)
+	runID := addControlledRunFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, run, err := app.findDriven(cmd.Context(), *runID)
+		s, run, err := app.findRun(cmd.Context(), view.Controlled, *runID)
 		if err != nil {
 			return err
 		}
@@ -74,7 +78,7 @@ func (app *App) steerCommand() *cobra.Command {
 			return usage(err)
 		}
 		if run.Live() {
-			app.sayf("The agent's next call will have it.")
+			app.sayf("The agent's next call will have it, in run %s.", run.ID)
 		} else {
 			app.sayf("Saved. The agent will have it when run %s goes on.", run.ID)
 		}

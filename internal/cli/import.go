@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"path/filepath"
 	"strings"
 
@@ -13,7 +11,6 @@ import (
 	"github.com/hone/hone/internal/importer"
 	"github.com/hone/hone/internal/narrate"
 	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
@@ -58,19 +55,6 @@ func (app *App) importCommand() *cobra.Command {
 		return app.printImport(file, stored, asJSON)
 	}
 	return cmd
-}
-
-// findDriven is findRun for the commands that act on a run, which pass over imports.
-func (app *App) findDriven(ctx context.Context, id string) (*site.Site, *runs.Run, error) {
-	s, err := app.site(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	run, err := view.Driven(s.Runs(), id)
-	if errors.Is(err, view.ErrImported) {
-		err = usage(err)
-	}
-	return s, run, err
 }
 
 // printImport prints the newest run, as `hone status` now would, and names the others.

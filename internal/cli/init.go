@@ -46,6 +46,7 @@ func (app *App) initCommand() *cobra.Command {
 			return err
 		}
 		defer s.Close()
+		app.subject = s.Run.ID
 		if len(gaps) > 0 {
 			app.sayf("No step will run until these are approved:\n%sRead them, then run `hone approve --run %s`.\n", trust.Explain(gaps), s.Run.ID)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/hone/hone/internal/settings"
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
 )
 
 type landFlags struct {
@@ -54,7 +55,7 @@ func (app *App) landCommand() *cobra.Command {
 		if err := f.settle(flags.Changed("prune-budget")); err != nil {
 			return usage(err)
 		}
-		s, run, err := app.findDriven(cmd.Context(), *runID)
+		s, run, err := app.findRun(cmd.Context(), view.Driven, *runID)
 		if err != nil {
 			return err
 		}

@@ -156,6 +156,7 @@ func refineGrants(run *runs.Run) ([]contract.Grant, error) {
 
 // driveRefinement drives an approved refinement to its end, and prints the result.
 func (app *App) driveRefinement(ctx context.Context, s *site.Site, run *runs.Run, how resumption) error {
+	app.subject = run.ID
 	r, err := refiner.Open(s, run)
 	if err != nil {
 		return err

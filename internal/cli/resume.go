@@ -16,6 +16,7 @@ import (
 	"github.com/hone/hone/internal/settings"
 	"github.com/hone/hone/internal/site"
 	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/view"
 )
 
 // resumption is how a stored run is taken up.
@@ -61,7 +62,7 @@ func (app *App) resumeCommand() *cobra.Command {
 	cmd.Flags().Lookup("yes").Usage = "approve the handoff that a refinement is waiting for"
 	addJSONFlag(cmd, &how.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, run, err := app.findDriven(cmd.Context(), *runID)
+		s, run, err := app.findRun(cmd.Context(), view.Driven, *runID)
 		if err != nil {
 			return err
 		}

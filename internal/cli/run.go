@@ -87,6 +87,7 @@ func loopGrants(run *runs.Run) ([]contract.Grant, error) {
 
 // driveLoop drives an approved metric run to its end, and prints the summary.
 func (app *App) driveLoop(ctx context.Context, s *site.Site, run *runs.Run, how resumption) error {
+	app.subject = run.ID
 	r, err := runner.Open(s, run)
 	if err != nil {
 		return err
@@ -195,7 +196,7 @@ func (app *App) detach(run *runs.Run, asJSON bool, resumeArgs ...string) error {
 			return err
 		}
 		if summary.Status == status.Running || summary.UpdatedAt.After(before.UpdatedAt) {
-			app.sayf("Running in the background as process %d, with its output in %s\nFollow it with `hone status`, and end it with `hone stop`.", pid, output)
+			app.sayf("Running in the background as process %d, with its output in %s\nFollow it with `hone status --run %s`, and end it with `hone stop --run %[3]s`.", pid, output, run.ID)
 			if asJSON {
 				return app.printJSON(summary)
 			}
@@ -203,8 +204,8 @@ func (app *App) detach(run *runs.Run, asJSON bool, resumeArgs ...string) error {
 			return err
 		}
 		if gone {
-			return fmt.Errorf("run %s did not go on; `hone resume` without --background says why", run.ID)
+			return fmt.Errorf("run %s did not go on; `hone resume --run %[1]s` without --background says why", run.ID)
 		}
 	}
-	return errors.New("the background run did not start; see " + output + ", then try `hone resume`")
+	return errors.New("the background run did not start; see " + output + ", then try `hone resume --run " + run.ID + "`")
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"text/tabwriter"
 
@@ -22,17 +23,26 @@ func addJSONFlag(cmd *cobra.Command, into *bool) {
 	cmd.Flags().BoolVar(into, "json", false, "print the result as JSON")
 }
 
-func (app *App) findRun(ctx context.Context, id string) (*site.Site, *runs.Run, error) {
+// findRun opens the command's run, and makes it the subject. open says which
+// runs the command can mean: it is Store.Open, view.Driven or view.Controlled.
+func (app *App) findRun(ctx context.Context, open func(runs.Store, string) (*runs.Run, error), id string) (*site.Site, *runs.Run, error) {
 	s, err := app.site(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	run, err := s.Runs().Open(id)
-	return s, run, err
+	run, err := open(s.Runs(), id)
+	if errors.Is(err, view.ErrImported) {
+		err = usage(err)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	app.subject = run.ID
+	return s, run, nil
 }
 
 func (app *App) viewRun(ctx context.Context, id string) (*site.Site, *view.View, error) {
-	s, run, err := app.findRun(ctx, id)
+	s, run, err := app.findRun(ctx, runs.Store.Open, id)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -50,7 +60,7 @@ func (app *App) statusCommand() *cobra.Command {
 		if all {
 			return app.listRuns(cmd.Context(), asJSON)
 		}
-		_, run, err := app.findRun(cmd.Context(), *runID)
+		_, run, err := app.findRun(cmd.Context(), runs.Store.Open, *runID)
 		if err != nil {
 			return err
 		}

@@ -68,6 +68,7 @@ func (app *App) step(ctx context.Context, call *stepCall) error {
 		return app.printStep(settled, call.asJSON)
 	}
 	defer s.Close()
+	app.subject = s.Run.ID
 	gate, err := call.gate(s.Site, s.Run.Dir)
 	if err != nil {
 		return err

@@ -157,6 +157,7 @@ func taskGrants(run *runs.Run) ([]contract.Grant, error) {
 
 // driveTask drives an approved task to its end, and prints the summary.
 func (app *App) driveTask(ctx context.Context, s *site.Site, run *runs.Run, how resumption) error {
+	app.subject = run.ID
 	r, err := taskrun.Open(s, run)
 	if err != nil {
 		return err

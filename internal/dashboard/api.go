@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -97,7 +96,10 @@ func (s *Server) state(r *http.Request) (any, error) {
 	}
 	st := state{Project: s.clean(filepath.Base(s.site.Root())), Runs: []listing{}, Run: r.FormValue("run")}
 	for _, id := range ids {
-		st.Runs, st.Run = append(st.Runs, s.listing(id)), cmp.Or(st.Run, id)
+		st.Runs = append(st.Runs, s.listing(id))
+	}
+	if st.Run == "" {
+		st.Run, _ = s.shelf.store.Newest(runs.Any) // with none, the page says how to start one
 	}
 	if st.Run != "" {
 		if err := s.describe(&st, r.FormValue("seen")); err != nil {

@@ -68,7 +68,7 @@ func (e *Engine[A, O]) Drive(ctx context.Context, s Session[A, O]) error {
 	}
 	if err := errors.Join(late, d.control(event.Control{Kind: event.Closed, Ending: d.halt})); err != nil {
 		b := blocker(err)
-		return fmt.Errorf("%s\n%s", b.Reason, b.Detail)
+		return fmt.Errorf("%s\n%s", b.Reason, status.Advise(e.run.ID, b.Detail))
 	}
 	return nil
 }
@@ -241,7 +241,7 @@ func (d *driver[A, O]) emit(ev event.Event[A, O]) error {
 func blocker(err error) *status.Ending {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return &status.Ending{Status: status.Blocker, Reason: "the disk is full",
-			Detail: err.Error() + "\nFree some space (`hone clean` removes old workspaces), then run `hone resume`."}
+			Detail: err.Error() + "\nFree some space (`hone clean --all` removes old workspaces), then run `hone resume`."}
 	}
 	return &status.Ending{Status: status.Blocker, Reason: "hone cannot go on",
 		Detail: err.Error() + "\nFix the cause, then run `hone resume`."}

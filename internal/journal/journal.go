@@ -30,6 +30,9 @@ type Header struct {
 	Kind    string    `json:"kind"`
 	RunID   string    `json:"run_id"`
 	Created time.Time `json:"created"`
+	// Advised means that the advice in the run's JSON summary names the run. A run
+	// from before that keeps the summary that programs have already read.
+	Advised bool `json:"advised,omitempty"`
 	// Spec is what the run was asked to do, in the shape that Kind defines.
 	Spec json.RawMessage `json:"spec"`
 }

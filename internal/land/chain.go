@@ -1,9 +1,9 @@
 package land
 
 import (
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/runs"
@@ -15,13 +15,12 @@ import (
 // approval must cover it. Both are the named run, except around a refinement:
 // its last task is landed, and it is what the user approved of its tasks.
 func Subject(store runs.Store, named *runs.Run) (subject, approved *runs.Run, err error) {
-	ids, err := store.List()
-	if err != nil {
-		return nil, nil, err
-	}
 	subject, whole := named, named
-	if i := slices.IndexFunc(ids, func(id string) bool { return isPart(named.ID, id) }); i >= 0 {
-		if whole, err = store.Open(ids[i]); err != nil {
+	if id := runs.WholeID(named.ID); id != named.ID {
+		whole, err = store.Open(id)
+		if errors.Is(err, runs.ErrNotFound) {
+			return named, named, nil
+		} else if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -29,9 +28,9 @@ func Subject(store runs.Store, named *runs.Run) (subject, approved *runs.Run, er
 	case whole.Header.Kind != refine.RunKind:
 		return named, named, nil
 	case whole.Live():
-		return nil, nil, fmt.Errorf("%w (%s); wait for it, or end it with `hone stop`", runs.ErrBusy, whole.ID)
+		return nil, nil, fmt.Errorf("%w (%s); wait for it, or end it with `hone stop --run %[2]s`", runs.ErrBusy, whole.ID)
 	case whole == named:
-		if subject, err = lastTask(store, ids, whole); err != nil {
+		if subject, err = lastTask(store, whole); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -41,19 +40,18 @@ func Subject(store runs.Store, named *runs.Run) (subject, approved *runs.Run, er
 	return subject, subject, nil
 }
 
-func isPart(id, whole string) bool { return strings.HasPrefix(id, runs.PartID(whole, "")) }
-
 // lastTask returns the task that ends a refinement's chain, and so holds all of
 // it. A refinement that has no commits is returned itself.
-func lastTask(store runs.Store, ids []string, whole *runs.Run) (*runs.Run, error) {
+func lastTask(store runs.Store, whole *runs.Run) (*runs.Run, error) {
 	chain, err := view.Summary(whole)
 	if err != nil {
 		return nil, err
 	}
+	ids, err := store.Parts(whole.ID)
+	if err != nil {
+		return nil, err
+	}
 	for _, id := range ids {
-		if !isPart(id, whole.ID) {
-			continue
-		}
 		part, err := store.Open(id)
 		if err != nil {
 			return nil, err

@@ -162,7 +162,7 @@ func (l *Landing) inWorkspaces(ctx context.Context, do func(context.Context) err
 			err = runner.RemoveWorkspaces(l.site, l.run)
 		}
 		if err != nil {
-			l.warnf("A workspace could not be removed, so run `hone clean`: %v", err)
+			l.warnf("A workspace could not be removed, so run `hone clean --run %s`: %v", l.run.ID, err)
 		}
 	}()
 	return do(ctx)

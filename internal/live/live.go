@@ -104,7 +104,8 @@ func (v *View) frame(now time.Time) frame {
 	}
 	f := frame{entries: v.pending}
 	if v.dropped > 0 {
-		f.entries = append(f.entries, paragraph(yellow, fmt.Sprintf("%d entries are left out, because the terminal was not reading. `hone log` has every row.", v.dropped)))
+		f.entries = append(f.entries, paragraph(yellow, fmt.Sprintf("%d entries are left out, because the terminal was not reading. %s has every row.",
+			v.dropped, status.Advise(v.progress.summary.RunID, "`hone log`"))))
 	}
 	v.pending, v.dropped = nil, 0
 	if v.asked {

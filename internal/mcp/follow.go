@@ -22,7 +22,7 @@ const (
 )
 
 type runArgs struct {
-	Run string `json:"run,omitempty" jsonschema:"the run's id; if left out, the newest that is not an import"`
+	Run string `json:"run,omitempty" jsonschema:"the run's id; if left out, the newest that is not an import, though stop and steer prefer one that is running"`
 }
 
 // toRead falls back on an import only if there is nothing else, so that status
@@ -48,7 +48,8 @@ func runStatus(_ context.Context, here *site.Site, args runArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return view.Summary(run)
+	s, err := view.Summary(run)
+	return s.Advised(), err
 }
 
 type logArgs struct {
@@ -137,7 +138,7 @@ type steerArgs struct {
 }
 
 func steer(_ context.Context, here *site.Site, args steerArgs) (any, error) {
-	run, err := view.Driven(here.Runs(), args.Run)
+	run, err := view.Controlled(here.Runs(), args.Run)
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +157,7 @@ type stopArgs struct {
 }
 
 func stop(_ context.Context, here *site.Site, args stopArgs) (any, error) {
-	run, err := view.Driven(here.Runs(), args.Run)
+	run, err := view.Controlled(here.Runs(), args.Run)
 	if err != nil {
 		return nil, err
 	}

@@ -112,6 +112,7 @@ func iterations(s status.Summary) string {
 
 // Summary prints the account of a run. On a terminal its prose is wrapped.
 func Summary(w io.Writer, s status.Summary) {
+	s = s.Advised()
 	state := strings.ReplaceAll(string(s.Status), "_", " ")
 	if why := cmp.Or(s.Reason, s.Phase); why != "" && why != state {
 		state += ": " + why

@@ -138,6 +138,9 @@ func (r *Refiner) start(a refine.Action) job {
 	}
 	return func(ctx context.Context) (refine.Outcome, error) {
 		outcome, err := work(ctx)
+		if h := outcome.Handoff; h != nil { // its error is also a row of the log
+			h.Error = status.Advise(r.Run.ID, h.Error)
+		}
 		if violation, ok := errors.AsType[forbidden.Error](err); ok {
 			outcome.Halt, err = &status.Ending{Status: status.Blocker, Reason: refine.PathViolation, Detail: violation.Error()}, nil
 		}

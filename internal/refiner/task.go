@@ -70,7 +70,9 @@ func (r *Refiner) runTask(ctx context.Context, spec refine.Spec, a refine.Action
 		outcome.Halt = &status.Ending{Status: status.UserStop, Reason: refine.OperatorStop, Detail: "Task " + id + " was stopped. `hone resume` goes on."}
 		return outcome, nil
 	case summary.Status == status.Blocker:
-		h.Error = fmt.Sprintf("Task %s is blocked: %s\n%s", id, summary.Reason, summary.Detail)
+		// Resuming the task alone would leave the refinement where it is.
+		detail := strings.ReplaceAll(summary.Detail, "resume --run "+id, "resume --run "+r.Run.ID)
+		h.Error = fmt.Sprintf("Task %s is blocked: %s\n%s", id, summary.Reason, detail)
 	case spec.Continue:
 		r.harvest(h, result.Report, nil) // the task has just written it from its journal
 	}

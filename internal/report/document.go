@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -105,7 +106,7 @@ func (r *Run) logs(iteration int) ([]document, error) {
 		if err != nil {
 			doc.Note = err.Error()
 		} else if len(end) > maxLog {
-			doc.Note = "Only the last 64 KB. `hone show` names the file."
+			doc.Note = fmt.Sprintf("Only the last 64 KB. `hone show %d --run %s` names the file.", iteration, run.ID)
 		}
 		docs = append(docs, doc)
 	}

@@ -39,7 +39,7 @@ func markdown(s status.Summary, rows []status.Row, counted string) string {
 		fmt.Fprintf(&b, "\n> [!WARNING]\n> %s\n", inline(warning, 500))
 	}
 	if more := len(s.Warnings) - maxWarnings; more > 0 {
-		fmt.Fprintf(&b, "\n`hone status` shows %s.\n", text.Count(more, "more warning"))
+		fmt.Fprintf(&b, "\n%s shows %s.\n", status.Advise(s.RunID, "`hone status`"), text.Count(more, "more warning"))
 	}
 	keptTable(&b, s, rows)
 	heldList(&b, s)
@@ -73,7 +73,7 @@ func keptTable(b *strings.Builder, s status.Summary, rows []status.Row) {
 	}
 	for i, row := range kept {
 		if b.Len() > maxMarkdown {
-			fmt.Fprintf(b, "\nAnd %d more, which `hone log` lists.\n", len(kept)-i)
+			fmt.Fprintf(b, "\nAnd %d more, which %s lists.\n", len(kept)-i, status.Advise(s.RunID, "`hone log`"))
 			return
 		}
 		cells := []string{fmt.Sprint(row.Iteration), inline(row.Description, 300)}

@@ -110,7 +110,7 @@ func TestMarkdownFitsADescription(t *testing.T) {
 	for range 2000 {
 		rows = append(rows, status.Row{Status: status.Keep, Description: strings.Repeat("@", 400)})
 	}
-	if got := Markdown(s, rows); len(got) > 65536 || !strings.Contains(got, "more, which `hone log` lists") {
+	if got := Markdown(s, rows); len(got) > 65536 || !strings.Contains(got, "more, which `hone log --run r1` lists") {
 		t.Errorf("%d bytes, ending in %s", len(got), text.Tail(got, 200))
 	}
 }

@@ -36,7 +36,7 @@ type log struct {
 
 // Of prepares the run as it stood at the view's last refresh.
 func Of(s *site.Site, v *view.View) *Run {
-	r := &Run{Summary: Clean(s, v.Summary()), site: s, view: v}
+	r := &Run{Summary: Clean(s, v.Summary().Advised()), site: s, view: v}
 	r.log = sync.OnceValue(r.readLog)
 	return r
 }

@@ -51,13 +51,11 @@ func NewMirror(s *site.Site, run *runs.Run, m *loop.Machine) *Mirror {
 
 // NewestMirrored returns the id of the newest run that has had the state file, or "".
 func NewestMirrored(store runs.Store) string {
-	ids, _ := store.List() // no runs, no such run
-	for _, id := range ids {
-		if _, err := os.Stat(originPath(&runs.Run{Dir: filepath.Join(store.Dir, id)})); err == nil {
-			return id
-		}
-	}
-	return ""
+	id, _ := store.Newest(func(run *runs.Run) bool { // no runs, no such run
+		_, err := os.Stat(originPath(run))
+		return err == nil
+	})
+	return id
 }
 
 // Attached reports whether the run has had the state file.

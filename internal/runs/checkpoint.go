@@ -43,11 +43,15 @@ func (r *Run) Checkpoint() (status.Summary, bool) {
 	return c.Summary, err == nil && info.Size() == c.Size && info.ModTime().UnixNano() == c.Modified
 }
 
-// Identify completes a machine's summary with what only the folder knows.
+// Identify completes a machine's summary with what only the folder knows, and
+// makes its advice name the run.
 func (r *Run) Identify(s status.Summary) status.Summary {
 	s.RunID, s.Kind = r.ID, r.Header.Kind
 	if s.Start != "" && s.Branch == "" {
 		s.Branch = r.Branch()
+	}
+	if r.Header.Advised {
+		return s.Advised()
 	}
 	return s
 }

@@ -95,7 +95,7 @@ func (r *Run) Lock() (release func(), err error) {
 		return nil, err
 	}
 	if !locked {
-		return nil, fmt.Errorf("%w (%s); follow it with `hone status`, or end it with `hone stop`", ErrBusy, r.ID)
+		return nil, fmt.Errorf("%w (%s); follow it with `hone status --run %[2]s`, or end it with `hone stop --run %[2]s`", ErrBusy, r.ID)
 	}
 	return func() { _ = lock.Close() }, nil
 }

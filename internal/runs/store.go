@@ -68,11 +68,6 @@ func NewID(now time.Time) string {
 	return fmt.Sprintf("%s-%04x", now.Format("20060102-150405"), now.Nanosecond()>>14)
 }
 
-// PartID returns the id of a run that another run starts as a part of its work.
-func PartID(whole, part string) string { return whole + partMark + part }
-
-const partMark = "--"
-
 // ValidID reports whether id is safe as a folder name and in a ref.
 func ValidID(id string) bool {
 	unsafe := func(r rune) bool {
@@ -101,7 +96,7 @@ func (s Store) Create(id, kind string, spec any) (*Run, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(draft)
-	header := journal.Header{Kind: kind, RunID: id, Created: time.Now().UTC(), Spec: encoded}
+	header := journal.Header{Kind: kind, RunID: id, Created: time.Now().UTC(), Advised: true, Spec: encoded}
 	if err := journal.Create(filepath.Join(draft, journalName), header); err != nil {
 		return nil, err
 	}
@@ -111,24 +106,17 @@ func (s Store) Create(id, kind string, spec any) (*Run, error) {
 	return s.Open(id)
 }
 
-// Open returns the run with that id, or the newest when id is empty. A part
-// stands for the run that it belongs to.
+// Open returns the run with that id, or the newest when id is empty.
 func (s Store) Open(id string) (*Run, error) {
 	if err := s.checkPlain(); err != nil {
 		return nil, err
 	}
 	if id == "" {
-		ids, err := s.List()
+		newest, err := s.Newest(Any)
 		if err != nil {
 			return nil, err
 		}
-		if len(ids) == 0 {
-			return nil, fmt.Errorf("%w: nothing has been run here yet; start with `hone run`, or try `hone demo`", ErrNotFound)
-		}
-		id = ids[0]
-		if whole, _, _ := strings.Cut(id, partMark); slices.Contains(ids, whole) {
-			id = whole // the user started that one
-		}
+		id = newest
 	}
 	run := &Run{ID: id, Dir: filepath.Join(s.Dir, id)}
 	err := fs.ErrNotExist

@@ -56,7 +56,7 @@ func CheckRoom(s *site.Site, fresh bool) error {
 	subject, err := Named(s)
 	switch run := subject.Run; {
 	case run != nil && run.Live():
-		return fmt.Errorf("%w (%s); end it with `hone stop --now` first", runs.ErrBusy, run.ID)
+		return fmt.Errorf("%w (%s); end it with `hone stop --now --run %[2]s` first", runs.ErrBusy, run.ID)
 	case fresh:
 		return nil
 	case run != nil:

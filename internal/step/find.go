@@ -76,30 +76,27 @@ func Find(s *site.Site, id string, hasContract bool) (Subject, error) {
 		run, err := open(s, id)
 		return Subject{Run: run}, err
 	}
-	ids, err := s.Runs().List()
+	// A damaged run is not passed over, since it may be the scheduled one.
+	id, err := s.Runs().Newest(func(run *runs.Run) bool { return run.Header.Kind == loop.RunKind || run.Header.Kind == "" })
+	if errors.Is(err, runs.ErrNotFound) {
+		return Subject{}, nil
+	} else if err != nil {
+		return Subject{}, err
+	}
+	run, err := open(s, id)
 	if err != nil {
 		return Subject{}, err
 	}
-	for _, id := range ids {
-		run, err := s.Runs().Open(id)
-		if err != nil {
-			return Subject{}, err
-		}
-		if run.Header.Kind != loop.RunKind {
-			continue
-		}
-		if ended, err := hasEnded(run); err != nil || (ended && hasContract) {
-			return Subject{}, err
-		}
-		return Subject{Run: run}, nil
+	if ended, err := hasEnded(run); err != nil || (ended && hasContract) {
+		return Subject{}, err
 	}
-	return Subject{}, nil
+	return Subject{Run: run}, nil
 }
 
 func open(s *site.Site, id string) (*runs.Run, error) {
 	run, err := s.Runs().Open(id)
 	if err == nil && run.Header.Kind != loop.RunKind {
-		return nil, fmt.Errorf("run %s is of kind %q, and only a metric run has steps; use `hone resume`", run.ID, run.Header.Kind)
+		return nil, fmt.Errorf("run %s is of kind %q, and only a metric run has steps; use `hone resume --run %[1]s`", run.ID, run.Header.Kind)
 	}
 	return run, err
 }

@@ -108,6 +108,7 @@ function show(state) {
   document.title = listing ? `${listing.claim} · ${listing.goal} · hone` : "hone";
   find("#project", HTMLElement).textContent = state.project;
   find("#empty", HTMLElement).hidden = run !== "";
+  find("#confirm-run", HTMLElement).textContent = run;
   find("#lessons", HTMLElement).hidden = !revision;
   find("#controls", HTMLElement).hidden = !state.open;
   find("#stop", HTMLElement).textContent = state.stopping ? "Stopping…" : "Stop…";

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/refine/lens"
+	"github.com/hone/hone/internal/status"
 )
 
 // StampLayout is the time in an artifact's name and metadata. It is in UTC.
@@ -125,7 +126,7 @@ func NewRefinement(m *refine.Machine, it *refine.Iteration, runID string) Refine
 		meta.HandoffExecuted, meta.HandoffExitCode = false, &it.Failed.Exit
 	}
 	if e := m.Ending(); e != nil && it == m.Current() && (r.Status == refine.Aborted || r.Status == refine.HandoffFailed) {
-		meta.Error = cmp.Or(e.Detail, e.Reason)
+		meta.Error = status.Advise(runID, cmp.Or(e.Detail, e.Reason))
 	}
 	return r
 }
