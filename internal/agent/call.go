@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/agent/agentspec"
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/text"
@@ -38,7 +39,7 @@ type call struct {
 	Request
 	model   agentspec.Model
 	scratch string // a folder that lasts as long as the call
-	started time.Time
+	started awake.Instant
 	stop    context.CancelFunc
 	done    chan struct{}
 
@@ -71,9 +72,9 @@ func (a *Agent) Call(ctx context.Context, req Request) (Reply, error) {
 		model = agentspec.Model{Name: cmp.Or(a.config.Cheap.Name, strong.Name), Effort: cmp.Or(a.config.Cheap.Effort, strong.Effort)}
 	}
 
-	start := time.Now()
+	start := awake.Now()
 	first, crowded, err := a.attempt(ctx, req, model)
-	elapsed := time.Since(start)
+	elapsed := awake.Since(start)
 	if err != nil || !crowded || model.Name == strong.Name || elapsed >= req.Timeout || req.Left.Reached(first.Spend, elapsed) != "" {
 		return first, err
 	}
@@ -97,7 +98,7 @@ func (a *Agent) attempt(ctx context.Context, req Request, model agentspec.Model)
 	defer os.RemoveAll(scratch)
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	c := &call{Agent: a, Request: req, model: model, scratch: scratch, started: time.Now(), stop: stop, done: make(chan struct{})}
+	c := &call{Agent: a, Request: req, model: model, scratch: scratch, started: awake.Now(), stop: stop, done: make(chan struct{})}
 	l, err := a.adapter.launch(c)
 	if err != nil {
 		return Reply{}, false, err
@@ -132,7 +133,7 @@ func (a *Agent) attempt(ctx context.Context, req Request, model agentspec.Model)
 		Stderr:     c.lastLines(result.StderrTail),
 		Exit:       result.Exit,
 	}
-	reply.OverBudget = req.Left.Reached(reply.Spend, 0) != "" || c.cut && req.Left.Reached(reply.Spend, time.Since(c.started)) != ""
+	reply.OverBudget = req.Left.Reached(reply.Spend, 0) != "" || c.cut && req.Left.Reached(reply.Spend, awake.Since(c.started)) != ""
 	if f := c.failure; f != nil {
 		f.Message = text.Line(a.masker.Mask(f.Message), maxMessage)
 		f.Output = reply.Stderr

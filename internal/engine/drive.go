@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/status"
@@ -37,9 +38,8 @@ type driver[A event.Action, O any] struct {
 	results chan result[O]
 	running int
 
-	herald    *herald
-	lastEvent time.Time
-	unsaved   bool
+	herald  *herald
+	unsaved bool
 	// halt, once set, closes the session without waiting for the machine.
 	halt *status.Ending
 }
@@ -207,7 +207,7 @@ func (d *driver[A, O]) readInbox() error {
 
 // settle does the work that would slow a fast run if it followed every event.
 func (d *driver[A, O]) settle() error {
-	if time.Since(d.lastEvent) >= tickEvery {
+	if awake.Since(d.recorded) >= tickEvery || awake.SleptSince(d.recorded) {
 		if err := d.control(event.Control{Kind: event.Tick}); err != nil {
 			return err
 		}
@@ -228,7 +228,7 @@ func (d *driver[A, O]) emit(ev event.Event[A, O]) error {
 	if err := d.record(ev); err != nil {
 		return err
 	}
-	d.lastEvent, d.unsaved = time.Now(), true
+	d.unsaved = true
 	summary := d.Summary()
 	d.herald.announce(d.Watcher, summary)
 	d.Watcher.Update(summary)

@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/journal"
 	"github.com/hone/hone/internal/proc"
@@ -30,6 +30,8 @@ type Engine[A event.Action, O any] struct {
 	unfinished []A
 	// received holds the inbox entries that are in the journal.
 	received map[string]bool
+	// recorded is when this process last journalled an event, if it has.
+	recorded awake.Instant
 }
 
 // Open locks the run, ends any children that outlived an earlier hone, and
@@ -77,8 +79,20 @@ func (e *Engine[A, O]) Record(c event.Control) error {
 	return e.record(event.Event[A, O]{Control: &c})
 }
 
+// record journals an event, and before it any sleep since the last one.
 func (e *Engine[A, O]) record(ev event.Event[A, O]) error {
-	ev.Time = time.Now().UTC()
+	before := e.recorded
+	e.recorded = awake.Now()
+	if asleep := e.recorded.Asleep - before.Asleep; asleep > 0 && !before.Wall.IsZero() {
+		if err := e.append(event.Event[A, O]{Control: &event.Control{Kind: event.Tick, Asleep: asleep}}); err != nil {
+			return err
+		}
+	}
+	return e.append(ev)
+}
+
+func (e *Engine[A, O]) append(ev event.Event[A, O]) error {
+	ev.Time = e.recorded.Wall.UTC()
 	if err := e.journal.Append(ev); err != nil {
 		return err
 	}

@@ -95,7 +95,7 @@ const (
 	// A crash leaves no Closed.
 	Opened ControlKind = "opened"
 	Closed ControlKind = "closed"
-	// Tick records the passing of time during a long action.
+	// Tick records the passing of time during a long action, or in sleep.
 	Tick ControlKind = "tick"
 	// Stop asks the run to end.
 	Stop ControlKind = "stop"
@@ -119,6 +119,8 @@ type Control struct {
 	// recorded once.
 	Message string `json:"message,omitempty"`
 
+	// Asleep is how much of the time before a Tick the process or its machine slept.
+	Asleep time.Duration `json:"asleep,omitempty"`
 	// Stepping says that an Opened session drives a single phase.
 	Stepping bool `json:"stepping,omitempty"`
 	// Ending is how a Stop wants the run to end, or why a session Closed

@@ -17,7 +17,7 @@ type Life struct {
 	// Now is the time of the newest event.
 	Now time.Time
 	// Elapsed counts the time spent driving and waiting between steps, but not
-	// the time for which the run lay stopped or crashed.
+	// the time for which the run lay stopped, crashed or asleep.
 	Elapsed time.Duration
 	Caps    budget.Caps
 	Spent   budget.Spend
@@ -40,8 +40,12 @@ func (l *Life) Track(at time.Time, c *Control) {
 	}
 	opening := c != nil && c.Kind == Opened
 	waited := l.paused != nil && l.paused.Status == status.Waiting
+	passed := at.Sub(l.Now)
+	if c != nil {
+		passed -= c.Asleep
+	}
 	if l.Ended == nil && (!opening || waited) {
-		l.Elapsed += max(0, at.Sub(l.Now))
+		l.Elapsed += max(0, passed)
 	}
 	l.Now = at
 	if c == nil {

@@ -3,11 +3,11 @@ package land
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/status"
@@ -40,7 +40,7 @@ func (r *metricRun) prune(ctx context.Context, h *history, strands []strand) ([]
 		return nil, err
 	}
 	p.announce(queue)
-	budget, cancel := context.WithTimeout(ctx, r.PruneBudget)
+	budget, cancel := awake.WithTimeout(ctx, r.PruneBudget)
 	defer cancel()
 
 	// The oldest are the likeliest to have been overtaken. One that others build
@@ -109,7 +109,7 @@ func (p *pruner) consider(budget context.Context, s strand) error {
 		p.kept, p.tip = rest, without
 	case stays:
 		removal.Reason, removal.Detail = f.reason, f.line
-	case errors.Is(budget.Err(), context.DeadlineExceeded):
+	case awake.Expired(budget):
 		removal.Reason, removal.Detail = BudgetSpent, noBudget
 	default:
 		return err

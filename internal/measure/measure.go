@@ -11,12 +11,17 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/workspace"
 )
+
+// mostTries bounds how often an action is repeated for a sleep, because a
+// command that stalls the whole machine looks like one every time.
+const mostTries = 4
 
 // Lab is one machine's pair of measuring trees. It runs one action at a time.
 type Lab struct {
@@ -49,7 +54,16 @@ func (l *Lab) Do(ctx context.Context, a loop.Action, form *loop.Form) (loop.Outc
 	case a.Kind == loop.Sample && a.Together:
 		do = l.together
 	}
-	o, err := do(ctx, a, form)
+	var o loop.Outcome
+	var err error
+	for range mostTries {
+		began := awake.Now()
+		o, err = do(ctx, a, form)
+		// A sleep spoils a timing, and may have tripped a command's own deadlines.
+		if passed := a.Kind == loop.Guard && o.Fault == nil; err != nil || passed || !awake.SleptSince(began) {
+			break
+		}
+	}
 	o.Caches = l.takeFound(a)
 	for _, b := range l.benches {
 		if b.tree != nil && err == nil {

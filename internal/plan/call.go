@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/brief"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/contract"
@@ -69,7 +70,7 @@ func (p *Planner) call(ctx context.Context, last *flaw) (string, error) {
 
 // left returns the room under the caps, and fails when there is none.
 func (p *Planner) left() (budget.Caps, error) {
-	elapsed := time.Since(p.began)
+	elapsed := awake.Since(p.began)
 	if reached := p.terms.Caps.Reached(p.result.Spend, elapsed); reached != "" {
 		return budget.Caps{}, errBudget(reached)
 	}
@@ -82,7 +83,7 @@ func errBudget(name string) error {
 }
 
 func (p *Planner) wait(ctx context.Context, until time.Time, why string) error {
-	if limit := p.terms.Caps.Duration; limit > 0 && until.After(p.began.Add(limit)) {
+	if limit := p.terms.Caps.Duration; limit > 0 && awake.Since(p.began)+time.Until(until) > limit {
 		return fmt.Errorf("the time budget ends before the agent can be tried again (%s)", why)
 	}
 	p.Watcher.Update(status.Summary{Phase: fmt.Sprintf("waiting %s to try the agent again: %s", contract.Duration(time.Until(until)), why)})

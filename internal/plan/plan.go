@@ -14,9 +14,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/engine"
@@ -78,7 +78,7 @@ type Planner struct {
 
 	trees  measure.Trees
 	tree   *workspace.Tree
-	began  time.Time
+	began  awake.Instant
 	result Result
 }
 
@@ -123,7 +123,7 @@ func New(ctx context.Context, s *site.Site, request Request) (p *Planner, err er
 
 // Run asks for drafts until one works. The result holds also after an error.
 func (p *Planner) Run(ctx context.Context) (Result, error) {
-	p.began = time.Now()
+	p.began = awake.Now()
 	p.result.ID, p.result.Logs = p.folder.ID, p.folder.Logs()
 	release, err := p.claim(ctx)
 	if err != nil {
@@ -187,11 +187,11 @@ func (p *Planner) next(ctx context.Context, stored bool, last *flaw) (*Draft, er
 }
 
 func (p *Planner) try(ctx context.Context, d *Draft) error {
-	asked := time.Now()
+	asked := awake.Now()
 	if !p.Approve(ctx, d) {
 		return ErrNotApproved
 	}
 	// The user's reading is not charged to --duration.
-	p.began = p.began.Add(time.Since(asked))
+	p.began.Awake += awake.Since(asked)
 	return p.rehearse(ctx, d)
 }

@@ -3,8 +3,8 @@ package plan
 import (
 	"context"
 	"fmt"
-	"time"
 
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/status"
@@ -16,7 +16,7 @@ func (p *Planner) rehearse(ctx context.Context, d *Draft) error {
 	c := d.Contract
 	// It calls no agent, so a draft that used up the money is still worth trying.
 	if c.Caps.Duration > 0 {
-		if c.Caps.Duration -= time.Since(p.began); c.Caps.Duration <= 0 {
+		if c.Caps.Duration -= awake.Since(p.began); c.Caps.Duration <= 0 {
 			return errBudget("time")
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/proc/shim"
 )
 
@@ -37,7 +38,7 @@ type Spec struct {
 	// for good. One that fails gets no more output, and the command runs on.
 	Stdout, Stderr io.Writer
 
-	Timeout time.Duration // required
+	Timeout time.Duration // required; only time awake counts
 	// Finished, if set, is closed once the command has done its work. It then
 	// has a short grace to exit before it is ended.
 	Finished <-chan struct{}
@@ -134,7 +135,9 @@ func (c child) watch(ctx context.Context, spec Spec) (Result, error) {
 	}
 	defer forget()
 
-	finished, deadline := spec.Finished, time.After(spec.Timeout)
+	deadline, cancel := awake.WithTimeout(context.Background(), spec.Timeout)
+	defer cancel()
+	finished := spec.Finished
 	var linger <-chan time.Time
 	for {
 		select {
@@ -146,12 +149,12 @@ func (c child) watch(ctx context.Context, spec Spec) (Result, error) {
 			finished, linger = nil, time.After(lingerGrace)
 			continue
 		case <-linger:
-		case <-deadline:
+		case <-deadline.Done():
 		}
 		end := c.stop()
 		result := end.result()
 		result.Lingered = linger != nil
-		// If hone was suspended, the command may have ended in time unnoticed.
+		// The command may have ended in time unnoticed.
 		result.TimedOut = !result.Lingered && (end.Wall >= spec.Timeout || end.err != nil)
 		return result, end.err
 	}
@@ -159,10 +162,12 @@ func (c child) watch(ctx context.Context, spec Spec) (Result, error) {
 
 func (c child) stop() ending {
 	c.terminate()
+	stuck, cancel := awake.WithTimeout(context.Background(), patience)
+	defer cancel()
 	select {
 	case end := <-c.ended:
 		return end
-	case <-time.After(patience):
+	case <-stuck.Done():
 		shim.Kill(c.group)
 		return ending{err: fmt.Errorf("process group %d does not end after SIGKILL; look for a stuck disk, mount or driver", c.group)}
 	}

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/proc/shim"
 )
 
@@ -59,8 +61,9 @@ func startShimmed(request shim.Request, stdio *streams, spec Spec) (child, error
 
 // instruct has the shim start the command. A failure to write shows in the answer.
 func instruct(lifeline *os.File, request shim.Request, lane *Lane) (pid int, err error) {
-	_ = lifeline.SetDeadline(time.Now().Add(patience))
-	defer func() { _ = lifeline.SetDeadline(time.Time{}) }()
+	stuck, cancel := awake.WithTimeout(context.Background(), patience)
+	defer cancel()
+	defer context.AfterFunc(stuck, func() { _ = lifeline.SetDeadline(time.Now()) })()
 	if lane == nil {
 		_, _ = lifeline.Write(request.Encode())
 		return shim.ReadStart(lifeline)

@@ -2,11 +2,11 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/brief"
 	"github.com/hone/hone/internal/engine"
 	"github.com/hone/hone/internal/lessons"
@@ -42,11 +42,11 @@ func (r *Runner) start(a loop.Action) job {
 func (r *Runner) work(ctx context.Context, order worker.Order) (loop.Outcome, error) {
 	if within := order.Action.Within; within > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, within)
+		ctx, cancel = awake.WithTimeout(ctx, within)
 		defer cancel()
 	}
 	outcome, err := r.Worker.Do(ctx, order)
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if err != nil && awake.Expired(ctx) {
 		return loop.Outcome{Cut: true, Spend: outcome.Spend}, nil
 	}
 	if f := outcome.Failure; f != nil && f.Output != "" {

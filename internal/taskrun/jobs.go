@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/brief"
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/contract"
@@ -71,12 +71,12 @@ func (r *Runner) work(ctx context.Context, a task.Action, prompt string) (task.O
 	case fault != nil && a.Base == r.spec.Start: // a change that broke the setup is for the agent to repair
 		return task.Outcome{}, fmt.Errorf("in the agent's workspace, %s:\n%s", fault.Detail, fault.Output)
 	}
-	began := time.Now()
+	began := awake.Now()
 	reply, o, err := r.call(ctx, a, at, prompt)
 	if err != nil || o.Failure != nil {
 		return o, err
 	}
-	o.Work = &task.Work{Result: result.Parse(reply.Text), Seconds: time.Since(began).Seconds()}
+	o.Work = &task.Work{Result: result.Parse(reply.Text), Seconds: awake.Since(began).Seconds()}
 	switch own := &o.Work.Result; {
 	case o.TimedOut:
 		o.Work.Cut = fmt.Sprintf("The agent was ended at its timeout of %s, before it gave a result.", contract.Duration(r.spec.RoundTimeout))
@@ -143,13 +143,13 @@ func (r *Runner) check(ctx context.Context, a task.Action) ([]task.Check, error)
 	if err != nil {
 		return nil, err
 	}
-	began := time.Now()
+	began := awake.Now()
 	checks := make([]task.Check, len(r.spec.Checks))
 	for i, command := range r.spec.Checks {
 		check, timeout := &checks[i], r.spec.CheckTimeout
 		check.Command = r.Site.Masker.Mask(command)
 		if a.Left.Duration > 0 {
-			timeout = min(timeout, a.Left.Duration-time.Since(began))
+			timeout = min(timeout, a.Left.Duration-awake.Since(began))
 		}
 		if timeout <= 0 {
 			unprepared = outOfTime

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
 
+	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/scope"
@@ -48,16 +48,18 @@ func (r *Runner) enter(ctx context.Context, name string, a *task.Action) (_ plac
 		}
 		r.open[name] = tree
 	}
+	began := awake.Now()
 	if a.Left.Duration > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, a.Left.Duration)
+		ctx, cancel = awake.WithTimeout(ctx, a.Left.Duration)
 		defer cancel()
 	}
 	if !a.Mend || tree.Head() != a.Base {
 		fault, err = r.trees.Prepare(ctx, tree, a.Base, a.ID, r.env(*a))
 	}
-	if deadline, bounded := ctx.Deadline(); bounded {
-		if a.Left.Duration = time.Until(deadline); a.Left.Duration <= 0 {
+	if a.Left.Duration > 0 {
+		a.Left.Duration -= awake.Since(began)
+		if a.Left.Duration <= 0 {
 			fault, err = outOfTime, nil
 		}
 	}
