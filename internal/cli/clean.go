@@ -14,6 +14,9 @@ import (
 	"github.com/hone/hone/internal/runner"
 	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/view"
+	"github.com/hone/hone/internal/workspace"
 )
 
 func (app *App) cleanCommand() *cobra.Command {
@@ -22,7 +25,8 @@ func (app *App) cleanCommand() *cobra.Command {
 		GroupID: groupDeliver,
 		Short:   "Remove a run's workspaces",
 		Long: "Remove a run's workspaces, which a resume makes again. With --records, also delete\n" +
-			"its journal, its logs and its discarded attempts. Branches are never deleted.",
+			"its journal, its logs and its discarded attempts. Branches are never deleted, and\n" +
+			"keeps that no branch holds get one, hone/RUN-keeps.",
 		Args: cobra.NoArgs,
 	}
 	var all, records, yes bool
@@ -102,10 +106,61 @@ func (app *App) clean(ctx context.Context, s *site.Site, id string, records bool
 	if _, err := proc.Reap(run.Ledger(s.Home)); err != nil {
 		return err
 	}
-	if records {
-		return removeRun(ctx, s, run)
+	if !records {
+		return runner.RemoveWorkspaces(s, run)
 	}
-	return runner.RemoveWorkspaces(s, run)
+	if s.Repo == nil {
+		return removeFiles(s, run)
+	}
+	keeps, err := keptCommits(s.Runs(), id)
+	if err != nil {
+		app.sayf("The journal of %s cannot say which attempts are keeps, so all stay, under %s.", id, run.Refs())
+		return removeFiles(s, run)
+	}
+	if err := app.rescue(ctx, s.Repo, run, keeps); err != nil {
+		return err
+	}
+	return removeRun(ctx, s, run)
+}
+
+// keptCommits returns the commits that a run kept, newest first.
+func keptCommits(store runs.Store, id string) ([]string, error) {
+	run, err := store.Open(id)
+	if err != nil {
+		return nil, err
+	}
+	v, err := view.Open(run)
+	if err != nil {
+		return nil, err
+	}
+	s := v.Summary()
+	if s.Imported || s.Head == s.Start {
+		return nil, nil
+	}
+	commits := []string{s.Head}
+	for _, row := range slices.Backward(status.Keeps(v.Rows())) {
+		commits = append(commits, row.Commit)
+	}
+	return commits, nil
+}
+
+// rescue gives a branch to keeps that only the run's own refs lead to. It makes a
+// new one, since the run's is in the user's hands if it lacks a keep.
+func (app *App) rescue(ctx context.Context, repo *workspace.Repo, run *runs.Run, keeps []string) error {
+	for {
+		stranded, err := repo.Stranded(ctx, keeps...)
+		if err != nil || len(stranded) == 0 {
+			return err
+		}
+		branch, err := repo.FreeBranch(ctx, run.Branch()+"-keeps")
+		if err != nil {
+			return err
+		}
+		if err := repo.CreateBranch(ctx, branch, stranded[0]); err != nil {
+			return err
+		}
+		app.sayf("%s lacks keeps of the run, so they are now on %s.", run.Branch(), branch)
+	}
 }
 
 // removeRun deletes everything of a run but its branch.
@@ -115,5 +170,9 @@ func removeRun(ctx context.Context, s *site.Site, run *runs.Run) error {
 			return err
 		}
 	}
+	return removeFiles(s, run)
+}
+
+func removeFiles(s *site.Site, run *runs.Run) error {
 	return errors.Join(runner.RemoveWorkspaces(s, run), s.Trust().Forget(run.Dir), os.RemoveAll(run.Dir))
 }

@@ -60,7 +60,7 @@ func (app *App) statusCommand() *cobra.Command {
 		if all {
 			return app.listRuns(cmd.Context(), asJSON)
 		}
-		_, run, err := app.findRun(cmd.Context(), runs.Store.Open, *runID)
+		s, run, err := app.findRun(cmd.Context(), runs.Store.Open, *runID)
 		if err != nil {
 			return err
 		}
@@ -68,6 +68,7 @@ func (app *App) statusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		summary = view.WithBranch(cmd.Context(), s.Repo, run, summary)
 		if asJSON {
 			return app.printJSON(summary)
 		}

@@ -19,6 +19,9 @@ func (l *Landing) gateAndCommit(ctx context.Context, s series) error {
 	warnings := slices.Clip(l.result.Warnings)
 	for again := false; ; again = true {
 		l.result.Warnings = warnings
+		if err := l.checkFilters(ctx, s); err != nil {
+			return err
+		}
 		if err := l.work.gate(ctx, s); err != nil {
 			if f, failed := asFailure(err); failed && again {
 				f.line = "after your commit hooks rewrote files: " + f.line

@@ -125,14 +125,15 @@ func (h *history) needs(later, earlier strand) bool {
 }
 
 // fold joins a strand to the first that builds on it, if nothing that it wrote
-// is left, or if both only tune numbers. The final files stay the same.
+// is left, or if both only tune numbers. The final files stay the same. A
+// person's commit stays as they made it.
 func (h *history) fold(strands []strand) []strand {
 	var folded []strand
 	strands = slices.Clone(strands)
 	for i, s := range strands {
 		later := strands[i+1:]
 		j := slices.IndexFunc(later, func(other strand) bool { return h.needs(other, s) })
-		if j >= 0 && (s.tuned() && later[j].tuned() || h.weave.Overwritten(s.numbers)) {
+		if j >= 0 && s.author == "" && later[j].author == "" && (s.tuned() && later[j].tuned() || h.weave.Overwritten(s.numbers)) {
 			later[j] = strand{join(s.change, later[j].change), slices.Concat(s.numbers, later[j].numbers)}
 			later[j].from = "" // no commit holds the two alone yet
 		} else {

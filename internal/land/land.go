@@ -4,7 +4,8 @@
 //
 // Invariants: the files at the tip of the branch are exactly those that passed
 // the gate; no ref is made or moved before then; a change is dropped only on
-// fresh evidence; and the run's own record and branch are never altered.
+// fresh evidence; what a person did on the run's branch is landed or refused, never
+// ignored; and the run's own record and branch are never altered.
 package land
 
 import (
@@ -67,7 +68,9 @@ type Landing struct {
 	target target
 	hooks  workspace.Hooks
 	trees  measure.Trees
-	// hint is what to add to a failure, when the run began on work that is not landed.
+	// gathered is what is to be landed, as it was before the rebase.
+	gathered []change
+	// hint is what to add to a failure, when what is landed is not what the run measured.
 	hint   string
 	result Result
 }
@@ -174,6 +177,7 @@ func (l *Landing) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	l.gathered = changes
 	l.notef("Landing %s of run %s on %s.", text.Count(len(changes), "change"), l.named.ID, l.target)
 	s, err := l.rebase(ctx, changes)
 	if err != nil {
@@ -182,9 +186,9 @@ func (l *Landing) build(ctx context.Context) error {
 	if s, err = l.work.refine(ctx, s); err != nil {
 		return err
 	}
-	if len(s.changes) == 0 {
+	if same, err := l.sameFiles(ctx, s.onto, s.tip()); err != nil || same {
 		l.result.Status = UpToDate
-		return nil
+		return err
 	}
 	return l.gateAndCommit(ctx, s)
 }

@@ -14,21 +14,38 @@ import (
 
 const subjectWidth, bodyWidth = 72, 72
 
+// commitsOf returns the changes that each become a commit.
+func (l *Landing) commitsOf(s series) []change {
+	if l.Squash && len(s.changes) > 1 {
+		return []change{l.squash(s.changes)}
+	}
+	return s.changes
+}
+
 // drafts words the commits of a series that has passed the gate. The gate saw
-// only the last, so only the last speaks of it.
+// only the end of it, so only the last of hone's own commits speaks of it.
 func (l *Landing) drafts(s series) []draft {
-	changes := s.changes
-	if l.Squash && len(changes) > 1 {
-		changes = []change{l.squash(changes)}
+	changes, last := l.commitsOf(s), -1
+	for i, c := range changes {
+		if c.author == "" {
+			last = i
+		}
 	}
 	var drafts []draft
 	for i, c := range changes {
 		parts := []string{c.subject, c.body, l.effects(c)}
+		if c.author != "" {
+			parts = []string{c.subject + "\n" + c.body}
+		}
 		if r := c.removal; r != nil && r.Without != nil {
 			parts = append(parts, wrap("Measured again when pruning, "+r.Detail+"."))
 		}
-		if i == len(changes)-1 && c.author == "" {
-			parts = append(parts, wrap(l.verdict(s)))
+		if i == last {
+			verdict := l.verdict(s)
+			if after := len(changes) - 1 - i; after > 0 {
+				verdict += fmt.Sprintf(" That was with the %s made by hand after this one.", text.Count(after, "commit"))
+			}
+			parts = append(parts, wrap(verdict))
 		}
 		drafts = append(drafts, draft{workspace.Draft{Files: c.to, Message: l.site.Masker.Mask(text.Paragraphs(parts...)), Author: c.author}, c.iterations()})
 	}
@@ -64,10 +81,13 @@ func (l *Landing) effects(c change) string {
 			line += " Suspect: " + row.Suspect + "."
 		}
 		lines = append(lines, item(line))
-		selected = selected || row.Effect == nil || !row.Effect.Exact
+		selected = selected || row.Group == nil && (row.Effect == nil || !row.Effect.Exact)
 	}
 	if selected {
 		lines = append(lines, "Those samples also decided what to keep, so they may flatter it.")
+	}
+	for _, g := range groups(c.keeps) {
+		lines = append(lines, wrap(proof(g)))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -76,6 +96,11 @@ func whenKept(row status.Row) string {
 	switch e := row.Effect; {
 	case row.Reason == status.TieBreak:
 		return "kept on a tie-break; " + row.Detail
+	case row.Group != nil && e == nil:
+		return "not proven by itself"
+	case row.Group != nil:
+		// Its interval would not hold, since it was chosen for looking good.
+		return fmt.Sprintf("not proven by itself; its own estimate, which its selection flatters, is %s", judge.Effect{Gain: e.Gain, Relative: e.Relative})
 	case e == nil:
 		return "no figure was recorded"
 	case e.Exact:

@@ -32,10 +32,7 @@ func newMetricRun(l *Landing, m *loop.Machine) *metricRun {
 func (r *metricRun) title() string { return loop.Subject(r.m.Contract.Goal, 0) }
 
 func (r *metricRun) changes() (changes []change) {
-	for _, row := range r.m.Rows() {
-		if row.Status != status.Keep {
-			continue
-		}
+	for _, row := range status.Keeps(r.m.Rows()) {
 		if row.Description == new(loop.Attempt).Hypothesis() {
 			row.Description = "change " + list(row.Files)
 		}

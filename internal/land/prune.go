@@ -14,28 +14,26 @@ import (
 	"github.com/hone/hone/internal/text"
 )
 
-// pruner tries to do without each change in turn. Every removal is compared with
+// pruner tries to do without each unit in turn. Every removal is compared with
 // the full result, not with the last, so small losses cannot add up.
 type pruner struct {
 	*metricRun
 	history *history
-	margin  float64
-	pairs   int
+	// margin and pairs are those of the unit that is being tried.
+	margin float64
+	pairs  int
 	// full is the commit with every change, and tip the one with those in kept.
 	full, tip string
 	kept      []strand
 }
 
 func (r *metricRun) prune(ctx context.Context, h *history, strands []strand) ([]strand, error) {
-	// A strand that undoes itself stays in the weave, where others may need it.
-	queue := slices.DeleteFunc(slices.Clone(strands), strand.void)
+	queue := units(strands, r.profile.Exact)
 	if len(queue) == 0 {
 		return strands, nil
 	}
 	p := &pruner{metricRun: r, history: h, full: strands[len(strands)-1].to, kept: strands}
 	p.tip = p.full
-	p.margin, p.pairs = r.m.Model.Tolerance(r.config, r.Margin)
-	p.pairs = cmp.Or(r.Pairs, p.pairs)
 	if err := r.guardResult(ctx, h.base, p.full); err != nil {
 		return nil, err
 	}
@@ -45,16 +43,16 @@ func (r *metricRun) prune(ctx context.Context, h *history, strands []strand) ([]
 
 	// The oldest are the likeliest to have been overtaken. One that others build
 	// on waits until they have had their turn.
-	var waiting []strand
-	for _, s := range queue {
-		if len(p.builtOn(s)) > 0 {
-			waiting = append(waiting, s)
-		} else if err := p.consider(budget, s); err != nil {
+	var waiting []unit
+	for _, u := range queue {
+		if len(p.builtOn(u)) > 0 {
+			waiting = append(waiting, u)
+		} else if err := p.consider(budget, u); err != nil {
 			return nil, err
 		}
 	}
-	for _, s := range slices.Backward(waiting) {
-		if err := p.consider(budget, s); err != nil {
+	for _, u := range slices.Backward(waiting) {
+		if err := p.consider(budget, u); err != nil {
 			return nil, err
 		}
 	}
@@ -62,18 +60,31 @@ func (r *metricRun) prune(ctx context.Context, h *history, strands []strand) ([]
 	return p.kept, h.chain(ctx, p.kept)
 }
 
-func (p *pruner) announce(queue []strand) {
+// terms returns the margin and the pairs for trying a unit. The default margin
+// is there for noise, and a real gain may be smaller. So a unit goes only if the
+// samples also rule out a loss of half of what it was kept for.
+func (p *pruner) terms(u unit) (margin float64, pairs int) {
+	margin, pairs = p.m.Model.Tolerance(p.config, p.Margin)
+	if half := u.provenGain() / 2; p.Margin == 0 && half > 0 && half < margin {
+		margin, pairs = p.m.Model.Tolerance(p.config, half)
+	}
+	return margin, cmp.Or(p.Pairs, pairs)
+}
+
+func (p *pruner) announce(queue []unit) {
 	if len(queue) == 1 {
 		return
 	}
-	comparisons := len(queue)
-	for _, s := range queue {
-		if s.brokeTie() && p.config.TieBreak != judge.TieBreakLines {
-			comparisons++
+	changes, total := 0, 0
+	for _, u := range queue {
+		margin, pairs := p.terms(u)
+		if u.brokeTie() && p.config.TieBreak != judge.TieBreakLines {
+			pairs *= 2
 		}
+		p.margin, changes, total = max(p.margin, margin), changes+len(u), total+pairs
 	}
 	p.notef("Pruning %s takes at most %d runs of verify, about %s, besides builds and checks; the budget is %s.\nA change goes only if the result without it is shown to be %s.",
-		text.Count(len(queue), "change"), 2*p.pairs*comparisons, contract.Duration(p.cost(p.pairs*comparisons)), contract.Duration(p.PruneBudget), p.bar())
+		text.Count(changes, "change"), 2*total, contract.Duration(p.cost(total)), contract.Duration(p.PruneBudget), p.bar())
 }
 
 func (p *pruner) bar() string {
@@ -83,29 +94,28 @@ func (p *pruner) bar() string {
 	return fmt.Sprintf("within %.2g%% of the full result", 100*p.margin)
 }
 
-func (p *pruner) index(s strand) int {
-	return slices.IndexFunc(p.kept, func(other strand) bool { return other.numbers[0] == s.numbers[0] })
-}
-
-// builtOn returns the iterations that still need s.
-func (p *pruner) builtOn(s strand) (iterations []int) {
-	for _, later := range p.kept[p.index(s)+1:] {
-		if p.history.needs(later, s) {
-			iterations = append(iterations, later.iterations()...)
+// builtOn returns the changes outside a unit that still need it.
+func (p *pruner) builtOn(u unit) (needing []change) {
+	for _, other := range p.kept {
+		if !u.has(other) && slices.ContainsFunc(u, func(s strand) bool { return p.history.needs(other, s) }) {
+			needing = append(needing, other.change)
 		}
 	}
-	return iterations
+	return needing
 }
 
-// consider drops s, or records why it stays.
-func (p *pruner) consider(budget context.Context, s strand) error {
-	i := p.index(s)
-	rest := slices.Delete(slices.Clone(p.kept), i, i+1)
-	removal := Removal{Iterations: s.iterations(), Subject: s.subject}
-	without, err := p.try(budget, s, rest, &removal)
+// consider drops a unit, or records why it stays.
+func (p *pruner) consider(budget context.Context, u unit) error {
+	p.margin, p.pairs = p.terms(u)
+	rest := slices.DeleteFunc(slices.Clone(p.kept), u.has)
+	removal := Removal{Iterations: u.iterations(), Subject: u[0].subject}
+	if len(u) > 1 {
+		removal.Subject = fmt.Sprintf("a group of %d changes", len(u))
+	}
+	without, err := p.try(budget, u, rest, &removal)
 	switch f, stays := asFailure(err); {
 	case err == nil:
-		removal.Dropped, removal.Reason, removal.Detail = true, NoWorse, p.without()+evidence(*removal.Without)
+		removal.Dropped, removal.Reason, removal.Detail = true, NoWorse, p.without(u)+evidence(*removal.Without)
 		p.kept, p.tip = rest, without
 	case stays:
 		removal.Reason, removal.Detail = f.reason, f.line
@@ -114,8 +124,10 @@ func (p *pruner) consider(budget context.Context, s strand) error {
 	default:
 		return err
 	}
-	if !removal.Dropped {
-		p.kept[i].removal = &removal
+	for i, s := range p.kept {
+		if u.has(s) {
+			p.kept[i].removal = &removal
+		}
 	}
 	p.result.Pruning = append(p.result.Pruning, removal)
 	p.Note("  " + removal.String())
@@ -123,22 +135,26 @@ func (p *pruner) consider(budget context.Context, s strand) error {
 }
 
 // without introduces a finding about the result that is being tried.
-func (p *pruner) without() string {
-	if p.tip == p.full {
-		return "without it: "
+func (p *pruner) without(u unit) string {
+	what := "it"
+	if len(u) > 1 {
+		what = "the whole group"
 	}
-	return "without it and what was dropped before: "
+	if p.tip != p.full {
+		what += " and what was dropped before"
+	}
+	return "without " + what + ": "
 }
 
 const noBudget = "the budget did not reach to a test; raise --prune-budget"
 
-// try returns the commit that holds rest, or a *failure that says why s must stay.
-func (p *pruner) try(budget context.Context, s strand, rest []strand, removal *Removal) (string, error) {
+// try returns the commit that holds rest, or a *failure that says why u must stay.
+func (p *pruner) try(budget context.Context, u unit, rest []strand, removal *Removal) (string, error) {
 	deadline, _ := budget.Deadline()
-	switch needing := p.builtOn(s); {
+	switch needing := p.builtOn(u); {
 	case len(needing) > 0:
-		return "", fail(status.Conflict, "removing it conflicts with "+attempts(needing))
-	case !slices.ContainsFunc(rest, func(other strand) bool { return !other.void() }):
+		return "", fail(status.Conflict, "removing it conflicts with "+names(needing))
+	case !slices.ContainsFunc(rest, func(other strand) bool { return !other.void() && len(other.keeps) > 0 }):
 		return "", fail(OnlyChange, "no other change is left, so the gate decides")
 	case p.pairs < 2:
 		return "", fail(status.Inconclusive, "one pair of samples can show nothing; use --pairs")
@@ -147,16 +163,16 @@ func (p *pruner) try(budget context.Context, s strand, rest []strand, removal *R
 	}
 	without, err := p.history.step(budget, p.tip, p.kept, rest)
 	if err == nil {
-		err = p.weigh(budget, s, without, removal)
+		err = p.weigh(budget, u, without, removal)
 	}
 	if f, stays := asFailure(err); stays {
-		f.line = p.without() + f.line
+		f.line = p.without(u) + f.line
 	}
 	return without, err
 }
 
 // weigh holds a commit to all that a keep was held to.
-func (p *pruner) weigh(ctx context.Context, s strand, without string, removal *Removal) error {
+func (p *pruner) weigh(ctx context.Context, u unit, without string, removal *Removal) error {
 	rounds, err := p.sample(ctx, without, p.full, p.more)
 	if err != nil {
 		return err
@@ -166,7 +182,7 @@ func (p *pruner) weigh(ctx context.Context, s strand, without string, removal *R
 	if err := p.holds(c); err != nil {
 		return err
 	}
-	if s.brokeTie() {
+	if u.brokeTie() {
 		if err := p.weighTie(ctx, without, rounds); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/workspace"
 )
 
@@ -57,7 +58,9 @@ func (l *Landing) reapply(ctx context.Context, changes []change, onto string) (t
 func join(changes ...change) change {
 	joined := changes[0]
 	for _, c := range changes[1:] {
-		if !c.tuned() || joined.tuned() {
+		if c.author != "" {
+			joined.body = text.Paragraphs(joined.body, wrap(fmt.Sprintf("Includes %s, by %s.", c, c.author)))
+		} else if !c.tuned() || joined.tuned() {
 			joined.subject = c.subject
 		}
 		joined.to, joined.keeps = c.to, slices.Concat(joined.keeps, c.keeps)
@@ -67,5 +70,5 @@ func join(changes ...change) change {
 }
 
 func (c change) tuned() bool {
-	return !slices.ContainsFunc(c.keeps, func(row status.Row) bool { return !row.Tuned })
+	return len(c.keeps) > 0 && !slices.ContainsFunc(c.keeps, func(row status.Row) bool { return !row.Tuned })
 }

@@ -101,6 +101,9 @@ func (l *Landing) description() string {
 	if len(r.Passed) > 0 {
 		notes = append(notes, "Passed: "+list(r.Passed)+".")
 	}
+	for _, g := range groups(rows) {
+		notes = append(notes, proof(g)+" A member's own figure is an estimate that its selection flatters.")
+	}
 	for _, removal := range r.Pruning {
 		if removal.Dropped {
 			notes = append(notes, "Pruning: "+removal.String()+".")

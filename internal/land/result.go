@@ -30,15 +30,17 @@ type Reason = status.Reason
 
 // The reasons of a landing.
 const (
-	NothingKept   Reason = "nothing_kept"
-	NoGain        Reason = "no_gain"
-	CheckFailed   Reason = "check_failed"
-	CommitRefused Reason = "commit_refused"
-	NotApproved   Reason = "not_approved"
-	MergeFailed   Reason = "merge_failed"
-	PushFailed    Reason = "push_failed"
-	PRFailed      Reason = "pr_failed"
-	Internal      Reason = "error"
+	NothingKept    Reason = "nothing_kept"
+	NoGain         Reason = "no_gain"
+	CheckFailed    Reason = "check_failed"
+	BranchDiverged Reason = "branch_diverged"
+	NeedsFilter    Reason = "needs_filter"
+	CommitRefused  Reason = "commit_refused"
+	NotApproved    Reason = "not_approved"
+	MergeFailed    Reason = "merge_failed"
+	PushFailed     Reason = "push_failed"
+	PRFailed       Reason = "pr_failed"
+	Internal       Reason = "error"
 )
 
 // The reasons of pruning. Only NoWorse drops a change.

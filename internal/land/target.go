@@ -44,18 +44,13 @@ func (l *Landing) findTarget(ctx context.Context) (err error) {
 }
 
 // nameBranch never picks a branch that exists: the user may have built on it.
-func (l *Landing) nameBranch(ctx context.Context) error {
-	first := cmp.Or(l.Branch, "hone/land-"+l.named.ID)
-	const mostLandings = 100
-	for n, name := 1, first; n <= mostLandings; n++ {
-		if free, err := l.repo.BranchFree(ctx, name); err != nil || free {
-			l.Branch = name
-			return err
-		}
-		if l.Branch != "" {
-			break
-		}
-		name = fmt.Sprintf("%s-%d", first, n+1)
+func (l *Landing) nameBranch(ctx context.Context) (err error) {
+	if l.Branch == "" {
+		l.Branch, err = l.repo.FreeBranch(ctx, "hone/land-"+l.named.ID)
+		return err
 	}
-	return fmt.Errorf("the branch name %s is taken; give another with --branch", first)
+	if free, err := l.repo.BranchFree(ctx, l.Branch); err != nil || free {
+		return err
+	}
+	return fmt.Errorf("the branch name %s is taken; give another with --branch", l.Branch)
 }

@@ -37,6 +37,8 @@ type change struct {
 	body  string
 	// author is set for a person's own commit, whose message stays as it is.
 	author string
+	// groundwork marks what the run began on.
+	groundwork bool
 	// removal is set once pruning has considered it.
 	removal *Removal
 }
@@ -56,6 +58,21 @@ func (c change) String() string {
 	return fmt.Sprintf("%q", c.subject)
 }
 
+// names lists changes, with their attempts together.
+func names(changes []change) string {
+	var iterations []int
+	var others []string
+	for _, c := range changes {
+		if iterations = append(iterations, c.iterations()...); len(c.keeps) == 0 {
+			others = append(others, c.String())
+		}
+	}
+	if len(iterations) > 0 {
+		others = slices.Insert(others, 0, attempts(iterations))
+	}
+	return list(others)
+}
+
 // series is a chain of changes, each made on the one before.
 type series struct {
 	onto    string
@@ -69,9 +86,9 @@ func (s series) tip() string {
 	return s.changes[len(s.changes)-1].to
 }
 
-// split parts the groundwork of a metric run from its keeps.
+// split parts the groundwork of a metric run from its keeps, and what a person put among them.
 func (s series) split() (groundwork, keeps series) {
-	n := slices.IndexFunc(s.changes, func(c change) bool { return len(c.keeps) > 0 })
+	n := slices.IndexFunc(s.changes, func(c change) bool { return !c.groundwork })
 	if n < 0 {
 		n = len(s.changes)
 	}
@@ -97,19 +114,31 @@ func (l *Landing) readWork() (err error) {
 // gather returns all that is to be landed, oldest first.
 func (l *Landing) gather(ctx context.Context) ([]change, error) {
 	start, own := l.view.Summary().Start, l.work.changes()
-	// A journal is only a file in the repository, and must not choose git's arguments.
 	named := []string{start}
 	for _, c := range own {
 		named = append(named, c.from, c.to)
 	}
 	for _, commit := range named {
-		if len(commit) < 40 || strings.Trim(commit, "0123456789abcdef") != "" {
+		if !workspace.IsCommitID(commit) {
 			return nil, fmt.Errorf("the run's journal names %.60q, which is not a commit", commit)
 		}
 	}
+	edited, err := l.editedBranch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	nothing := fmt.Sprintf("run %s kept no change", l.named.ID)
+	if edited != nil {
+		var standing []change
+		if start, standing, err = l.asItStands(ctx, edited.Tip, start, own); err != nil {
+			return nil, err
+		}
+		l.describeEdits(edited.Name, own, standing)
+		own, nothing = standing, edited.Name+" holds no change of its own any more"
+	}
 	changes, err := l.groundwork(ctx, start)
 	if _, metric := l.work.(*metricRun); err == nil && len(own) == 0 && (metric || len(changes) == 0) {
-		return nil, fail(NothingKept, fmt.Sprintf("run %s kept no change, so there is nothing to land", l.named.ID))
+		return nil, fail(NothingKept, nothing+", so there is nothing to land")
 	}
 	return append(changes, own...), err
 }
@@ -133,7 +162,7 @@ const byPlan = "plan"
 // first commit on: a plan's draft, earlier runs, and what a person added to
 // those. Older commits and uncommitted work are the user's to deliver.
 func (l *Landing) groundwork(ctx context.Context, start string) ([]change, error) {
-	lacking, err := l.repo.Lacking(ctx, l.target.commit, start)
+	lacking, err := l.repo.Lacking(ctx, start, l.target.commit)
 	var changes []change
 	var uncommitted, older int
 	previous := ""
@@ -147,7 +176,9 @@ func (l *Landing) groundwork(ctx context.Context, start string) ([]change, error
 		case maker != "" && maker == previous:
 			changes[len(changes)-1].to = c.ID
 		default:
-			changes = append(changes, l.describe(c, maker))
+			described := l.describe(c, maker)
+			described.groundwork = true
+			changes = append(changes, described)
 		}
 		previous = maker
 	}
@@ -159,19 +190,19 @@ func (l *Landing) groundwork(ctx context.Context, start string) ([]change, error
 		left = append(left, text.Count(older, "commit")+" that "+l.target.name+" lacks")
 	}
 	if len(left) > 0 {
-		l.hint = fmt.Sprintf("The run began on %s, which hone does not land for you. If the changes rest on that, get it into %s first, or choose another target with --onto.",
-			list(left), l.target.name)
+		l.hint = text.Paragraphs(l.hint, fmt.Sprintf("The run began on %s, which hone does not land for you. If the changes rest on that, get it into %s first, or choose another target with --onto.",
+			list(left), l.target.name))
 		l.warnf("Not included, though the run began on it: %s.", list(left))
 	}
 	return changes, err
 }
 
 func (l *Landing) describe(c workspace.Logged, maker string) change {
-	subject, body, _ := strings.Cut(c.Message, "\n")
+	subject, _, _ := strings.Cut(c.Message, "\n")
 	described := change{from: c.Parent, to: c.ID, subject: subject}
 	switch maker {
 	case "":
-		described.author, described.body = c.Author, strings.TrimSpace(body)
+		return byHand(c)
 	case byPlan:
 		described.subject = "test: add a benchmark and a guard"
 		described.body = wrap("An agent drafted these with hone plan. They are the yardstick of the changes that follow.")

@@ -43,13 +43,13 @@ func (a runArgs) view(here *site.Site) (*view.View, error) {
 	return view.Open(run)
 }
 
-func runStatus(_ context.Context, here *site.Site, args runArgs) (any, error) {
+func runStatus(ctx context.Context, here *site.Site, args runArgs) (any, error) {
 	run, err := args.toRead(here)
 	if err != nil {
 		return nil, err
 	}
 	s, err := view.Summary(run)
-	return s.Advised(), err
+	return view.WithBranch(ctx, here.Repo, run, s.Advised()), err
 }
 
 type logArgs struct {

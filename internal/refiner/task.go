@@ -82,7 +82,7 @@ func (r *Refiner) runTask(ctx context.Context, spec refine.Spec, a refine.Action
 	}
 	moved, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), h.Commit)
 	if err == nil && !moved {
-		r.Watcher.Warn(fmt.Sprintf("%s was not moved, because it is checked out or has commits of yours. The work is on hone/%s.", r.Run.Branch(), id))
+		r.Watcher.Warn(fmt.Sprintf("%s was not moved, because it is checked out or was changed by hand. The work is on hone/%s.", r.Run.Branch(), id))
 	}
 	return outcome, err
 }

@@ -7,6 +7,7 @@
 package report
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -36,7 +37,8 @@ type log struct {
 
 // Of prepares the run as it stood at the view's last refresh.
 func Of(s *site.Site, v *view.View) *Run {
-	r := &Run{Summary: Clean(s, v.Summary().Advised()), site: s, view: v}
+	summary := view.WithBranch(context.Background(), s.Repo, v.Run, v.Summary().Advised())
+	r := &Run{Summary: Clean(s, summary), site: s, view: v}
 	r.log = sync.OnceValue(r.readLog)
 	return r
 }

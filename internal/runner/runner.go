@@ -153,7 +153,7 @@ func (r *Runner) finish(ctx context.Context, summary *status.Summary) {
 	if r.Machine.Ended != nil {
 		if moved, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), r.Machine.Head); err == nil && !moved {
 			summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-				"%s was not moved, because it is checked out or has commits of yours. No keep is lost: `git merge %s` takes them all.",
+				"%s was not moved, because it is checked out or was changed by hand. No keep is lost: `git merge %s` takes them all.",
 				r.Run.Branch(), r.Machine.Head))
 		}
 	}

@@ -155,7 +155,7 @@ func (r *Runner) CatchUp(ctx context.Context) (status.Summary, error) {
 	moved, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), summary.Head)
 	if err == nil && !moved {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-			"%s was not moved, because it is checked out or has commits of yours. `git merge %s` takes the best round.", r.Run.Branch(), summary.Head))
+			"%s was not moved, because it is checked out or was changed by hand. `git merge %s` takes the best round.", r.Run.Branch(), summary.Head))
 	}
 	return summary, err
 }

@@ -3,7 +3,6 @@ package view
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/workspace"
@@ -22,9 +21,8 @@ func (v *View) Iteration(n int) []status.Row {
 
 // Diff returns the change between two commits that a journal names.
 func Diff(ctx context.Context, repo *workspace.Repo, from, to string, stat bool) (string, error) {
-	// A journal is only a file in the repository, and must not choose git's arguments.
 	for _, commit := range []string{from, to} {
-		if len(commit) < 40 || strings.Trim(commit, "0123456789abcdef") != "" {
+		if !workspace.IsCommitID(commit) {
 			return "", fmt.Errorf("%q is not a commit of this run", commit)
 		}
 	}

@@ -56,7 +56,7 @@ func (u User) FastForward(ctx context.Context, branch, from, to string) error {
 			return err
 		}
 	}
-	if used, err := r.inUse(ctx, ref); err != nil {
+	if used, err := r.InUse(ctx, ref); err != nil {
 		return err
 	} else if used {
 		return &Refusal{branch + " is being rebased or bisected"}

@@ -96,7 +96,7 @@ func (r *Repo) refuseFiltered(ctx context.Context, p private, differences []diff
 		}
 	}
 	filters, err := p.filters(ctx, paths)
-	for filter, path := range filters {
+	for path, filter := range filters {
 		if filter != "lfs" || !s.lfs {
 			return fmt.Errorf("%q is uncommitted and needs the git filter %q, which hone does not run; commit or stash it first", path, filter)
 		}

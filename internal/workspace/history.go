@@ -17,6 +17,7 @@ const dirtyMessage = "Record uncommitted work"
 // Logged is a commit in a history.
 type Logged struct {
 	ID, Parent string // the first parent, or "" for a root
+	Merged     string // the other parents, with spaces between
 	Author     string // "Name <address>"
 	Message    string
 }
@@ -24,14 +25,15 @@ type Logged struct {
 // Uncommitted reports whether SnapshotDirty made the commit.
 func (c Logged) Uncommitted() bool { return c.Message == dirtyMessage }
 
-// Lacking returns the commits that tip has and base lacks, along first parents, oldest first.
-func (r *Repo) Lacking(ctx context.Context, base, tip string) ([]Logged, error) {
-	out, err := r.git().run(ctx, "log", "-z", "--first-parent", "--reverse", "--encoding=UTF-8", "--format=%H%n%P%n%an <%ae>%n%B", tip, "^"+base, "--")
+// Lacking returns the commits that tip has and all the bases lack, along first parents, oldest first.
+func (r *Repo) Lacking(ctx context.Context, tip string, bases ...string) ([]Logged, error) {
+	args := []string{"log", "-z", "--first-parent", "--reverse", "--encoding=UTF-8", "--format=%H%n%P%n%an <%ae>%n%B", tip, "--not"}
+	out, err := r.git().run(ctx, slices.Concat(args, bases, []string{"--"})...)
 	var commits []Logged
 	for _, record := range records(out) {
 		if fields := strings.SplitN(record, "\n", 4); len(fields) == 4 {
-			parent, _, _ := strings.Cut(fields[1], " ")
-			commits = append(commits, Logged{fields[0], parent, fields[2], strings.TrimSpace(fields[3])})
+			parent, merged, _ := strings.Cut(fields[1], " ")
+			commits = append(commits, Logged{fields[0], parent, merged, fields[2], strings.TrimSpace(fields[3])})
 		}
 	}
 	return commits, err

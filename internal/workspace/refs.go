@@ -26,7 +26,10 @@ func (r *Repo) updateRef(ctx context.Context, ref string, values ...string) erro
 	if !strings.HasPrefix(ref, "refs/") || !filepath.IsLocal(ref) {
 		return fmt.Errorf("%q is not the full name of a ref", ref)
 	}
-	args := append([]string{"update-ref", "--no-deref", "-m", "hone", ref}, values...)
+	args := append([]string{"update-ref", "--no-deref", "-m", reflogMessage, ref}, values...)
+	if strings.HasPrefix(ref, "refs/heads/") { // ReadBranch needs one, whatever the config says
+		args = slices.Insert(args, 1, "--create-reflog")
+	}
 	lock := filepath.Join(r.CommonDir, ref+".lock")
 	if err := clearStaleLock(ctx, lock); err != nil {
 		return err
@@ -56,7 +59,8 @@ func clearStaleLock(ctx context.Context, lock string) error {
 
 // MoveBranch creates branch at commit, or fast-forwards it there, and reports
 // whether it now points at commit. It leaves alone a branch that is checked out
-// or being rebased in any worktree, or has commits that commit lacks.
+// or being rebased in any worktree, has commits that commit lacks, or was reset
+// to take commits away.
 func (r *Repo) MoveBranch(ctx context.Context, branch, commit string) (moved bool, err error) {
 	ref := "refs/heads/" + strings.TrimPrefix(branch, "refs/heads/")
 	current, err := r.lookUp(ctx, ref)
@@ -69,15 +73,20 @@ func (r *Repo) MoveBranch(ctx context.Context, branch, commit string) (moved boo
 		} else if err != nil {
 			return false, err
 		}
+		if rewound, err := r.rewound(ctx, ref, current, commit); rewound || err != nil {
+			return false, err
+		}
 	}
-	if used, err := r.inUse(ctx, ref); used || err != nil {
+	if used, err := r.InUse(ctx, ref); used || err != nil {
 		return false, err
 	}
 	err = r.updateRef(ctx, ref, commit, current)
 	return err == nil, err
 }
 
-func (r *Repo) inUse(ctx context.Context, ref string) (bool, error) {
+// InUse reports whether a branch, given by its full name, is checked out, being
+// rebased or being bisected in any worktree.
+func (r *Repo) InUse(ctx context.Context, ref string) (bool, error) {
 	worktrees, err := r.Git(ctx, "worktree", "list", "--porcelain")
 	if err != nil {
 		return false, err
@@ -111,7 +120,7 @@ func (r *Repo) DeleteRefs(ctx context.Context, prefix string) error {
 	var commands strings.Builder
 	for ref := range strings.SplitSeq(out, "\n") {
 		if branch, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
-			if used, err := r.inUse(ctx, ref); err != nil {
+			if used, err := r.InUse(ctx, ref); err != nil {
 				return err
 			} else if used {
 				return fmt.Errorf("branch %s is checked out; switch to another branch first", branch)

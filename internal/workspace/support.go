@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -86,17 +85,15 @@ func (r *Repo) submodule(ctx context.Context, path, commit string) (*Repo, error
 }
 
 func (r *Repo) filterNotes(ctx context.Context, s *settings, l *listing) ([]string, error) {
-	p, err := r.temporary(ctx)
+	filters, err := r.Filters(ctx, l.commit, l.paths)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(p.path)
-	if _, err := p.run(ctx, "read-tree", l.commit); err != nil {
-		return nil, err
-	}
-	example, err := p.filters(ctx, l.paths, "--cached")
-	if err != nil {
-		return nil, err
+	example := map[string]string{}
+	for _, path := range l.paths {
+		if filter := filters[path]; filter != "" && example[filter] == "" {
+			example[filter] = path
+		}
 	}
 	var notes []string
 	for _, filter := range slices.Sorted(maps.Keys(example)) {
@@ -106,20 +103,8 @@ func (r *Repo) filterNotes(ctx context.Context, s *settings, l *listing) ([]stri
 		case filter == "lfs":
 			return nil, fmt.Errorf("%q is a Git LFS file, and hone uses LFS only when it is set up for your user; install git-lfs and run: git lfs install --skip-repo", example[filter])
 		default:
-			notes = append(notes, fmt.Sprintf("hone does not run the git filter %q: files such as %q appear in its trees as they are stored.", filter, example[filter]))
+			notes = append(notes, fmt.Sprintf("hone does not run the git filter %q: files such as %q appear in its trees as they are stored, and `hone land` refuses a change to one that the filter would store differently.", filter, example[filter]))
 		}
 	}
 	return notes, nil
-}
-
-// filters maps each filter that the attributes give to any of paths to one such path.
-func (p private) filters(ctx context.Context, paths []string, options ...string) (map[string]string, error) {
-	out, err := p.feed(ctx, nulTerminated(paths), slices.Concat([]string{"check-attr", "-z", "--stdin"}, options, []string{"filter"})...)
-	example := map[string]string{}
-	for fields := range slices.Chunk(records(out), 3) { // path, attribute, value
-		if filter := fields[len(fields)-1]; example[filter] == "" && filter != "unspecified" && filter != "unset" {
-			example[filter] = fields[0]
-		}
-	}
-	return example, err
 }

@@ -1,0 +1,178 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
+	"github.com/hone/hone/internal/workspace"
+)
+
+// editedBranch returns the run's branch if a person has changed it, and nil if
+// the journal tells all. It fails where it cannot know what that person wants.
+func (l *Landing) editedBranch(ctx context.Context) (*workspace.Branch, error) {
+	head := l.view.Summary().Head
+	branch, err := l.repo.ReadBranch(ctx, l.named.Branch(), head)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.checkParts(ctx, branch); err != nil {
+		return nil, err
+	}
+	switch branch.Standing {
+	case workspace.Edited:
+		return &branch, nil
+	case workspace.Diverged:
+		return nil, fail(BranchDiverged, fmt.Sprintf("%s was changed by hand, and lacks keeps that hone could not put there", branch.Name),
+			fmt.Sprintf("Switch to it and say which you want, then land again:\n  git merge %.12s           takes those keeps\n  git merge -s ours %.12[1]s   leaves them out", head))
+	case workspace.Behind:
+		l.warnf("%s is behind the run. All its keeps are landed, up to commit %.12s.", branch.Name, head)
+	case workspace.Current, workspace.Deleted:
+	}
+	return nil, nil
+}
+
+// checkParts refuses changes on the branch of a refinement's task, which the
+// refinement's own branch, the one that is landed, does not have.
+func (l *Landing) checkParts(ctx context.Context, whole workspace.Branch) error {
+	ids, err := l.site.Runs().Parts(l.named.ID)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		branch, err := l.partBranch(ctx, id)
+		if err != nil {
+			return err
+		}
+		if edited := branch.Standing == workspace.Edited || branch.Standing == workspace.Diverged; edited && branch.Tip != whole.Tip {
+			return fail(BranchDiverged, fmt.Sprintf("%s was changed by hand, but the branch that is landed is %s", branch.Name, whole.Name),
+				fmt.Sprintf("Make the change there and delete %s, or land that task with `hone land --run %s`.", branch.Name, id))
+		}
+	}
+	return nil
+}
+
+func (l *Landing) partBranch(ctx context.Context, id string) (workspace.Branch, error) {
+	part, err := l.site.Runs().Open(id)
+	if err != nil {
+		return workspace.Branch{}, err
+	}
+	s, err := view.Summary(part)
+	if err != nil {
+		return workspace.Branch{}, err
+	}
+	return l.repo.ReadBranch(ctx, part.Branch(), s.Head)
+}
+
+// asItStands returns the changes on an edited branch, and the commit where it
+// leaves the run's start or what led to that. own are the run's changes.
+func (l *Landing) asItStands(ctx context.Context, tip, start string, own []change) (base string, _ []change, _ error) {
+	base, err := l.repo.MergeBase(ctx, start, tip)
+	if err != nil {
+		return "", nil, err
+	}
+	standing, err := l.repo.Lacking(ctx, tip, base)
+	if err != nil {
+		return "", nil, err
+	}
+	var changes []change
+	shared := base
+	for len(own) > 0 && slices.ContainsFunc(standing, func(c workspace.Logged) bool { return c.ID == own[0].to }) {
+		changes, shared, own = append(changes, own[0]), own[0].to, own[1:]
+	}
+	// A branch that was rebased begins with commits of the target's. After a keep
+	// none is left out, since it may be the one that reverts that keep.
+	bases := []string{shared}
+	if len(changes) == 0 {
+		bases = append(bases, l.target.commit)
+	}
+	rest, err := l.repo.Lacking(ctx, tip, bases...)
+	if err != nil {
+		return "", nil, err
+	}
+	originals, err := l.repo.Lacking(ctx, l.view.Summary().Head, shared)
+	if err != nil {
+		return "", nil, err
+	}
+	for _, c := range rest {
+		made, err := l.recognise(ctx, c, own, originals)
+		if err != nil {
+			return "", nil, err
+		}
+		changes = append(changes, made...)
+	}
+	return base, changes, nil
+}
+
+// recognise returns the run's own changes if a commit only carries them over, as
+// a rebase or a merge does. Anything else is a person's, and gets none of the
+// run's figures.
+func (l *Landing) recognise(ctx context.Context, c workspace.Logged, own []change, originals []workspace.Logged) ([]change, error) {
+	if c.Uncommitted() {
+		l.warnf("Not included, though the run began on it: uncommitted work.")
+		return nil, nil
+	}
+	if c.Parent == "" {
+		return nil, fail(BranchDiverged, fmt.Sprintf("%s begins with a commit of another history, %.12s", l.named.Branch(), c.ID), "Rebase it onto "+l.target.name+".")
+	}
+	var carried []change
+	for i, mine := range own {
+		if mine.to == c.Merged {
+			carried = own[:i+1]
+		} else if slices.ContainsFunc(originals, func(o workspace.Logged) bool { return o.ID == mine.to && o.Message == c.Message }) {
+			carried = own[i : i+1]
+		}
+	}
+	if len(carried) > 0 {
+		again, err := l.repo.ReapplyRange(ctx, carried[0].from, carried[len(carried)-1].to, c.Parent)
+		if err != nil {
+			return nil, err
+		}
+		if again.Commit != "" {
+			if same, err := l.sameFiles(ctx, again.Commit, c.ID); err != nil || same {
+				return carried, err
+			}
+		}
+	}
+	if empty, err := l.sameFiles(ctx, c.Parent, c.ID); err != nil || empty {
+		return nil, err
+	}
+	return []change{byHand(c)}, nil
+}
+
+func (l *Landing) sameFiles(ctx context.Context, a, b string) (bool, error) {
+	differing, err := l.repo.FileChanges(ctx, a, b)
+	return len(differing) == 0, err
+}
+
+var anyTrailer = text.LazyRegexp(`(?m)^Hone-[A-Za-z-]+: .*\n?`)
+
+// byHand is a person's commit. One that began as hone's loses the trailers, or a
+// later landing would take it for a run's.
+func byHand(c workspace.Logged) change {
+	subject, body, _ := strings.Cut(anyTrailer().ReplaceAllString(c.Message, ""), "\n")
+	return change{from: c.Parent, to: c.ID, subject: subject, body: body, author: c.Author}
+}
+
+// describeEdits tells the user, and the reader of a pull request, that the
+// result is not simply the run's.
+func (l *Landing) describeEdits(branch string, own, changes []change) {
+	var edits []string
+	for _, c := range changes {
+		if c.author != "" {
+			edits = append(edits, "has "+c.String())
+		}
+	}
+	for _, mine := range own {
+		if !slices.ContainsFunc(changes, func(c change) bool { return c.to == mine.to }) {
+			edits = append(edits, fmt.Sprintf("lacks %s as the run made it", mine))
+		}
+	}
+	if len(edits) > 0 {
+		l.warnf("%s was changed by hand, and is landed as it stands. It %s.", branch, text.Line(list(edits), 400))
+		l.hint = text.Paragraphs(l.hint, branch+" was changed by hand, and was tested as it stands.")
+	}
+}
