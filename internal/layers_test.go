@@ -17,7 +17,7 @@ const module = "github.com/hone/hone/internal/"
 
 // pure lists the packages that do no I/O, read no clock and draw no random
 // numbers of their own. Whatever they import from hone must be pure too.
-var pure = []string{"loop", "task", "judge", "metric", "budget", "contract", "lessons", "brief", "history", "refine", "refine/artifact"}
+var pure = []string{"loop", "task", "judge", "trial", "metric", "budget", "contract", "lessons", "brief", "history", "refine", "refine/artifact"}
 
 func TestPurePackagesDoNoIO(t *testing.T) {
 	checked := map[string]bool{}

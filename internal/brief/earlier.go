@@ -73,7 +73,7 @@ func (e Earlier) label() string {
 // deadEnds returns the newest discards that say something about their idea, and
 // adds them to settled.
 func (e Earlier) deadEnds(settled map[string]bool) []string {
-	untested := []status.Reason{status.NoChange, status.Duplicate, status.OutOfScope}
+	untested := []status.Reason{status.NoChange, status.Duplicate, status.OutOfScope, status.Inconclusive}
 	var lines []string
 	for _, row := range slices.Backward(e.Rows) {
 		if len(lines) == deadEndRows {

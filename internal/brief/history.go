@@ -42,18 +42,38 @@ func (h history) latest(limit int, match func(status.Row) bool, describe func(st
 }
 
 func (h history) keeps() string {
-	return h.latest(keptRows, func(r status.Row) bool { return r.Status == status.Keep }, h.describe)
+	return history{status.Keeps(h.rows), h.unit}.latest(keptRows, func(status.Row) bool { return true }, h.describe)
 }
 
-// recent leaves out the tuner's misses, which would crowd out the agent's own.
-func (h history) recent() string {
-	return h.latest(recentRows, func(r status.Row) bool { return r.Status == status.Discard && !r.Tuned }, h.describe)
+// held lists the attempts that hone is still measuring, the most promising first.
+func (h history) held(attempts []status.Held) string {
+	var lines []string
+	for _, a := range attempts {
+		lines = append(lines, fmt.Sprintf("- Iteration %d, so far %s: %s", a.Iteration, a.Effect, text.Line(a.Description, deadEndRunes)))
+	}
+	return strings.Join(lines, "\n")
 }
+
+// undecided lists the ideas that looked like gains, but that hone had to let go unproven.
+func (h history) undecided() string {
+	return h.latest(recentRows, func(r status.Row) bool {
+		return r.Reason == status.Inconclusive && !r.Held && !r.Tuned && (r.Effect == nil || r.Effect.Gain > 0)
+	}, h.describe)
+}
+
+// failed reports whether a row is one of the agent's ideas that was shown not to
+// work. The tuner's misses would crowd out the agent's own.
+func failed(r status.Row) bool {
+	return r.Status == status.Discard && !r.Tuned && r.Reason != status.Inconclusive
+}
+
+func (h history) recent() string { return h.latest(recentRows, failed, h.describe) }
 
 func (h history) deadEnds() string {
 	listed := map[string]bool{}
 	match := func(r status.Row) bool {
-		if r.Status != status.Discard || r.Tuned || r.Reason == status.NoChange || listed[r.Description] {
+		// A duplicate says nothing of its idea: the first of its kind has a row of its own.
+		if !failed(r) || r.Reason == status.NoChange || r.Reason == status.Duplicate || listed[r.Description] {
 			return false
 		}
 		listed[r.Description] = true
@@ -66,7 +86,7 @@ func (h history) deadEnds() string {
 
 func (h history) describe(r status.Row) string {
 	line := fmt.Sprintf("- Iteration %d, %s (%s)", r.Iteration, r.Status, r.Reason)
-	if r.Value != nil {
+	if r.Value != nil && r.Group == nil {
 		line += ", " + metric.Format(*r.Value, h.unit)
 	}
 	line += ": " + text.Line(r.Description, descriptionRunes)

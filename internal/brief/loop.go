@@ -55,6 +55,7 @@ type loopData struct {
 	Frozen, Lessons, MarkerProblem  string
 	Context                         []File
 	Keeps, DeadEnds, Recent, Others string
+	Held, Undecided                 string
 	EarlierDeadEnds                 string
 	Steering                        []string
 	Stance                          loop.Stance
@@ -77,6 +78,7 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 		Context:     share(material.Context, ContextBytes),
 		Lessons:     text.Head(material.Lessons, LessonBytes),
 		Keeps:       past.keeps(), DeadEnds: past.deadEnds(), Recent: past.recent(),
+		Held: past.held(m.Held()), Undecided: past.undecided(),
 		EarlierDeadEnds: material.EarlierDeadEnds,
 		Others:          others(m, a),
 		Steering:        m.Steering, MarkerProblem: m.MarkerProblem(),
@@ -107,10 +109,10 @@ func sensitivity(m *loop.Machine) string {
 	switch {
 	case m.Contract.Measuring.MinGain != "":
 		return "A gain below " + m.Contract.Measuring.MinGain + " is discarded."
-	case p.Exact || p.Detectable == 0:
+	case p.Exact || m.Terms.Judge.MaxPairs == 1:
 		return "Any gain that hone can measure counts."
 	}
-	return "The metric is noisy. A gain below about " + text.Percent(p.Detectable) + " will probably be discarded, so aim higher."
+	return "The metric is noisy, but small gains count too: hone holds a change that it cannot yet prove, measures it further, and proves such changes together."
 }
 
 // others lists what the other open iterations are trying. Those that have not

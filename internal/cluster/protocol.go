@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/agent/agentspec"
+	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/runs"
@@ -16,7 +17,7 @@ import (
 )
 
 // protocol changes whenever a worker could misread a coordinator of another version.
-const protocol = 1
+const protocol = 2
 
 // The activities that a worker registers.
 const (
@@ -172,7 +173,9 @@ type result struct {
 func (r result) check(o worker.Order) error {
 	a, out := o.Action, r.Outcome
 	read := (a.Kind == loop.Sample || a.Kind == loop.Holdout) && out.Fault == nil
-	changed := (a.Kind == loop.Modify || a.Kind == loop.Rework) && out.Failure == nil
+	// An agent that ran out of time may have left edits.
+	salvaged := out.Failure != nil && out.Failure.Kind == budget.TimedOut && out.Proposal != nil
+	changed := (a.Kind == loop.Modify || a.Kind == loop.Rework) && (out.Failure == nil || salvaged)
 	switch {
 	case !validName(out.Worker):
 		return errors.New("it names no worker")

@@ -85,7 +85,7 @@ func (r *roster) book(a loop.Action) string {
 			chosen = name
 		}
 	}
-	if a.Iteration == 0 && r.seats[r.reference] != nil {
+	if a.Iteration == 0 && len(a.Members) == 0 && r.seats[r.reference] != nil {
 		chosen = r.reference
 	}
 	if chosen != "" {

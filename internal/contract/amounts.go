@@ -46,7 +46,10 @@ func (c Contract) Terms(units map[string]string) (Terms, error) {
 		TieBreak:    c.Measuring.TieBreak,
 	}}
 	// Other machines differ, and so does this one while other agents build.
-	t.Judge.PairsOnly = c.Machines > 0 || (c.Parallel > 1 && t.Judge.Timing)
+	beside := c.Parallel > 1 || c.Measuring.Overlap
+	t.Judge.Together = c.Measuring.Pairing == Together
+	t.Judge.PairsOnly = c.Machines > 0 || t.Judge.Together || (beside && t.Judge.Timing)
+	t.Judge.Crowded = beside || t.Judge.Together
 
 	var err error
 	if t.Target, err = optionalAmount("target", c.Target, unit); err != nil {

@@ -30,6 +30,7 @@ func (c Contract) Clauses() []Clause {
 	add("Holdout", c.Holdout)
 	add("Reading", with("pattern ", m.Pattern), when(len(m.OKExit) > 0, fmt.Sprintf("exit codes %v are fine", m.OKExit)), m.ifMissing())
 	add("Keeps", m.rule(), with("a gain of at least ", m.MinGain), with("ties go to less of ", m.TieBreak), list("within ", m.Constraints))
+	add("Pairs", when(m.Pairing == Together, "both sides at once, on one core"), when(m.Overlap, "also while the agent works"))
 	add("Scope", list("", c.Scope.Allow), c.testsRule(), when(c.Scope.AllowSuppressions, "lint and skip suppressions allowed"))
 	add("Forbidden", cmp.Or(list("", c.Scope.Forbid), "everything outside the scope"))
 	add("Frozen", list("", c.Scope.Frozen))
@@ -64,7 +65,8 @@ func (m Measuring) rule() string {
 	if m.MaxPairs == 1 {
 		return "one sample against the best so far, unconfirmed"
 	}
-	return "only gains beyond noise, measured for up to " + Duration(m.Time) + when(m.MaxPairs > 0, fmt.Sprintf(" or %d pairs", m.MaxPairs))
+	return "only gains beyond noise, alone or as a group; a first verdict within " + Duration(m.Time) +
+		", and as much again as the agent took, up to " + Duration(m.Time) + when(m.MaxPairs > 0, fmt.Sprintf("; at most %d pairs an attempt", m.MaxPairs))
 }
 
 func (c Contract) testsRule() string {

@@ -51,10 +51,12 @@ type setup struct {
 type bench struct {
 	setup
 	model     Model
+	credit    Credit
 	rand      *rand.Rand
 	phase     float64
 	speed     float64
 	home      int64
+	lastSeed  int64
 	runs      int
 	trials    int
 	base      string
@@ -79,9 +81,14 @@ func (b *bench) round(r Request, candidate commit) Round {
 		b.eachRound(b)
 	}
 	round := Round{Seed: b.home}
-	if r.Seed == Fresh {
+	switch r.Seed {
+	case Fresh:
 		round.Seed = b.rand.Int64()
+	case Same:
+		round.Seed = b.lastSeed
+	case Home:
 	}
+	b.lastSeed = round.Seed
 	candidateFirst := b.rand.IntN(2) == 0
 	for _, candidates := range [2]bool{candidateFirst, !candidateFirst} {
 		switch {
@@ -113,16 +120,17 @@ func (b *bench) noOp() Verdict { return b.try(b.incumbent) }
 
 func (b *bench) tryLines(candidate commit, lines int) Verdict {
 	b.trials++
-	t := Trial{Base: b.base, Lines: lines, Rounds: make([]Round, 0, 8)}
+	t := Trial{Base: b.base, Lines: lines, Threshold: b.credit.Threshold(FirstTrial)}
+	b.credit.Pay(t.Threshold)
 	v := b.model.Judge(b.config, t)
 	for v.Next != nil {
-		t.Rounds = append(t.Rounds, b.round(*v.Next, candidate))
-		b.model.Observe(b.config, t)
+		b.model.Observe(b.config, &t, b.round(*v.Next, candidate))
 		v = b.model.Judge(b.config, t)
 	}
 	if v.Keep {
 		b.base, b.incumbent = strconv.Itoa(b.trials), candidate
 		b.model.Keep(b.config, t, b.base)
+		b.credit.Earn()
 	}
 	return v
 }

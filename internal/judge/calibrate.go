@@ -16,6 +16,10 @@ type calibration struct {
 	Pairs   [][2]float64         `json:"pairs,omitempty"` // one value from each tree
 	Seconds []float64            `json:"seconds"`
 	Others  map[string][]float64 `json:"others,omitempty"`
+	// Cores is how many each run kept busy, on average.
+	Cores []float64 `json:"cores,omitempty"`
+	// Together holds the pairs that ran at once.
+	Together [][2]float64 `json:"together,omitempty"`
 }
 
 const (
@@ -38,6 +42,7 @@ const (
 // to be noisy, so an exact metric that depends on its path still counts as exact.
 func (m *Model) Calibration(c Config) (Request, bool) {
 	s := &m.Start
+	_, slow := c.pairLimit(m.Seconds)
 	switch rule, limit := m.rule(c); {
 	case s.Done, s.Rounds > 0 && rule == plainRule:
 		return Request{}, false
@@ -47,7 +52,7 @@ func (m *Model) Calibration(c Config) (Request, bool) {
 		return Request{Candidate: true, Seed: Fresh}, true
 	case rule == exactRule:
 		return Request{}, false
-	case rule != screenRule:
+	case !slow || c.PairsOnly:
 		more := len(s.Pairs) < clamp(limit/3, fewestBaselinePairs, mostBaselinePairs)
 		return Request{Candidate: true, Incumbent: true, Seed: Fresh}, more
 	case s.Rounds < slowRounds:
@@ -86,6 +91,9 @@ func (m *Model) record(c Config, sample *Sample) {
 	s := &m.Start
 	s.Values = append(slices.Clip(s.Values), sample.Value)
 	s.Seconds = append(slices.Clip(s.Seconds), sample.Seconds)
+	if sample.CPU > 0 && sample.Seconds > 0 {
+		s.Cores = append(slices.Clip(s.Cores), sample.CPU/sample.Seconds)
+	}
 	m.Tick = finerTick(m.Tick, sample.Tick)
 	if len(sample.Others) == 0 {
 		return
@@ -143,8 +151,8 @@ func (m *Model) fitNoise() {
 	for _, gap := range gaps {
 		m.SameSeed.add((gap - math.Copysign(m.TreeBias, mean(gaps))) / math.Sqrt2)
 	}
-	for n := range s.BySeed {
-		m.learnRepeat(s.BySeed[:n+1])
+	for n, value := range s.BySeed {
+		m.learnRepeat(value, mean(s.BySeed[:n]), n)
 	}
 	m.Noise = m.SameSeed.typical()
 

@@ -1,5 +1,7 @@
 package judge
 
+import "math"
+
 // A Comparison is the result of a number of pairs fixed in advance. Nothing
 // selected its samples, so its interval means what it says.
 type Comparison struct {
@@ -9,17 +11,30 @@ type Comparison struct {
 	Pairs     int     `json:"pairs"`
 }
 
-// HeadlinePairs is how many fresh pairs to give Compare.
+// HeadlinePairs is how many fresh pairs to give Compare. A total gain that is
+// small beside the noise gets more, so that the interval can show it.
 func (m *Model) HeadlinePairs(c Config) int {
-	const exactPairs, mostPairs = 2, 30
+	const exactPairs, usualPairs, clearly = 2, 30, 6
 	rule, limit := m.rule(c)
 	if rule == exactRule {
 		return exactPairs
 	}
 	// The starting commit runs again, and it may be far slower than the newest.
-	startLimit, _ := c.pairLimit((m.Seconds + mean(m.Start.Seconds)) / 2)
-	return min(limit, startLimit, mostPairs)
+	startLimit, slow := c.pairLimit((m.Seconds + mean(m.Start.Seconds)) / 2)
+	limit = min(limit, startLimit)
+	most := limit
+	if c.MaxPairs == 0 && !slow {
+		most *= 2
+	}
+	wanted := 0.0
+	if m.Gained > 0 {
+		wanted = math.Ceil(square(clearly * math.Sqrt2 * m.noiseInTurns(c) / m.Gained))
+	}
+	return max(min(limit, usualPairs), int(min(wanted, float64(most))))
 }
+
+// Compare is the function of that name, for the metric that m describes.
+func (m *Model) Compare(c Config, rounds []Round) Comparison { return Compare(m.scaled(c), rounds) }
 
 // Compare estimates the effect from the rounds that hold both sides.
 func Compare(c Config, rounds []Round) Comparison {

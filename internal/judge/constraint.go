@@ -51,6 +51,9 @@ func (e *evidence) checkConstraints() (broken, open string) {
 			}
 			bound = mean(start) + bound*math.Abs(mean(start))
 		}
+		if e.c.Crowded && e.m.needsQuiet(e.c, k) {
+			continue
+		}
 		value, doubt := mean(values), 0.0
 		if k.Op == "==" {
 			if i := slices.IndexFunc(values, func(v float64) bool { return !nearly(v, bound) }); i >= 0 {
@@ -69,6 +72,39 @@ func (e *evidence) checkConstraints() (broken, open string) {
 		}
 	}
 	return "", open
+}
+
+// needsQuiet reports whether runs on a crowded machine would misjudge k. A bound
+// that is relative to the incumbent's run holds up beside agents, but not beside
+// that very run, which takes its share of the same core.
+func (m *Model) needsQuiet(c Config, k Constraint) bool {
+	return !constant(m.Start.Others[k.Name]) && (!k.Bound.Relative || c.Together)
+}
+
+// NeedsQuiet reports whether a winner has constraints left to pass in Bounds.
+func (m *Model) NeedsQuiet(c Config) bool {
+	return c.Crowded && slices.ContainsFunc(c.Constraints, func(k Constraint) bool { return m.needsQuiet(c, k) })
+}
+
+// Bounds holds a candidate to the constraints alone, on pairs that ran in turns
+// with the machine to themselves. While more is true it wants another. Then it
+// says which constraint is broken or too close to call, or returns "".
+func (m *Model) Bounds(c Config, t Trial) (more bool, problem string) {
+	c.Crowded = false
+	e := m.weigh(c, t)
+	if len(e.candidate) == 0 {
+		return true, ""
+	}
+	broken, open := e.checkConstraints()
+	switch {
+	case broken != "":
+		return false, broken
+	case !e.spent() && (open != "" || len(e.pairs) < fewestPairs):
+		return true, ""
+	case open != "":
+		return false, "the samples are too close to call on " + open
+	}
+	return false, ""
 }
 
 // otherDoubt is the half-width of a 95% interval for the mean of values, helped

@@ -76,7 +76,7 @@ func ratioOf(c Config, pairs []pair) ratio {
 		difference += (p.candidate - p.incumbent - difference) / float64(i+1)
 	}
 	r, slope := ratio{unit: 1}, 0.0
-	r.relative = len(pairs) > 0 && !slices.ContainsFunc(pairs, func(p pair) bool { return !(p.incumbent/level > 0) || level == 0 })
+	r.relative = len(pairs) > 0 && !c.absolute && !slices.ContainsFunc(pairs, func(p pair) bool { return !(p.incumbent/level > 0) || level == 0 })
 	if r.relative {
 		r.unit, slope = math.Abs(level), difference/level
 		r.floored = !c.Higher && level > 0 && !slices.ContainsFunc(pairs, func(p pair) bool { return p.candidate < 0 })
@@ -110,30 +110,48 @@ func (r ratio) halfWidth(n int, tick float64) float64 {
 	return finite(t95(r.spread.df) * r.spread.errorOfMean(n))
 }
 
-// effect is the estimate that goes with a verdict. A trial too short to know its
-// own scatter borrows the model's.
+// Estimate returns the value and the effect of a candidate from rounds, which
+// may have been taken against several incumbents in turn.
+func (m *Model) Estimate(c Config, rounds []Round) (value float64, effect Effect) {
+	e := m.weigh(c, Trial{Rounds: rounds})
+	// The incumbents differ, so only the newest says anything about the value now.
+	return rebase(pair{mean(e.candidate), mean(e.incumbent)}, m.Best()), e.effect()
+}
+
+// effect is the estimate that goes with a verdict. One or two pairs cannot tell a
+// spike from an effect, so they get no interval. A few more are not trusted to be
+// steadier than the run's record of the noise.
 func (e *evidence) effect() Effect {
-	if e.rule == plainRule || e.rule == exactRule {
-		effect := ratioOf(e.c, []pair{e.faceValue()}).effect(0)
+	const enoughAlone, borrowedDegrees = 8, 4
+	c, n := e.m.scaled(e.c), len(e.pairs)
+	if e.rule != bettingRule || n == 0 {
+		effect := ratioOf(c, []pair{e.faceValue()}).effect(0)
 		effect.Exact = e.rule == exactRule
 		return effect
 	}
-	const enoughAlone = 5
-	if len(e.pairs) >= enoughAlone {
-		r := ratioOf(e.c, e.pairs)
-		return r.effect(r.halfWidth(len(e.pairs), e.tick))
-	}
-	incumbent, noise := e.incumbent, spread{e.atLeastTick(e.m.Noise), e.m.SameSeed.Seen}
+	r := ratioOf(c, e.pairs)
 	switch {
-	case e.rule == screenRule && e.base != nil && !e.m.Seeded:
-		incumbent, noise = e.base.stored(), e.pooled()
-	case len(e.pairs) < len(e.candidate):
-		incumbent = append([]float64{e.reference()}, incumbent...)
+	case n < fewestPairs:
+		return r.effect(0)
+	case n < enoughAlone:
+		recorded := e.rawNoise() * e.m.scale(mean(e.incumbent)) / r.unit
+		r.spread = spread{max(r.spread.sd, recorded), r.spread.df + borrowedDegrees}
 	}
-	noise.sd = max(noise.sd, spreadOf(e.gains(e.pairs)).sd/math.Sqrt2)
-	r := ratioOf(e.c, []pair{{mean(e.candidate), mean(incumbent)}})
-	weights := math.Sqrt(1/float64(len(e.candidate)) + 1/float64(len(incumbent)))
-	return r.effect(finite(t95(noise.df) * noise.sd * weights * e.m.scale(mean(incumbent)) / r.unit))
+	return r.effect(r.halfWidth(n, e.tick))
+}
+
+// AroundZero reports whether the metric is noisy and so near zero that a
+// percentage of it would mean nothing. A time never is, however it scatters.
+func (m *Model) AroundZero(c Config) bool {
+	const near = 2.5 // standard deviations
+	values := m.Start.Values
+	return m.Noisy && !c.Timing && len(values) > 0 && (m.Unit != 0 || math.Abs(median(values)) < near*scatterOf(values))
+}
+
+// scaled returns c with effects in the metric's own unit, if it lies around zero.
+func (m *Model) scaled(c Config) Config {
+	c.absolute = m.AroundZero(c)
+	return c
 }
 
 // TooGood says why the gain of v looks too good to be true, or returns "". Call

@@ -5,26 +5,23 @@ import (
 	"math"
 )
 
-// A rule is a way to judge the main metric. Which one applies depends on the
-// noise and on how many pairs fit in the time allowed.
+// A rule is a way to judge the main metric.
 type rule int
 
 const (
-	plainRule   rule = iota // one sample against the best so far
+	plainRule   rule = iota // one sample against the best so far, because the user asked for that
 	exactRule               // one sample, and a second look at winners
-	screenRule              // slow: one sample against stored ones, pairs for apparent winners
-	pooledRule              // a few pairs against the noise pooled over the run
-	bettingRule             // many pairs, and no assumption about the noise
+	bettingRule             // pairs, for a metric with noise
 )
 
 const (
-	fewestPairs  = 3  // allowed however slow verify is
-	bettingPairs = 20 // from here on, betting has room to reach its threshold
+	fewestPairs = 3  // allowed however slow verify is
+	manyPairs   = 20 // from here on, rare spikes no longer decide a trial
 )
 
 func (c Config) measureSeconds() float64 { return cmp.Or(c.MeasureTime, DefaultMeasureTime).Seconds() }
 
-// pairLimit is how many pairs a trial may take, and whether they overrun its allowance.
+// pairLimit is how many pairs a first verdict may take, and whether they overrun its allowance.
 func (c Config) pairLimit(verifySeconds float64) (limit int, slow bool) {
 	limit = c.MaxPairs
 	if limit <= 0 {
@@ -35,18 +32,20 @@ func (c Config) pairLimit(verifySeconds float64) (limit int, slow bool) {
 }
 
 func (m *Model) rule(c Config) (r rule, pairLimit int) {
-	switch limit, slow := c.pairLimit(m.Seconds); {
+	switch limit, _ := c.pairLimit(m.Seconds); {
 	case limit == 1:
 		return plainRule, limit
 	case !m.Noisy:
 		return exactRule, limit
-	case slow && !c.PairsOnly:
-		return screenRule, limit
-	case limit < bettingPairs:
-		return pooledRule, limit
 	default:
 		return bettingRule, limit
 	}
+}
+
+// FirstPairs is the most pairs that a first verdict takes.
+func (m *Model) FirstPairs(c Config) int {
+	_, limit := m.rule(c)
+	return limit
 }
 
 // sign turns a difference of values into a gain.
@@ -82,10 +81,15 @@ type readings struct {
 	tick, seconds        float64
 }
 
-func read(rounds []Round) readings {
-	n := len(rounds)
-	values := make([]float64, 2*n)
-	r := readings{candidate: values[:0:n], incumbent: values[n:n], pairs: make([]pair, 0, n)}
+func read(rounds []Round) (r readings) {
+	for _, round := range rounds {
+		r.add(round)
+		r.pair(round)
+	}
+	return r
+}
+
+func (r *readings) add(round Round) {
 	note := func(side *[]float64, s *Sample) {
 		if s != nil {
 			*side = append(*side, s.Value)
@@ -93,14 +97,14 @@ func read(rounds []Round) readings {
 			r.seconds += s.Seconds
 		}
 	}
-	for _, round := range rounds {
-		note(&r.candidate, round.Candidate)
-		note(&r.incumbent, round.Incumbent)
-		if round.Candidate != nil && round.Incumbent != nil {
-			r.pairs = append(r.pairs, pair{round.Candidate.Value, round.Incumbent.Value})
-		}
+	note(&r.candidate, round.Candidate)
+	note(&r.incumbent, round.Incumbent)
+}
+
+func (r *readings) pair(round Round) {
+	if round.Candidate != nil && round.Incumbent != nil {
+		r.pairs = append(r.pairs, pair{round.Candidate.Value, round.Incumbent.Value})
 	}
-	return r
 }
 
 // finerTick prefers the finer of two known ticks: a tool that drops trailing
@@ -120,14 +124,26 @@ type evidence struct {
 	trial Trial
 	base  *incumbent // nil if the model has forgotten it
 	rule  rule
-	limit int // of pairs
+	// limit is the most pairs of this trial, and firstLimit of a first verdict.
+	limit, firstLimit int
+	// slow means that even fewestPairs overrun the time allowed.
+	slow bool
 }
 
 func (m *Model) weigh(c Config, t Trial) evidence {
-	e := evidence{readings: read(t.Rounds), m: m, c: c, trial: t, base: m.find(t.Base)}
-	e.rule, e.limit = m.rule(c)
+	c.MinGain.Value *= float64(max(t.Changes, 1))
+	e := evidence{readings: t.readings, m: m, c: c, trial: t, base: m.find(t.Base)}
+	if len(e.candidate) == 0 {
+		e.readings = read(t.Rounds) // the caller has gathered them itself
+	}
+	e.rule, e.firstLimit = m.rule(c)
+	e.limit = cmp.Or(t.Limit, e.firstLimit)
+	_, e.slow = c.pairLimit(m.Seconds)
 	return e
 }
+
+// screened reports whether noisy candidates run alone at first, to save time.
+func (e *evidence) screened() bool { return e.rule == bettingRule && e.slow && !e.c.PairsOnly }
 
 // screens reports whether a single run can be compared with what is stored about the base.
 func (e *evidence) screens() bool {
@@ -137,13 +153,13 @@ func (e *evidence) screens() bool {
 	case e.c.PairsOnly || e.base == nil:
 		return false
 	default:
-		return (e.rule == exactRule || e.rule == screenRule) && e.base.Doubt < stale
+		return (e.rule == exactRule || e.screened()) && !e.base.Stale
 	}
 }
 
 // screensAtHome reports whether trials open on the home seed, where a gain
 // that is small beside the seed's effect still shows.
-func (e *evidence) screensAtHome() bool { return e.rule == screenRule && e.m.Seeded }
+func (e *evidence) screensAtHome() bool { return e.screened() && e.m.Seeded }
 
 // reference is the stored value that a single run is compared with.
 func (e *evidence) reference() float64 {
@@ -164,7 +180,11 @@ func (e *evidence) reference() float64 {
 func (e *evidence) spent() bool {
 	const overrun = 1.5
 	n := len(e.candidate)
-	return n >= e.limit || n >= fewestPairs && e.seconds > overrun*e.c.measureSeconds()
+	allowed := overrun * e.c.measureSeconds()
+	if e.trial.Limit > 0 {
+		allowed = max(allowed, 2*overrun*float64(e.limit)*2*e.m.Seconds)
+	}
+	return n >= e.limit || n >= e.trial.Resumed+fewestPairs && e.seconds > allowed
 }
 
 // gain is positive when the candidate did better.
@@ -178,9 +198,18 @@ func (e *evidence) gains(pairs []pair) []float64 {
 	return gains
 }
 
-// surplus is the gain beyond the minimum, and beyond what the choice of tree could explain.
+// layoutFloor is the gain in a time that is put down to where code and data
+// happen to lie in memory. Hundreds of pairs would otherwise prove it.
+const layoutFloor = 0.001
+
+// surplus is the gain beyond the minimum, and beyond what the choice of tree or a
+// lucky layout could explain.
 func (e *evidence) surplus(p pair) float64 {
-	return e.gain(pair{p.candidate, e.c.hurdle(p.incumbent)}) - e.m.TreeBias
+	bias := e.m.TreeBias
+	if e.c.Timing {
+		bias = max(bias, layoutFloor)
+	}
+	return e.gain(pair{p.candidate, e.c.hurdle(p.incumbent)}) - bias
 }
 
 func (e *evidence) surpluses(pairs []pair) []float64 {
@@ -202,17 +231,44 @@ func (e *evidence) atLeastTick(sd float64) float64 {
 	return max(sd, finite(finerTick(e.tick, e.m.Tick)/e.m.scale(level)), rounding)
 }
 
-// pairNoise is the standard deviation of one pair's gain, as known before the trial.
-func (e *evidence) pairNoise() float64 { return math.Sqrt2 * e.atLeastTick(e.m.Noise) }
-
-// pooled is the noise of one sample that a small trial is held to. It includes
-// the seed's share, because a change may do no more than reshuffle the seed.
-func (e *evidence) pooled() spread {
-	p := &e.m.AnySeed
-	if e.c.PairsOnly && !e.m.Seeded {
-		p = &e.m.SameSeed
+// pairNoise is the standard deviation of an ordinary pair's gain. Rounding both
+// readings to a tick adds about half of one.
+func (e *evidence) pairNoise() float64 {
+	noise := e.m.Noise
+	if e.screened() && !e.m.Seeded {
+		noise = e.m.AnySeed.typical() // few pairs have been taken, but more repeats
 	}
-	s := p.spread()
+	return max(math.Sqrt2*noise, e.atLeastTick(0)/2)
+}
+
+// rawNoise is pairNoise with every spike counted in full.
+func (e *evidence) rawNoise() float64 {
+	p := &e.m.SameSeed
+	if e.screened() && !e.m.Seeded {
+		p = &e.m.AnySeed
+	}
+	return max(math.Sqrt2*p.raw().sd, e.pairNoise())
+}
+
+// widestNoise is the most scatter that the record allows in the pairs of a change that does nothing.
+func (e *evidence) widestNoise() spread {
+	s := e.repeats().spread()
+	s.sd = max(math.Sqrt2*s.sd, e.rawNoise())
+	return s
+}
+
+// repeats is the pool that includes the seed's share of the noise, because a
+// change may do no more than reshuffle the seed.
+func (e *evidence) repeats() *pool {
+	if e.c.PairsOnly && !e.m.Seeded {
+		return &e.m.SameSeed
+	}
+	return &e.m.AnySeed
+}
+
+// pooled is the noise of one sample, from run to run.
+func (e *evidence) pooled() spread {
+	s := e.repeats().spread()
 	s.sd = e.atLeastTick(s.sd)
 	return s
 }

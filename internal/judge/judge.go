@@ -1,44 +1,59 @@
-// Package judge decides whether a candidate beat the incumbent: samples go in,
-// and keep, discard or "one more round" comes out.
+// Package judge holds the statistics of measuring: how noisy the metric is,
+// whether a candidate beat the incumbent, and which undecided changes deserve
+// more pairs.
 //
 // A caller calibrates a [Model] on the baseline, then runs one [Trial] for each
 // candidate:
 //
 //	v := m.Judge(c, t)
 //	for v.Next != nil {
-//		t.Rounds = append(t.Rounds, measure(*v.Next))
-//		m.Observe(c, t)
+//		m.Observe(c, &t, measure(*v.Next))
 //		v = m.Judge(c, t)
 //	}
 //	if v.Keep {
 //		m.Keep(c, t, id)
 //	}
 //
+// Two kinds of number are kept strictly apart. A trial's stake is the only thing
+// that keeps a noisy candidate, and the run's [Credit] sets how high it must go.
+// A [Belief] only chooses what to put on trial.
+//
 // Invariants: the package reads no clock, file or random source; too little
-// evidence is never a keep; every trial ends within [Profile.MaxRuns] verify
+// evidence is never a keep; a first verdict comes within [Profile.MaxRuns] verify
 // runs; and finite samples never yield NaN or an infinity. The caller must
 // randomise the order within a round, because the error rates rest on that.
 // docs/measurement.md explains the rules and gives their measured error rates.
 package judge
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Config is what the contract says about measuring.
 type Config struct {
 	Higher  bool   `json:"higher,omitempty"` // higher is better
 	MinGain Amount `json:"min_gain,omitzero"`
-	// MaxPairs caps the pairs of one trial; 0 means DefaultMaxPairs. With 1, one
+	// MaxPairs caps the pairs of a first verdict; 0 means DefaultMaxPairs. With 1, one
 	// sample is compared with the best so far and keeps are unconfirmed.
 	MaxPairs int `json:"max_pairs,omitempty"`
-	// MeasureTime is the allowance for one candidate; 0 means DefaultMeasureTime.
+	// MeasureTime is the allowance for a first verdict; 0 means DefaultMeasureTime.
 	MeasureTime time.Duration `json:"measure_time,omitempty"`
 	// PairsOnly forbids comparing with a stored sample, as rounds may come from different machines.
 	PairsOnly bool `json:"pairs_only,omitempty"`
+	// Together means that the sides of a pair run at once, on one core. It implies PairsOnly.
+	Together bool `json:"together,omitempty"`
+	// Crowded means that a trial's runs share the machine with agents or with each
+	// other. They still compare fairly, but cannot hold a noisy value to a bound.
+	Crowded bool `json:"crowded,omitempty"`
 	// Timing marks a time or a rate, where equal readings mean a coarse timer, not an exact metric.
 	Timing      bool         `json:"timing,omitempty"`
 	Constraints []Constraint `json:"constraints,omitempty"`
 	// TieBreak names a value in Sample.Others of which lower is better, or is TieBreakLines.
 	TieBreak string `json:"tie_break,omitempty"`
+
+	// absolute puts effects in the metric's own unit.
+	absolute bool
 }
 
 // Defaults for the zero fields of a Config.
@@ -94,14 +109,54 @@ type SeedChoice string
 const (
 	Fresh SeedChoice = "fresh" // new for this round
 	Home  SeedChoice = "home"  // the run's one fixed seed
+	Same  SeedChoice = "same"  // that of the last round, which this one completes
 )
 
-// A Trial is one candidate's measurements so far.
+// A Trial is one candidate's measurements against one incumbent. It can be set
+// aside and taken up again with a higher Limit, as long as both stay the same.
 type Trial struct {
 	// Base is the id under which the incumbent was kept, "" for the baseline.
-	Base   string  `json:"base,omitempty"`
-	Rounds []Round `json:"rounds,omitempty"`
-	Lines  int     `json:"lines,omitempty"` // net lines added
+	Base string
+	// Rounds grows through Model.Observe.
+	Rounds []Round
+	// Lines is the candidate's net lines added.
+	Lines int
+	// Threshold is the stake that proves a gain, from the run's Credit. It must be
+	// set before the first pair. A trial without one only gathers evidence.
+	Threshold float64
+	// Changes is how many attempts the candidate holds, if more than one. Each
+	// must be worth the minimum gain.
+	Changes int
+
+	// Limit is the most pairs in all, for a candidate that earlier samples chose.
+	// It is 0 for a first verdict, which gets what the Config allows.
+	Limit int
+	// Resumed is how many pairs the trial had when it was last taken up.
+	Resumed int
+	// Patient makes the trial use all of its Limit, however it is going.
+	Patient bool
+
+	readings readings
+	means    means
+	stake    stake
+	// ordinary is the noise of a pair before the trial began, spikes included.
+	ordinary float64
+}
+
+// Pairs returns the number of whole pairs that Observe has added.
+func (t Trial) Pairs() int { return len(t.readings.pairs) }
+
+// Short returns the logarithm of the factor by which the stake has yet to grow.
+// It is zero or less once the gain is proven.
+func (t Trial) Short() float64 {
+	needed := math.Log(t.Threshold)
+	switch {
+	case t.Threshold == 0:
+		return math.Inf(1)
+	case t.stake.peak >= needed:
+		return 0
+	}
+	return needed - t.stake.capital()
 }
 
 // A Verdict asks for another round or decides a trial. While Next is set, only
@@ -116,6 +171,12 @@ type Verdict struct {
 	Others      map[string]float64 `json:"others,omitempty"`
 	Samples     int                `json:"samples"` // verify runs used
 	Unconfirmed bool               `json:"unconfirmed,omitempty"`
+	// Open marks an Inconclusive verdict that more pairs could turn into a keep.
+	Open bool `json:"open,omitempty"`
+	// Erratic marks a candidate that lost by a few very bad runs.
+	Erratic bool `json:"erratic,omitempty"`
+	// Bound says which constraint the candidate lost by, if it did.
+	Bound string `json:"bound,omitempty"`
 }
 
 // The reasons of a Verdict.
@@ -129,9 +190,12 @@ const (
 
 // A finding is what one rule makes of the evidence: a request, or a reason.
 type finding struct {
-	next   *Request
-	reason string
-	note   string // qualifies the effect in Verdict.Detail
+	next    *Request
+	reason  string
+	note    string // qualifies the effect in Verdict.Detail
+	open    bool   // see Verdict.Open
+	erratic bool
+	bound   bool // the note is about a constraint
 }
 
 func onePair() finding {
@@ -152,7 +216,10 @@ func (m *Model) Judge(c Config, t Trial) Verdict {
 	if f.next != nil {
 		return v
 	}
-	v.Keep, v.Reason = f.keeps(), f.reason
+	v.Keep, v.Reason, v.Open, v.Erratic = f.keeps(), f.reason, f.open, f.erratic
+	if f.bound {
+		v.Bound = f.note
+	}
 	v.Unconfirmed = v.Keep && e.rule == plainRule
 	v.Value, v.Effect, v.Others = e.value(), e.effect(), e.otherMeans()
 	v.Detail = v.Effect.String()
@@ -170,15 +237,15 @@ func (e *evidence) decide() finding {
 	}
 	broken, open := e.checkConstraints()
 	if broken != "" {
-		return finding{reason: ConstraintFailed, note: broken}
+		return finding{reason: ConstraintFailed, note: broken, bound: true}
 	}
 	f := e.judgeMetric()
-	if f.next == nil && !f.keeps() && e.c.TieBreak != "" {
+	if f.next == nil && !f.keeps() && e.c.TieBreak != "" && e.trial.Limit == 0 {
 		f = e.breakTie(f)
 	}
 	if f.keeps() && open != "" {
 		if e.spent() {
-			return finding{reason: Inconclusive, note: "too close to call on " + open}
+			return finding{reason: Inconclusive, note: "too close to call on " + open, bound: true}
 		}
 		return onePair()
 	}
@@ -188,11 +255,13 @@ func (e *evidence) decide() finding {
 // opening is a trial's first round: a single run wherever a stored sample can screen it.
 func (e *evidence) opening() finding {
 	switch {
+	case e.trial.Limit > 0:
+		return onePair()
 	case e.screensAtHome() && e.base != nil && (e.base.Home == nil || !e.screens()):
 		return finding{next: &Request{Candidate: true, Incumbent: true, Seed: Home}}
 	case !e.screens():
 		return onePair()
-	case e.rule == screenRule && !e.m.Seeded:
+	case e.screened() && !e.m.Seeded:
 		return oneRun(Fresh)
 	default:
 		return oneRun(Home)
@@ -207,10 +276,8 @@ func (e *evidence) judgeMetric() finding {
 		return onePair() // the base has been forgotten since the trial began
 	case e.rule == exactRule:
 		return e.judgeExact()
-	case e.rule == screenRule:
-		return e.judgeScreened()
-	case e.rule == pooledRule:
-		return e.judgePooled(e.pairs)
+	case len(e.pairs) == 0:
+		return e.judgeScreening()
 	default:
 		return e.judgeByBetting()
 	}

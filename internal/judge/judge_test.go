@@ -63,11 +63,10 @@ func TestAnySamples(t *testing.T) {
 		for n := range 4 {
 			profile := b.model.Profile(c)
 			snapshot, before := b.model, encode(t, b.model)
-			trial := Trial{Base: rapid.SampledFrom([]string{b.base, b.base, "forgotten"}).Draw(t, "base"), Lines: n%2 - 1}
+			trial := Trial{Base: rapid.SampledFrom([]string{b.base, b.base, "forgotten"}).Draw(t, "base"), Lines: n%2 - 1, Threshold: 20}
 			v := b.model.Judge(c, trial)
 			for v.Next != nil && v.Samples <= profile.MaxRuns {
-				trial.Rounds = append(trial.Rounds, b.round(*v.Next, code))
-				b.model.Observe(c, trial)
+				b.model.Observe(c, &trial, b.round(*v.Next, code))
 				v = b.model.Judge(c, trial)
 			}
 			if v.Samples > profile.MaxRuns {

@@ -27,6 +27,9 @@ type Model struct {
 	// Noise is SameSeed's typical noise as the latest trial began, so a trial's own results never size its bets.
 	Noise float64 `json:"noise,omitempty"`
 
+	// Gained adds up the gains of the keeps, as their own trials measured them.
+	Gained float64 `json:"gained,omitempty"`
+
 	Incumbents []incumbent `json:"incumbents,omitempty"` // oldest first; replaced, never edited
 }
 
@@ -48,17 +51,14 @@ type incumbent struct {
 	Seen int        `json:"seen"`
 	// Home is its value on the home seed, if that was measured.
 	Home *float64 `json:"home,omitempty"`
-	// Doubt counts the signs, since its last sample, that the stored ones are out of date.
-	Doubt int `json:"doubt,omitempty"`
-
+	// Stale means that a candidate has been screened since its last sample. If the
+	// machine has slowed down, that candidate lost unfairly, and the next must not.
+	Stale bool `json:"stale,omitempty"`
 	// Debt is what tie-breaks may have cost since the best incumbent so far.
 	Debt float64 `json:"debt,omitempty"`
 	// Others holds the values that constraints and the tie-break refer to.
 	Others map[string]float64 `json:"others,omitempty"`
 }
-
-// stale is the Doubt at which the next trial measures the incumbent again.
-const stale = 6
 
 func (in *incumbent) store(value float64) {
 	in.Ring[in.Seen%len(in.Ring)] = value
@@ -117,15 +117,27 @@ func (m *Model) scale(level float64) float64 {
 	}
 }
 
-// Observe learns from the last round of t. Call it once for each round, before Judge.
-func (m *Model) Observe(c Config, t Trial) {
-	if len(t.Rounds) == 0 || c.MaxPairs == 1 {
+// Observe adds the round that Judge asked for to t, settles the bets on it, and
+// learns from it about the noise and the incumbent.
+//
+// The estimates of a format 1 run were not journalled, and come from replaying
+// its samples through Calibrate, Observe and Keep. Frozen fixtures pin what these
+// three make of a noise or a level.
+func (m *Model) Observe(c Config, t *Trial, last Round) {
+	t.add(last)
+	if c.MaxPairs == 1 {
 		return
 	}
 	if len(t.Rounds) == 1 {
 		m.Noise = m.SameSeed.typical()
 	}
-	e, last := m.weigh(c, t), t.Rounds[len(t.Rounds)-1]
+	e := m.weigh(c, *t)
+	if len(t.Rounds) == 1 {
+		t.ordinary = e.rawNoise()
+	}
+	if e.rule == bettingRule && last.Incumbent != nil && t.Threshold > 0 {
+		e.bet(&t.stake)
+	}
 	if !m.Noisy && !e.repeatsAgree() {
 		m.Noisy = true
 	}
@@ -134,58 +146,79 @@ func (m *Model) Observe(c Config, t Trial) {
 		e.base.Seen = 0
 	}
 	if m.Noisy {
-		m.learnNoise(&e, last)
+		m.learnNoise(&e, last, t.means)
 	}
+	t.means.add(&e, last)
 	if e.base != nil && !c.PairsOnly {
 		m.learnIncumbent(&e, last)
 	}
 }
 
-func (m *Model) learnNoise(e *evidence, last Round) {
+// add appends a round, or completes the last one with an incumbent that ran alone.
+func (t *Trial) add(round Round) {
+	t.readings.add(round)
+	if n := len(t.Rounds) - 1; round.Candidate == nil && n >= 0 && t.Rounds[n].Incumbent == nil {
+		round.Candidate, t.Rounds = t.Rounds[n].Candidate, t.Rounds[:n:n]
+	}
+	t.readings.pair(round)
+	t.Rounds = append(t.Rounds, round)
+}
+
+// learnNoise pools how far the newest samples lie from the means of those before them.
+func (m *Model) learnNoise(e *evidence, last Round, before means) {
 	// On a seeded metric most changes reshuffle the seed, so their pairs say nothing about same-seed noise.
 	if n := len(e.pairs) - 1; n > 0 && !m.Seeded && last.Candidate != nil && last.Incumbent != nil {
-		gains := e.gains(e.pairs)
-		m.SameSeed.add(helmert(gains[n]-mean(gains[:n]), n) / math.Sqrt2)
+		m.SameSeed.add(helmert(e.gain(e.pairs[n])-before.gain.mean, n) / math.Sqrt2)
 	}
 	if e.c.PairsOnly {
 		return
 	}
 	if last.Candidate != nil {
-		m.learnRepeat(e.candidate)
+		m.learnRepeat(last.Candidate.Value, before.candidate.mean, before.candidate.n)
 	}
 	if last.Incumbent != nil {
-		m.learnRepeat(e.incumbent)
+		m.learnRepeat(last.Incumbent.Value, before.incumbent.mean, before.incumbent.n)
 		if len(e.incumbent) == 1 && e.base != nil && e.base.Seen > 0 {
-			m.learnRepeat([]float64{e.base.latest(), last.Incumbent.Value})
+			m.learnRepeat(last.Incumbent.Value, e.base.latest(), 1)
 		}
 	}
 }
 
-// learnRepeat pools how far the last of one side's values lies from those before it.
-func (m *Model) learnRepeat(values []float64) {
-	if n := len(values) - 1; n > 0 {
-		m.AnySeed.add(helmert(m.distance(values[n], mean(values[:n])), n))
+// learnRepeat pools how far a value lies from the mean of the n before it.
+func (m *Model) learnRepeat(value, mean float64, n int) {
+	if n > 0 {
+		m.AnySeed.add(helmert(m.distance(value, finite(mean)), n))
+	}
+}
+
+// means are those of a trial's samples so far. Keeping them saves a long trial
+// from adding up all its pairs after each one.
+type means struct{ candidate, incumbent, gain moments }
+
+func (s *means) add(e *evidence, last Round) {
+	if last.Candidate != nil {
+		s.candidate.add(last.Candidate.Value)
+	}
+	if last.Incumbent != nil {
+		s.incumbent.add(last.Incumbent.Value)
+	}
+	if len(e.pairs) > s.gain.n {
+		s.gain.add(e.gain(e.pairs[s.gain.n]))
 	}
 }
 
 func (m *Model) learnIncumbent(e *evidence, last Round) {
 	if last.Incumbent == nil {
-		// A machine that has slowed down makes every candidate lose its screening,
-		// and then nothing would ever measure the incumbent again.
-		if e.rule == screenRule && last.Candidate != nil && e.base.Doubt < stale {
-			base := m.edit(e.base.ID)
-			base.Doubt++
-			if e.gain(pair{last.Candidate.Value, e.reference()}) >= 0 {
-				base.Doubt = 0
-			}
+		if e.screened() {
+			m.edit(e.base.ID).Stale = true
 		}
 		return
 	}
 	const enoughLater = 3
 	base, value := m.edit(e.base.ID), last.Incumbent.Value
 	base.store(value)
-	base.Doubt = 0
-	if e.screensAtHome() && len(e.trial.Rounds) == 1 {
+	base.Stale = false
+	if e.screensAtHome() && len(e.trial.Rounds) == 1 && e.trial.Limit == 0 {
 		base.Home = &value
 	}
 	base.Later++
@@ -213,10 +246,14 @@ func (m *Model) Keep(c Config, t Trial, id string) {
 			seconds = append(seconds, r.Candidate.Seconds)
 		}
 	}
-	if e.screensAtHome() {
+	if e.screensAtHome() && t.Limit == 0 {
 		kept.Home = new(e.candidate[0])
 	}
 	m.Seconds = mean(seconds)
+	if c.Together && m.Noisy {
+		m.Seconds /= 2 // each run had half of the core
+	}
+	m.Gained = finite(m.Gained + max(mean(e.gains(e.pairs)), 0))
 	older := m.Incumbents[max(0, len(m.Incumbents)+1-rememberedIncumbents):]
 	m.Incumbents = append(slices.Clip(older), kept)
 }
@@ -226,6 +263,6 @@ func (m *Model) Keep(c Config, t Trial, id string) {
 func (m *Model) Resume() {
 	m.Incumbents = slices.Clone(m.Incumbents)
 	for i := range m.Incumbents {
-		m.Incumbents[i].Doubt = stale
+		m.Incumbents[i].Stale = true
 	}
 }

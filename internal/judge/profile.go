@@ -11,7 +11,8 @@ type Profile struct {
 	Exact bool    `json:"exact"`
 	Slow  bool    `json:"slow"`  // fewer than three pairs fit in the time allowed
 	Noise float64 `json:"noise"` // the relative standard deviation of one sample
-	// Detectable is the relative gain that is kept about four times in five.
+	// Detectable is the gain that a run's first verdict proves about four times in
+	// five. It is a share of the metric, like Noise.
 	Detectable    float64 `json:"detectable"`
 	VerifySeconds float64 `json:"verify_seconds"`
 	MaxRuns       int     `json:"max_runs"`     // verify runs for one candidate, at most
@@ -48,30 +49,45 @@ func (m *Model) Profile(c Config) Profile {
 	return p
 }
 
+// SampleNoise is the relative standard deviation of one sample, or 0 if the rule in use knows of none.
+func (m *Model) SampleNoise(c Config) float64 {
+	e := m.weigh(c, Trial{})
+	switch {
+	case e.rule != bettingRule:
+		return 0
+	case e.limit >= manyPairs:
+		return finite(e.atLeastTick(m.Noise) * m.toShare())
+	}
+	return finite(e.pooled().sd * m.toShare())
+}
+
+// toShare turns a distance into a share of the baseline.
+func (m *Model) toShare() float64 {
+	if level := math.Abs(m.Baseline()); level > 0 {
+		return m.scale(level) / level
+	}
+	return 1
+}
+
 // profileNoise fills in what depends on the noise. Its constants are fitted to
 // the simulation, and a test holds them to it.
 func (e *evidence) profileNoise(p *Profile) {
-	const fourInFive = 1.55 // standard errors, allowing for early discards and a rough noise estimate
-	noise, pairs := e.pooled(), float64(e.limit)
-	df := max(noise.df, 1) + e.limit
-	var detectable float64
-	switch e.rule {
-	case bettingRule:
-		noise.sd = e.atLeastTick(e.m.Noise)
-		detectable, p.TypicalRuns = e.pairNoise()*max(0.96, 6.3/math.Sqrt(pairs)), 11
-	case screenRule:
-		detectable, p.TypicalRuns = noise.sd*math.Sqrt(0.5)*(critical(df, screenAlpha)+fourInFive), 1.3
-	default:
-		detectable = noise.sd * math.Sqrt(2/pairs) * (critical(df, e.pairedAlpha()) + fourInFive)
-		p.TypicalRuns = 2 + pairs/2
+	const fourInFive = 1.5 // times the pairs that it takes on average
+	pairs := float64(e.limit)
+	p.TypicalRuns = min(3+pairs/3, 11)
+	switch {
+	case e.screened():
+		p.TypicalRuns = 1.7
+	case e.slow:
+		p.TypicalRuns = 3
+	}
+	detectable, needed := e.pairNoise(), math.Log(Credit{}.Threshold(FirstTrial))
+	for detectable < 6*e.pairNoise() && fourInFive*e.m.PairsToProve(e.c, detectable, needed) > pairs {
+		detectable *= 1.05
 	}
 	level := math.Abs(e.m.Baseline())
-	relative := 1.0
-	if level > 0 {
-		relative = e.m.scale(level) / level
-	}
-	p.Noise = finite(noise.sd * relative)
-	p.Detectable = finite((detectable + e.m.TreeBias + math.Abs(e.m.distance(e.c.hurdle(level), level))) * relative)
+	p.Noise = e.m.SampleNoise(e.c)
+	p.Detectable = finite((detectable + e.m.TreeBias + math.Abs(e.m.distance(e.c.hurdle(level), level))) * e.m.toShare())
 	for name, values := range e.m.Start.Others {
 		if len(values) == len(e.m.Start.Values) && constant(values) {
 			p.ExactOthers = append(p.ExactOthers, name)

@@ -5,19 +5,16 @@ import "math"
 // Constraints holds the candidate of a finished trial to the constraints alone.
 // It says which is broken or too close to call, or returns "".
 func (m *Model) Constraints(c Config, t Trial) string {
-	e := m.weigh(c, t)
-	e.limit = len(e.pairs)
-	if e.base == nil && t.Base == "" {
-		e.base = &incumbent{Others: map[string]float64{}}
+	t.Limit = len(t.Rounds)
+	if m.find(t.Base) == nil && t.Base == "" {
+		start := incumbent{Others: map[string]float64{}}
 		for name, values := range m.Start.Others {
-			e.base.Others[name] = mean(values)
+			start.Others[name] = mean(values)
 		}
+		m = &Model{Start: m.Start, Incumbents: []incumbent{start}}
 	}
-	broken, open := e.checkConstraints()
-	if broken == "" && open != "" {
-		return "the samples are too close to call on " + open
-	}
-	return broken
+	_, problem := m.Bounds(c, t)
+	return problem
 }
 
 // Tolerance returns a loss, as a share of the metric, that is small enough to
@@ -30,7 +27,7 @@ func (m *Model) Tolerance(c Config, margin float64) (_ float64, pairs int) {
 	if rule == exactRule {
 		return margin, m.HeadlinePairs(c)
 	}
-	noise := resolvable * math.Sqrt2 * m.Profile(c).Noise
+	noise := resolvable * math.Sqrt2 * m.noiseInTurns(c)
 	if margin == 0 {
 		margin = clamp(noise/math.Sqrt(float64(limit)), leastMargin, mostMargin)
 	}

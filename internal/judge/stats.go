@@ -122,7 +122,16 @@ func (p *pool) add(residual float64) {
 // typical is the noise of an ordinary run, whatever spikes there have been.
 func (p *pool) typical() float64 { return p.winsorised(2.2).sd }
 
-// spread is the noise that a t test may rely on. It forgives only the wildest
+// raw is the noise with every spike counted in full.
+func (p *pool) raw() spread {
+	residuals, squares := p.Ring[:min(p.Seen, len(p.Ring))], 0.0
+	for _, r := range residuals {
+		squares += r * r
+	}
+	return spread{finite(math.Sqrt(squares / float64(len(residuals)))), len(residuals)}
+}
+
+// spread is the noise that a short trial may rely on. It forgives only the wildest
 // outliers, and believes the latest residuals at once if they are clearly larger.
 func (p *pool) spread() spread {
 	const latest, clearly = 8, 1.5
@@ -148,7 +157,7 @@ func (p *pool) winsorised(deviations float64) spread {
 // winsorise sorts residuals and returns their root mean square, with none
 // counted as larger than so many standard deviations, as judged by the median.
 func winsorise(residuals []float64, deviations float64) spread {
-	const enoughForMedian, normalMedian = 8, 0.6745
+	const enoughForMedian = 8
 	if len(residuals) == 0 {
 		return spread{}
 	}
@@ -168,4 +177,44 @@ func winsorise(residuals []float64, deviations float64) spread {
 // to the noise of one sample. Successive such residuals are independent.
 func helmert(distance float64, n int) float64 {
 	return distance * math.Sqrt(float64(n)/float64(n+1))
+}
+
+func square(x float64) float64 { return x * x }
+
+func median(xs []float64) float64 {
+	sorted := slices.Clone(xs)
+	slices.Sort(sorted)
+	return sorted[(len(xs)-1)/2]/2 + sorted[len(xs)/2]/2
+}
+
+// normalMedian is the median distance from the centre of a standard normal distribution.
+const normalMedian = 0.6745
+
+// scatterOf is the standard deviation of the ordinary values among xs, whatever the others are.
+func scatterOf(xs []float64) float64 {
+	centre, distances := median(xs), make([]float64, len(xs))
+	for i, x := range xs {
+		distances[i] = math.Abs(x - centre)
+	}
+	return finite(median(distances) / normalMedian)
+}
+
+func correlation(xs, ys []float64) float64 {
+	meanX, meanY, products := mean(xs), mean(ys), 0.0
+	for i := range xs {
+		products += (xs[i] - meanX) * (ys[i] - meanY)
+	}
+	return finite(products / float64(len(xs)-1) / spreadOf(xs).sd / spreadOf(ys).sd)
+}
+
+// normal, cauchy and student are probability densities.
+func normal(x, centre, scale float64) float64 {
+	return math.Exp(-square((x-centre)/scale)/2) / (scale * math.Sqrt2 * math.SqrtPi)
+}
+
+func cauchy(x, scale float64) float64 { return 1 / (math.Pi * scale * (1 + square(x/scale))) }
+
+func student(x, scale float64, df int) float64 {
+	n := float64(df)
+	return math.Pow(1+square(x/scale)/n, -(n+1)/2) / (scale * math.Sqrt(n) * mathext.Beta(n/2, 0.5))
 }

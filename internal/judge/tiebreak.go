@@ -10,6 +10,8 @@ const (
 	// best incumbent so far, lies between these fractions.
 	leastMargin = 0.01
 	mostMargin  = 0.05
+	// mostAtOnce is the most that a single one may cost.
+	mostAtOnce = 0.028
 	// noWorse is the one-sided 95% bound, in standard errors.
 	noWorse = 1.65
 	// surcharge, in standard errors, is added to what a tie-break was measured to
@@ -31,6 +33,8 @@ func (e *evidence) breakTie(lost finding) finding {
 	case steady.next != nil, steady.keeps():
 		return steady
 	case won.keeps() && steady.note != "":
+		// The pairs that it has had since may have made it worth holding, or no longer.
+		steady.open = e.giveUp().open
 		return steady
 	default:
 		return lost
@@ -65,7 +69,7 @@ func (e *evidence) tieImproves() finding {
 	won := finding{reason: TieBreak, note: name + " fell by " + number(saving)}
 	exact := constant(e.m.Start.Others[name]) && constant(values) && constant(savings)
 	switch {
-	case n == 0, saving <= 0 && (exact || n >= fewestPairs || e.rule == screenRule):
+	case n == 0, saving <= 0 && (exact || n >= fewestPairs || e.screened()):
 		return finding{}
 	case exact, n >= fewestPairs && significant(saving/own.errorOfMean(n), own.df, tieAlpha):
 		return won
@@ -95,19 +99,19 @@ func (e *evidence) metricHolds(then finding) finding {
 	}
 	noise := e.pairNoise()
 	margin := clamp(provable*noise/math.Sqrt(float64(e.limit)), leastMargin, mostMargin)
-	room := margin - e.base.Debt - e.m.TreeBias
+	room := min(margin-e.base.Debt-e.m.TreeBias, mostAtOnce)
 	coarseness := provable * noise / margin
 	needed := int(clamp(math.Ceil(coarseness*coarseness), tiePairs, math.MaxInt32))
 	unproven := finding{reason: Inconclusive, note: "better on " + e.c.TieBreak + ", but the metric is not shown to be no worse"}
 	gain, standardError := e.meanGain()
 	switch {
-	case room < noWorse*noise/math.Sqrt(float64(min(needed, e.limit))):
-		return unproven
+	case gain <= standardError && room < noWorse*noise/math.Sqrt(float64(min(needed, e.limit))):
+		return unproven // only a change that looks better can still show that it costs nothing
 	case gain+2*noWorse*standardError < 0:
 		return finding{}
 	case len(e.pairs) < needed && !e.spent():
 		return onePair()
-	case gain-noWorse*standardError < -room:
+	case gain-noWorse*standardError < -max(room, 0):
 		return unproven
 	default:
 		return then
@@ -116,9 +120,9 @@ func (e *evidence) metricHolds(then finding) finding {
 
 // meanGain is the mean gain of the pairs, and its standard error.
 func (e *evidence) meanGain() (gain, standardError float64) {
-	pairs := e.withScreening()
+	pairs := e.pairs
 	if len(pairs) == 0 {
-		return 0, 0
+		return e.screening()
 	}
 	gains := e.gains(pairs)
 	noise := spreadOf(gains)

@@ -1,6 +1,7 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -13,6 +14,7 @@ import (
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/worker"
 )
 
@@ -26,6 +28,7 @@ type bench struct {
 	baseline loop.Baseline
 	config   judge.Config
 	profile  judge.Profile
+	rules    trial.Rules
 	note     func(string)
 	// trials counts the series of runs, to give each a log of its own.
 	trials int
@@ -34,7 +37,10 @@ type bench struct {
 }
 
 func newBench(trees measure.Trees, runID string, m *loop.Machine, note func(string)) *bench {
+	rules := m.Rules()
+	rules.Seed = rand.Int64()
 	return &bench{
+		rules:    rules,
 		lab:      &measure.Lab{Trees: trees, Contract: m.Contract, Env: worker.MeasuringEnv(runID, m.Contract)},
 		baseline: m.Baseline, config: m.Terms.Judge, profile: m.Model.Profile(m.Terms.Judge),
 		note: note, guarded: map[string]bool{},
@@ -53,9 +59,9 @@ func (b *bench) begin(kind loop.Kind) loop.Action {
 	return a
 }
 
-func (b *bench) do(ctx context.Context, a *loop.Action, form *loop.Form) (loop.Outcome, error) {
-	a.Seed = 1 + rand.Int64N(1<<31-2)
-	o, err := b.lab.Do(ctx, *a, form)
+func (b *bench) do(ctx context.Context, a loop.Action, form *loop.Form) (loop.Outcome, error) {
+	a.Seed = cmp.Or(a.Seed, trial.HomeSeed(b.rules.Seed))
+	o, err := b.lab.Do(ctx, a, form)
 	tampered := slices.DeleteFunc(o.Tampered, func(path string) bool { return slices.Contains(b.baseline.Rewrites, path) })
 	switch f := o.Fault; {
 	case err != nil:
@@ -76,7 +82,7 @@ func (b *bench) guard(ctx context.Context, commit string) error {
 	}
 	a := b.begin(loop.Guard)
 	a.Takes = []loop.Take{{Commit: commit, Inspect: true}}
-	_, err := b.do(ctx, &a, b.baseline.Form)
+	_, err := b.do(ctx, a, b.baseline.Form)
 	b.guarded[commit] = err == nil
 	return err
 }
@@ -87,27 +93,37 @@ func (b *bench) sample(ctx context.Context, candidate, incumbent string, more fu
 }
 
 func (b *bench) pairs(ctx context.Context, a loop.Action, form *loop.Form, candidate, incumbent string, more func([]judge.Round) bool) ([]judge.Round, error) {
-	var rounds []judge.Round
-	for side, said := rand.IntN(2), time.Now(); more(rounds); {
-		// Size can depend on the path, so an exact metric is measured at one path.
-		// Otherwise the sides change trees now and then, so that neither is favoured.
-		a.Takes = []loop.Take{{Commit: candidate, Inspect: len(rounds) == 0}, {Commit: incumbent, Incumbent: true}}
-		if !b.profile.Exact {
-			a.Takes[(side+len(rounds)/loop.PairsPerTree)%2].Tree = 1
+	t := trial.Trial{Name: a.Trial, Candidate: candidate, Opponent: incumbent}
+	for said := time.Now(); more(t.Rounds); {
+		a.Round = t.Round(b.rules, trial.Pair)
+		for i, take := range a.Takes {
+			a.Takes[i].Inspect = !take.Incumbent && len(t.Rounds) == 0
 		}
-		if rand.IntN(2) == 0 {
-			slices.Reverse(a.Takes)
+		o, err := b.do(ctx, a, form)
+		if o.Fault != nil && b.mayBeFlake(&t, *o.Fault) {
+			continue
 		}
-		o, err := b.do(ctx, &a, form)
 		if err != nil {
 			return nil, err
 		}
-		if rounds = append(rounds, o.Round(a)); time.Since(said) > quietFor {
-			b.note("… " + text.Count(len(rounds), "pair") + " taken")
+		b.rules.Usual.Pass()
+		t.Add(o.Round(a))
+		if time.Since(said) > quietFor {
+			b.note("… " + text.Count(len(t.Rounds), "pair") + " taken")
 			said = time.Now()
 		}
 	}
-	return rounds, nil
+	return t.Rounds, nil
+}
+
+// mayBeFlake counts a failed round, and reports whether to take it again.
+func (b *bench) mayBeFlake(t *trial.Trial, f loop.Fault) bool {
+	timedOut := f.Reason == status.Timeout
+	t.Fail(f.Incumbent, timedOut)
+	if f.Incumbent {
+		b.rules.Usual.Fail(timedOut)
+	}
+	return !b.rules.Usual.Stopped() && !t.Broken(b.rules.Usual)
 }
 
 // holdout fails a candidate that does worse than the incumbent on the inputs that were held back.
@@ -119,7 +135,7 @@ func (b *bench) holdout(ctx context.Context, candidate, incumbent string) error 
 	var err error
 	if len(form.Pins) == 0 {
 		a.Takes = []loop.Take{{Commit: candidate}}
-		_, err = b.do(ctx, &a, form)
+		_, err = b.do(ctx, a, form)
 	} else {
 		_, err = b.pairs(ctx, a, form, candidate, incumbent, func(rounds []judge.Round) (more bool) {
 			more, pass = judge.Holdout(b.config, rounds)

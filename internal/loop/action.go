@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hone/hone/internal/budget"
@@ -8,6 +9,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
 )
 
@@ -40,6 +42,10 @@ const (
 
 	// Record adds a Row to the log; for a keep, it moves the branch.
 	Record Kind = "record"
+	// Combine puts held attempts on the tip, one commit each, and opens a Stint.
+	Combine Kind = "combine"
+	// Settle closes a stint and revises the Rows of held attempts; for keeps, it moves the branch.
+	Settle Kind = "settle"
 	// End finishes the run.
 	End Kind = "end"
 )
@@ -69,8 +75,10 @@ type Action struct {
 	event.Header
 	Kind  Kind  `json:"kind"`
 	Phase Phase `json:"phase"`
-	// Iteration is 0 for the baseline, the headline and the end.
-	Iteration int `json:"iteration,omitempty"`
+	// Iteration is 0 for the baseline, the headline and the end, and for work on
+	// held attempts, which names their iterations in Members.
+	Iteration int   `json:"iteration,omitempty"`
+	Members   []int `json:"members,omitempty"`
 	// Within is the time left in the run's budget. An action that outlasts it is
 	// cut short. Zero is no limit.
 	Within time.Duration `json:"within,omitempty"`
@@ -85,20 +93,15 @@ type Action struct {
 	// Left is how much an agent call may spend.
 	Left budget.Caps `json:"left,omitzero"`
 
-	// Seed is HONE_SEED for the takes, or the tuner's seed.
-	Seed int64 `json:"seed,omitempty"`
+	// Round is what to measure. Its Seed is also the tuner's.
+	trial.Round
 	// Trial is shared by the actions that measure one candidate. Trees are
 	// restored when it changes, and not between its samples.
 	Trial string `json:"trial,omitempty"`
-	// Takes run back to back, in this order, on one machine.
-	Takes []Take `json:"takes,omitempty"`
-	// Together runs the two takes of a Sample at once instead, on one core.
-	Together bool `json:"together,omitempty"`
-	// Padding is how many bytes to add to the environment of the takes. Its size
-	// moves the stack, which would otherwise favour one commit in every pair.
-	Padding int `json:"padding,omitempty"`
 	// Caches is Baseline.Caches. It is added on the way to a worker, and so is not journalled.
 	Caches []string `json:"caches,omitempty"`
+	// Quiet marks a Sample for the constraints alone, taken with no agent at work.
+	Quiet bool `json:"quiet,omitempty"`
 	// Recheck marks a run of the incumbent alone, to tell a bad candidate from a
 	// broken environment.
 	Recheck bool `json:"recheck,omitempty"`
@@ -106,19 +109,66 @@ type Action struct {
 	// measured where it stands, because only a winner is worth another agent call.
 	Early bool `json:"early,omitempty"`
 
-	Row    *status.Row    `json:"row,omitempty"`
-	Ending *status.Ending `json:"ending,omitempty"`
+	// Changes are the members of a Combine, the most promising first.
+	Changes []Change `json:"changes,omitempty"`
+	Stint   *Stint   `json:"stint,omitempty"`
+
+	// These are the decisions of a Record, a Settle and an End.
+	Row       *status.Row    `json:"row,omitempty"`
+	Rows      []status.Row   `json:"rows,omitempty"`
+	Ending    *status.Ending `json:"ending,omitempty"`
+	Estimates *Estimates     `json:"estimates,omitempty"`
+}
+
+// Keeps returns the rows that the action puts on the branch, in the order of their commits.
+func (a Action) Keeps() []status.Row {
+	rows := slices.Clone(a.Rows)
+	if a.Row != nil {
+		rows = append(rows, *a.Row)
+	}
+	return slices.DeleteFunc(rows, func(row status.Row) bool { return row.Status != status.Keep })
 }
 
 // Take is one run of a command on one commit.
-type Take struct {
-	Commit string `json:"commit"`
-	// Tree is which of the two measuring trees holds the commit.
-	Tree      int  `json:"tree,omitempty"`
-	Incumbent bool `json:"incumbent,omitempty"`
-	// Inspect asks which tracked files the command changed.
-	Inspect bool `json:"inspect,omitempty"`
+type Take = trial.Take
+
+// Change is the commit that holds one attempt and nothing else.
+type Change struct {
+	Iteration int    `json:"iteration"`
+	Commit    string `json:"commit"`
+	Parent    string `json:"parent"`
 }
+
+// LeftOut is a change that a Combine could not fit in.
+type LeftOut struct {
+	Iteration int `json:"iteration"`
+	// Empty means that it would add nothing. Otherwise it conflicts.
+	Empty bool `json:"empty,omitempty"`
+	// Alone means that the tip is the cause, and not another member.
+	Alone bool `json:"alone,omitempty"`
+}
+
+func (l LeftOut) iteration() int { return l.Iteration }
+
+// Stint is the terms of one spell of measuring held attempts.
+type Stint struct {
+	Purpose Purpose `json:"purpose"`
+	// Pairs is the most that it takes. The first Free of them cost no earned time.
+	Pairs int `json:"pairs"`
+	Free  int `json:"free,omitempty"`
+}
+
+// Purpose is what a stint is for.
+type Purpose string
+
+// The purposes.
+const (
+	// Sort gathers evidence on one attempt, to see whether it belongs in a group.
+	Sort Purpose = "sort"
+	// Prove tests attempts together, and LastTrial does so at the end of the run.
+	Prove     Purpose = "prove"
+	LastTrial Purpose = "last"
+)
 
 // Outcome is what came of an action.
 type Outcome struct {
@@ -134,6 +184,10 @@ type Outcome struct {
 	// Proposal is nil after a Tune that had nothing left to try.
 	Proposal *Proposal `json:"proposal,omitempty"`
 	Granted  bool      `json:"granted,omitempty"`
+
+	// Links is the chain of commits that a Combine made, from the tip on.
+	Links   []Change  `json:"links,omitempty"`
+	LeftOut []LeftOut `json:"left_out,omitempty"`
 
 	// Readings has one entry for each take, up to the one that had a Fault.
 	Readings []Reading `json:"readings,omitempty"`
@@ -155,6 +209,15 @@ type Outcome struct {
 
 // Spent lets the engine count the spend of a call that was abandoned.
 func (o Outcome) Spent() budget.Spend { return o.Spend }
+
+// Round sorts the readings of an action without a fault by side.
+func (o Outcome) Round(a Action) judge.Round {
+	samples := make([]judge.Sample, len(o.Readings))
+	for i, reading := range o.Readings {
+		samples[i] = reading.Sample
+	}
+	return a.Sort(samples)
+}
 
 // Proposal is a change that an agent or the tuner made.
 type Proposal struct {

@@ -1,19 +1,22 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/event"
+	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/trial"
 )
 
 // UnmarshalText refuses an action that this hone does not know.
 func (k *Kind) UnmarshalText(name []byte) error {
-	return event.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Tune, Ask, Sample, Guard, Holdout, Probe, Reapply, Record, End)
+	return event.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Tune, Ask, Sample, Guard, Holdout, Probe, Reapply, Record, Combine, Settle, End)
 }
 
 // Apply folds one event into the run.
@@ -49,18 +52,32 @@ func (m *Machine) resume(more int) {
 	if m.plateaued() {
 		m.Ladder.reset()
 	}
-	m.halted, m.outOfTime, m.incumbentFaults, m.silence = nil, false, 0, silence{heard: m.silence.heard}
+	m.halted, m.outOfTime, m.silence = nil, false, silence{heard: m.silence.heard}
 	m.headline.abandoned, m.unmetered = false, ""
 	for _, a := range m.Open {
 		a.retries, a.failure = budget.Retries{}, nil
+		// Nothing that was measured while the incumbent was failing means anything.
+		if m.usual.Streak > 0 && a.inLane && !a.busy {
+			a.Fault = nil
+			m.restart(a)
+			a.inLane = false
+		}
 	}
+	m.usual.Failures, m.usual.Streak = max(m.usual.Failures-m.usual.Streak, 0), 0
+	m.Baseline.failures = trial.Tally{}
 }
 
 func (m *Machine) start(action Action) error {
 	if (action.Kind == Record && action.Row == nil) || (action.Kind == End && action.Ending == nil) {
 		return fmt.Errorf("action %s lacks its decision", action.ID)
 	}
-	if action.Iteration > 0 {
+	if len(action.Members) > 0 {
+		if err := m.startHeld(action); err != nil {
+			return err
+		}
+	} else if action.Kind == Combine || action.Kind == Settle {
+		return fmt.Errorf("action %s names no held attempt", action.ID)
+	} else if action.Iteration > 0 {
 		a := m.Attempt(action.Iteration)
 		if a == nil && action.Iteration == m.started+1 {
 			a = m.open(action)
@@ -77,8 +94,9 @@ func (m *Machine) start(action Action) error {
 }
 
 func (m *Machine) open(first Action) *Attempt {
-	a := &Attempt{Iteration: first.Iteration, Base: first.Base, Tuned: first.Kind == Tune, Mends: map[status.Reason]int{}}
+	a := &Attempt{Iteration: first.Iteration, Parent: first.Base, Tuned: first.Kind == Tune, Mends: map[status.Reason]int{}}
 	m.started++
+	m.shelf.lastTrials = 0
 	m.Open = append(m.Open, a)
 	if m.tuning.inARow++; !a.Tuned {
 		m.tuning.inARow, a.Stance = 0, m.Ladder.stance(m.slots())
@@ -104,13 +122,18 @@ func (m *Machine) finish(id string, o Outcome) error {
 	if a != nil {
 		a.busy, a.spent = false, a.spent.Plus(o.Spend)
 	}
+	if action.Estimates != nil {
+		m.estimates = action.Estimates
+	}
 	switch {
+	case len(action.Members) > 0:
+		return m.finishHeld(action, o)
 	case o.Cut && action.Phase == PhaseReport:
 		m.headline.abandoned = true
 	case o.Cut:
 		m.outOfTime = true
 	case action.Kind == End:
-		m.End(action.Ending)
+		m.applyEnd(action)
 	case action.Kind == Ask:
 		m.Ladder.asked, m.Ladder.granted = true, o.Granted
 	case action.Kind == Record:
@@ -150,7 +173,7 @@ func (m *Machine) applyCall(a *Attempt, action Action, o Outcome) {
 		return
 	}
 	a.retries, a.failure = budget.Retries{}, nil
-	m.called = true
+	m.called, a.thought = true, a.thought+o.Seconds
 	if o.Failure == nil {
 		m.unmetered = m.Caps.Unmetered(o.Spend)
 	}
@@ -161,6 +184,9 @@ func (m *Machine) applyCall(a *Attempt, action Action, o Outcome) {
 			m.Analyses = append(m.Analyses, Analysis{*a.Verdict, o.Text})
 		}
 		m.close(a)
+	case o.Failure != nil && o.Proposal != nil:
+		m.applyProposal(a, action, o)
+		a.unfinished = true
 	case o.Failure != nil:
 		a.Mending, a.evidence = false, evidence{}
 		a.Fault = &Fault{Reason: status.Timeout, Detail: "the agent was ended at its timeout", Output: o.Failure.Output}
@@ -178,19 +204,23 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 		a.Fault = o.Fault
 		return
 	}
-	a.Mending = false
+	a.Mending, a.unfinished = false, a.unfinished && action.Kind == Reapply
 	if previous != nil && action.Kind != Tune {
 		p.Hypothesis, p.Values, p.Replaced = previous.Hypothesis, previous.Values, previous.Replaced
 		if action.Kind == Reapply {
 			p.Files, p.Lines = previous.Files, previous.Lines
 		}
-		if action.Kind == Rework && p.Tree == previous.Tree && action.Base == a.Base && o.Fault == nil {
-			return // the same code on the same base has the same fault
+		if action.Kind == Rework && p.Tree == previous.Tree && action.Base == a.Parent && o.Fault == nil {
+			// The same code on the same base has the same fault, unless the agent was
+			// right to find nothing wrong with it and the guard passes this time.
+			if a.Fault.Reason == status.GuardFailed {
+				a.Fault = nil
+			}
+			return
 		}
 	}
-	a.Proposal, a.Base, a.Fault = p, action.Base, o.Fault
-	a.evidence = evidence{inLane: a.inLane}
-	a.revision++
+	a.Proposal, a.Parent, a.Fault = p, action.Base, o.Fault
+	m.restart(a)
 	if a.Fault != nil {
 		return
 	}
@@ -198,53 +228,33 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 		a.Fault = &Fault{Reason: status.NoChange, Detail: "nothing was changed"}
 	} else if twin, seen := m.seen[p.Tree]; seen && twin != a.Iteration {
 		a.Fault = &Fault{Reason: status.Duplicate, Detail: fmt.Sprintf("the same change as in iteration %d", twin)}
+		a.echo = m.shelf.find(twin) != nil
 	} else {
 		m.seen[p.Tree] = a.Iteration
 	}
 }
 
+// restart forgets the evidence about an attempt, and sets its commit against its parent.
+func (m *Machine) restart(a *Attempt) {
+	a.revision++
+	name := fmt.Sprintf("%d.%d", a.Iteration, a.revision)
+	a.evidence = evidence{contest: m.newContest(name, a.Proposal.Commit, a.Parent), inLane: a.inLane}
+	a.metric.Lines = a.Proposal.Lines
+}
+
 func (m *Machine) applyMeasurement(a *Attempt, action Action, o Outcome) {
-	if o.Fault != nil && o.Fault.Incumbent {
-		m.incumbentFailed(a, *o.Fault)
-		return
-	}
-	if slices.ContainsFunc(action.Takes, func(t Take) bool { return t.Incumbent }) {
-		m.incumbentFaults = 0
-	}
-	if action.Kind == Guard && !action.Recheck {
-		a.guard = status.Pass
-		if o.Fault != nil {
-			a.guard = status.Fail
-		}
-	}
-	tampered := slices.DeleteFunc(slices.Clone(o.Tampered), func(path string) bool { return slices.Contains(m.Baseline.Rewrites, path) })
-	switch {
-	case action.Recheck:
-		a.rechecked = true
-	case len(tampered) > 0:
-		a.Fault = &Fault{Reason: status.OutOfScope, Detail: "while it was being measured, the change rewrote " + strings.Join(tampered, ", ")}
-	case o.Fault != nil && action.Kind == Holdout:
-		a.Fault = &Fault{Reason: status.HoldoutFailed, Detail: holdoutFailed}
-	case o.Fault != nil:
-		a.Fault = o.Fault
-	case action.Kind == Holdout:
-		a.holdout = append(a.holdout, o.Round(action))
-	case action.Kind == Sample:
-		a.Rounds = append(a.Rounds, o.Round(action))
-		m.Model.Observe(m.Terms.Judge, m.trial(a))
+	if fault := m.observe(&a.contest, action, o, judge.FirstTrial); fault != nil {
+		a.Fault = fault
 	}
 }
 
-// incumbentFailed forgives one flake. After a second, nothing that was measured
-// for the attempt means anything, and a resume starts its measuring over.
-func (m *Machine) incumbentFailed(a *Attempt, f Fault) {
-	if m.incumbentFaults++; m.incumbentFaults < 2 {
-		return
+// incumbentFailed lets the round be repeated, until the failures are too many for flakes.
+func (m *Machine) incumbentFailed(f Fault) {
+	m.usual.Fail(f.Reason == status.Timeout)
+	if m.usual.Stopped() {
+		m.halted = &status.Ending{Status: status.Blocker, Reason: "the incumbent stopped working: " + f.Detail,
+			Detail: text.Paragraphs(f.Output, "This commit worked earlier in the run, so something around it has changed. Fix that, then run `hone resume`.")}
 	}
-	a.Fault, a.evidence = nil, evidence{}
-	a.revision++
-	m.halted = &status.Ending{Status: status.Blocker, Reason: "the incumbent stopped working: " + f.Detail,
-		Detail: text.Paragraphs(f.Output, "This commit worked earlier in the run, so something around it has changed. Fix that, then run `hone resume`.")}
 }
 
 func (m *Machine) applyRow(a *Attempt, row status.Row) {
@@ -256,23 +266,50 @@ func (m *Machine) applyRow(a *Attempt, row status.Row) {
 	case row.Status == status.Rework:
 		a.Mends[row.Reason]++
 		a.Mending, a.inLane = true, false
+		// The row is the decision, even where today's rules would have repeated the run first.
+		a.Fault = cmp.Or(a.Fault, a.contest.failure, &Fault{Reason: row.Reason, Detail: row.Detail})
 		return
+	case row.Held && (a.Proposal == nil || row.Effect == nil):
+		m.rows[len(m.rows)-1].Held = false // no hone writes such a row, and there is nothing to hold
+		row.Held = false
 	}
+
 	m.learnFromTrial(a, row)
-	m.Ladder.climb(row)
+	m.deposit(a.thought)
 	if row.Status == status.Keep {
-		m.Model.Keep(m.Terms.Judge, m.trial(a), row.Commit)
-		m.Head = row.Commit
-		m.counts.keeps++
+		m.crown(a.metric, []status.Row{row})
 	} else {
 		m.counts.discards++
 	}
-	if row.Suspect != "" {
-		m.suspects = append(m.suspects, fmt.Sprintf("Iteration %d looks too good to be true: %s. Read it with `hone diff %d`.",
-			row.Iteration, strings.TrimSuffix(row.Suspect, "."), row.Iteration))
+	if row.Held {
+		m.hold(a)
+	} else if row.Status != status.Keep && !a.echo {
+		m.Ladder.climb(row)
 	}
 	a.Verdict, a.inLane = &row, false
 	if !m.Stepping || a.Tuned {
 		m.close(a)
 	}
+}
+
+// crown makes the candidate of t the tip. rows are the keeps that it consists of.
+func (m *Machine) crown(t trial.Trial, rows []status.Row) {
+	last := rows[len(rows)-1]
+	m.Model.Keep(m.Terms.Judge, t.Trial, last.Commit)
+	m.Head = last.Commit
+	m.counts.keeps += len(rows)
+	m.Ladder.reset()
+	if m.Model.Noisy && last.Reason != status.TieBreak {
+		m.credit.Earn()
+	}
+
+	var files []string
+	for _, row := range rows {
+		files = append(files, row.Files...)
+		if row.Suspect != "" {
+			m.suspects = append(m.suspects, fmt.Sprintf("Iteration %d looks too good to be true: %s. Read it with `hone diff %d`.",
+				row.Iteration, strings.TrimSuffix(row.Suspect, "."), row.Iteration))
+		}
+	}
+	m.tipMoved(files)
 }

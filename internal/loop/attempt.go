@@ -1,10 +1,9 @@
 package loop
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/status"
 )
 
@@ -49,23 +48,21 @@ func (m *Machine) call(a *Attempt, kind Kind, phase Phase) (Action, bool) {
 	action.Cheap = kind == Modify && a.Plan != ""
 	// After a conflict the change is made afresh, on the new incumbent.
 	if kind == Rework && a.Fault.Reason != status.Conflict {
-		action.Base, action.Commit = a.Base, a.Proposal.Commit
+		action.Base, action.Commit = a.Parent, a.Proposal.Commit
 	}
-	return action, free && affordable
+	return action, free && affordable && !m.wantsQuiet()
 }
 
 func (m *Machine) afterFault(a *Attempt) (Action, bool) {
 	reason := a.Fault.Reason
 	if m.needsRecheck(a) {
-		action := m.measuring(a, Sample)
-		if reason == status.GuardFailed {
-			action.Kind = Guard
-		}
-		action.Recheck = true
-		action.Seed, action.Takes = m.round(judge.Request{Incumbent: true, Seed: judge.Home}, draw{action.Trial, 0}, "", a.Base)
-		return action, m.laneFree(a)
+		return m.measuring(a, m.recheck(&a.contest, reason))
 	}
 	row := m.row(a, status.Discard, reason, a.Fault.Detail)
+	if a.unfinished && (reason == status.Crash || reason == status.NoMetric) {
+		row.Reason, row.Detail = status.Timeout, "the agent was ended at its timeout, and with its edits "+row.Detail
+		return m.record(row, PhaseDecide), true
+	}
 	if !a.Tuned && a.Mends[reason] < mendsAllowed(reason) {
 		row.Status, row.Pivot = status.Rework, false
 	} else if reason == status.Conflict {
@@ -87,83 +84,76 @@ func (m *Machine) needsRecheck(a *Attempt) bool {
 	return last.Status == status.Discard && mayBeEnvironment(last.Reason)
 }
 
-func mayBeEnvironment(reason status.Reason) bool {
-	return reason == status.Crash || reason == status.Timeout || reason == status.NoMetric || reason == status.GuardFailed
-}
-
-// measure takes a proposal through the judge, the guard and the holdout.
+// measure takes a proposal through the judge and the gates.
 func (m *Machine) measure(a *Attempt) (Action, bool) {
-	verdict := m.Model.Judge(m.Terms.Judge, m.trial(a))
-	action := m.measuring(a, Sample)
-	switch {
-	case a.Base != m.Head && a.Tuned && (verdict.Keep || len(a.Rounds) == 0):
+	verdict := a.metric.Judge(m.Rules())
+	switch stale := a.Parent != m.Head; {
+	case stale && a.Tuned && (verdict.Keep || len(a.metric.Rounds) == 0):
 		return m.tune(a) // trials edit the same lines, so merging them would conflict
-	case a.Base != m.Head && (verdict.Keep || verdict.Next != nil && m.worthMovingEarly(a)):
-		action = m.action(Reapply, PhaseVerify, a.Iteration, m.Head)
+	case stale && (verdict.Keep || verdict.Next != nil && m.worthMovingEarly(a)):
+		action := m.action(Reapply, PhaseVerify, a.Iteration, m.Head)
 		action.Commit, action.Early = a.Proposal.Commit, verdict.Next != nil
+		return action, m.laneFree(a.inLane)
 	case verdict.Next != nil:
-		action.Seed, action.Takes = m.round(*verdict.Next, draw{action.Trial, len(a.Rounds)}, a.Proposal.Commit, a.Base)
-		// Most candidates lose their first round, and what they changed is moot.
-		inspect(action.Takes, len(a.Rounds) > 0 || m.Terms.Judge.MaxPairs == 1 || !m.profile().Exact)
+		return m.measuring(a, *m.sampleCheck(&a.contest, *verdict.Next))
 	case !verdict.Keep:
-		return m.record(m.row(a, status.Discard, status.Reason(verdict.Reason), verdict.Detail), PhaseDecide), true
-	case m.Contract.Guard != "" && a.guard != status.Pass:
-		action.Kind = Guard
-		action.Seed, action.Takes = m.round(judge.Request{Candidate: true, Seed: judge.Home}, draw{action.Trial, len(a.Rounds) - 1}, a.Proposal.Commit, "")
-		inspect(action.Takes, true)
-	default:
-		return m.confirm(a, verdict)
+		row := m.row(a, status.Discard, status.Reason(verdict.Reason), verdict.Detail)
+		// One that clashes with the tip could never be put on it.
+		if verdict.Open && m.mayHold(a) && !a.clashes {
+			row.Held, row.Pivot, row.Detail = true, false, heldDetail(verdict.Effect)
+		}
+		return m.record(row, PhaseDecide), true
 	}
-	return action, m.laneFree(a)
+
+	next, fault := m.gates(&a.contest)
+	switch {
+	case next != nil:
+		return m.measuring(a, *next)
+	case fault != nil:
+		return m.record(m.row(a, status.Discard, fault.Reason, fault.Detail), PhaseDecide), true
+	}
+	row := m.row(a, status.Keep, status.Reason(verdict.Reason), verdict.Detail)
+	row.Suspect = m.Model.TooGood(m.Terms.Judge, verdict)
+	action := m.record(row, PhaseDecide)
+	action.Estimates = m.estimatesAfter(a.metric)
+	return action, true
 }
 
 // worthMovingEarly says whether to reapply an undecided change whose base has
 // moved, so that a winner need not win twice. That wastes nothing before the first
 // sample, or after an exact one that leads.
 func (m *Machine) worthMovingEarly(a *Attempt) bool {
-	return !a.Tuned && !a.clashes && (len(a.Rounds) == 0 || m.profile().Exact)
+	return !a.Tuned && !a.clashes && (len(a.metric.Rounds) == 0 || !m.Model.Noisy)
 }
 
-// confirm is the last gate: the holdout, then the keep.
-func (m *Machine) confirm(a *Attempt, verdict judge.Verdict) (Action, bool) {
-	if m.Contract.Holdout != "" {
-		more, pass := m.judgeHoldout(a)
-		if more {
-			action := m.measuring(a, Holdout)
-			action.Seed, action.Takes = m.round(pair, draw{action.Trial + " holdout", len(a.holdout)}, a.Proposal.Commit, a.Base)
-			return action, m.laneFree(a)
+func (m *Machine) measuring(a *Attempt, next check) (Action, bool) {
+	action := a.stamp(m.action(next.kind, PhaseVerify, a.Iteration, a.Parent), next)
+	return action, m.laneFree(a.inLane) && m.calmEnough(next)
+}
+
+// calmEnough reports whether a check can start beside the agents that are at work.
+func (m *Machine) calmEnough(next check) bool {
+	return !next.quiet || len(m.Terms.Judge.Constraints) == 0 || !m.agentAtWork()
+}
+
+// wantsQuiet reports whether a winner is waiting for the agents to pause, so that
+// it can be held to the constraints. No new call starts until it has been.
+func (m *Machine) wantsQuiet() bool {
+	if len(m.Terms.Judge.Constraints) == 0 {
+		return false
+	}
+	if s := m.shelf.stint; s != nil {
+		if next, _ := m.stintCheck(s); next != nil && next.quiet {
+			return true
 		}
-		if !pass {
-			return m.record(m.row(a, status.Discard, status.HoldoutFailed, holdoutFailed), PhaseDecide), true
+	}
+	return slices.ContainsFunc(m.Open, func(a *Attempt) bool {
+		if !a.inLane || a.Fault != nil || a.Parent != m.Head || !a.metric.Judge(m.Rules()).Keep {
+			return false
 		}
-	}
-	row := m.row(a, status.Keep, status.Reason(verdict.Reason), verdict.Detail)
-	row.Suspect = m.Model.TooGood(m.Terms.Judge, verdict)
-	return m.record(row, PhaseDecide), true
-}
-
-// holdoutFailed is all that is ever said of the holdout: rows reach the agent.
-const holdoutFailed = "the gain did not carry over to inputs that were held back"
-
-func (m *Machine) judgeHoldout(a *Attempt) (more, pass bool) {
-	form := m.Baseline.HoldoutForm
-	if len(form.Pins) == 0 {
-		return len(a.holdout) == 0, true
-	}
-	c := m.Terms.Judge
-	return judge.Holdout(judge.Config{Higher: c.Higher, MaxPairs: c.MaxPairs, MeasureTime: c.MeasureTime, Timing: c.Timing}, a.holdout)
-}
-
-func (m *Machine) measuring(a *Attempt, kind Kind) Action {
-	action := m.action(kind, PhaseVerify, a.Iteration, a.Base)
-	action.Trial = fmt.Sprintf("%d.%d", a.Iteration, a.revision)
-	return action
-}
-
-func inspect(takes []Take, wanted bool) {
-	for i := range takes {
-		takes[i].Inspect = wanted && !takes[i].Incumbent
-	}
+		next, _ := m.gates(&a.contest)
+		return next != nil && next.quiet
+	})
 }
 
 func (m *Machine) row(a *Attempt, verdict status.Verdict, reason status.Reason, detail string) status.Row {
@@ -173,10 +163,10 @@ func (m *Machine) row(a *Attempt, verdict status.Verdict, reason status.Reason, 
 		Reason:      reason,
 		Detail:      detail,
 		Description: a.Hypothesis(),
-		Base:        a.Base,
+		Base:        a.Parent,
 		Guard:       status.Skip,
 		Tuned:       a.Tuned,
-		Pivot:       verdict == status.Discard && !a.Tuned && m.Ladder.pivotDue() && !m.plateaued(),
+		Pivot:       verdict == status.Discard && !a.Tuned && !a.echo && m.Ladder.pivotDue() && !m.plateaued(),
 		Tokens:      a.spent.Tokens,
 	}
 	if !a.spent.Unpriced {
@@ -188,11 +178,11 @@ func (m *Machine) row(a *Attempt, verdict status.Verdict, reason status.Reason, 
 	if a.Proposal != nil {
 		row.Commit, row.Files = a.Proposal.Commit, a.Proposal.Files
 	}
-	row.Candidate, row.Incumbent = values(a.Rounds)
+	row.Candidate, row.Incumbent = values(a.metric.Rounds)
 	row.Samples = len(row.Candidate) + len(row.Incumbent)
 	if len(row.Candidate) > 0 {
 		// A fault can come before the judge has decided; then there is no estimate.
-		if v := m.Model.Judge(m.Terms.Judge, m.trial(a)); v.Next == nil {
+		if v := m.Model.Judge(m.Terms.Judge, a.metric.Trial); v.Next == nil {
 			row.Value, row.Effect, row.Others = &v.Value, &v.Effect, v.Others
 		}
 	}

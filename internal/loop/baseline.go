@@ -3,10 +3,12 @@ package loop
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/trial"
 )
 
 // Baseline is what was learnt about the starting commit.
@@ -25,6 +27,13 @@ type Baseline struct {
 
 	rounds          []judge.Round
 	guarded, probed bool
+	// failures counts the runs that failed, and guardSeconds is how long the guard took.
+	failures     trial.Tally
+	guardSeconds float64
+	// firstSeconds is how long the first sample took, with its setup and its build.
+	firstSeconds float64
+	// unpinnable says why the machine cannot run a pair on one core, if it cannot.
+	unpinnable string
 	// worker measured the rounds, when the run has several.
 	worker string
 }
@@ -32,7 +41,7 @@ type Baseline struct {
 func (m *Machine) baselineAction() Action {
 	b, c := &m.Baseline, m.Contract
 	a := m.action(Sample, PhaseInit, 0, c.Start)
-	a.Trial, a.Seed = "baseline", m.homeSeed()
+	a.Trial, a.Seed = "baseline", trial.HomeSeed(c.Seed)
 	a.Takes = []Take{{Commit: c.Start, Inspect: true}}
 	request, more := m.Model.Calibration(m.Terms.Judge)
 
@@ -42,19 +51,34 @@ func (m *Machine) baselineAction() Action {
 	case len(b.rounds) > 0 && c.Guard != "" && !b.guarded:
 		a.Kind = Guard
 	case more:
-		a.Seed, a.Takes = m.round(request, draw{"baseline", len(b.rounds)}, c.Start, c.Start)
-		for i := range a.Takes {
-			a.Takes[i].Inspect = len(b.rounds) < 2
-			a.Takes[i].Tree = either(a.Takes[i].Incumbent)
-		}
+		a.Round = m.calibrationRound(request)
 	case c.Holdout != "" && b.HoldoutForm == nil:
 		a.Kind = Holdout
 	case !b.probed:
 		a.Kind, a.Takes[0].Inspect = Probe, false
+	case m.Model.WantsTogether(m.Terms.Judge):
+		a.Trial, a.Round = "baseline together", m.calibrationRound(trial.Pair)
+		a.Together = true
 	default:
 		return m.record(m.baselineRow(), PhaseInit)
 	}
 	return a
+}
+
+// calibrationRound sets the starting commit against itself. Each side stays in
+// its tree, so that a difference between the trees shows.
+func (m *Machine) calibrationRound(request judge.Request) trial.Round {
+	b, start := &m.Baseline, m.Contract.Start
+	t := trial.Trial{Name: "baseline " + strconv.Itoa(m.actions), Candidate: start, Opponent: start}
+	round := t.Round(m.Rules(), request)
+	for i := range round.Takes {
+		take := &round.Takes[i]
+		take.Inspect, take.Tree = len(b.rounds) < 2, 0
+		if take.Incumbent {
+			take.Tree = 1
+		}
+	}
+	return round
 }
 
 func (m *Machine) baselineRow() status.Row {
@@ -94,11 +118,16 @@ func (m *Machine) applyBaseline(a Action, o Outcome) {
 	if a.Kind == Probe {
 		b.probed, b.GuardBlind = true, o.GuardBlind
 		b.Blind = len(o.Readings) > 0 && m.resemblesBaseline(o.Readings[0].Sample.Value)
+		b.unpinnable, m.usual = o.Unpinnable, b.failures
+		m.halted = m.refuseTogether()
 		return
 	}
 	if o.Fault != nil {
-		m.halted = baselineBlocker(a.Kind, *o.Fault)
+		m.baselineFailed(a, *o.Fault)
 		return
+	}
+	for range a.Takes {
+		b.failures.Pass()
 	}
 	for _, path := range o.Tampered {
 		if !slices.Contains(b.Rewrites, path) {
@@ -107,7 +136,7 @@ func (m *Machine) applyBaseline(a Action, o Outcome) {
 	}
 	switch a.Kind {
 	case Guard:
-		b.guarded = true
+		b.guarded, b.guardSeconds = true, o.Seconds
 	case Holdout:
 		b.HoldoutForm = o.Readings[0].Form
 	default:
@@ -115,8 +144,28 @@ func (m *Machine) applyBaseline(a Action, o Outcome) {
 	}
 }
 
+// baselineFailed lets a run that may be a flake be repeated. Output that has never
+// been readable is not one, and a timeout costs too much to repeat.
+func (m *Machine) baselineFailed(a Action, f Fault) {
+	const tries = 3
+	b := &m.Baseline
+	b.failures.Fail(false)
+	switch {
+	case a.Together && (b.failures.Streak >= tries || b.failures.Failures > m.usual.Failures*tries+1):
+		m.halted = togetherRefused("verify works in turns, but beside itself "+f.Detail, f.Output)
+	case f.Reason == status.Timeout, f.Reason == status.NoMetric && b.Form == nil:
+		m.halted = baselineBlocker(a.Kind, f)
+	case len(b.rounds) == 0 && b.failures.Streak >= tries, a.Kind != Sample && b.failures.Streak >= tries, b.failures.Streak >= 2*tries:
+		m.halted = baselineBlocker(a.Kind, f)
+	}
+}
+
 func (m *Machine) calibrate(a Action, o Outcome) {
 	b := &m.Baseline
+	if a.Together {
+		m.Model.CalibrateTogether(o.Round(a))
+		return
+	}
 	if b.Form == nil {
 		form := o.Readings[0].Form
 		terms, err := m.Contract.Terms(form.Units)
@@ -125,7 +174,7 @@ func (m *Machine) calibrate(a Action, o Outcome) {
 				Detail: "The reading was: " + form.Line}
 			return
 		}
-		b.Form, m.Terms = form, terms
+		b.Form, m.Terms, b.firstSeconds = form, terms, o.Seconds
 	}
 	round := o.Round(a)
 	b.rounds = append(b.rounds, round)

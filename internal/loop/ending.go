@@ -66,12 +66,17 @@ func (m *Machine) plateaued() bool {
 // capReached names the spending cap that is used up, if any.
 func (m *Machine) capReached() string { return m.Caps.Reached(m.Spent, 0) }
 
+// closingTime returns the time left for a last trial, in a run that has a limit.
+func (m *Machine) closingTime() time.Duration {
+	return max(time.Nanosecond, m.Caps.Duration-m.Elapsed-m.headlineReserve())
+}
+
 // timeLeft returns the time left for experiments, or 0 when there is no limit.
 func (m *Machine) timeLeft() time.Duration {
 	if m.Caps.Duration == 0 {
 		return 0
 	}
-	return max(time.Nanosecond, m.Caps.Duration-m.Elapsed-m.headlineReserve())
+	return max(time.Nanosecond, m.closingTime()-m.lastTrialReserve())
 }
 
 func (m *Machine) timeIsUp() bool { return m.outOfTime || m.timeLeft() == time.Nanosecond }

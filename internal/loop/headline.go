@@ -5,25 +5,25 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/trial"
 )
 
 // headline measures the final commit against the first one afresh. The samples
 // that won a keep were picked for being good, so their sum flatters the run.
 type headline struct {
-	commit    string
+	trial.Trial
 	worker    string
-	rounds    []judge.Round
 	result    *status.Headline
 	abandoned bool
 }
 
 // headlineReserve is the part of a time budget that is kept for the headline.
 func (m *Machine) headlineReserve() time.Duration {
-	if m.counts.keeps == 0 {
+	if m.counts.keeps == 0 && len(m.shelf.held) == 0 {
 		return 0
 	}
 	// A little more for checkouts and builds.
-	seconds := 1 + 2.5*float64(m.Model.HeadlinePairs(m.Terms.Judge))*m.profile().VerifySeconds
+	seconds := 1 + 2.5*float64(m.Model.HeadlinePairs(m.Terms.Judge))*m.Model.Seconds
 	return min(time.Duration(seconds*float64(time.Second)), m.Caps.Duration/5)
 }
 
@@ -31,37 +31,59 @@ func (m *Machine) closingAction(ending *status.Ending) Action {
 	if ending == nil {
 		ending = &status.Ending{Status: status.Blocker, Reason: "no action is possible", Detail: "This is a fault in hone; please report it with the journal."}
 	}
-	taken := 0
-	if m.headline.commit == m.Head {
-		taken = len(m.headline.rounds)
+	t := m.headline.Trial
+	if t.Candidate != m.Head {
+		t = m.headlineTrial(m.Head)
 	}
 	left := m.Caps.Duration - m.Elapsed
 	wanted := m.counts.keeps > 0 && !m.headline.abandoned && ending.Status != status.Interrupted && (m.Caps.Duration == 0 || left > 0)
-	if !wanted || taken >= m.Model.HeadlinePairs(m.Terms.Judge) {
+	if !wanted || len(t.Rounds) >= m.Model.HeadlinePairs(m.Terms.Judge) {
 		a := m.action(End, PhaseReport, 0, m.Head)
-		a.Ending, a.Durable = ending, true
+		a.Ending, a.Durable, a.Estimates = ending, true, m.estimatesOf(&m.Model)
+		if len(t.Rounds) > 0 {
+			a.Estimates.Headline = headlineOf(m.Model.Compare(m.Terms.Judge, t.Rounds))
+		}
 		return a
 	}
-	request := pair
-	if m.profile().Exact {
+	request := trial.Pair
+	if !m.Model.Noisy && m.Terms.Judge.MaxPairs != 1 {
 		request.Seed = judge.Home
 	}
 	a := m.action(Sample, PhaseReport, 0, m.Contract.Start)
-	a.Trial, a.Within, a.Commit = "headline", max(0, left), m.Head
-	a.Seed, a.Takes = m.round(request, draw{"headline", taken}, m.Head, m.Contract.Start)
+	a.Trial, a.Within, a.Commit, a.Round = t.Name, max(0, left), m.Head, t.Round(m.Rules(), request)
 	return a
+}
+
+func (m *Machine) headlineTrial(commit string) trial.Trial {
+	return trial.Trial{Name: "headline", Candidate: commit, Opponent: m.Contract.Start}
+}
+
+func headlineOf(c judge.Comparison) *status.Headline {
+	return &status.Headline{Start: c.Incumbent, Final: c.Candidate, Effect: c.Effect, Pairs: c.Pairs}
 }
 
 func (m *Machine) applyHeadline(a Action, o Outcome) {
 	h := &m.headline
-	if h.commit != a.Commit || h.worker != o.Worker { // a mean over two machines would be true of neither
-		*h = headline{commit: a.Commit, worker: o.Worker}
+	if h.Candidate != a.Commit || h.worker != o.Worker { // a mean over two machines would be true of neither
+		*h = headline{Trial: m.headlineTrial(a.Commit), worker: o.Worker}
 	}
 	if o.Fault != nil {
-		h.abandoned = true
+		// Both commits are known to work, so a failure of either is a flake until there are too many.
+		h.Fail(true, false)
+		m.usual.Fail(o.Fault.Reason == status.Timeout)
+		h.abandoned = m.usual.Stopped()
 		return
 	}
-	h.rounds = append(h.rounds, o.Round(a))
-	c := judge.Compare(m.Terms.Judge, h.rounds)
-	h.result = &status.Headline{Start: c.Incumbent, Final: c.Candidate, Effect: c.Effect, Pairs: c.Pairs}
+	m.usual.Pass()
+	h.Add(o.Round(a))
+	if m.estimates == nil { // a format 1 journal does not hold its headline
+		h.result = headlineOf(judge.Compare(m.Terms.Judge, h.Rounds))
+	}
+}
+
+func (m *Machine) applyEnd(a Action) {
+	if a.Estimates != nil {
+		m.headline.result = a.Estimates.Headline
+	}
+	m.End(a.Ending)
 }

@@ -8,8 +8,8 @@ const (
 	pivotsToResearch = 2
 )
 
-// Ladder is how long the agent has gone without a keep. Tuner trials and
-// failures of the agent itself do not climb it.
+// Ladder is how long the agent has gone without a keep. Tuner trials, held
+// attempts and failures of the agent itself do not climb it.
 type Ladder struct {
 	// Discards counts those since the last keep or pivot.
 	Discards int
@@ -56,8 +56,6 @@ func (l *Ladder) reset() { *l = Ladder{Total: l.Total} }
 
 func (l *Ladder) climb(row status.Row) {
 	switch {
-	case row.Status == status.Keep:
-		l.reset()
 	case row.Pivot:
 		l.Discards, l.told = 0, 0
 		l.Pivots++

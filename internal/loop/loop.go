@@ -2,11 +2,18 @@
 // then propose, measure and decide until the goal, a cap or a blocker.
 //
 // Apply only collects facts. Ready derives the next actions from them, and
-// every verdict leaves as a Record action, so replay never judges again.
+// every verdict leaves as a Record or a Settle action, so replay never judges again.
+//
+// An attempt first gets a quick verdict (attempt.go). If that neither proves nor
+// refutes it, it is held (held.go). The time that agents take earns measuring time
+// (bank.go), which goes to the held attempts that may win most (choose.go), alone
+// or as a group, in stints (stint.go) that end by revising their rows (settle.go).
+// Attempts and groups pass the same gates (contest.go).
 //
 // Invariants: each iteration ends in exactly one row that is not a rework; no
-// more iterations start than the cap allows; and a commit is kept only after it
-// beat the newest incumbent and passed the guard and the holdout.
+// more iterations start than the cap allows; and a commit is kept only after it,
+// or the group that it is part of, beat the tip on pairs that had no part in
+// choosing it, and passed the guard, the constraints and the holdout.
 package loop
 
 import (
@@ -15,6 +22,7 @@ import (
 	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
 )
 
@@ -27,7 +35,7 @@ type Machine struct {
 	Contract contract.Contract
 	// Cap is the contract's iterations plus what resumes added; 0 is no cap.
 	Cap int
-	// Head is the incumbent: the newest kept commit.
+	// Head is the tip of the branch: the newest kept commit, and so the incumbent.
 	Head string
 
 	Baseline Baseline
@@ -51,6 +59,13 @@ type Machine struct {
 	// actions counts those started, to give each an id.
 	actions int
 
+	shelf  shelf
+	bank   bank
+	pace   pace
+	credit judge.Credit
+	// estimates are the newest that the journal holds.
+	estimates *Estimates
+
 	tuning   tuning
 	silence  silence
 	headline headline
@@ -59,9 +74,9 @@ type Machine struct {
 	called  bool
 	// unmetered names a capped quantity that the last call did not report.
 	unmetered string
-	// incumbentFaults counts the incumbent's failures in a row.
-	incumbentFaults int
-	outOfTime       bool
+	// usual counts the runs of commits that are known to work.
+	usual     trial.Tally
+	outOfTime bool
 	// halted is an ending that a failure forced.
 	halted *status.Ending
 }
@@ -77,8 +92,9 @@ type Analysis struct {
 // Attempt is one iteration under way.
 type Attempt struct {
 	Iteration int
-	// Base is the commit that the attempt was made on and is measured against.
-	Base   string
+	// Parent is the commit that the attempt was made on. That is also its opponent,
+	// so it must be moved to the tip, and win there, before it can be kept.
+	Parent string
 	Tuned  bool
 	Stance Stance
 	Plan   string
@@ -96,6 +112,12 @@ type Attempt struct {
 	evidence
 	busy    bool
 	planned bool
+	// unfinished means that the agent was ended at its timeout, with edits made.
+	unfinished bool
+	// echo means that the attempt repeats one that is held.
+	echo bool
+	// thought is how many seconds its agent calls took.
+	thought float64
 	// revision counts the commits that the attempt has had.
 	revision int
 	spent    budget.Spend
@@ -105,13 +127,9 @@ type Attempt struct {
 
 // evidence is what is known about an attempt's current commit.
 type evidence struct {
-	Rounds  []judge.Round
-	holdout []judge.Round
-	guard   status.Check
+	contest
 	// inLane means that the attempt has the use of a pair of measuring trees.
 	inLane bool
-	// rechecked means that the incumbent works where the candidate failed.
-	rechecked bool
 	// clashes means that the commit conflicts with a newer incumbent.
 	clashes bool
 }
@@ -125,6 +143,7 @@ func New(c contract.Contract) *Machine {
 		Head:     c.Start,
 		seen:     map[string]int{},
 		running:  map[string]Action{},
+		shelf:    shelf{contests: map[string]*lineup{}},
 	}
 }
 
@@ -150,14 +169,6 @@ func (m *Machine) Unit() string {
 		return ""
 	}
 	return m.Baseline.Form.Units[m.Contract.Metric]
-}
-
-func (m *Machine) trial(a *Attempt) judge.Trial {
-	t := judge.Trial{Rounds: a.Rounds, Lines: a.Proposal.Lines}
-	if a.Base != m.Contract.Start {
-		t.Base = a.Base
-	}
-	return t
 }
 
 func (m *Machine) profile() judge.Profile { return m.Model.Profile(m.Terms.Judge) }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/hone/hone/internal/contract"
@@ -23,20 +24,38 @@ func (m *Machine) Ready() []Action {
 	if len(ready) > 0 || len(m.running) > 0 {
 		return ready
 	}
+	if action, ok := m.lastAction(ending); ok {
+		return []Action{action}
+	}
 	return []Action{m.closingAction(ending)}
 }
 
 func (m *Machine) iterationActions(ending *status.Ending) []Action {
 	var ready []Action
+	waiting := false
 	for _, a := range m.Open {
 		if a.busy {
 			continue
 		}
-		if action, ok := m.advance(a); ok && m.allowed(action, a, ending) {
+		action, free := m.advance(a)
+		if !m.allowed(action, a, ending) {
+			continue
+		}
+		waiting = waiting || !a.inLane && (action.Kind.Measures() || action.Kind == Reapply)
+		if free {
 			ready = append(ready, action)
 		}
 	}
-	if ending != nil || !m.roomForAnother() {
+
+	// Work on held attempts comes first. Unless it overlaps with the agents, it has the machine to itself.
+	action, due := m.heldAction(ending, waiting)
+	if !m.overlaps() && (due || m.shelf.stint != nil) {
+		ready = slices.DeleteFunc(ready, func(a Action) bool { return a.Kind.CallsAgent() })
+	}
+	if due {
+		ready = slices.Insert(ready, 0, action)
+	}
+	if ending != nil || !m.roomForAnother() || !m.overlaps() && (due || m.shelf.stint != nil) {
 		return ready
 	}
 	if m.mustAsk() {
@@ -45,7 +64,7 @@ func (m *Machine) iterationActions(ending *status.Ending) []Action {
 		}
 		return ready
 	}
-	next := &Attempt{Iteration: m.started + 1, Base: m.Head, Tuned: m.tunerIsNext()}
+	next := &Attempt{Iteration: m.started + 1, Parent: m.Head, Tuned: m.tunerIsNext()}
 	if action, ok := m.advance(next); ok {
 		ready = append(ready, action)
 	}
@@ -57,7 +76,7 @@ func (m *Machine) iterationActions(ending *status.Ending) []Action {
 func (m *Machine) allowed(action Action, a *Attempt, ending *status.Ending) bool {
 	switch {
 	case action.Kind == Record:
-		return !m.underWay(Record) // a verdict rests on the head and the ladder, which the other may move
+		return !m.deciding()
 	case ending == nil:
 		return true
 	case m.halted != nil || m.timeIsUp():
@@ -107,16 +126,33 @@ func (m *Machine) freeSlot() (int, bool) {
 	return 0, false
 }
 
-// laneFree reports whether a may measure. A machine has one lane, and an attempt
-// holds it to its verdict, so measurements never overlap.
-func (m *Machine) laneFree(a *Attempt) bool {
-	held := 0
+// laneFree reports whether one more contest may measure, or true for one that is
+// doing so already. A machine has one lane, and an attempt holds it to its verdict
+// and a stint to its end, so measurements never overlap.
+func (m *Machine) laneFree(inLane bool) bool {
+	taken := 0
+	if m.shelf.stint != nil {
+		taken++
+	}
 	for _, other := range m.Open {
 		if other.inLane {
-			held++
+			taken++
 		}
 	}
-	return a.inLane || held < max(1, m.Contract.Machines)
+	return inLane || taken < max(1, m.Contract.Machines)
+}
+
+// deciding reports whether a verdict is being recorded. Another must wait, because
+// it rests on the tip, the ladder and the shelf, which this one may change.
+func (m *Machine) deciding() bool { return m.underWay(Record) || m.underWay(Settle) }
+
+func (m *Machine) agentAtWork() bool {
+	for _, a := range m.running {
+		if a.Kind.CallsAgent() {
+			return true
+		}
+	}
+	return false
 }
 
 func (m *Machine) underWay(kind Kind) bool {
@@ -149,5 +185,6 @@ func (m *Machine) record(row status.Row, phase Phase) Action {
 	a := m.action(Record, phase, row.Iteration, row.Base)
 	row.Time = m.Now
 	a.Row, a.Durable = &row, row.Status == status.Keep
+	a.Estimates = m.estimatesOf(&m.Model)
 	return a
 }

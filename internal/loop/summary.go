@@ -3,14 +3,12 @@ package loop
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/status"
-	"github.com/hone/hone/internal/text"
 )
 
 // Summary returns the run as it stands.
@@ -24,11 +22,12 @@ func (m *Machine) Summary() status.Summary {
 	if !m.Baseline.Done {
 		return s
 	}
-	s.Baseline, s.Best, s.Noise = m.rows[0].Value, m.rows[0].Value, m.profile().Noise
+	estimates := m.reported()
+	s.Baseline, s.Best, s.Noise, s.Held = m.rows[0].Value, m.rows[0].Value, estimates.Noise, m.Held()
 	if s.Keeps > 0 {
-		s.Best = new(m.Model.Best())
+		s.Best = &estimates.Best
 	}
-	if m.headline.commit == m.Head && m.headline.result != nil {
+	if m.headline.Candidate == m.Head && m.headline.result != nil {
 		// Both or neither: the machine's speed may have changed since the baseline.
 		s.Headline = m.headline.result
 		s.Baseline, s.Best = &s.Headline.Start, &s.Headline.Final
@@ -64,12 +63,28 @@ func (m *Machine) activity() string {
 		return ""
 	case oldest.Phase == PhaseInit:
 		return "measuring the baseline"
+	case len(oldest.Members) > 0:
+		return describeHeldWork(*oldest, m.shelf.stint)
 	case oldest.Phase == PhaseReport:
 		return "measuring the result afresh"
 	case oldest.Kind == Sample:
 		return fmt.Sprintf("iteration %d: verify", oldest.Iteration)
 	}
 	return fmt.Sprintf("iteration %d: %s", oldest.Iteration, oldest.Kind)
+}
+
+func describeHeldWork(a Action, s *stint) string {
+	what := fmt.Sprintf("held iteration %d", a.Members[0])
+	if len(a.Members) > 1 {
+		what = fmt.Sprintf("%d held attempts together", len(a.Members))
+	}
+	switch {
+	case s == nil || s.Purpose == Sort:
+		return "more pairs for " + what
+	case s.Purpose == LastTrial:
+		return "a last trial of " + what
+	}
+	return "a trial of " + what
 }
 
 // SlowStart warns, from the first sample on, when measuring the baseline will
@@ -137,45 +152,28 @@ func (m *Machine) closingWarnings(h *status.Headline) []string {
 // KeyLesson returns the most useful thing that the run found out.
 func (m *Machine) KeyLesson() string {
 	var best *status.Row
+	var group *status.Group
 	for i, row := range m.rows {
-		if row.Status == status.Keep && row.Reason != status.TieBreak && row.Effect != nil && (best == nil || row.Effect.Gain > best.Effect.Gain) {
+		if row.Group != nil && (group == nil || row.Group.Effect.Gain > group.Effect.Gain) {
+			group = row.Group
+		}
+		if row.Status == status.Keep && row.Reason == status.Improved && row.Effect != nil && (best == nil || row.Effect.Gain > best.Effect.Gain) {
 			best = &m.rows[i]
 		}
 	}
 	switch {
+	case group != nil && (best == nil || group.Effect.Gain > best.Effect.Gain):
+		return fmt.Sprintf("the largest gain came from %d small changes together, %s", len(group.Iterations), group.Effect)
 	case best != nil:
 		return fmt.Sprintf("the largest gain came in iteration %d, %s: %s", best.Iteration, best.Effect, best.Description)
 	case m.counts.keeps > 0:
 		return "no change was shown to improve the metric; the keeps won on the tie-break"
+	case len(m.shelf.held) > 0:
+		return fmt.Sprintf("none of %d attempts was kept, and the noise leaves %d of them undecided", m.counts.discards, len(m.shelf.held))
 	case m.counts.discards > 0:
 		return fmt.Sprintf("none of %d attempts was kept", m.counts.discards)
 	}
 	return ""
-}
-
-// Outlook tells, after the baseline, what the run can detect and what it will cost.
-func (m *Machine) Outlook() []string {
-	p := m.profile()
-	verify := time.Duration(p.VerifySeconds * float64(time.Second))
-	kind := "The metric is exact: any gain counts, and each keep is confirmed by measuring both sides again."
-	switch {
-	case m.Terms.Judge.MaxPairs == 1:
-		kind = "One sample decides, so keeps will be unconfirmed."
-	case !p.Exact && p.Detectable > 0:
-		kind = fmt.Sprintf("Noise is %s a sample, so a gain of about %s or more will usually be found.", text.Percent(p.Noise), text.Percent(p.Detectable))
-	case !p.Exact:
-		kind = fmt.Sprintf("Noise is %s a sample.", text.Percent(p.Noise))
-	}
-	cost := fmt.Sprintf("Verify takes %s; runs for a typical candidate: %.2g.", contract.Duration(verify), p.TypicalRuns)
-	if m.Cap > 0 {
-		total := time.Duration(float64(m.Cap) * p.TypicalRuns * float64(verify))
-		cost += fmt.Sprintf(" That is %s for the whole run, and more for each keep.", contract.Duration(total))
-	}
-	lines := []string{kind, cost}
-	if exact := slices.DeleteFunc(slices.Clone(p.ExactOthers), func(name string) bool { return name == m.Contract.Metric }); !p.Exact && len(exact) > 0 && m.Terms.Judge.TieBreak == "" {
-		lines = append(lines, fmt.Sprintf("These numbers in the output are exact, and could settle small gains with --tie-break: %s.", strings.Join(exact, ", ")))
-	}
-	return lines
 }
 
 // BlockerRow returns the row that stands for an iteration which a blocker left

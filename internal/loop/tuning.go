@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
 )
 
@@ -38,7 +39,7 @@ func (m *Machine) tunerIsNext() bool {
 func (m *Machine) tune(a *Attempt) (Action, bool) {
 	slot, free := m.freeSlot()
 	action := m.action(Tune, PhaseModify, a.Iteration, m.Head)
-	action.Slot, action.Seed = slot, seedFrom(m.random(draw{"tune " + strconv.Itoa(a.Iteration), 0}))
+	action.Slot, action.Seed = slot, trial.SeedFrom(trial.Random(m.Contract.Seed, "tune "+strconv.Itoa(a.Iteration), 0))
 	return action, free && !m.underWay(Tune)
 }
 

@@ -41,9 +41,9 @@ func newFixture(t *testing.T, files map[string]string, c contract.Contract) *fix
 func (f *fixture) pair(files map[string]string) loop.Action {
 	incumbent := f.repo.Head()
 	candidate := f.repo.Commit("Attempt", files)
-	return loop.Action{Header: event.Header{ID: "1"}, Kind: loop.Sample, Trial: candidate, Takes: []loop.Take{
-		{Commit: incumbent, Incumbent: true}, {Commit: candidate, Tree: 1},
-	}}
+	a := loop.Action{Header: event.Header{ID: "1"}, Kind: loop.Sample, Trial: candidate}
+	a.Takes = []loop.Take{{Commit: incumbent, Incumbent: true}, {Commit: candidate, Tree: 1}}
+	return a
 }
 
 func (f *fixture) do(a loop.Action) loop.Outcome {

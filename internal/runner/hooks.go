@@ -31,6 +31,7 @@ func (r *Runner) hook(ctx context.Context, name, command string, s status.Summar
 	iteration, value, commit, description := s.Iterations, s.Best, s.Head, s.Reason
 	if row != nil {
 		iteration, value, commit, description = row.Iteration, row.Value, row.Commit, row.Description
+		value, _ = row.Judged()
 	}
 	shell := measure.Shell{Site: r.Site, Logs: r.Run.Logs(), Ledger: r.Run.Ledger(r.Site.Home)}
 	_, fault, err := shell.Run(ctx, measure.Command{

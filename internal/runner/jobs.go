@@ -24,9 +24,9 @@ type job = engine.Job[loop.Outcome]
 
 func (r *Runner) start(a loop.Action) job {
 	switch {
-	case a.Kind == loop.Record && a.Row.Status == status.Keep:
-		return r.keep(*a.Row)
-	case a.Kind == loop.Record || a.Kind == loop.End:
+	case len(a.Keeps()) > 0:
+		return r.keep(a.Keeps())
+	case a.Kind == loop.Record || a.Kind == loop.Settle || a.Kind == loop.End:
 		return engine.Done(loop.Outcome{}, nil)
 	case a.Kind == loop.Ask:
 		return r.ask
@@ -107,7 +107,7 @@ func (r *Runner) prompt(a loop.Action, attempt *loop.Attempt) (string, error) {
 		Lessons: lessons.Relevant(append([]string{file}, recalled.lessons...), topic, r.Run.ID, brief.LessonBytes),
 	}
 	if a.Kind == loop.Rework && attempt.Fault.Reason == status.Conflict {
-		if material.Patch, err = r.Site.Repo.Diff(context.Background(), attempt.Base, attempt.Proposal.Commit, false); err != nil {
+		if material.Patch, err = r.Site.Repo.Diff(context.Background(), attempt.Parent, attempt.Proposal.Commit, false); err != nil {
 			return "", err
 		}
 	}
@@ -119,13 +119,16 @@ func (r *Runner) prompt(a loop.Action, attempt *loop.Attempt) (string, error) {
 	return r.Site.Masker.Mask(prompt), err
 }
 
-func (r *Runner) keep(row status.Row) job {
+// keep moves the branch past rows in one step, because only the last has been measured.
+func (r *Runner) keep(rows []status.Row) job {
 	hook, summary := r.Machine.Contract.Hooks.Keep, r.Engine.Summary()
 	return func(ctx context.Context) (loop.Outcome, error) {
-		if _, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), row.Commit); err != nil {
+		if _, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), rows[len(rows)-1].Commit); err != nil {
 			return loop.Outcome{}, err
 		}
-		r.hook(ctx, "keep", hook, summary, &row)
+		for _, row := range rows {
+			r.hook(ctx, "keep", hook, summary, &row)
+		}
 		return loop.Outcome{}, nil
 	}
 }

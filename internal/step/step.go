@@ -183,6 +183,9 @@ func (s *Step) account(summary status.Summary, next *loop.Action) string {
 	if s.first == nil {
 		return fmt.Sprintf("Run %s, init: the baseline of %s is %s", s.Run.ID, summary.Metric, narrate.Value(summary.Baseline, summary.Unit))
 	}
+	if len(s.first.Members) > 0 {
+		return fmt.Sprintf("Run %s, %s: measured held attempts, best %s", s.Run.ID, s.first.Phase, narrate.Value(summary.Best, summary.Unit))
+	}
 	label := fmt.Sprintf("Iteration %d, %s: ", s.first.Iteration, s.first.Phase)
 	attempt := m.Attempt(s.first.Iteration)
 	switch {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/status"
@@ -43,7 +44,13 @@ func (w *Worker) call(ctx context.Context, o Order) (loop.Outcome, error) {
 	}, w.site.Masker, filepath.Join(w.run.Logs(), a.ID))
 
 	outcome := loop.Outcome{Spend: reply.Spend, Failure: reply.Failure}
-	if err = cmp.Or(err, measure.CheckDisk(tree.Path())); err != nil || reply.Failure != nil {
+	if err := cmp.Or(err, measure.CheckDisk(tree.Path())); err != nil {
+		return outcome, err
+	}
+	if reply.Failure != nil {
+		if reply.Failure.Kind == budget.TimedOut && !readOnly {
+			outcome.Proposal, err = w.salvage(ctx, tree, o)
+		}
 		return outcome, err
 	}
 	if readOnly {
@@ -61,6 +68,17 @@ func (w *Worker) call(ctx context.Context, o Order) (loop.Outcome, error) {
 		outcome.Proposal.Silent, outcome.Proposal.Stderr = true, w.trees.Excerpt(reply.Stderr)
 	}
 	return outcome, nil
+}
+
+// salvage stores the edits of an agent that ran out of time. They may well be
+// complete, since agents spend their last minutes checking their work. It returns
+// nil if there are none, or if they break the scope.
+func (w *Worker) salvage(ctx context.Context, tree *workspace.Tree, o Order) (*loop.Proposal, error) {
+	proposal, fault, err := w.snapshot(ctx, tree, o.Action, cmp.Or(o.Hypothesis, "the edits of an agent that ran out of time"))
+	if err != nil || fault != nil || proposal.Commit == "" {
+		return nil, err
+	}
+	return proposal, nil
 }
 
 func (w *Worker) env(a loop.Action) []string {

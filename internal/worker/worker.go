@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/contract"
@@ -14,7 +15,6 @@ import (
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/runs"
 	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/tune"
 	"github.com/hone/hone/internal/workspace"
 )
@@ -87,6 +87,13 @@ func slotVariable(slot int) string { return fmt.Sprintf("HONE_SLOT=%d", slot) }
 
 // Do carries out an order. An error means that hone itself cannot go on.
 func (w *Worker) Do(ctx context.Context, o Order) (loop.Outcome, error) {
+	began := time.Now()
+	outcome, err := w.do(ctx, o)
+	outcome.Seconds = time.Since(began).Round(time.Microsecond).Seconds()
+	return outcome, err
+}
+
+func (w *Worker) do(ctx context.Context, o Order) (loop.Outcome, error) {
 	a := o.Action
 	switch {
 	case a.Kind.Measures():
@@ -97,20 +104,8 @@ func (w *Worker) Do(ctx context.Context, o Order) (loop.Outcome, error) {
 		return w.tune(ctx, o)
 	case a.Kind == loop.Reapply:
 		return w.reapply(ctx, a)
+	case a.Kind == loop.Combine:
+		return w.combine(ctx, a)
 	}
 	return loop.Outcome{}, fmt.Errorf("a worker cannot carry out %q", a.Kind)
-}
-
-func (w *Worker) reapply(ctx context.Context, a loop.Action) (loop.Outcome, error) {
-	r, err := w.site.Repo.Reapply(ctx, a.Commit, a.Base)
-	switch {
-	case err != nil:
-		return loop.Outcome{}, err
-	case len(r.Conflicts) > 0:
-		detail := fmt.Sprintf("it won, but conflicts in %s with a change that was kept meanwhile", r.Conflicts[0])
-		return loop.Outcome{Fault: &loop.Fault{Reason: status.Conflict, Detail: detail}}, nil
-	case r.Empty:
-		return loop.Outcome{Fault: &loop.Fault{Reason: status.Duplicate, Detail: "the same change was kept meanwhile"}}, nil
-	}
-	return loop.Outcome{Proposal: &loop.Proposal{Commit: r.Commit, Tree: r.Tree}}, w.site.Repo.Pin(ctx, w.run.Refs()+a.ID, r.Commit)
 }

@@ -15,6 +15,7 @@ import (
 // are Conflicts or it is Empty.
 type Reapplied struct {
 	Commit, Tree string
+	Message      string // that of Commit
 	Conflicts    []string
 	Empty        bool // the new base already holds the whole change
 }
@@ -47,7 +48,7 @@ func (r *Repo) Reapply(ctx context.Context, commit, onto string) (Reapplied, err
 	}
 	_, message, _ := strings.Cut(raw, "\n\n")
 	result, err := r.Commit(ctx, tree, onto, message)
-	return Reapplied{Commit: result, Tree: tree}, err
+	return Reapplied{Commit: result, Tree: tree, Message: message}, err
 }
 
 // versions are a path's entries in the common base, ours and theirs.

@@ -1,0 +1,214 @@
+package loop
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/trial"
+)
+
+// contest is all that one commit has been put through against one opponent. An
+// attempt has one, and so has each group of held attempts: they pass the same gates.
+type contest struct {
+	// metric decides whether the commit is better. holdout runs that command, and
+	// quiet holds the commit to the constraints with no agent at work.
+	metric, holdout, quiet trial.Trial
+
+	guard         status.Check
+	guardFailures int
+	// failure is the candidate's newest, even one that was forgiven as a flake.
+	failure *Fault
+	// rechecked means that the opponent works where the candidate failed.
+	rechecked bool
+}
+
+func (m *Machine) newContest(name, candidate, opponent string) contest {
+	named := func(suffix string) trial.Trial {
+		t := trial.Trial{Name: name + suffix, Candidate: candidate, Opponent: opponent}
+		if opponent != m.Contract.Start {
+			t.Base = opponent
+		}
+		return t
+	}
+	return contest{metric: named(""), holdout: named(" holdout"), quiet: named(" quiet")}
+}
+
+// Rules returns what any trial of this run's commits goes by.
+func (m *Machine) Rules() trial.Rules {
+	return trial.Rules{Model: &m.Model, Config: m.Terms.Judge, Seed: m.Contract.Seed, Usual: m.usual}
+}
+
+// check is the next thing to run for a contest. Whoever holds the contest makes an action of it.
+type check struct {
+	kind           Kind
+	round          trial.Round
+	quiet, recheck bool
+}
+
+func (c *contest) stamp(a Action, next check) Action {
+	a.Trial, a.Round, a.Quiet, a.Recheck = c.metric.Name, next.round, next.quiet, next.recheck
+	return a
+}
+
+// sampleCheck takes the round that the judge has asked for.
+func (m *Machine) sampleCheck(c *contest, request judge.Request) *check {
+	round := c.metric.Round(m.Rules(), request)
+	round.Together = m.Terms.Judge.Together && m.Model.Noisy && len(round.Takes) == 2
+	// Most candidates lose an exact metric's first round, and what they changed is moot.
+	if len(c.metric.Rounds) > 0 || m.Terms.Judge.MaxPairs == 1 || m.Model.Noisy {
+		inspect(round)
+	}
+	return &check{kind: Sample, round: round}
+}
+
+func inspect(round trial.Round) {
+	for i, take := range round.Takes {
+		round.Takes[i].Inspect = !take.Incumbent
+	}
+}
+
+// gates takes a winner through the guard, the constraints and the holdout. It
+// returns the next check, or a fault, or neither once all are passed.
+func (m *Machine) gates(c *contest) (*check, *Fault) {
+	if next := m.guardCheck(c); next != nil {
+		return next, nil
+	}
+	if m.Model.NeedsQuiet(m.Terms.Judge) {
+		if next, fault := m.quietCheck(c); next != nil || fault != nil {
+			return next, fault
+		}
+	}
+	return m.holdoutCheck(c)
+}
+
+func (m *Machine) guardCheck(c *contest) *check {
+	if m.Contract.Guard == "" || c.guard == status.Pass {
+		return nil
+	}
+	round := c.metric.Round(m.Rules(), trial.CandidateAlone)
+	inspect(round)
+	return &check{kind: Guard, round: round}
+}
+
+func (m *Machine) quietCheck(c *contest) (*check, *Fault) {
+	switch more, problem := m.Model.Bounds(m.Terms.Judge, c.quiet.Trial); {
+	case more:
+		round := c.quiet.Round(m.Rules(), trial.Pair)
+		inspect(round)
+		return &check{kind: Sample, round: round, quiet: true}, nil
+	case problem != "":
+		return nil, &Fault{Reason: status.ConstraintFailed, Detail: problem}
+	}
+	return nil, nil
+}
+
+// holdoutFailed is all that is ever said of the holdout: rows reach the agent.
+var holdoutFailed = Fault{Reason: status.HoldoutFailed, Detail: "the gain did not carry over to inputs that were held back"}
+
+func (m *Machine) holdoutCheck(c *contest) (*check, *Fault) {
+	if m.Contract.Holdout == "" {
+		return nil, nil
+	}
+	more, pass := len(c.holdout.Rounds) == 0, true
+	if len(m.Baseline.HoldoutForm.Pins) > 0 {
+		main := m.Terms.Judge
+		more, pass = judge.Holdout(judge.Config{Higher: main.Higher, MaxPairs: main.MaxPairs, MeasureTime: main.MeasureTime, Timing: main.Timing}, c.holdout.Rounds)
+	}
+	switch {
+	case more:
+		return &check{kind: Holdout, round: c.holdout.Round(m.Rules(), trial.Pair)}, nil
+	case !pass:
+		return nil, new(holdoutFailed)
+	}
+	return nil, nil
+}
+
+// recheck runs the opponent alone, to tell a bad candidate from a broken environment.
+func (m *Machine) recheck(c *contest, reason status.Reason) check {
+	next := check{kind: Sample, round: c.metric.Round(m.Rules(), trial.OpponentAlone), recheck: true}
+	if reason == status.GuardFailed {
+		next.kind = Guard
+	}
+	return next
+}
+
+func mayBeEnvironment(reason status.Reason) bool {
+	return reason == status.Crash || reason == status.Timeout || reason == status.NoMetric || reason == status.GuardFailed
+}
+
+// observe folds a measurement into a contest, and returns the fault that it
+// proves against the candidate, if any. weight is what the contest's trial pays
+// of the run's credit, or 0 if it is not to end in a keep.
+func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) *Fault {
+	t := &c.metric
+	if action.Kind == Holdout {
+		t = &c.holdout
+	} else if action.Quiet {
+		t = &c.quiet
+	}
+	if o.Fault != nil && o.Fault.Incumbent {
+		t.Fail(true, false)
+		m.incumbentFailed(*o.Fault)
+		return nil
+	}
+	if o.Fault == nil && slices.ContainsFunc(action.Takes, func(t Take) bool { return t.Incumbent }) {
+		m.usual.Pass()
+	}
+
+	tampered := slices.DeleteFunc(slices.Clone(o.Tampered), func(path string) bool { return slices.Contains(m.Baseline.Rewrites, path) })
+	if action.Kind == Guard && !action.Recheck {
+		c.guard = status.Pass
+		if o.Fault != nil {
+			c.guard, c.guardFailures = status.Fail, c.guardFailures+1
+		}
+	}
+	switch {
+	case action.Recheck:
+		c.rechecked = true
+	case len(tampered) > 0:
+		c.failure = &Fault{Reason: status.OutOfScope, Detail: "while it was being measured, the change rewrote " + strings.Join(tampered, ", ")}
+		return c.failure
+	case o.Fault != nil:
+		return m.candidateFailed(c, t, action.Kind, *o.Fault)
+	case action.Kind == Guard:
+	case t != &c.metric:
+		t.Add(o.Round(action))
+	default:
+		if len(t.Rounds) == 0 && weight > 0 {
+			t.Threshold = m.credit.Threshold(weight)
+			m.credit.Pay(t.Threshold)
+		}
+		t.Observe(m.Rules(), o.Round(action))
+		m.pace.note(action, o)
+	}
+	return nil
+}
+
+func (m *Machine) candidateFailed(c *contest, t *trial.Trial, kind Kind, fault Fault) *Fault {
+	c.failure = &fault
+	if kind == Guard {
+		return c.failure
+	}
+	t.Fail(false, fault.Reason == status.Timeout)
+	if kind == Holdout {
+		c.failure = new(holdoutFailed)
+	}
+	if t.Broken(m.usual) {
+		return c.failure
+	}
+	return nil
+}
+
+func values(rounds []judge.Round) (candidate, incumbent []float64) {
+	for _, r := range rounds {
+		if r.Candidate != nil {
+			candidate = append(candidate, r.Candidate.Value)
+		}
+		if r.Incumbent != nil {
+			incumbent = append(incumbent, r.Incumbent.Value)
+		}
+	}
+	return candidate, incumbent
+}

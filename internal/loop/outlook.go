@@ -1,0 +1,76 @@
+package loop
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/text"
+)
+
+// Outlook tells, after the baseline, what the run can detect and what it will cost.
+func (m *Machine) Outlook() []string {
+	p := m.profile()
+	lines := []string{m.sensitivity(p), m.forecast(p)}
+	if m.Model.Diluted() {
+		lines = append(lines, "The metric follows the wall clock, so a pair that runs together shows about half of a gain. "+
+			"That goes for the log and for --min-gain, but not for the final result, which is measured in turns.")
+	}
+	exact := slices.DeleteFunc(slices.Clone(p.ExactOthers), func(name string) bool { return name == m.Contract.Metric })
+	if !p.Exact && len(exact) > 0 && m.Terms.Judge.TieBreak == "" {
+		lines = append(lines, fmt.Sprintf("These numbers in the output are exact, and could settle ties with --tie-break: %s.", strings.Join(exact, ", ")))
+	}
+	return append(lines, m.Advice()...)
+}
+
+func (m *Machine) sensitivity(p judge.Profile) string {
+	switch {
+	case m.Terms.Judge.MaxPairs == 1:
+		return "One sample decides, so keeps will be unconfirmed."
+	case p.Exact:
+		return "The metric is exact: any gain counts, and each keep is confirmed by measuring both sides again."
+	}
+	amount := text.Percent
+	if m.Model.AroundZero(m.Terms.Judge) {
+		amount = func(share float64) string {
+			return metric.Format(share*cmp.Or(math.Abs(m.Model.Baseline()), m.Model.Unit), m.Unit())
+		}
+	}
+	line := fmt.Sprintf("Noise is %s a sample, so a gain of about %s will usually be proven at once.", amount(p.Noise), amount(p.Detectable))
+	if !m.Contract.TunerOnly() {
+		line += " Smaller ones are held, and proven together."
+	}
+	return line
+}
+
+func (m *Machine) forecast(p judge.Profile) string {
+	duration := func(seconds float64) string { return contract.Duration(time.Duration(seconds * float64(time.Second))) }
+	line := fmt.Sprintf("Verify takes %s; runs for a typical first verdict: %.2g.", duration(p.VerifySeconds), p.TypicalRuns)
+	// Only a first build has been seen so far. Later ones start from its output, so it is their upper bound.
+	build := m.Baseline.firstSeconds - p.VerifySeconds
+	builds := build > max(p.VerifySeconds, 1)
+	if builds {
+		line += fmt.Sprintf(" The first run took %s more, to set up and build.", duration(build))
+	}
+	if m.Cap == 0 {
+		return line
+	}
+	total := float64(m.Cap) * p.TypicalRuns * p.VerifySeconds
+	line += " That is " + duration(total) + " for the whole run"
+	if builds {
+		// An attempt, then its opponent in the same tree or in the other.
+		const buildsEach = 3
+		line += ", or up to " + duration(total+float64(m.Cap)*buildsEach*build) + " if rebuilding takes as long"
+	}
+	line += ", and more for each keep."
+	if m.holds() && !m.Contract.TunerOnly() {
+		line += " Held attempts may be measured for as long again as the agent works."
+	}
+	return line
+}

@@ -1,0 +1,282 @@
+package loop_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/event"
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/status"
+)
+
+// idea is the truth about one attempt.
+type idea struct {
+	// gain is the logarithm of how much faster it makes the code.
+	gain float64
+	// line is what it edits. Two ideas with the same one, other than 0, conflict.
+	line int
+	// fails is the share of runs that it makes verify fail.
+	fails              float64
+	breaksGuard, cheat bool
+	// grows is how much it adds to the side metric "memory", which starts at 100.
+	grows float64
+	// spoils names an iteration whose gain it takes away, along with its own.
+	spoils int
+}
+
+// A scenario is a machine, an agent and a contract, with the command line's defaults.
+type scenario struct {
+	attempts      int
+	verify, agent float64 // seconds
+	idea          func(s *sim, iteration int) idea
+	// noise distorts a true value, once for each verify run.
+	noise func(s *sim, value float64) float64
+	// flakes is the share of runs that fail on any commit.
+	flakes float64
+	tick   float64
+	adjust func(*contract.Contract)
+}
+
+func gaussian(sd float64) func(*sim, float64) float64 {
+	return func(s *sim, value float64) float64 { return value * math.Exp(sd*s.random.NormFloat64()) }
+}
+
+// listed gives the first attempts these ideas, and the others none.
+func listed(ideas ...idea) func(*sim, int) idea {
+	return func(_ *sim, iteration int) idea {
+		if iteration > len(ideas) {
+			return idea{}
+		}
+		return ideas[iteration-1]
+	}
+}
+
+func repeated(n int, i idea) []idea { return slices.Repeat([]idea{i}, n) }
+
+// sim drives the real loop and judge through a scenario, on a clock of its own.
+type sim struct {
+	scenario
+	m      *loop.Machine
+	random *rand.Rand
+	now    time.Time
+	ideas  map[int]idea
+	// commits holds the iterations that each commit contains.
+	commits map[string][]int
+	gains   map[string]float64
+	running []pending
+	// runs counts those of verify, and measured the seconds that they took between the baseline and the headline.
+	runs, attemptRuns int
+	measured          float64
+	// started, if set, is told of every action.
+	started func(loop.Action)
+}
+
+type pending struct {
+	action  loop.Action
+	outcome loop.Outcome
+	due     time.Time
+}
+
+const startValue = 100
+
+func (sc scenario) begin(seed int) *sim {
+	c := contract.Contract{
+		Start: "start", Metric: "time", Direction: contract.Lower, Guard: "guard", Iterations: sc.attempts,
+		MaxPivots: 3, Parallel: 1, Seed: int64(seed), Measuring: contract.Measuring{Time: 2 * time.Minute},
+	}
+	if sc.adjust != nil {
+		sc.adjust(&c)
+	}
+	s := &sim{
+		scenario: sc, m: loop.New(c), random: rand.New(rand.NewPCG(uint64(seed), 7)), now: time.Unix(1e9, 0),
+		ideas: map[int]idea{}, commits: map[string][]int{}, gains: map[string]float64{},
+	}
+	s.emit(loop.Event{Control: &event.Control{Kind: event.Opened}})
+	return s
+}
+
+func (sc scenario) run(seed int) *sim { return sc.begin(seed).finish() }
+
+// each runs the scenario with n seeds, on all cores.
+func each[T any](sc scenario, n int, result func(*sim) T) []T {
+	results := make([]T, n)
+	var group sync.WaitGroup
+	for seed := range n {
+		group.Go(func() { results[seed] = result(sc.run(seed)) })
+	}
+	group.Wait()
+	return results
+}
+
+// average returns the mean of a figure over n runs.
+func (sc scenario) average(n int, figure func(*sim) float64) (mean float64) {
+	for _, value := range each(sc, n, figure) {
+		mean += value / float64(n)
+	}
+	return mean
+}
+
+func (s *sim) emit(e loop.Event) {
+	e.Time = s.now
+	if err := s.m.Apply(e); err != nil {
+		panic(err)
+	}
+}
+
+func (s *sim) finish() *sim {
+	for {
+		if ready := s.m.Ready(); len(ready) > 0 {
+			s.start(ready[0])
+			continue
+		}
+		if len(s.running) == 0 {
+			return s
+		}
+		slices.SortStableFunc(s.running, func(a, b pending) int { return a.due.Compare(b.due) })
+		next := s.running[0]
+		s.running, s.now = s.running[1:], next.due
+		s.emit(loop.Event{Finished: &event.Finished[loop.Outcome]{ID: next.action.ID, Outcome: next.outcome}})
+	}
+}
+
+func (s *sim) start(a loop.Action) {
+	if s.started != nil {
+		s.started(a)
+	}
+	s.emit(loop.Event{Started: &a})
+	o := s.outcome(a)
+	took := time.Duration(o.Seconds * float64(time.Second))
+	if a.Within > 0 && took > a.Within {
+		o, took = loop.Outcome{Cut: true}, a.Within
+	}
+	s.running = append(s.running, pending{a, o, s.now.Add(took)})
+}
+
+func (s *sim) outcome(a loop.Action) (o loop.Outcome) {
+	switch a.Kind {
+	case loop.Modify, loop.Rework:
+		if a.Kind == loop.Modify {
+			s.ideas[a.Iteration] = s.idea(s, a.Iteration)
+		}
+		commit := s.commit(a.Base, a.Iteration)
+		file := fmt.Sprint("file", s.random.IntN(8))
+		return loop.Outcome{Seconds: s.agent, Proposal: &loop.Proposal{Commit: commit, Tree: commit, Files: []string{file}}}
+	case loop.Reapply:
+		if s.conflicts(a.Commit, a.Base) {
+			return loop.Outcome{Fault: &loop.Fault{Reason: status.Conflict}}
+		}
+		commit := s.commit(a.Base, a.Iteration)
+		return loop.Outcome{Proposal: &loop.Proposal{Commit: commit, Tree: commit}}
+	case loop.Combine:
+		tip := a.Base
+		for _, change := range a.Changes {
+			if s.conflicts(change.Commit, tip) {
+				o.LeftOut = append(o.LeftOut, loop.LeftOut{Iteration: change.Iteration, Alone: len(o.Links) == 0})
+				continue
+			}
+			link := loop.Change{Iteration: change.Iteration, Parent: tip, Commit: s.commit(tip, change.Iteration)}
+			o.Links, tip = append(o.Links, link), link.Commit
+		}
+	case loop.Sample, loop.Guard, loop.Holdout:
+		return s.measure(a)
+	default:
+	}
+	return o
+}
+
+func (s *sim) commit(parent string, iteration int) string {
+	id := fmt.Sprint(parent[max(0, len(parent)-30):], "+", iteration)
+	contains := append(slices.Clone(s.commits[parent]), iteration)
+	gain := 0.0
+	for _, n := range contains {
+		i := s.ideas[n]
+		if gain += i.gain; slices.Contains(contains, i.spoils) {
+			gain -= i.gain + s.ideas[i.spoils].gain
+		}
+	}
+	s.commits[id], s.gains[id] = contains, gain
+	return id
+}
+
+// conflicts reports whether the last change of commit edits a line that onto has changed since.
+func (s *sim) conflicts(commit, onto string) bool {
+	known := s.commits[commit]
+	line := s.ideas[known[len(known)-1]].line
+	return line != 0 && slices.ContainsFunc(s.commits[onto], func(n int) bool { return s.ideas[n].line == line && !slices.Contains(known, n) })
+}
+
+var timeForm = loop.Form{Pins: make([]metric.Pin, 2), Units: map[string]string{"time": "s"}}
+
+func (s *sim) measure(a loop.Action) (o loop.Outcome) {
+	for _, take := range a.Takes {
+		var all idea
+		for _, n := range s.commits[take.Commit] {
+			i := s.ideas[n]
+			all = idea{fails: all.fails + i.fails, grows: all.grows + i.grows, breaksGuard: all.breaksGuard || i.breaksGuard, cheat: all.cheat || i.cheat}
+		}
+		if a.Kind == loop.Guard {
+			if o.Seconds = 10; all.breaksGuard {
+				o.Fault = &loop.Fault{Reason: status.GuardFailed, Incumbent: take.Incumbent}
+			}
+			return o
+		}
+		s.runs++
+		o.Seconds += s.verify
+		if a.Iteration > 0 || len(a.Members) > 0 {
+			s.attemptRuns, s.measured = s.attemptRuns+1, s.measured+s.verify
+		}
+		if fails := s.flakes + all.fails; fails > 0 && s.random.Float64() < fails {
+			o.Fault = &loop.Fault{Reason: status.Crash, Incumbent: take.Incumbent}
+			return o
+		}
+		sample := judge.Sample{Value: s.noise(s, startValue*math.Exp(-s.gains[take.Commit])), Seconds: s.verify, Tick: s.tick}
+		if a.Kind == loop.Holdout && all.cheat {
+			sample.Value *= 2
+		}
+		if s.tick > 0 {
+			sample.Value = math.Round(sample.Value/s.tick) * s.tick
+		}
+		if len(s.m.Contract.Measuring.Constraints) > 0 {
+			sample.Others = map[string]float64{"memory": s.memory(100 + all.grows)}
+		}
+		o.Readings = append(o.Readings, loop.Reading{Sample: sample, Form: &timeForm})
+	}
+	return o
+}
+
+// memory reads half as much again while an agent is at work.
+func (s *sim) memory(level float64) float64 {
+	if slices.ContainsFunc(s.running, func(p pending) bool { return p.action.Kind.CallsAgent() }) {
+		level *= 1.5
+	}
+	return level + s.random.NormFloat64()/2
+}
+
+// gained is the true gain on the branch.
+func (s *sim) gained() float64 { return s.gains[s.m.Head] }
+
+func (s *sim) kept() []int { return s.commits[s.m.Head] }
+
+// row returns the last row of an iteration.
+func (s *sim) row(iteration int) (last status.Row) {
+	for _, row := range s.m.Rows() {
+		if row.Iteration == iteration {
+			last = row
+		}
+	}
+	return last
+}
+
+func count(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
