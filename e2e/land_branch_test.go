@@ -94,7 +94,7 @@ func TestLandTakesTheBranchOfATaskOrARefinementAsItStands(t *testing.T) {
 		contains(t, p.history(r.Branch), "\nReviewer: Leave b alone")
 		if args[0] == "refine" {
 			p.byHand(s.Branch+"--1-1", lower("c")+"; git commit -q -a -m 'Lower c'")
-			p.landFails("branch_diverged", s.Branch+"--1-1")
+			p.landFails(land.BranchDiverged, s.Branch+"--1-1")
 		}
 	}
 }
@@ -116,7 +116,7 @@ func TestLandLosesNoKeepThatNeverReachedTheBranch(t *testing.T) {
 	equal(t, "parts", p.parts(p.land(0, land.Ready, "").Branch), "20 20 20")
 
 	p.byHand(s.Branch, "echo fixed > src/notes; git commit -q -a -m Fix")
-	p.landFails("branch_diverged", "git merge "+s.Head[:12], "git merge -s ours "+s.Head[:12])
+	p.landFails(land.BranchDiverged, "git merge "+s.Head[:12], "git merge -s ours "+s.Head[:12])
 	p.byHand(s.Branch, "git merge -q --no-edit "+s.Head)
 	r := p.land(0, land.Ready, "")
 	equal(t, "with the keeps", p.parts(r.Branch)+landed(r), "20 20 20[[1] [] [2] [3]]")

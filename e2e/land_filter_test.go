@@ -59,7 +59,7 @@ func TestLandStoresNothingPastAFilter(t *testing.T) {
 			p.Git("config", "--file", config, "include.path", filepath.Join(p.scratch, "sealing"))
 
 			before := p.Head()
-			contains(t, p.land(1, land.Failed, "needs_filter", "--merge", "--yes").Detail, c.file, `"seal"`)
+			contains(t, p.land(1, land.Failed, land.NeedsFilter, "--merge", "--yes").Detail, c.file, `"seal"`)
 			equal(t, "main", p.Head(), before)
 			equal(t, "landed branches", p.Git("branch", "--list", "hone/land-*"), "")
 		})
@@ -71,10 +71,10 @@ func TestLandTakesAFilteredFileThatTheUserHasStored(t *testing.T) {
 	p := landingProject(t, map[string]string{".gitattributes": "src/*.conf filter=seal\nsrc/value filter=tidy\nsrc/notes filter=absent\n"})
 	s := p.run(set(90)+"; echo more >> src/notes; echo password > src/new.conf", 1).finishes()
 	p.Write(".git/config", p.Read(".git/config")+sealing+"[filter \"tidy\"]\n\tclean = grep -v '^$'\n")
-	p.landFails("needs_filter", "git add --renormalize", "--squash")
+	p.landFails(land.NeedsFilter, "git add --renormalize", "--squash")
 
 	p.byHand(s.Branch, "git add --renormalize src/new.conf; git commit -q -m Seal")
-	p.landFails("needs_filter", "--squash")
+	p.landFails(land.NeedsFilter, "--squash")
 	r := p.land(0, land.Merged, "", "--squash", "--merge", "--yes")
 	equal(t, "stored", p.Git("cat-file", "blob", "main:src/new.conf"), "sealed\npassword")
 	equal(t, "checked out", p.Read("src/new.conf"), "password\n")

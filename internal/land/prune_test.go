@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/status"
 )
 
 // noisyPruner has a model calibrated on samples with that share of noise.
@@ -21,8 +23,8 @@ func noisyPruner(sample func(level float64) *judge.Sample) *pruner {
 		}
 		model.Calibrate(config, round)
 	}
-	p := &pruner{metricRun: &metricRun{Landing: &Landing{}, bench: &bench{config: config}}}
-	p.margin, p.pairs = model.Tolerance(config, 0)
+	p := &pruner{metricRun: &metricRun{Landing: &Landing{}, m: &loop.Machine{Model: model}, bench: &bench{config: config}}}
+	p.margin, p.pairs = p.terms(nil)
 	return p
 }
 
@@ -57,6 +59,35 @@ func TestHowOftenANoisyRemovalPasses(t *testing.T) {
 				t.Errorf("want from %v%% to %v%%", 100*c.least, 100*c.most)
 			}
 		}
+	}
+}
+
+func TestASmallGainIsNotDroppedForBeingInsideTheMargin(t *testing.T) {
+	const trials, noise = 1000, 0.02
+	random := rand.New(rand.NewPCG(3, 4))
+	sample := func(level float64) *judge.Sample {
+		return &judge.Sample{Value: level * (1 + noise*random.NormFloat64()), Seconds: 0.1}
+	}
+	p := noisyPruner(sample)
+	gain := p.margin / 3
+	dropped := func(u unit) (n int) {
+		p.margin, p.pairs = p.terms(u)
+		for range trials {
+			var rounds []judge.Round
+			for p.more(rounds) {
+				rounds = append(rounds, judge.Round{Candidate: sample(100 * (1 + gain)), Incumbent: sample(100)})
+			}
+			if p.holds(judge.Compare(p.config, rounds)) == nil {
+				n++
+			}
+		}
+		return n
+	}
+	late := unit{{change: change{keeps: []status.Row{{Effect: &judge.Effect{Gain: gain, Relative: true}}}}}}
+	byDefault, byItsGain := dropped(nil), dropped(late)
+	t.Logf("of %d: %d dropped by the default margin, %d by half the gain", trials, byDefault, byItsGain)
+	if byDefault < trials/4 || byItsGain > trials/40 {
+		t.Error("the default margin should drop it often, and its own hardly ever")
 	}
 }
 
