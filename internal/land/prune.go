@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/contract"
@@ -25,6 +24,8 @@ type pruner struct {
 	// full is the commit with every change, and tip the one with those in kept.
 	full, tip string
 	kept      []strand
+	// began is when the budget started to run.
+	began awake.Instant
 }
 
 func (r *metricRun) prune(ctx context.Context, h *history, strands []strand) ([]strand, error) {
@@ -38,6 +39,7 @@ func (r *metricRun) prune(ctx context.Context, h *history, strands []strand) ([]
 		return nil, err
 	}
 	p.announce(queue)
+	p.began = awake.Now()
 	budget, cancel := awake.WithTimeout(ctx, r.PruneBudget)
 	defer cancel()
 
@@ -150,7 +152,6 @@ const noBudget = "the budget did not reach to a test; raise --prune-budget"
 
 // try returns the commit that holds rest, or a *failure that says why u must stay.
 func (p *pruner) try(budget context.Context, u unit, rest []strand, removal *Removal) (string, error) {
-	deadline, _ := budget.Deadline()
 	switch needing := p.builtOn(u); {
 	case len(needing) > 0:
 		return "", fail(status.Conflict, "removing it conflicts with "+names(needing))
@@ -158,7 +159,7 @@ func (p *pruner) try(budget context.Context, u unit, rest []strand, removal *Rem
 		return "", fail(OnlyChange, "no other change is left, so the gate decides")
 	case p.pairs < 2:
 		return "", fail(status.Inconclusive, "one pair of samples can show nothing; use --pairs")
-	case time.Until(deadline) < p.cost(p.pairs):
+	case p.PruneBudget-awake.Since(p.began) < p.cost(p.pairs):
 		return "", fail(BudgetSpent, noBudget)
 	}
 	without, err := p.history.step(budget, p.tip, p.kept, rest)
