@@ -40,8 +40,9 @@ func (app *App) reportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		write := textfile.WriteOutput
 		if path == "" && format != "md" && app.TerminalOut && !asJSON {
-			path = "hone-" + v.Run.ID + "." + format
+			path, write = "hone-"+v.Run.ID+"."+format, textfile.Write
 		}
 		result := map[string]string{"run_id": v.Run.ID, "format": format}
 		if path == "" || path == "-" {
@@ -50,7 +51,7 @@ func (app *App) reportCommand() *cobra.Command {
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(app.Dir, path)
 			}
-			if err := textfile.Write(path, []byte(content)); err != nil {
+			if err := write(path, []byte(content)); err != nil {
 				return usage(err)
 			}
 			result["path"], content = path, text.Plain(path)+"\n"

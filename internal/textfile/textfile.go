@@ -72,8 +72,21 @@ func tooLarge(limit int64) error {
 	return fmt.Errorf("%w, the limit is %d %s; shorten it or name another file", ErrTooLarge, size, unit)
 }
 
+// WriteOutput is [Write] for a path that the user typed. Like a shell, it writes
+// through a symbolic link, a pipe or a device, and leaves that in its place.
+func WriteOutput(path string, data []byte) error {
+	if info, err := os.Lstat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
+		return Write(path, data)
+	}
+	if err := os.WriteFile(path, data, 0o666); err != nil {
+		return describe("write", path, err)
+	}
+	return nil
+}
+
 // Write replaces the file at path in one step, keeping its mode and making its
-// folder. A symbolic link is replaced, not followed. The data survives a crash
+// folder. A symbolic link is replaced, not followed, so that one which came with
+// a repository cannot send hone's own files elsewhere. The data survives a crash
 // of the process, but is not synced against a loss of power.
 func Write(path string, data []byte) error { return WriteVia(filepath.Dir(path), path, data) }
 
