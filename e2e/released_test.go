@@ -120,6 +120,9 @@ func TestReleasedRunsGoOn(t *testing.T) {
 			p := thaw(t, c.name)
 			id, before := p.status().RunID, len(p.log())
 			p.hone("approve", "--run", id, "--yes").exits(0)
+			path := p.journal(p.status())
+			frozen := artifactText(t, filepath.Join(released, c.name, "runs", id, "journal.jsonl"))
+			equal(t, "reading leaves the journal as it was", artifactText(t, path) == frozen, true)
 			for calls := 0; p.status().Status != status.CapReached; calls++ {
 				if calls == 6 {
 					t.Fatalf("the run does not end:\n%s", p.hone("status").stdout)
@@ -128,6 +131,9 @@ func TestReleasedRunsGoOn(t *testing.T) {
 			}
 			s := p.status()
 			equal(t, "the run", s.RunID, id)
+			// The first release refuses any version but 1, and would misread the new lines.
+			raised := strings.Replace(frozen, `"version":1`, `"version":2`, 1)
+			equal(t, "of the old lines only the version changed", strings.HasPrefix(artifactText(t, path), raised), true)
 			equal(t, "iterations", s.Iterations, c.iterations)
 			equal(t, "the value on the branch", p.Git("show", s.Branch+":src/value"), c.value)
 			equal(t, "commits on the branch", p.Git("rev-list", "--count", "main.."+s.Branch), fmt.Sprint(s.Keeps))

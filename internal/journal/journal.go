@@ -17,8 +17,6 @@ import (
 
 const (
 	format = "hone-journal"
-	// Version is the format that this build writes.
-	Version = 1
 	// maxLine is far above any real event.
 	maxLine = 16 << 20
 )
@@ -39,7 +37,7 @@ type Header struct {
 
 // Create writes a new journal that holds only its header.
 func Create(path string, h Header) error {
-	h.Format, h.Version = format, Version
+	h.Format, h.Version = format, versionFor(h.Kind)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
@@ -57,11 +55,17 @@ type Writer struct {
 	file     *os.File
 	end      Position
 	unsynced bool
+	// raiseTo is the version that the header must have before a line is added, or 0 if it has it.
+	raiseTo int
 }
 
 // Continue opens a journal that has been read up to end, and drops the torn
-// line that may follow.
+// line that may follow. One of an older version is raised by the first Append.
 func Continue(path string, end Position) (*Writer, error) {
+	h, err := ReadHeader(path)
+	if err != nil {
+		return nil, err
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
 		return nil, err
@@ -70,7 +74,11 @@ func Continue(path string, end Position) (*Writer, error) {
 		_ = file.Close()
 		return nil, err
 	}
-	return &Writer{file: file, end: end}, nil
+	w := &Writer{file: file, end: end}
+	if version := versionFor(h.Kind); h.Version < version {
+		w.raiseTo = version
+	}
+	return w, nil
 }
 
 // Append writes one JSON object as a line. Once it returns, the line survives
@@ -82,6 +90,9 @@ func (w *Writer) Append(object any) error {
 	}
 	if len(body) > maxLine-len(checksumField(0)) {
 		return fmt.Errorf("a journal line of %d bytes is over the limit of %d", len(body), maxLine)
+	}
+	if err := w.raise(); err != nil {
+		return fmt.Errorf("raise the journal's version: %w", err)
 	}
 	line := body[:len(body)-1]
 	sum := crc32.Update(w.end.sum, crc32.IEEETable, line)

@@ -54,11 +54,11 @@ func ReadHeader(path string) (Header, error) {
 		return Header{}, &DamageError{path, 1, errors.New("this is not a journal header")}
 	}
 	// Before the checksum, which another version may compute differently.
-	if h.Version != Version {
-		return Header{}, fmt.Errorf("the journal %s has format version %d, and this hone reads version %d; upgrade hone to open it",
-			path, h.Version, Version)
+	if h.Version < 1 || h.Version > newestVersion {
+		return Header{}, fmt.Errorf("the journal %s has format version %d, and this hone reads up to version %d; upgrade hone to open it",
+			path, h.Version, newestVersion)
 	}
-	if _, ok := verify(lines.Bytes(), 0); !ok {
+	if _, ok := verify(lines.Bytes(), Position{}); !ok {
 		return Header{}, &DamageError{path, 1, errChecksum}
 	}
 	return h, nil
@@ -79,7 +79,7 @@ func Read[E any](path string, from Position, each func(E) error) (Position, erro
 	lines := newLineScanner(file)
 	for lines.Scan() {
 		line := lines.Bytes()
-		sum, ok := verify(line, at.sum)
+		sum, ok := verify(line, at)
 		if !ok {
 			// A power cut can end a torn line with a newline.
 			if at.lines > 0 && !json.Valid(line) && !lines.Scan() && lines.Err() == nil {
@@ -113,13 +113,19 @@ func decode[E any](line []byte, each func(E) error) error {
 	return each(e)
 }
 
-func verify(line []byte, previous uint32) (sum uint32, ok bool) {
+func verify(line []byte, previous Position) (sum uint32, ok bool) {
 	body := len(line) - len(checksumField(0))
 	if body < 1 {
 		return 0, false
 	}
-	sum = crc32.Update(previous, crc32.IEEETable, line[:body])
-	return sum, string(line[body:]) == checksumField(sum)
+	sum = crc32.Update(previous.sum, crc32.IEEETable, line[:body])
+	if string(line[body:]) == checksumField(sum) {
+		return sum, true
+	}
+	if original, raised := beforeRaising(line); raised && previous.lines == 0 {
+		return verify(original, previous)
+	}
+	return 0, false
 }
 
 // newLineScanner yields whole lines with their newline, and never an
