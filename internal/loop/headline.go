@@ -74,7 +74,10 @@ func (m *Machine) applyHeadline(a Action, o Outcome) {
 		h.abandoned = m.usual.Stopped()
 		return
 	}
-	m.usual.Pass()
+	// It may be the guard that has stopped working, and a resume must still know that.
+	if !m.usual.Stopped() {
+		m.usual.Pass()
+	}
 	h.Add(o.Round(a))
 	if m.estimates == nil { // a format 1 journal does not hold its headline
 		h.result = headlineOf(judge.Compare(m.Terms.Judge, h.Rounds))
