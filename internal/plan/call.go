@@ -83,7 +83,7 @@ func errBudget(name string) error {
 }
 
 func (p *Planner) wait(ctx context.Context, until time.Time, why string) error {
-	if limit := p.terms.Caps.Duration; limit > 0 && awake.Since(p.began)+time.Until(until) > limit {
+	if limit := p.terms.Caps.Duration; limit > 0 && time.Until(until) > limit-awake.Since(p.began) {
 		return fmt.Errorf("the time budget ends before the agent can be tried again (%s)", why)
 	}
 	p.Watcher.Update(status.Summary{Phase: fmt.Sprintf("waiting %s to try the agent again: %s", contract.Duration(time.Until(until)), why)})
