@@ -25,7 +25,7 @@ var unmeasured = map[string]string{"src/value": "100\n"}
 const (
 	draftVerify   = "echo ran >> \"$T/verified\"; read -r v < src/value; echo \"METRIC score=$((v))\"\n"
 	draftGuard    = "read -r v < src/value; [ \"$v\" -ge 0 ]\n"
-	draftSettings = "metric: score\ndirection: lower\nverify: sh src/score.sh\nguard: sh checks/value.sh\nscope: [src]\n"
+	draftSettings = "metric: score\ndirection: lower\nverify: sh src/score.sh\nguard: sh checks/value.sh\nscope: [src]\noverlap: true\n"
 )
 
 // soundDraft is a script that writes a draft that works.
@@ -83,7 +83,8 @@ func TestPlanAndThePrintedCommandReachAKeep(t *testing.T) {
 	r := p.hone(planArgs(agent, "--yes", "--iterations", "2")...).exits(0, "+read -r v < src/value", "It reads the value.", "sh src/score.sh")
 
 	lacks(t, r.stdout+r.stderr+p.note("prompt.plan"), "hunter2")
-	contains(t, p.note("prompt.plan"), "Lower the score, it's high", "HONE_SEED", "METRIC name=value", "Do not optimise")
+	contains(t, p.note("prompt.plan"), "Lower the score, it's high", "HONE_SEED", "METRIC name=value", "Do not optimise", "no GPU, port, database")
+	contains(t, r.stdout, "--overlap=true")
 	equal(t, "lines on stdout", strings.Count(r.stdout, "\n"), 1)
 	equal(t, "checkout", p.Git("status", "--porcelain", "--ignored")+p.Head(), "?? hone.yaml"+before)
 	p.wantNoTrace()
@@ -93,7 +94,7 @@ func TestPlanAndThePrintedCommandReachAKeep(t *testing.T) {
 	contains(t, rows[1].Detail, "src/score.sh")
 	equal(t, "goal", p.status().Goal, "Lower the score, it's high")
 	equal(t, "the checkout's hook", p.note("hooked"), "")
-	contains(t, p.Git("show", rows[2].Commit+":hone.yaml"), "forbid:", "- checks\n", "- src/score.sh")
+	contains(t, p.Git("show", rows[2].Commit+":hone.yaml"), "overlap: true\n", "forbid:", "- checks\n", "- src/score.sh")
 }
 
 func TestPlanRunsNothingUntilThatCommitIsApproved(t *testing.T) {

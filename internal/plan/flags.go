@@ -19,7 +19,7 @@ import (
 // draftable are the settings that a draft may give, in the order they are
 // written. They act only within a workspace. Hooks, paths in the checkout, the
 // agent, the web and the limits are the user's alone to choose.
-var draftable = []string{"goal", "metric", "direction", "verify", "guard", "setup", "build", "pattern", "constraint", "scope", "forbid"}
+var draftable = []string{"goal", "metric", "direction", "verify", "guard", "setup", "build", "pattern", "constraint", "overlap", "scope", "forbid"}
 
 // Flags are settings as they would be typed: each flag's name, and its values.
 // A switch has the value "true" or "false".
@@ -101,6 +101,9 @@ func (f Flags) yaml() (string, error) {
 		var value any = f[name]
 		if len(f[name]) == 1 {
 			value = f[name][0]
+		}
+		if value == "true" && name == "overlap" {
+			value = true
 		}
 		entry, err := yaml.Marshal(map[string]any{name: value})
 		if err != nil {
