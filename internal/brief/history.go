@@ -49,7 +49,12 @@ func (h history) keeps() string {
 func (h history) held(attempts []status.Held) string {
 	var lines []string
 	for _, a := range attempts {
-		lines = append(lines, fmt.Sprintf("- Iteration %d, so far %s: %s", a.Iteration, a.Effect, text.Line(a.Description, deadEndRunes)))
+		// A figure from a pair or two is mostly noise, and an agent would take it for a finding.
+		estimate := "too few samples to tell"
+		if a.Effect.Bounded {
+			estimate = "so far " + a.Effect.String()
+		}
+		lines = append(lines, fmt.Sprintf("- Iteration %d, %s: %s", a.Iteration, estimate, text.Line(a.Description, deadEndRunes)))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hone/hone/internal/agent"
@@ -55,6 +57,8 @@ type Step struct {
 	first *loop.Action
 	// measured means that the step has worked on the baseline.
 	measured bool
+	// revisions is how many the machine had made before this step.
+	revisions int
 }
 
 // Open locks a run, and brings its state file up to date. A run that has never
@@ -79,7 +83,7 @@ func Open(s *site.Site, run *runs.Run) (*Step, error) {
 	}
 	after := r.Mirror.State()
 	news := after != nil && (before == nil || before.Text("hone.status") != after.Text("hone.status"))
-	return &Step{Runner: r, Unreported: news && runfiles.Over(r.Machine)}, nil
+	return &Step{Runner: r, Unreported: news && runfiles.Over(r.Machine), revisions: len(r.Machine.Revised())}, nil
 }
 
 // Finished reports whether the run has ended and nobody has asked it to go on.
@@ -172,7 +176,7 @@ func (s *Step) Result(summary status.Summary) *Result {
 		r.Next = next.Phase
 	}
 	if r.Idle == "" {
-		r.Message = text.Line(fmt.Sprintf("%s. Next: %s.", strings.TrimSuffix(s.account(summary, next), "."), r.Next), 1000)
+		r.Message = text.Line(fmt.Sprintf("%s. Next: %s.", strings.TrimSuffix(s.account(summary, next), ".")+s.heldNews(), r.Next), 1000)
 	}
 	return r
 }
@@ -193,7 +197,11 @@ func (s *Step) account(summary status.Summary, next *loop.Action) string {
 		return label + summary.Phase
 	case s.first.Row != nil:
 		row := s.first.Row
-		return label + fmt.Sprintf("%s (%s) at %s, best %s: %s", row.Status, row.Reason,
+		verdict := fmt.Sprintf("%s (%s)", row.Status, row.Reason)
+		if row.Held {
+			verdict = string(narrate.Held)
+		}
+		return label + fmt.Sprintf("%s at %s, best %s: %s", verdict,
 			narrate.Value(row.Value, summary.Unit), narrate.Value(summary.Best, summary.Unit), row.Description)
 	case s.first.Phase == loop.PhaseLearn && len(m.Analyses) > 0 && m.Analyses[len(m.Analyses)-1].Row.Iteration == s.first.Iteration:
 		return label + "patterns added to " + m.Contract.Lessons
@@ -205,4 +213,26 @@ func (s *Step) account(summary status.Summary, next *loop.Action) string {
 		return label + fmt.Sprintf("%s is %s, guard %s", summary.Metric, narrate.Value(next.Row.Value, summary.Unit), next.Row.Guard)
 	}
 	return label + attempt.Hypothesis()
+}
+
+// heldNews says which held attempts this step has decided, in sentences to append.
+func (s *Step) heldNews() string {
+	var kept, letGo []string
+	m := s.Machine
+	for _, i := range slices.Compact(slices.Sorted(slices.Values(m.Revised()[s.revisions:]))) {
+		switch row := m.Rows()[i]; {
+		case row.Status == status.Keep:
+			kept = append(kept, strconv.Itoa(row.Iteration))
+		case !row.Held:
+			letGo = append(letGo, fmt.Sprintf("%d (%s)", row.Iteration, row.Reason))
+		}
+	}
+	var news string
+	if len(kept) > 0 {
+		news += ". Kept after all: " + strings.Join(kept, ", ")
+	}
+	if len(letGo) > 0 {
+		news += ". Let go: " + strings.Join(letGo, ", ")
+	}
+	return news
 }
