@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,11 +17,13 @@ import (
 	"github.com/hone/hone/internal/status"
 )
 
-var kills = flag.Int("kills", 12, "how many times TestKilledAtRandomMoments kills hone")
+var kills = flag.Int("kills", 12, "how many times TestKilledAtRandomMoments kills each kind of run")
 
-// eventful is a run with every kind of iteration. Its commands note their ids.
+// noteID begins a command whose process must not outlive hone.
+const noteID = `echo $$ >> "$T/pids"; `
+
+// eventful is a run with every kind of iteration.
 func eventful() []string {
-	const noteID = `echo $$ >> "$T/pids"; `
 	reworked := `if [ $HONE_PHASE = rework ]; then rm src/broken; else ` + set(70) + `; : > src/broken; fi`
 	agent := `sleep 600 & echo $! >> "$T/pids"; ` + byIteration(set(90), set(95), "echo x >> score.sh", reworked, ":", set(60))
 	return runArgs(noteID+agent, 6, "--verify", noteID+"sh score.sh", "--seed", "1")
@@ -40,16 +46,53 @@ func (p *project) outcome() string {
 
 func TestKilledAtRandomMoments(t *testing.T) {
 	t.Parallel()
-	calm := newProject(t)
+	t.Run("exact", func(t *testing.T) {
+		t.Parallel()
+		var want string
+		killAtRandom(t, nil, eventful(), func(p *project) {
+			want = cmp.Or(want, p.outcome())
+			equal(t, "outcome", p.outcome(), want)
+		})
+	})
+	// What is held for how long depends on the clock, so these runs differ from each other.
+	t.Run("held", func(t *testing.T) {
+		t.Parallel()
+		scripts := append([]string{smallGain, smallGain + "; : > src/broken"}, times(4, smallGain)...)
+		args := smallArgs(scripts, "--verify", noteID+". ./small.sh", "--on-keep", `echo $HONE_COMMIT >> "$T/kept"`)
+		runs, groups, keeps := 0, 0, 0
+		killAtRandom(t, smallGains, args, func(p *project) {
+			kept, rows := p.wantBranchOfKeeps(), p.log()
+			for _, row := range kept {
+				contains(t, p.note("kept"), row.Commit)
+			}
+			equal(t, "iterations", p.status().Iterations, len(scripts))
+			lacks(t, p.Git("ls-tree", "-r", p.status().Branch), "src/broken")
+			p.wantFilesAgree()
+			runs, keeps = runs+1, keeps+len(kept)
+			if slices.ContainsFunc(rows, func(row status.Row) bool { return row.Group != nil }) {
+				groups++
+			}
+		})
+		t.Logf("%d of %d runs kept a group, and %d of %d good attempts were kept", groups, runs, keeps, 5*runs)
+		equal(t, "most runs kept a group, and most good attempts", 2*groups > runs && keeps >= 4*runs, true)
+	})
+}
+
+// killAtRandom finishes one run in peace, and then others that it keeps killing
+// and resuming. It gives each to check, the peaceful one first.
+func killAtRandom(t *testing.T, files map[string]string, run []string, check func(*project)) {
+	calm := newProject(t, files)
 	began := time.Now()
-	calm.hone(eventful()...).finishes()
-	span, want := time.Since(began), calm.outcome()
+	calm.hone(run...).finishes()
+	span := time.Since(began)
+	check(calm)
 
 	random := rand.New(rand.NewPCG(1, 2))
 	for left := *kills; left > 0; {
-		p := newProject(t)
+		p := newProject(t, files)
+		var recorded []status.Row
 		// Short spans put several kills into each run, recovery included.
-		for args := eventful(); ; {
+		for args := run; ; {
 			h := p.start(args...)
 			killer := time.AfterFunc(time.Duration(random.Int64N(int64(span/3))), func() { h.signal(syscall.SIGKILL) })
 			if left <= 0 {
@@ -64,13 +107,34 @@ func TestKilledAtRandomMoments(t *testing.T) {
 			if p.hone("status").code == 0 {
 				args = []string{"resume", "--json"}
 				p.wantOnlyMeasuredCommits()
+				recorded = p.wantNothingLost(recorded)
 			}
 		}
-		equal(t, "outcome", p.outcome(), want)
+		p.wantNothingLost(recorded)
+		check(p)
 		for pid := range strings.FieldsSeq(p.note("pids")) {
 			wantEnded(t, pid)
 		}
 	}
+}
+
+// wantNothingLost checks that the log still begins with the earlier rows, and
+// returns it. Only a held row may have changed, and it must have all its samples.
+func (p *project) wantNothingLost(earlier []status.Row) []status.Row {
+	p.t.Helper()
+	rows := p.log()
+	if len(rows) < len(earlier) {
+		p.t.Fatalf("the log had %d rows, and now has %d", len(earlier), len(rows))
+	}
+	for i, was := range earlier {
+		now := rows[i]
+		grown := was.Held && now.Iteration == was.Iteration && len(now.Candidate) >= len(was.Candidate) &&
+			slices.Equal(now.Candidate[:len(was.Candidate)], was.Candidate)
+		if !grown && !reflect.DeepEqual(now, was) {
+			p.t.Errorf("the row\n%+v\nhas become\n%+v", was, now)
+		}
+	}
+	return rows
 }
 
 func (p *project) wantOnlyMeasuredCommits() {
@@ -81,7 +145,7 @@ func (p *project) wantOnlyMeasuredCommits() {
 		p.t.Fatal(err)
 	}
 	for commit := range strings.FieldsSeq(p.Git("rev-list", "--branches=hone/*", "--not", "main")) {
-		contains(p.t, string(journal), `"status":"keep","reason":"improved","commit":"`+commit)
+		equal(p.t, commit+" is journalled as a keep", regexp.MustCompile(`"status":"keep","reason":"\w+","commit":"`+commit).Match(journal), true)
 	}
 }
 
@@ -121,7 +185,7 @@ func TestTornLineIsRecoveredAndOtherDamageIsReported(t *testing.T) {
 	whole := p.Read(name)
 	for damaged, want := range map[string]string{
 		strings.Replace(whole, `"value":100`, `"value":999`, 1): "is damaged at line 4",
-		strings.Replace(whole, `"version":1`, `"version":7`, 1): "format version 7",
+		strings.Replace(whole, `"version":2`, `"version":7`, 1): "format version 7",
 	} {
 		p.Write(name, damaged)
 		p.hone("status").exits(1, want)

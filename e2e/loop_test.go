@@ -93,7 +93,7 @@ func TestSameDiffTwiceIsNotMeasuredAgain(t *testing.T) {
 	p.run(byIteration(set(120), set(120), ":"), 3, "--verify", `cat src/value >> "$T/measured"; sh score.sh`).finishes()
 	p.wantVerdicts("not_better", "duplicate", "no_change")
 	equal(t, "runs on the change", strings.Count(p.note("measured"), "120"), 1)
-	contains(t, p.note("prompt.3.modify"), "Dead ends", "idea 2 (duplicate)")
+	contains(t, p.note("prompt.3.modify"), "Dead ends", "idea 1 (not_better)", "discard (duplicate): idea 2", "the same change as in iteration 1")
 }
 
 func TestLadderRefinesPivotsAndBlocks(t *testing.T) {

@@ -126,7 +126,8 @@ func TestStepDoesOnePhase(t *testing.T) {
 
 	p.editState("stats.kept", 7)
 	p.editState("iterations_cap", 99)
-	p.steps("modify", "verify", "decide", "modify", "decide", "modify", "decide")
+	// The guard runs again after each rework, although the agent changes nothing.
+	p.steps(slices.Repeat([]string{"modify", "verify", "decide"}, 3)...)
 	report := p.steps("report")
 	equal(t, "status", report.Status, status.CapReached)
 	p.wantState("status", "completed", "stats.total_iterations", "2", "stats.kept", "1", "iterations_cap", "2", "team.owner", "storage", "flags.background_active", "false")

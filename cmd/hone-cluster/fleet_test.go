@@ -122,3 +122,22 @@ func BenchmarkThroughput(b *testing.B) {
 		b.ReportMetric(three/one, "speed-up")
 	}
 }
+
+func TestSmallGainsAreHeldAndCombinedAcrossWorkers(t *testing.T) {
+	t.Parallel()
+	// Each score counts its own runs and steps evenly through 3% of noise, which hides a gain of 1.2% without streaks of luck.
+	f := newFleet(t, `n=0; [ ! -e "$T/runs$v" ] || read -r n < "$T/runs$v"; echo $((n + 1)) > "$T/runs$v"
+echo "score: $((v * 100 + (n * (v / 12 % 2 ? 2929 : 3820) + 5000) % 10000 - 5000))"`)
+	contract := lowerScore(`echo 12 > src/gain-$HONE_ITERATION`, "--seed", "1")
+	f.hire(contract, "a", "b")
+	s := f.run(contract, "--iterations", "6").ends(0, status.CapReached, "Kept as a group")
+
+	for _, row := range f.rows(6)[1:] {
+		if row.Group != nil {
+			message := f.Git("log", "--max-count=1", "--format=%B", row.Commit)
+			equal(t, row.Description+" is marked as a member", strings.Contains(message, "Hone-Group: "), true)
+		}
+	}
+	equal(t, "most gains are kept", s.Keeps >= 4, true)
+	equal(t, "commits on the branch", f.Git("rev-list", "--count", s.Start+".."+s.Branch), strconv.Itoa(s.Keeps))
+}

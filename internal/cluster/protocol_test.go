@@ -16,7 +16,8 @@ import (
 	"github.com/hone/hone/internal/trust"
 )
 
-// frozenJob is a measurement as the first protocol sends it.
+// frozenJob is a measurement as the first protocol sends it. The second only adds
+// to that, so it is a job of today once it has today's number.
 func frozenJob(t *testing.T) (j job) {
 	t.Helper()
 	data, err := os.ReadFile("testdata/job-1.json")
@@ -28,6 +29,7 @@ func frozenJob(t *testing.T) (j job) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	j.Protocol = protocol
 	return j
 }
 
@@ -54,6 +56,7 @@ func TestAWorkerRefusesBeforeItTouchesAnything(t *testing.T) {
 		spoil func(*job)
 	}{
 		{"same hone-cluster", func(j *job) { j.Protocol++ }},
+		{"same hone-cluster", func(j *job) { j.Protocol = 1 }},
 		{"do not name", func(j *job) { j.Run = "../run" }},
 		{"do not name", func(j *job) { j.Order.Action.ID = "1.1-sample/../x" }},
 		{"not work", func(j *job) { j.Order.Action.Kind = loop.Reapply }},
