@@ -114,7 +114,8 @@ func TestSmallGainsAreHeldAndThenKeptAsAGroup(t *testing.T) {
 	}
 	p.wantFilesAgree()
 	equal(t, "lessons about the group", strings.Count(p.Read("autoresearch-lessons.md"), "## positive"), 1)
-	p.hone("show", strconv.Itoa(keeps[0].Iteration)).exits(0, "together are", "fresh pairs")
+	shown := p.hone("show", strconv.Itoa(keeps[len(keeps)-1].Iteration)).exits(0, "together are", "fresh pairs", "modify.prompt.md", "of earlier samples")
+	equal(t, "it fits a screen", strings.Count(shown.stdout, "\n") < 30, true)
 }
 
 func TestHeldAttemptsAreShownAsOpenAndStopSkipsTheirLastTrial(t *testing.T) {

@@ -83,14 +83,15 @@ func attemptClauses(r status.Row, reworks []status.Row, logs []string, s status.
 	}
 	verdict, value := strings.TrimSuffix(fmt.Sprintf("%s, %s", r.Status, r.Reason), ", "), narrate.Value(r.Value, unit)
 	var effect, group string
+	why := r.Detail
 	if r.Effect != nil {
 		effect = r.Effect.String()
 	}
 	switch {
 	case r.Held:
-		verdict, effect = "held: neither proven nor refuted, and not on the branch", narrate.Estimate(r.Effect)
+		verdict, effect, why = "held: neither proven nor refuted, and not on the branch", narrate.Estimate(r.Effect), ""
 	case r.Group != nil:
-		group, value = narrate.Proof(*r.Group, unit), value+" alone"
+		group, value, why = narrate.Proof(*r.Group, unit), value+" alone", ""
 		effect = narrate.Estimate(r.Effect) + " alone; not proven, and flattered by being chosen"
 	case r.Late != nil:
 		verdict += ", after it was held"
@@ -109,12 +110,16 @@ func attemptClauses(r status.Row, reworks []status.Row, logs []string, s status.
 	for _, rework := range reworks {
 		reworked = append(reworked, fmt.Sprintf("%s: %s", rework.Reason, rework.Detail))
 	}
+	logs, omitted := view.Abridge(logs)
+	if omitted > 0 {
+		logs = append(logs, fmt.Sprintf("and %d of earlier samples, which --json lists", omitted))
+	}
 	return []contract.Clause{
 		{Label: number, Text: strconv.Itoa(r.Iteration)},
 		{Label: description, Text: r.Description},
 		{Label: "Verdict", Text: verdict},
 		{Label: "Group", Text: group},
-		{Label: "Why", Text: r.Detail},
+		{Label: "Why", Text: why},
 		{Label: "Suspect", Text: r.Suspect},
 		{Label: "Value", Text: value},
 		{Label: "Source", Text: source},

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/status"
 )
@@ -42,8 +43,10 @@ type chart struct {
 	// Dense shrinks the dots of a long run.
 	Dense bool
 
-	y    scale
-	last int
+	y      scale
+	last   int
+	steps  []step
+	higher bool
 }
 
 // label is text at a place along an axis, in percent.
@@ -77,7 +80,8 @@ var (
 // chartOf returns nil for a run without values.
 func chartOf(s status.Summary, rows []status.Row) *chart {
 	c := &chart{last: 1, Title: s.Metric, Drift: drift(s, rows), Dense: len(rows) > 300}
-	must, may := extent(s, rows)
+	c.steps, c.higher = steps(rows), s.Direction == contract.Higher
+	must, may := c.extent(s, rows)
 	if len(must) == 0 {
 		return nil
 	}
@@ -93,20 +97,20 @@ func chartOf(s status.Summary, rows []status.Row) *chart {
 		c.Caption += ", not measured by hone"
 	}
 	c.axes(s, rows)
-	c.staircase(s, rows)
+	c.staircase(s)
 	c.marks(s, rows)
 	return c
 }
 
 // extent returns the values that the chart must show, and those that it may.
-func extent(s status.Summary, rows []status.Row) (must, may []float64) {
-	for _, step := range steps(rows) {
+func (c *chart) extent(s status.Summary, rows []status.Row) (must, may []float64) {
+	for _, step := range c.steps {
 		low, high := band(step.value, s.Noise)
 		must, may = append(must, step.value), append(may, low, high)
 	}
 	for _, row := range rows {
-		if row.Value != nil && (!leads(row) || row.Group != nil) {
-			may = append(may, *row.Value)
+		if row.Value != nil && (!leads(row) || row.Late != nil) {
+			may = append(may, c.height(row))
 		}
 	}
 	if s.Headline != nil {
@@ -138,7 +142,25 @@ func (c *chart) place(row status.Row) (x, y float64) {
 	if row.Value == nil {
 		return c.xOf(row.Iteration), floor
 	}
-	return c.xOf(row.Iteration), c.yOf(*row.Value)
+	return c.xOf(row.Iteration), c.yOf(c.height(row))
+}
+
+// height returns the value at which a row that has one is drawn. That of an
+// attempt which was held may count in later keeps, and would pass for a large gain
+// at its own iteration. So a dot that is not on the line lies off it by its effect.
+func (c *chart) height(row status.Row) float64 {
+	after, _ := slices.BinarySearchFunc(c.steps, row.Iteration, func(s step, iteration int) int { return s.iteration - iteration })
+	if row.Effect == nil || after == 0 || (leads(row) && row.Late == nil) {
+		return *row.Value
+	}
+	level, change := c.steps[after-1].value, -row.Effect.Gain
+	if c.higher {
+		change = row.Effect.Gain
+	}
+	if row.Effect.Relative {
+		change *= math.Abs(level)
+	}
+	return level + change
 }
 
 func share(part, whole float64) float64 { return math.Round(1e4*part/whole) / 100 }
@@ -214,8 +236,8 @@ func steps(rows []status.Row) []step {
 }
 
 // staircase draws the best value so far, and the noise around it.
-func (c *chart) staircase(s status.Summary, rows []status.Row) {
-	steps := steps(rows)
+func (c *chart) staircase(s status.Summary) {
+	steps := c.steps
 	var best, around strings.Builder
 	for i, step := range steps {
 		from, to := c.xOf(step.iteration), c.xOf(c.last)
@@ -242,9 +264,9 @@ func (c *chart) marks(s status.Summary, rows []status.Row) {
 		switch {
 		case row.Value == nil:
 			kind, shape = valueless, "m0-3v6"
-		case *row.Value > c.y.high:
+		case c.height(row) > c.y.high:
 			kind, shape = beyond, "m-4 4l4-4 4 4"
-		case *row.Value < c.y.low:
+		case c.height(row) < c.y.low:
 			kind, shape = beyond, "m-4-4l4 4 4-4"
 		case row.Held:
 			kind = undecided
@@ -257,7 +279,7 @@ func (c *chart) marks(s status.Summary, rows []status.Row) {
 		}
 		paths[kind] = fmt.Appendf(paths[kind], "M%.1f %.1f%s", x, y, shape)
 	}
-	for _, step := range steps(rows) {
+	for _, step := range c.steps {
 		if step.late {
 			paths[kept] = fmt.Appendf(paths[kept], "M%.1f %.1fh.01", c.xOf(step.iteration), c.yOf(step.value))
 		}

@@ -96,7 +96,14 @@ func (r *Run) logs(iteration int) ([]document, error) {
 		return nil, nil
 	}
 	paths, err := view.Logs(run, iteration)
+	paths, omitted := view.Abridge(paths)
 	var docs []document
+	if omitted > 0 {
+		docs = append(docs, document{
+			Title: text.Count(omitted, "log") + " of earlier samples",
+			Note:  fmt.Sprintf("`hone show %d --json --run %s` names the files.", iteration, run.ID),
+		})
+	}
 	for _, path := range paths {
 		doc := document{Title: filepath.Base(path)}
 		// Reading more than is shown lets a secret that straddles the cut be masked.

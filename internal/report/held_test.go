@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/status"
 	"github.com/hone/hone/internal/status/statustest"
 )
 
@@ -19,6 +21,19 @@ func TestTheLineStepsWhenALateKeepHappenedByItsProvenValue(t *testing.T) {
 	want := []step{{0, 1000, false}, {1, 900, false}, {6, 881, true}, {7, 850, true}}
 	if got := steps(decidedRun(t).log().verdicts); !slices.Equal(got, want) {
 		t.Errorf("steps %v, want %v", got, want)
+	}
+}
+
+func TestAHeldAttemptIsNotDrawnWithTheGainOfLaterKeeps(t *testing.T) {
+	rows := []status.Row{
+		{Status: status.Baseline, Value: new(1000.0)},
+		{Iteration: 1, Status: status.Discard, Held: true, Value: new(495.0), Effect: &judge.Effect{Gain: 0.01, Relative: true}},
+		{Iteration: 2, Status: status.Keep, Value: new(500.0), Effect: &judge.Effect{Gain: 0.5, Relative: true}},
+	}
+	for direction, want := range map[string]float64{"lower": 990, "higher": 1010} {
+		if got := chartOf(status.Summary{Direction: direction}, rows).height(rows[1]); got != want {
+			t.Errorf("where %s is better it is drawn at %v, want %v", direction, got, want)
+		}
 	}
 }
 

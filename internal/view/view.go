@@ -120,6 +120,24 @@ func Logs(run *runs.Run, iteration int) ([]string, error) {
 	return paths, nil
 }
 
+// Abridge leaves all but the newest few samples out of what Logs returned, because
+// a held attempt can have thousands.
+func Abridge(logs []string) (shown []string, omitted int) {
+	const samplesShown = 8
+	samples := 0
+	for _, path := range slices.Backward(logs) {
+		isSample := strings.Contains(filepath.Base(path), "-sample")
+		if isSample {
+			samples++
+		}
+		if !isSample || samples <= samplesShown {
+			shown = append(shown, path)
+		}
+	}
+	slices.Reverse(shown)
+	return shown, len(logs) - len(shown)
+}
+
 // All returns the summary of every run, newest first, and an error for each
 // that cannot be read.
 func All(store runs.Store) (summaries []status.Summary, problems []error) {
