@@ -29,6 +29,9 @@ func BenchmarkNull(b *testing.B) {
 	b.Run("one-sample", func(b *testing.B) { nullRuns(b, true, addComment, "--max-samples", "1") })
 	b.Run("default", func(b *testing.B) { nullRuns(b, true, addComment) })
 	b.Run("parallel-agents-burn", func(b *testing.B) { nullRuns(b, false, burn+addComment, "--parallel", "4") })
+	for _, pairing := range []string{"turns", "together"} {
+		b.Run("overlap-"+pairing, func(b *testing.B) { nullRuns(b, false, burn+addComment, "--overlap", "--pairing", pairing) })
+	}
 }
 
 func nullRuns(b *testing.B, load bool, agent string, flags ...string) {

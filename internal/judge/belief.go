@@ -62,7 +62,11 @@ func (e *evidence) belief(from int) Belief {
 	}
 
 	// Spikes would drown a small gain, so no pair counts for more than the usual noise allows.
-	centre, reach := median(gains), clip*max(e.pairNoise(), scatterOf(gains))
+	// Where most pairs agree far better than that, the usual noise is itself made of spikes.
+	const farBetter = 3
+	scatter := scatterOf(gains)
+	usual := clamp(farBetter*scatter, e.pairNoise()/farBetter, e.pairNoise())
+	centre, reach := median(gains), clip*max(usual, scatter)
 	var clipped moments
 	inside := 0.0
 	for _, gain := range gains {
@@ -74,7 +78,7 @@ func (e *evidence) belief(from int) Belief {
 	// A few pairs can agree by luck, so the usual noise counts as a few more.
 	own := clipped.spread()
 	own.sd /= inside
-	noise := own.with(spread{e.pairNoise(), enoughAlone})
+	noise := own.with(spread{usual, enoughAlone})
 	return Belief{finite(centre + clipped.mean/inside), finite(n / square(noise.sd))}
 }
 
@@ -150,7 +154,7 @@ func (p Prospect) Refuted() bool { return p.Helps < 0.15 }
 func (p Prospect) Likely() bool { return p.Helps >= 0.8 && p.Harms <= 0.06 }
 
 // Promising reports whether the change may join the last group, after which no more will be learnt of it.
-func (p Prospect) Promising() bool { return p.Helps >= 0.65 }
+func (p Prospect) Promising() bool { return p.Helps >= 0.6 }
 
 // Plausible reports whether the change may join a group where the noise hides which ones help.
 func (p Prospect) Plausible() bool { return p.Harms < 0.5 }

@@ -170,6 +170,13 @@ func (s setup) power(runs int, candidate commit) float64 {
 	return s.share(runs, func(b *bench) bool { return b.try(candidate).Keep })
 }
 
+// survival is how often candidate is kept or held. The loop's tests follow the held ones further.
+func (s setup) survival(runs int, candidate commit) float64 {
+	return s.share(runs, func(b *bench) bool { return survives(b.try(candidate)) })
+}
+
+func survives(v Verdict) bool { return v.Keep || v.Open }
+
 func (s setup) share(runs int, happens func(*bench) bool) float64 {
 	count := 0
 	for n := range runs {

@@ -1,5 +1,7 @@
 package judge
 
+import "cmp"
+
 // Credit is a run's allowance for false keeps. Every trial that can end in a keep
 // pays a share of it, and must then multiply its stake by one over that payment.
 // Every proven gain earns some back, which lowers the threshold of later trials.
@@ -9,6 +11,10 @@ package judge
 // productive run expects about that share of its discoveries to be false. The
 // zero value is a new run's.
 type Credit struct {
+	// Attempts is how many the run is to make, or 0 if that is open. A short run
+	// need not spread its credit as thinly.
+	Attempts int
+
 	earned, paid float64
 	// dry counts the trials since the last discovery.
 	dry int
@@ -28,7 +34,8 @@ const (
 
 // Threshold returns the stake that a trial of that weight would have to reach.
 func (c Credit) Threshold(weight float64) float64 {
-	const shares, lowest = 40, 20
+	const fewestShares, mostShares, lowest = 10, 40, 20
+	shares := float64(clamp(cmp.Or(c.Attempts, mostShares), fewestShares, mostShares))
 	// Shares shrink during a dry spell, so that the credit never runs out.
 	payment := (falseKeeps + c.earned - c.paid) * weight / (shares + weight + float64(c.dry))
 	return max(1/payment, lowest)

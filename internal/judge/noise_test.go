@@ -24,14 +24,14 @@ func TestSeedDrivenMetric(t *testing.T) {
 		s = s.on(quiet).set(untimed).from(bySeed(100, 0))
 		atMost(t, "reshuffles kept", s.nullOf(100, reshuffle).kept, 0.01)
 		atLeast(t, "3% on every seed kept", s.power(100, bySeed(97, 0)), 1)
-		atLeast(t, "the same with 0.3% noise", s.on(gaussian(0.003)).power(100, bySeed(97, 0)), 0.6)
-		atLeast(t, "the same after reshuffles", s.share(50, func(b *bench) bool {
+		atLeast(t, "the same with 0.3% noise, kept or held", s.on(gaussian(0.003)).survival(100, bySeed(97, 0)), 0.6)
+		atLeast(t, "the same after reshuffles, kept or held", s.share(50, func(b *bench) bool {
 			for range 10 {
 				if reshuffle(b).Keep {
 					return true
 				}
 			}
-			return b.try(bySeed(97, 0)).Keep
+			return survives(b.try(bySeed(97, 0)))
 		}), 0.9)
 	})
 }
@@ -63,14 +63,14 @@ func TestWarnsOfAnIgnoredSeed(t *testing.T) {
 
 func TestLuckySampleDoesNotBlockARealGain(t *testing.T) {
 	atEverySpeed(t, func(t *testing.T, s setup) {
-		atLeast(t, "kept", s.share(100, func(b *bench) bool {
+		atLeast(t, "kept or held", s.share(100, func(b *bench) bool {
 			values := []float64{60, 100}
 			lucky := b.try(func(*bench, int64) Sample {
 				value := values[0]
 				values = values[len(values)-1:]
 				return Sample{Value: value}
 			})
-			return !lucky.Keep && b.try(reads(65)).Keep
+			return !lucky.Keep && survives(b.try(reads(65)))
 		}), 0.8)
 	})
 }
@@ -110,8 +110,8 @@ func TestValuesAtAndBelowZero(t *testing.T) {
 		for _, level := range []float64{0, 8, -100} {
 			s := s.on(additive).set(untimed).from(reads(level))
 			atMost(t, "no-ops kept", s.null(30).kept, 0.01)
-			atLeast(t, "lower kept", s.power(50, reads(level-50)), 0.7)
-			atLeast(t, "higher kept", s.set(higher).power(50, reads(level+50)), 0.7)
+			atLeast(t, "lower kept or held", s.survival(50, reads(level-50)), 0.7)
+			atLeast(t, "higher kept or held", s.set(higher).survival(50, reads(level+50)), 0.7)
 			atMost(t, "worse kept", s.power(50, reads(level+50)), 0)
 		}
 	})
@@ -224,6 +224,28 @@ func TestCalibrationCost(t *testing.T) {
 	}{"exact": {exact, 3}, "slow": {slow, 5}, "10 s": {middle, 9}, "fast": {fast, 35}} {
 		if got := row.setup.calibrated(0).runs; got != row.runs {
 			t.Errorf("%s: %d runs, want %d", name, got, row.runs)
+		}
+	}
+}
+
+func TestNoIntervalFromTooFewPairs(t *testing.T) {
+	s := fast.on(gaussian(0.13))
+	covered := s.share(simulatedRuns, func(b *bench) bool {
+		v := b.try(reads(101))
+		if v.Samples < 4 || v.Effect.Bounded && v.Samples < 2*fewestPairs {
+			t.Fatalf("a verdict or an interval from too little: %+v", v)
+		}
+		return !v.Effect.Bounded || v.Effect.Low <= -0.01 && -0.01 <= v.Effect.High
+	})
+	atLeast(t, "verdicts whose interval, if any, covers the truth", covered, 0.9)
+}
+
+func TestAMetricAroundZeroHasItsEffectInItsUnit(t *testing.T) {
+	additive := func(b *bench, value float64) float64 { return value + b.rand.NormFloat64() }
+	for _, level := range []float64{0, 0.3, -1} {
+		v := fast.on(additive).set(untimed).from(reads(level)).calibrated(0).try(reads(level - 5))
+		if !v.Keep || v.Effect.Relative || math.Abs(v.Effect.Gain-5) > 1.5 || strings.Contains(strings.Replace(v.Detail, "95%", "", 1), "%") {
+			t.Errorf("from %v: %+v", level, v)
 		}
 	}
 }

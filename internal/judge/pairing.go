@@ -12,7 +12,7 @@ const (
 	mostCores  = 1.25
 	leastCores = 0.25
 	// worthPairing is the noise above which small gains get lost.
-	worthPairing = 0.03
+	worthPairing = 0.015
 )
 
 // UnfitTogether says why pairs that run together would mislead, or returns "".
@@ -34,13 +34,25 @@ func (m *Model) UnfitTogether() string {
 // GainsByTogether reports whether running pairs together is likely to quieten the
 // metric. It goes by the runs in turns: verify is never run beside itself unasked.
 func (m *Model) GainsByTogether(c Config) bool {
-	const related = 0.5
 	s := &m.Start
 	if c.Together || c.MaxPairs == 1 || !m.Noisy || m.Seeded || len(s.Cores) < 2 || m.UnfitTogether() != "" || m.SameSeed.raw().sd < worthPairing {
 		return false
 	}
-	// A number without a unit is a time too, if it rises and falls with verify's own.
-	return c.Timing || len(s.Values) > slowRounds && math.Abs(correlation(s.Values, s.Seconds)) > related
+	return c.Timing || s.followsTheClock()
+}
+
+// followsTheClock reports whether a number without a unit is a time after all: it
+// rises and falls with verify's own, on the wall or on the processor.
+func (s *calibration) followsTheClock() bool {
+	const related = 0.5
+	if len(s.Values) <= slowRounds || len(s.Cores) != len(s.Values) {
+		return false
+	}
+	busy := make([]float64, len(s.Cores))
+	for i, cores := range s.Cores {
+		busy[i] = cores * s.Seconds[i]
+	}
+	return max(math.Abs(correlation(s.Values, s.Seconds)), math.Abs(correlation(s.Values, busy))) > related
 }
 
 // WantsTogether reports whether the model needs another pair of the baseline, run together.

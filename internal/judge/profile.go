@@ -72,17 +72,17 @@ func (m *Model) toShare() float64 {
 // profileNoise fills in what depends on the noise. Its constants are fitted to
 // the simulation, and a test holds them to it.
 func (e *evidence) profileNoise(p *Profile) {
-	const fourInFive = 1.5 // times the pairs that it takes on average
+	const fourInFive = 1.1 // times the pairs that it takes on average
 	pairs := float64(e.limit)
 	p.TypicalRuns = min(3+pairs/3, 11)
 	switch {
 	case e.screened():
-		p.TypicalRuns = 1.7
+		p.TypicalRuns = 2.2
 	case e.slow:
 		p.TypicalRuns = 3
 	}
 	detectable, needed := e.pairNoise(), math.Log(Credit{}.Threshold(FirstTrial))
-	for detectable < 6*e.pairNoise() && fourInFive*e.m.PairsToProve(e.c, detectable, needed) > pairs {
+	for detectable < 5*e.pairNoise() && fourInFive*e.m.PairsToProve(e.c, detectable, needed) > pairs {
 		detectable *= 1.05
 	}
 	level := math.Abs(e.m.Baseline())

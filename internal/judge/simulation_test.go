@@ -2,8 +2,7 @@ package judge
 
 import "testing"
 
-// simulatedRuns is the size of every simulated row. With -v the tests print the
-// figures that docs/measurement.md quotes.
+// simulatedRuns is the size of every simulated row. With -v the tests print their figures.
 const simulatedRuns = 1000
 
 func atMost(t *testing.T, what string, got, bar float64) {
@@ -36,11 +35,11 @@ func TestChangesThatDoNothing(t *testing.T) {
 		{"10 s", middle, nullResult{0.05, unchecked, 6}},
 		{"10 s, spikes", middle.on(spiking), nullResult{0.05, unchecked, 6}},
 		{"10 s, noise triples", middle.on(growing), nullResult{0.08, unchecked, 6}},
-		{"three pairs", fast.set(threePairs), nullResult{0.02, unchecked, 4}},
-		{"slow", slow, nullResult{unchecked, 0.01, 1.5}},
-		{"slow, drift", slow.on(drifting), nullResult{unchecked, 0.01, 1.5}},
-		{"slow, spikes", slow.on(spiking), nullResult{unchecked, 0.01, 1.5}},
-		{"slow, noise triples", slow.on(growing), nullResult{unchecked, 0.01, 1.5}},
+		{"three pairs", fast.set(threePairs), nullResult{0.02, unchecked, 4.5}},
+		{"slow", slow, nullResult{0.05, 0.002, 2.5}},
+		{"slow, drift", slow.on(drifting), nullResult{0.05, 0.002, 2.5}},
+		{"slow, spikes", slow.on(spiking), nullResult{0.05, 0.002, 2.5}},
+		{"slow, noise triples", slow.on(growing), nullResult{0.05, 0.002, 2.5}},
 		{"slow, two machines", slow.with(twoMachines), nullResult{0.02, unchecked, 4}},
 	} {
 		t.Run(row.name, func(t *testing.T) {
@@ -55,7 +54,8 @@ func TestChangesThatDoNothing(t *testing.T) {
 
 func threePairs(c *Config) { c.MaxPairs = 3 }
 
-func TestRealGains(t *testing.T) {
+// With few pairs a first verdict proves only large gains. The loop has the rows for those speeds.
+func TestRealGainsAtOnce(t *testing.T) {
 	for _, row := range []struct {
 		name  string
 		setup setup
@@ -69,13 +69,7 @@ func TestRealGains(t *testing.T) {
 		{"fast, drift, 10%", fast.on(drifting), 90, 0.95},
 		{"fast, spikes, 10%", fast.on(spiking), 90, 0.8},
 		{"fast, two machines, 10%", fast.with(twoMachines), 90, 0.95},
-		{"10 s, 10%", middle, 90, 0.25},
-		{"10 s, 20%", middle, 80, 0.95},
 		{"three pairs, 40%", fast.set(threePairs), 60, 0.99},
-		{"slow, 10%", slow, 90, 0.35},
-		{"slow, 20%", slow, 80, 0.9},
-		{"slow, 20% higher", slow.set(higher), 120, 0.9},
-		{"slow, drift, 20%", slow.on(drifting), 80, 0.9},
 		{"slow, two machines, 40%", slow.with(twoMachines), 60, 0.95},
 	} {
 		t.Run(row.name, func(t *testing.T) {
@@ -83,6 +77,14 @@ func TestRealGains(t *testing.T) {
 			atLeast(t, "kept", row.setup.power(simulatedRuns, reads(row.value)), row.bar)
 		})
 	}
+}
+
+func TestUnprovenGainsAreHeld(t *testing.T) {
+	atEverySpeed(t, func(t *testing.T, s setup) {
+		atLeast(t, "2% kept or held", s.survival(simulatedRuns, reads(98)), 0.75)
+		atLeast(t, "10% kept or held", s.survival(simulatedRuns, reads(90)), 0.95)
+		atMost(t, "30% worse, held", s.survival(simulatedRuns, reads(130)), 0.1)
+	})
 }
 
 // The figure that the other rules are there to avoid.

@@ -16,18 +16,19 @@ import (
 // gain, never a false keep.
 type stake struct {
 	// growth is the logarithm of what each gambler has made of its money. The
-	// last is the follower's.
-	growth [len(sizes) + 1]float64
+	// last two are the followers'.
+	growth [len(sizes) + 2]float64
 	// peak is the logarithm of the most that they have had together.
 	peak float64
 }
 
 // Most gamblers each expect a gain of a fixed size, in units of a pair's noise.
-// One more, the follower, expects what the trial's earlier pairs showed, and so
-// wins quickly on a gain that is huge, or small but steady.
+// Two more, the followers, expect what the trial's earlier pairs showed. One wins
+// quickly on a gain that is huge, and the other on one that is steady in most
+// pairs, however wild the rest are.
 var (
 	sizes  = [...]float64{0.12, 0.3, 0.7, 1.5, 3}
-	purses = [...]float64{0.12, 0.14, 0.16, 0.14, 0.10, 0.34}
+	purses = [...]float64{0.10, 0.12, 0.14, 0.13, 0.09, 0.30, 0.12}
 )
 
 // capital returns the logarithm of what the gamblers have now.
@@ -80,6 +81,8 @@ func (e *evidence) bet(s *stake) {
 		lean = 0 // the first gain may be of any size, far below the seed's effect too
 	}
 	s.growth[len(sizes)] += payout(follow(earlier, narrow, unit), gain, lean, chance)
+	// This one's belief may be narrower than the record of the noise, so it must not lean on that.
+	s.growth[len(sizes)+1] += payout(follow(earlier, e.steadiest(earlier), unit), gain, 0, 0)
 	s.peak = max(s.peak, s.capital())
 }
 
@@ -112,7 +115,15 @@ func (e *evidence) leaning(gain float64) (lean, chance float64) {
 	return 1 - fairOdds/e.odds(), student(gain, scale, min(wide.df, mostDegrees))
 }
 
-// follow returns the follower's belief. It does not know how steady the gain is,
+// steadiest is the scatter of some gains with their outliers left out, or the usual noise if that is less.
+func (e *evidence) steadiest(gains []float64) float64 {
+	if len(gains) < fewestPairs {
+		return e.pairNoise()
+	}
+	return clamp(1.5*scatterOf(gains), e.atLeastTick(0)/2, e.pairNoise())
+}
+
+// follow returns a follower's belief. It does not know how steady the gain is,
 // so it hedges between the usual noise, the trial's own scatter and a third of the gain.
 func follow(earlier []float64, narrow, unit float64) func(float64) float64 {
 	const surprise = 0.07

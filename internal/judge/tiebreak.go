@@ -11,7 +11,7 @@ const (
 	leastMargin = 0.01
 	mostMargin  = 0.05
 	// mostAtOnce is the most that a single one may cost.
-	mostAtOnce = 0.028
+	mostAtOnce = 0.032
 	// noWorse is the one-sided 95% bound, in standard errors.
 	noWorse = 1.65
 	// surcharge, in standard errors, is added to what a tie-break was measured to

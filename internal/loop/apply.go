@@ -71,13 +71,14 @@ func (m *Machine) start(action Action) error {
 	if (action.Kind == Record && action.Row == nil) || (action.Kind == End && action.Ending == nil) {
 		return fmt.Errorf("action %s lacks its decision", action.ID)
 	}
-	if len(action.Members) > 0 {
+	switch {
+	case len(action.Members) > 0:
 		if err := m.startHeld(action); err != nil {
 			return err
 		}
-	} else if action.Kind == Combine || action.Kind == Settle {
+	case action.Kind == Combine || action.Kind == Settle:
 		return fmt.Errorf("action %s names no held attempt", action.ID)
-	} else if action.Iteration > 0 {
+	case action.Iteration > 0:
 		a := m.Attempt(action.Iteration)
 		if a == nil && action.Iteration == m.started+1 {
 			a = m.open(action)

@@ -54,7 +54,7 @@ func (m *Machine) chooseAtEnd(pairsInTime int) (choice, bool) {
 // left far more undecided than kept, the samples cannot pick the good ones either,
 // and one test of all that are plausible beats keeping next to nothing.
 func (m *Machine) lastMembers() []*held {
-	const farMore = 3
+	const farMore = 5
 	plausible := m.eligible(judge.Prospect.Plausible)
 	if len(plausible) > farMore*m.counts.keeps {
 		return plausible
@@ -72,14 +72,16 @@ func (m *Machine) eligible(test func(judge.Prospect) bool) []*held {
 
 // ripe returns a trial of members if their gain is large enough to be proven
 // cheaply. It is worth waiting for that, since twice the gain takes a quarter of
-// the pairs. Of a group that has failed before, each half is considered too.
+// the pairs, unless the gain is so large that the next attempts will add little
+// to it. Of a group that has failed before, each half is considered too.
 func (m *Machine) ripe(members []*held) (choice, bool) {
+	const large = 0.07
 	if len(members) == 0 {
 		return choice{}, false
 	}
-	c := m.proof(members, Prove)
-	cheap := min(c.terms.Pairs, 2*m.Model.FirstPairs(m.Terms.Judge))
-	if spare*m.pairsToProve(members, judge.ChosenTrial) <= float64(cheap) {
+	c, first := m.proof(members, Prove), m.Model.FirstPairs(m.Terms.Judge)
+	cheap := spare*m.pairsToProve(members, judge.ChosenTrial) <= float64(min(c.terms.Pairs, 2*first))
+	if cheap || expectedGain(members) >= large && c.terms.Pairs >= first {
 		return c, true
 	}
 	if l := m.shelf.contests[lineupKey(iterations(members))]; l == nil || l.stints == 0 || len(members) == 1 {
@@ -109,14 +111,18 @@ func (m *Machine) proof(members []*held, purpose Purpose) choice {
 }
 
 func (m *Machine) pairsToProve(members []*held, weight float64) float64 {
-	gain, short := 0.0, math.Log(m.credit.Threshold(weight))
-	for _, h := range members {
-		gain += h.prospect.Gain
-	}
+	short := math.Log(m.credit.Threshold(weight))
 	if l := m.shelf.contests[lineupKey(iterations(members))]; l != nil && l.metric.Threshold > 0 {
 		short = l.metric.Short()
 	}
-	return m.Model.PairsToProve(m.Terms.Judge, gain, short)
+	return m.Model.PairsToProve(m.Terms.Judge, expectedGain(members), short)
+}
+
+func expectedGain(members []*held) (gain float64) {
+	for _, h := range members {
+		gain += h.prospect.Gain
+	}
+	return gain
 }
 
 // sorting returns more pairs for the most urgent attempt that is not yet fit for

@@ -141,6 +141,7 @@ func New(c contract.Contract) *Machine {
 		Contract: c,
 		Cap:      c.Iterations,
 		Head:     c.Start,
+		credit:   judge.Credit{Attempts: c.Iterations},
 		seen:     map[string]int{},
 		running:  map[string]Action{},
 		shelf:    shelf{contests: map[string]*lineup{}},

@@ -28,6 +28,7 @@ func drawWorld(t *rapid.T) *world {
 		Machines:   rapid.SampledFrom([]int{0, 0, 3}).Draw(t, "machines"),
 		MaxPivots:  rapid.SampledFrom([]int{3, 0}).Draw(t, "pivots"),
 		TuneTrials: rapid.SampledFrom([]int{0, 0, 2}).Draw(t, "trials"),
+		Measuring:  contract.Measuring{Overlap: rapid.Bool().Draw(t, "overlap")},
 		Plan:       rapid.Bool().Draw(t, "plan"),
 		Target:     rapid.SampledFrom([]string{"", "", "600"}).Draw(t, "target"),
 		Research:   rapid.SampledFrom([]string{contract.ResearchOff, contract.ResearchAuto, contract.ResearchOnApproval}).Draw(t, "research"),
@@ -36,6 +37,7 @@ func drawWorld(t *rapid.T) *world {
 	w := newWorld(c, rapid.Uint64().Draw(t, "seed"))
 	w.noise = rapid.SampledFrom([]float64{0, 0.01}).Draw(t, "noise")
 	w.winRate = rapid.SampledFrom([]float64{0, 0.2, 0.7}).Draw(t, "wins")
+	w.smallRate = rapid.SampledFrom([]float64{0, 0.6}).Draw(t, "small gains")
 	return w
 }
 
@@ -96,7 +98,7 @@ func checkStart(t *rapid.T, w *world, a loop.Action) {
 }
 
 func checkRows(t *rapid.T, w *world) {
-	head, ended := "start", map[int]bool{}
+	ended := map[int]bool{}
 	reworks := map[int]map[status.Reason]int{}
 	for _, row := range w.m.Rows() {
 		if ended[row.Iteration] {
@@ -105,16 +107,11 @@ func checkRows(t *rapid.T, w *world) {
 		ended[row.Iteration] = row.Status != status.Rework
 		c := w.commits[row.Commit]
 		switch row.Status {
-		case status.Keep:
-			if c.parent != head || c.value >= w.commits[head].value || c.crashes || c.breaksGuard || c.cheats {
-				t.Fatalf("iteration %d kept %+v over %s", row.Iteration, c, head)
-			}
-			head = row.Commit
 		case status.Discard:
-			if row.Reason == status.NotBetter && c.value < w.commits[c.parent].value {
+			if row.Reason == status.NotBetter && c.value < 0.9*w.commits[c.parent].value {
 				t.Fatalf("iteration %d lost a gain of 20%%", row.Iteration)
 			}
-			if row.Reason == status.GuardFailed && !row.Tuned && reworks[row.Iteration][row.Reason] != 2 {
+			if row.Reason == status.GuardFailed && !row.Tuned && !w.wasHeld(row.Iteration) && reworks[row.Iteration][row.Reason] != 2 {
 				t.Fatalf("iteration %d failed the guard without two reworks", row.Iteration)
 			}
 		case status.Rework:
@@ -128,9 +125,23 @@ func checkRows(t *rapid.T, w *world) {
 		default:
 		}
 	}
+	head := "start"
+	for _, row := range status.Keeps(w.m.Rows()) {
+		c := w.commits[row.Commit]
+		if c.parent != head || c.value >= w.commits[head].value || c.crashes || c.breaksGuard || c.cheats {
+			t.Fatalf("iteration %d kept %+v over %s", row.Iteration, c, head)
+		}
+		head = row.Commit
+	}
 	if head != w.m.Head {
 		t.Fatalf("the head is %s, and the last keep %s", w.m.Head, head)
 	}
+}
+
+func (w *world) wasHeld(iteration int) bool {
+	return slices.ContainsFunc(w.journal, func(e loop.Event) bool {
+		return e.Started != nil && e.Started.Row != nil && e.Started.Row.Held && e.Started.Iteration == iteration
+	})
 }
 
 func checkLadder(t *rapid.T, w *world) {
@@ -138,11 +149,16 @@ func checkLadder(t *rapid.T, w *world) {
 		return // a resume may have reset it
 	}
 	streak := 0
-	for _, row := range w.m.Rows() {
-		climbs := row.Status == status.Discard && !row.Tuned
-		if row.Status == status.Keep {
+	for _, e := range w.journal {
+		if e.Started != nil && len(e.Started.Keeps()) > 0 {
 			streak = 0
-		} else if climbs {
+		}
+		if e.Started == nil || e.Started.Row == nil {
+			continue
+		}
+		row := e.Started.Row
+		climbs := row.Status == status.Discard && !row.Tuned && !row.Held
+		if climbs {
 			streak++
 		}
 		if want := climbs && streak%5 == 0 && (streak <= 15 || w.m.Contract.MaxPivots == 0); row.Pivot != want {
@@ -165,7 +181,7 @@ func checkEnding(t *rapid.T, w *world) {
 		t.Fatalf("%s at %g", s.Status, w.commits[w.m.Head].value)
 	case c.Caps.Tokens > 0 && s.Tokens >= c.Caps.Tokens+callTokens:
 		t.Fatalf("%d tokens overshoot the cap by more than a call", s.Tokens)
-	case s.Keeps > 0 && (s.Headline == nil || s.Headline.Effect.Gain < 0.15):
+	case s.Keeps > 0 && (s.Headline == nil || w.smallRate == 0 && s.Headline.Effect.Gain < 0.15):
 		t.Fatalf("%d keeps have the headline %+v", s.Keeps, s.Headline)
 	}
 }

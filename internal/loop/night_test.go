@@ -9,8 +9,14 @@ import (
 	"github.com/hone/hone/internal/contract"
 )
 
-// With -v these tests print the figures that docs/measurement.md quotes.
-var nights = flag.Int("nights", 16, "how many nights each row of TestANight simulates; the other simulations scale with it")
+var full = flag.Bool("full", false, "simulate as many nights as docs/measurement.md quotes; -v prints the figures")
+
+func runs(quick, inFull int) int {
+	if *full {
+		return inFull
+	}
+	return quick
+}
 
 func atMost(t *testing.T, what string, got, bar float64) {
 	t.Helper()
@@ -70,18 +76,22 @@ func tallyNight(s *sim) tally {
 
 func TestANight(t *testing.T) {
 	var all tally
-	for _, row := range []struct{ noise, verify, bar float64 }{
-		{0.02, 1, 0.90}, {0.05, 0.2, 0.83}, {0.05, 1, 0.77}, {0.02, 5, 0.83}, {0.05, 5, 0.58}, {0.02, 15, 0.70}, {0.01, 300, 0.78},
+	for _, row := range []struct {
+		noise, verify, bar float64
+		nights             int // a quick verify makes for many samples, and so for a slow simulation
+	}{
+		{0.02, 1, 0.90, 3}, {0.05, 0.2, 0.83, 1}, {0.05, 1, 0.77, 3}, {0.02, 5, 0.83, 10}, {0.05, 5, 0.58, 20}, {0.02, 15, 0.70, 20}, {0.01, 300, 0.78, 200},
 	} {
 		t.Run(fmt.Sprintf("%g%% noise, %gs", 100*row.noise, row.verify), func(t *testing.T) {
 			var sum tally
-			for _, night := range each(scenario{attempts: 100, verify: row.verify, agent: 120, idea: typicalIdea, noise: gaussian(row.noise)}, *nights, tallyNight) {
+			for _, night := range each(scenario{attempts: 100, verify: row.verify, agent: 120, idea: typicalIdea, noise: gaussian(row.noise)}, runs(row.nights, 200), tallyNight) {
 				sum.add(night)
 			}
 			all.add(sum)
 			atLeast(t, "share of the gain kept", sum.gained/sum.offered, row.bar)
 			atMost(t, "keeps that do not help", sum.useless/sum.keeps, 0.15)
 			atMost(t, "keeps that harm", sum.harmful/sum.keeps, 0.03)
+			t.Logf("keeps a night: %.3g", sum.keeps/sum.nights)
 			t.Logf("headlines that cover the truth: %.3g", sum.covered/sum.nights)
 			t.Logf("verify runs an attempt: %.3g; nights that stop at a plateau: %.2g", sum.runs/sum.nights/100, sum.early/sum.nights)
 		})
@@ -95,9 +105,7 @@ var machines = []struct {
 	noise func(*sim, float64) float64
 }{
 	{"steady", gaussian(0.05)},
-	{"swings", func(s *sim, value float64) float64 {
-		return gaussian(0.05)(s, value) * (1 + 0.1*math.Sin(float64(s.m.Contract.Seed)+2*math.Pi*float64(s.runs)/200))
-	}},
+	{"swings", swings},
 	{"gets faster", func(s *sim, value float64) float64 {
 		return gaussian(0.01)(s, value) * math.Pow(0.997, float64(s.runs))
 	}},
@@ -114,6 +122,10 @@ var machines = []struct {
 	{"noise triples", func(s *sim, value float64) float64 { return gaussian(0.05+0.1*count(len(s.ideas) >= 10))(s, value) }},
 }
 
+func swings(s *sim, value float64) float64 {
+	return gaussian(0.05)(s, value) * (1 + 0.1*math.Sin(float64(s.m.Contract.Seed)+2*math.Pi*float64(s.runs)/200))
+}
+
 func twoModes(s *sim, value float64) float64 {
 	return gaussian(0.02)(s, value) * (1 + count(s.random.Float64() < 0.2))
 }
@@ -124,12 +136,16 @@ func TestNightsOfChangesThatDoNothing(t *testing.T) {
 	for _, speed := range []struct {
 		verify, bar float64
 		runs        int
-	}{{1, 0.05, 4}, {10, 0.05, 10}, {30, 0.10, 10}, {300, 0.10, 10}} {
+	}{{1, 0.05, 6}, {10, 0.05, 20}, {30, 0.10, 40}, {300, 0.10, 40}} {
+		var shares []float64
 		for _, machine := range machines {
-			t.Run(fmt.Sprintf("%gs, %s", speed.verify, machine.name), func(t *testing.T) {
-				sc := scenario{attempts: 40, verify: speed.verify, agent: 120, idea: listed(), noise: machine.noise, adjust: neverBlock}
-				atMost(t, "runs with a keep", sc.average(speed.runs**nights, func(s *sim) float64 { return count(len(s.kept()) > 0) }), speed.bar)
-			})
+			sc := scenario{attempts: 40, verify: speed.verify, agent: 120, idea: listed(), noise: machine.noise, adjust: neverBlock}
+			share := sc.average(runs(speed.runs, 500), func(s *sim) float64 { return count(len(s.kept()) > 0) })
+			shares = append(shares, share)
+			if *full { // a few runs say little about one machine
+				atMost(t, fmt.Sprintf("%gs, %s: runs with a keep", speed.verify, machine.name), share, speed.bar)
+			}
 		}
+		atMost(t, fmt.Sprintf("%gs: runs with a keep", speed.verify), mean(shares), speed.bar)
 	}
 }

@@ -74,6 +74,9 @@ type sim struct {
 	// runs counts those of verify, and measured the seconds that they took between the baseline and the headline.
 	runs, attemptRuns int
 	measured          float64
+	// take is the verify run under way, and seed its HONE_SEED.
+	take loop.Take
+	seed int64
 	// started, if set, is told of every action.
 	started func(loop.Action)
 }
@@ -116,9 +119,13 @@ func each[T any](sc scenario, n int, result func(*sim) T) []T {
 }
 
 // average returns the mean of a figure over n runs.
-func (sc scenario) average(n int, figure func(*sim) float64) (mean float64) {
-	for _, value := range each(sc, n, figure) {
-		mean += value / float64(n)
+func (sc scenario) average(n int, figure func(*sim) float64) float64 {
+	return mean(each(sc, n, figure))
+}
+
+func mean(values []float64) (mean float64) {
+	for _, value := range values {
+		mean += value / float64(len(values))
 	}
 	return mean
 }
@@ -227,7 +234,7 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 			}
 			return o
 		}
-		s.runs++
+		s.runs, s.take, s.seed = s.runs+1, take, a.Seed
 		o.Seconds += s.verify
 		if a.Iteration > 0 || len(a.Members) > 0 {
 			s.attemptRuns, s.measured = s.attemptRuns+1, s.measured+s.verify
@@ -243,7 +250,7 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 		if s.tick > 0 {
 			sample.Value = math.Round(sample.Value/s.tick) * s.tick
 		}
-		if len(s.m.Contract.Measuring.Constraints) > 0 {
+		if measuring := s.m.Contract.Measuring; len(measuring.Constraints) > 0 || measuring.TieBreak != "" {
 			sample.Others = map[string]float64{"memory": s.memory(100 + all.grows)}
 		}
 		o.Readings = append(o.Readings, loop.Reading{Sample: sample, Form: &timeForm})

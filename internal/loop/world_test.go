@@ -33,6 +33,8 @@ type world struct {
 	journal []loop.Event
 	// noise is relative. winRate is the share of changes that help.
 	noise, winRate float64
+	// smallRate is the share of changes that move the metric by about its noise.
+	smallRate float64
 	// worker measures, and reads more than the truth by the share slowness.
 	worker   string
 	slowness float64
@@ -107,18 +109,43 @@ func (w *world) outcome(a loop.Action) loop.Outcome {
 	case a.Kind == loop.Reapply && w.chance(0.4):
 		return loop.Outcome{Fault: &loop.Fault{Reason: status.Conflict}}
 	case a.Kind == loop.Reapply:
-		moved := w.commits[a.Commit]
-		moved.value *= w.commits[a.Base].value / w.commits[moved.parent].value
-		moved.parent = a.Base
-		return loop.Outcome{Proposal: w.add(a, moved)}
+		return loop.Outcome{Proposal: w.add(a, w.moved(a.Commit, a.Base))}
+	case a.Kind == loop.Combine:
+		return w.combine(a)
 	case a.Kind.Measures() && a.Kind != loop.Probe:
 		return w.measure(a)
 	}
 	return loop.Outcome{Granted: w.chance(0.5), Worker: w.worker}
 }
 
+// moved returns the change that a commit made, on another parent.
+func (w *world) moved(id, onto string) commit {
+	c, parent := w.commits[id], w.commits[onto]
+	c.value *= parent.value / w.commits[c.parent].value
+	c.parent, c.crashes, c.breaksGuard, c.cheats = onto, c.crashes || parent.crashes, c.breaksGuard || parent.breaksGuard, c.cheats || parent.cheats
+	return c
+}
+
+func (w *world) combine(a loop.Action) (o loop.Outcome) {
+	tip := a.Base
+	for _, change := range a.Changes {
+		link := loop.Change{Iteration: change.Iteration, Parent: tip, Commit: fmt.Sprint(change.Iteration, " on ", tip)}
+		switch {
+		case change.Parent == tip:
+			link = change
+		case w.chance(0.1):
+			o.LeftOut = append(o.LeftOut, loop.LeftOut{Iteration: change.Iteration, Alone: len(o.Links) == 0, Empty: w.chance(0.2)})
+			continue
+		default:
+			w.commits[link.Commit] = w.moved(change.Commit, tip)
+		}
+		o.Links, tip = append(o.Links, link), link.Commit
+	}
+	return o
+}
+
 func (w *world) call(a loop.Action) loop.Outcome {
-	o := loop.Outcome{Spend: budget.Spend{Tokens: callTokens}}
+	o := loop.Outcome{Spend: budget.Spend{Tokens: callTokens}, Seconds: 5}
 	switch roll := w.random.IntN(10); {
 	case roll == 0:
 		kinds := []budget.FailureKind{budget.Limit, budget.Transient, budget.TimedOut}
@@ -140,6 +167,9 @@ func (w *world) change(a loop.Action) *loop.Proposal {
 	if w.chance(w.winRate) {
 		factor = 0.8
 	}
+	if w.chance(w.smallRate) {
+		factor = 0.993
+	}
 	return w.add(a, commit{a.Base, w.commits[a.Base].value * factor, w.chance(0.1), w.chance(0.3), w.chance(0.1)})
 }
 
@@ -150,7 +180,7 @@ func (w *world) add(a loop.Action, c commit) *loop.Proposal {
 }
 
 func (w *world) measure(a loop.Action) (o loop.Outcome) {
-	o.Worker = w.worker
+	o.Worker, o.Seconds = w.worker, 0.1*float64(len(a.Takes))
 	for _, take := range a.Takes {
 		c := w.commits[take.Commit]
 		c.value *= 1 + w.slowness

@@ -52,8 +52,14 @@ func (t *Trial) Fail(opponent, timedOut bool) {
 
 // Broken reports whether the candidate fails more often than verify usually does.
 func (t *Trial) Broken(usual Tally) bool {
-	const leastRate, unlikely = 0.05, 0.005
-	return t.own.streakBeyond(max(usual.rate(), leastRate), unlikely) || t.own.Failures > 1 && t.luck(usual) < unlikely
+	const leastRate = 0.05
+	// One that has never worked is asked about once. One that has is asked after
+	// every round, and would soon be unlucky at the same odds.
+	unlikely := 0.005
+	if t.own.Runs > t.own.Failures {
+		unlikely /= 20
+	}
+	return t.own.streakBeyond(max(usual.rate(), leastRate), unlikely) || t.own.Failures > 1 && t.luck(usual) < 4*unlikely
 }
 
 // doubtful reports whether a winner has failed often enough to be worth watching
