@@ -2,6 +2,7 @@ package loop
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -127,12 +128,22 @@ func (m *Machine) tipMoved(files []string) {
 	m.shelf.sort()
 }
 
-// Held returns the undecided attempts, the most promising first.
+// Held returns the undecided attempts, the most promising first. It goes by their
+// journalled estimates, because the shelf's own order changes with the judge.
 func (m *Machine) Held() []status.Held {
 	var list []status.Held
 	for _, h := range m.shelf.held {
 		row := m.rows[h.row]
 		list = append(list, status.Held{Iteration: row.Iteration, Description: row.Description, Effect: *row.Effect})
 	}
+	promise := func(h status.Held) float64 {
+		if !h.Effect.Bounded {
+			return math.Inf(-1) // a pair or two promise nothing
+		}
+		return h.Effect.Gain
+	}
+	slices.SortFunc(list, func(a, b status.Held) int {
+		return cmp.Or(cmp.Compare(promise(b), promise(a)), cmp.Compare(a.Iteration, b.Iteration))
+	})
 	return list
 }
