@@ -219,17 +219,21 @@ func TestHeldAttemptsAreMeasuredWhileTheAgentWorks(t *testing.T) {
 	p.wantBranchOfKeeps()
 }
 
+// compute begins a script that keeps a core busy for a moment.
+const compute = `i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); done; `
+
 func TestPairsRunTogetherOnlyWhereThatMisleadsNobody(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux can keep a command on one core")
 	}
 	t.Parallel()
-	const compute = `i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); done; `
 	t.Run("computes", func(t *testing.T) {
 		t.Parallel()
 		p := newProject(t, smallGains)
 		verify := compute + `grep Cpus_allowed_list /proc/self/status >> "$T/cores"; . ./small.sh`
-		s := p.hone(smallArgs([]string{gain(30000)}, "--verify", verify, "--pairing", "together")...).finishes()
+		r := p.hone(smallArgs([]string{gain(30000)}, "--verify", verify, "--pairing", "together")...)
+		p.skipUnlessVerifyGot(0.25)
+		s := r.finishes()
 		p.wantVerdicts("improved")
 		for line := range strings.Lines(artifactText(t, p.journal(s))) {
 			if a := gjson.Get(line, "started"); a.Get("kind").String() == "sample" && a.Get("takes.#").Int() == 2 && a.Get("phase").String() != "init" {
@@ -246,6 +250,35 @@ func TestPairsRunTogetherOnlyWhereThatMisleadsNobody(t *testing.T) {
 			exits(2, "--pairing together is refused", "computes for only")
 		equal(t, "the agent's prompt", p.note("prompt.1.modify"), "")
 	})
+}
+
+// This test is not parallel, because its verify needs two idle cores.
+func TestPairsDoNotRunTogetherIfVerifyUsesSeveralCores(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can keep a command on one core")
+	}
+	p := newProject(t, smallGains)
+	r := p.hone(smallArgs([]string{":"}, "--verify", "work() { "+compute+"}; work & work & work & wait; . ./small.sh", "--pairing", "together")...)
+	p.skipUnlessVerifyGot(1.25)
+	r.exits(2, "--pairing together is refused", "confined to one")
+}
+
+// skipUnlessVerifyGot skips a test on a machine that was too busy to give two of
+// the baseline's runs more than so many cores.
+func (p *project) skipUnlessVerifyGot(cores float64) {
+	p.t.Helper()
+	calibration, _, _ := strings.Cut(artifactText(p.t, p.journal(p.status())), `"kind":"probe"`)
+	runs := 0
+	for line := range strings.Lines(calibration) {
+		for _, sample := range gjson.Get(line, "finished.outcome.readings.#.sample").Array() {
+			if sample.Get("cpu").Float() > cores*sample.Get("seconds").Float() {
+				runs++
+			}
+		}
+	}
+	if runs < 2 {
+		p.t.Skipf("verify did not get %v cores of this machine", cores)
+	}
 }
 
 func TestAVerifyThatFailsNowAndThenLosesNothing(t *testing.T) {

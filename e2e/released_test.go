@@ -19,11 +19,20 @@ import (
 // repository, its run files, and what that release's status and log printed.
 const released = "testdata/v1"
 
+// heldRun is such a folder for format 2. Its run was stopped with a group and a
+// late keep on its branch, and other attempts held.
+const heldRun = "testdata/v2/held"
+
 // thaw rebuilds the repository of a released run. It has no checkpoint, so
 // every command has to replay the journal.
 func thaw(t *testing.T, name string) *project {
 	t.Helper()
-	fixture, err := filepath.Abs(filepath.Join(released, name))
+	return thawFolder(t, filepath.Join(released, name))
+}
+
+func thawFolder(t *testing.T, folder string) *project {
+	t.Helper()
+	fixture, err := filepath.Abs(folder)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -143,6 +152,24 @@ func TestReleasedRunsGoOn(t *testing.T) {
 			equal(t, "lines of the CSV log", strings.Count(p.Read("autoresearch-loop.log"), "\n"), len(rows)+1)
 		})
 	}
+}
+
+func TestAFrozenRunWithHeldAttemptsShowsWhatItShowedAndGoesOn(t *testing.T) {
+	t.Parallel()
+	p := thawFolder(t, heldRun)
+	before := p.status()
+	folder := filepath.Join(heldRun, "runs", before.RunID)
+	wantReleased(t, filepath.Join(folder, "status.json"), p.lines("status", "--json"))
+	wantReleased(t, filepath.Join(folder, "log.jsonl"), p.lines("log", "--json"))
+	p.wantAGroup()
+
+	rows := p.log()
+	p.hone("approve", "--run", before.RunID, "--yes").exits(0)
+	after := p.hone("resume", "--json").finishes()
+	equal(t, "it kept more", after.Keeps > before.Keeps, true)
+	p.wantNothingLost(rows)
+	p.wantBranchOfKeeps()
+	p.wantFilesAgree()
 }
 
 func TestReleasedCommandsAndFlagsRemain(t *testing.T) {
