@@ -156,7 +156,7 @@ func TestPlanFlagsWinOverTheDraft(t *testing.T) {
 	p := newUnmeasured(t)
 	report := p.hone(planArgs(byIteration(soundDraft), "--yes", "--json", "--guard", "true", "--scope", "src/value")...).plans(0, "ready", "protects nothing")
 	contains(t, p.note("prompt.1.plan"), "scope: src/value")
-	contains(t, report.Command, "--guard=true --scope src/value --forbid checks --forbid src/score.sh")
+	contains(t, report.Command, "--guard=true --overlap=true --scope src/value --forbid checks --forbid src/score.sh")
 }
 
 func TestPlanWithNothingToAdd(t *testing.T) {
