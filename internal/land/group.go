@@ -92,3 +92,26 @@ func (u unit) provenGain() (share float64) {
 	}
 	return share
 }
+
+// pairsToProve returns the pairs that it took to prove the plainest of the keeps,
+// or 0 if one needed no more than its first verdict. A gain that only hundreds of
+// pairs could show would otherwise fail the gate for want of them.
+func pairsToProve(changes []change) int {
+	var taken []int
+	for _, c := range changes {
+		for _, row := range c.keeps {
+			switch {
+			case row.Group != nil:
+				taken = append(taken, row.Group.Pairs)
+			case row.Late != nil:
+				taken = append(taken, len(row.Candidate))
+			case row.Reason != status.TieBreak:
+				return 0
+			}
+		}
+	}
+	if len(taken) == 0 {
+		return 0
+	}
+	return slices.Min(taken)
+}

@@ -150,3 +150,17 @@ func TestUnitsOfPruning(t *testing.T) {
 		}
 	}
 }
+
+func TestPairsToProve(t *testing.T) {
+	member := status.Row{Late: &status.Late{}, Group: &status.Group{Pairs: 400}, Candidate: make([]float64, 4)}
+	alone := status.Row{Late: &status.Late{}, Candidate: make([]float64, 300)}
+	tie, prompt := status.Row{Reason: status.TieBreak}, status.Row{Candidate: make([]float64, 9)}
+	for _, c := range []struct {
+		keeps []status.Row
+		want  int
+	}{{nil, 0}, {[]status.Row{member, tie}, 400}, {[]status.Row{member, alone}, 300}, {[]status.Row{member, prompt}, 0}} {
+		if got := pairsToProve([]change{{keeps: c.keeps}}); got != c.want {
+			t.Errorf("%d pairs, want %d", got, c.want)
+		}
+	}
+}

@@ -101,7 +101,7 @@ func (r *metricRun) gate(ctx context.Context, s series) error {
 	base, tip, c := keeps.onto, keeps.tip(), r.m.Contract
 	pairs := r.Pairs
 	if pairs == 0 {
-		pairs = r.m.Model.HeadlinePairs(r.config)
+		pairs = max(r.m.Model.HeadlinePairs(r.config), pairsToProve(keeps.changes))
 	}
 	r.result.Passed = nil
 	if err := r.guardResult(ctx, base, tip); err != nil {
