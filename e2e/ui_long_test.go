@@ -28,7 +28,8 @@ const manyAttempts = 5000
 // simulation answers the real machine's actions with made-up timings, because
 // measuring so many attempts would take minutes. Its commits are real.
 type simulation struct {
-	random  *rand.Rand
+	random *rand.Rand
+	// commits are those that no action has made yet.
 	commits []string
 	seconds map[string]float64
 }
@@ -37,7 +38,7 @@ type simulation struct {
 func simulatedProject(t testing.TB) *project {
 	p := newProject(t)
 	var stream strings.Builder
-	for i := range manyAttempts {
+	for i := range 2 * manyAttempts {
 		fmt.Fprintf(&stream, "commit refs/hone/long/all\ncommitter a <a@localhost> 0 +0000\ndata 0\nM 644 inline value\ndata <<END\n%d\nEND\n", i)
 	}
 	p.leave("stream", stream.String())
@@ -57,7 +58,7 @@ func simulatedProject(t testing.TB) *project {
 	return p
 }
 
-func (s simulation) drive(m *loop.Machine, path string) error {
+func (s *simulation) drive(m *loop.Machine, path string) error {
 	end, err := journal.Read(path, journal.Position{}, m.Apply)
 	if err != nil {
 		return err
@@ -80,10 +81,16 @@ func (s simulation) drive(m *loop.Machine, path string) error {
 	return errors.Join(err, w.Close())
 }
 
-func (s simulation) outcome(a loop.Action) (o loop.Outcome) {
+func (s *simulation) newCommit() string {
+	commit := s.commits[0]
+	s.commits = s.commits[1:]
+	return commit
+}
+
+func (s *simulation) outcome(a loop.Action) (o loop.Outcome) {
 	switch a.Kind {
 	case loop.Modify:
-		commit := s.commits[a.Iteration-1]
+		commit := s.newCommit()
 		s.seconds[commit] = s.seconds[a.Base] * (1.01 + 0.06*s.random.ExpFloat64())
 		o.Spend = budget.Spend{Tokens: 9000}
 		o.Proposal = &loop.Proposal{
@@ -94,6 +101,13 @@ func (s simulation) outcome(a loop.Action) (o loop.Outcome) {
 			s.seconds[commit] = s.seconds[a.Base] * (0.99 - 0.03*s.random.Float64())
 		} else if roll == 1 {
 			o.Proposal.Commit, o.Fault = "", &loop.Fault{Reason: status.OutOfScope, Detail: "it changed score.sh"}
+		}
+	case loop.Combine:
+		parent := a.Base
+		for _, change := range a.Changes {
+			commit := s.newCommit()
+			s.seconds[commit] = s.seconds[parent] * s.seconds[change.Commit] / s.seconds[change.Parent]
+			o.Links, parent = append(o.Links, loop.Change{Iteration: change.Iteration, Commit: commit, Parent: parent}), commit
 		}
 	case loop.Sample:
 		for _, take := range a.Takes {
@@ -109,13 +123,21 @@ func (s simulation) outcome(a loop.Action) (o loop.Outcome) {
 
 func TestBrowserHandlesALongRun(t *testing.T) {
 	b := newTab(t)
-	for name, address := range simulatedProject(t).pages() {
+	p := simulatedProject(t)
+	// The baseline and each attempt have a mark, and so has each step that came late.
+	marks := manyAttempts + 1
+	for _, row := range p.log() {
+		if row.Late != nil && (row.Group == nil || row.Completes()) {
+			marks++
+		}
+	}
+	for name, address := range p.pages() {
 		t.Log(name)
 		b.open(address)
 		b.shows(".figures", "5,000")
 		b.shows(".headline", "95% interval")
 		equal(t, "marks in the chart", b.eval(`[...document.querySelectorAll("#plot path:not(.best, .band, .fresh)")]
-			.reduce((sum, path) => sum + path.getAttribute("d").split("M").length - 1, 0)`), fmt.Sprint(manyAttempts+1))
+			.reduce((sum, path) => sum + path.getAttribute("d").split("M").length - 1, 0)`), fmt.Sprint(marks))
 		b.click("#more")
 		b.shows("#shown", "225 of 5,001")
 		b.press("/1234:" + kb.Tab + kb.Enter)
