@@ -11,7 +11,7 @@ import (
 	"github.com/hone/hone/internal/scope"
 )
 
-// Bytecode, as a cache, stands for Python's compiled files in every tracked folder.
+// Bytecode is the cache that stands for Python's compiled files in every tracked folder.
 const Bytecode = "__pycache__"
 
 // builder says how far the tool that fills a folder notices changes by itself.
