@@ -14,11 +14,13 @@ import (
 
 // These benchmarks each report a ratio from one run. Use -benchtime 1x.
 
-const (
-	// These start no process of their own.
-	instantMix   = `echo $((HONE_ITERATION % 5 ? 100000 + HONE_ITERATION : 100000 - HONE_ITERATION)) > src/value; echo idea $HONE_ITERATION`
-	instantScore = `read -r v < src/value; echo score: $v`
-)
+// instantScore and instantAgent start no process of their own.
+const instantScore = `read -r v < src/value; echo score: $v`
+
+// instantAgent improves the score in one attempt of n.
+func instantAgent(n int) string {
+	return fmt.Sprintf(`echo $((HONE_ITERATION %% %d ? 100000 + HONE_ITERATION : 100000 - HONE_ITERATION)) > src/value; echo idea $HONE_ITERATION`, n)
+}
 
 func instantArgs(agent string, iterations int) []string {
 	return runArgs(agent, iterations, "--verify", instantScore, "--guard", "", "--max-pivots", "0")
@@ -79,14 +81,18 @@ func mean(times []time.Duration) float64 {
 }
 
 // BenchmarkIteration compares an iteration with a git cycle on the same tree.
-// One attempt in five is kept, so the median is a discard.
+// Every other attempt is kept. Iterations count in twos, so that the median holds
+// both a keep and a discard.
 func BenchmarkIteration(b *testing.B) {
 	for _, size := range []int{200, 20000} {
 		b.Run(fmt.Sprint(size, "-files"), func(b *testing.B) {
 			p := projectOfSize(b, size)
 			cycles := p.gitCycles(20)
-			p.hone(instantArgs(instantMix, 60)...).finishes()
-			iterations := gaps(p.log(), 11, 60)
+			equal(b, "keeps", p.hone(instantArgs(instantAgent(2), 60)...).finishes().Keeps, 30)
+			var iterations []time.Duration
+			for two := range slices.Chunk(gaps(p.log(), 11, 60), 2) {
+				iterations = append(iterations, (two[0]+two[1])/2)
+			}
 			cycles = append(cycles, p.gitCycles(20)...)
 			b.ReportMetric(1000*median(cycles), "ms/git-cycle")
 			b.ReportMetric(median(iterations)/median(cycles), "cycles/median-iteration")
@@ -99,7 +105,7 @@ func BenchmarkIteration(b *testing.B) {
 // and then `hone status` with `hone --version`.
 func BenchmarkLongRun(b *testing.B) {
 	p := projectOfSize(b, 200)
-	cmd := p.command(instantArgs(instantMix, 2020)...)
+	cmd := p.command(instantArgs(instantAgent(5), 2020)...)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
