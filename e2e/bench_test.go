@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // These benchmarks each report a ratio from one run. Use -benchtime 1x.
@@ -60,7 +60,7 @@ func (p *project) gitCycles(n int) []time.Duration {
 }
 
 // gaps returns how long each of the iterations first to last took.
-func gaps(rows []status.Row, first, last int) []time.Duration {
+func gaps(rows []run.Row, first, last int) []time.Duration {
 	var times []time.Duration
 	for i := first; i <= last; i++ {
 		times = append(times, rows[i].Time.Sub(rows[i-1].Time))

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 var kills = flag.Int("kills", 12, "how many times TestKilledAtRandomMoments kills each kind of run")
@@ -69,7 +69,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 			lacks(t, p.Git("ls-tree", "-r", p.status().Branch), "src/broken")
 			p.wantFilesAgree()
 			runs, keeps = runs+1, keeps+len(kept)
-			if slices.ContainsFunc(rows, func(row status.Row) bool { return row.Group != nil }) {
+			if slices.ContainsFunc(rows, func(row run.Row) bool { return row.Group != nil }) {
 				groups++
 			}
 		})
@@ -80,19 +80,19 @@ func TestKilledAtRandomMoments(t *testing.T) {
 
 // killAtRandom finishes one run in peace, and then others that it keeps killing
 // and resuming. It gives each to check, the peaceful one first.
-func killAtRandom(t *testing.T, files map[string]string, run []string, check func(*project)) {
+func killAtRandom(t *testing.T, files map[string]string, stored []string, check func(*project)) {
 	calm := newProject(t, files)
 	began := time.Now()
-	calm.hone(run...).finishes()
+	calm.hone(stored...).finishes()
 	span := time.Since(began)
 	check(calm)
 
 	random := rand.New(rand.NewPCG(1, 2))
 	for left := *kills; left > 0; {
 		p := newProject(t, files)
-		var recorded []status.Row
+		var recorded []run.Row
 		// Short spans put several kills into each run, recovery included.
-		for args := run; ; {
+		for args := stored; ; {
 			h := p.start(args...)
 			killer := time.AfterFunc(time.Duration(random.Int64N(int64(span/3))), func() { h.signal(syscall.SIGKILL) })
 			if left <= 0 {
@@ -120,7 +120,7 @@ func killAtRandom(t *testing.T, files map[string]string, run []string, check fun
 
 // wantNothingLost checks that the log still begins with the earlier rows, and
 // returns it. Only a held row may have changed, and it must have all its samples.
-func (p *project) wantNothingLost(earlier []status.Row) []status.Row {
+func (p *project) wantNothingLost(earlier []run.Row) []run.Row {
 	p.t.Helper()
 	rows := p.log()
 	if len(rows) < len(earlier) {
@@ -154,10 +154,10 @@ func TestCapHoldsAcrossACrash(t *testing.T) {
 	p := newProject(t)
 	h := p.start(runArgs(byIteration(set(101), set(102), pause("agent")+";"+set(90), set(103), set(104), set(1)), 5)...)
 	p.await("agent")
-	equal(t, "status", p.status().Status, status.Running)
+	equal(t, "status", p.status().Status, run.Running)
 	h.signal(syscall.SIGKILL)
 	h.wait()
-	equal(t, "status", p.status().Status, status.Interrupted)
+	equal(t, "status", p.status().Status, run.Interrupted)
 
 	p.leave("agent.go", "")
 	equal(t, "iterations", p.hone("resume", "--json").finishes().Iterations, 5)

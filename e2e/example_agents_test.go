@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/modeltest"
+	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/testkit/modeltest"
 )
 
 // goExample is examples/go-bench, set up as its README says.

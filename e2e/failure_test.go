@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func report(json string) string { return `echo '` + json + `' > "$HONE_RESULT_FILE"` }
@@ -29,14 +29,14 @@ func TestUsageLimitIsWaitedOutAndCountsForNothing(t *testing.T) {
 func TestUsageLimitBeyondTheTimeBudgetEndsTheRun(t *testing.T) {
 	t.Parallel()
 	agent := report(`{"error":"limit","retry_at":"` + time.Now().Add(5*time.Hour).Format(time.RFC3339) + `"}`)
-	equal(t, "iterations", newProject(t).run(agent, 3, "--duration", "1h").ends(0, status.BudgetReached).Iterations, 0)
+	equal(t, "iterations", newProject(t).run(agent, 3, "--duration", "1h").ends(0, run.BudgetReached).Iterations, 0)
 }
 
 func TestUnknownFailureIsRetriedThenBlocksAndResumes(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	agent := `echo x >> "$T/calls"; [ -e "$T/fixed" ] || { echo 'flux capacitor misaligned' >&2; exit 42; }; ` + countDown
-	s := p.run(agent, 2).exits(1, "flux capacitor misaligned").ends(1, status.Blocker)
+	s := p.run(agent, 2).exits(1, "flux capacitor misaligned").ends(1, run.Blocker)
 	equal(t, "calls and iterations", fmt.Sprint(strings.Count(p.note("calls"), "x"), s.Iterations), "5 0")
 	p.wantVerdicts("blocker")
 
@@ -48,7 +48,7 @@ func TestUnknownFailureIsRetriedThenBlocksAndResumes(t *testing.T) {
 func TestFatalFailureBlocksAtOnce(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	p.run(`echo x >> "$T/calls"; `+report(`{"error":"fatal"}`), 3).ends(1, status.Blocker)
+	p.run(`echo x >> "$T/calls"; `+report(`{"error":"fatal"}`), 3).ends(1, run.Blocker)
 	equal(t, "calls", p.note("calls"), "x\n")
 }
 
@@ -61,7 +61,7 @@ func TestAgentThatEchoesErrorWordsHasNotFailed(t *testing.T) {
 
 func TestAgentThatNeverSaysOrDoesAnythingBlocksEarly(t *testing.T) {
 	t.Parallel()
-	s := newProject(t).run("echo 'please log in' >&2", 20).exits(1, "please log in").ends(1, status.Blocker)
+	s := newProject(t).run("echo 'please log in' >&2", 20).exits(1, "please log in").ends(1, run.Blocker)
 	equal(t, "iterations", s.Iterations, 4)
 }
 
@@ -81,18 +81,18 @@ func TestCachedTokensCountAndBudgetsHoldAcrossResumes(t *testing.T) {
 	p := newProject(t)
 	p.standIn("claude", `echo $((100 - HONE_ITERATION)) > src/value
 		echo '{"type":"result","is_error":false,"result":"x","usage":{"input_tokens":1,"output_tokens":1,"cache_read_input_tokens":1000000}}'`)
-	s := p.run("", 5, "--max-tokens", "1000").ends(0, status.BudgetReached)
+	s := p.run("", 5, "--max-tokens", "1000").ends(0, run.BudgetReached)
 	equal(t, "iterations, keeps and tokens", fmt.Sprint(s.Iterations, s.Keeps, s.Tokens), "1 1 1000002")
 	equal(t, "cost", s.CostUSD, nil)
 
-	equal(t, "iterations", p.hone("resume", "--json").exits(0, "--max-tokens").ends(0, status.BudgetReached).Iterations, 1)
-	equal(t, "iterations", p.hone("resume", "--json", "--max-tokens", "1.5M").ends(0, status.BudgetReached).Iterations, 3)
+	equal(t, "iterations", p.hone("resume", "--json").exits(0, "--max-tokens").ends(0, run.BudgetReached).Iterations, 1)
+	equal(t, "iterations", p.hone("resume", "--json", "--max-tokens", "1.5M").ends(0, run.BudgetReached).Iterations, 3)
 }
 
 func TestCostCap(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	s := p.run(countDown+"; "+report(`{"cost_usd":0.4,"tokens":7}`), 9, "--max-cost", "1").ends(0, status.BudgetReached)
+	s := p.run(countDown+"; "+report(`{"cost_usd":0.4,"tokens":7}`), 9, "--max-cost", "1").ends(0, run.BudgetReached)
 	equal(t, "iterations and cost", fmt.Sprintf("%d %.1f", s.Iterations, *s.CostUSD), "3 1.2")
 
 	p.standIn("codex", "")
@@ -101,13 +101,13 @@ func TestCostCap(t *testing.T) {
 
 func TestCostCapThatCannotBeCheckedBlocks(t *testing.T) {
 	t.Parallel()
-	s := newProject(t).run(countDown, 9, "--max-cost", "1").exits(1, "reported no cost").ends(1, status.Blocker)
+	s := newProject(t).run(countDown, 9, "--max-cost", "1").exits(1, "reported no cost").ends(1, run.Blocker)
 	equal(t, "keeps", s.Keeps, 1)
 }
 
 func TestDurationCutsACallShort(t *testing.T) {
 	t.Parallel()
-	s := newProject(t).run("sleep 600", 3, "--duration", "3s").ends(0, status.BudgetReached)
+	s := newProject(t).run("sleep 600", 3, "--duration", "3s").ends(0, run.BudgetReached)
 	equal(t, "iterations", s.Iterations, 0)
 }
 
@@ -121,7 +121,7 @@ func TestIncumbentThatStopsWorkingIsABlocker(t *testing.T) {
 	for _, flag := range []string{"--verify", "--guard"} {
 		p := newProject(t)
 		command := `[ ! -e "$T/down" ] || { echo 'database is down'; exit 1; }; sh score.sh`
-		s := p.run(byIteration(set(90), `: > "$T/down"; `+set(80)), 2, flag, command).exits(1, "database is down").ends(1, status.Blocker)
+		s := p.run(byIteration(set(90), `: > "$T/down"; `+set(80)), 2, flag, command).exits(1, "database is down").ends(1, run.Blocker)
 		contains(t, s.Reason, "the incumbent stopped working")
 
 		p.Sh(`rm "` + p.scratch + `/down"`)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func TestYardstickIsOutOfReachEvenWithTheWholeRepositoryInScope(t *testing.T) {
@@ -104,7 +104,7 @@ func TestVerifyThatMeasuresTheCheckoutIsNoticedBeforeTheFirstCall(t *testing.T) 
 	p := newProject(t)
 	p.env = append(p.env, "INSTALLED="+p.Dir)
 	flags := []string{"--verify", `cd "$INSTALLED"; sh score.sh`, "--guard", `cd "$INSTALLED"; sh check.sh`}
-	p.run(countDown, 1, append(flags, "--dry-run")...).exits(1, "editable install", "The guard passed after").ends(1, status.Blocker)
+	p.run(countDown, 1, append(flags, "--dry-run")...).exits(1, "editable install", "The guard passed after").ends(1, run.Blocker)
 
 	before, _, _ := strings.Cut(p.run(countDown, 1, flags...).exits(0).stderr, "   1  discard")
 	contains(t, before, "VERIFY DOES NOT SEE THE WORKSPACE")
@@ -114,7 +114,7 @@ func TestVerifyThatMeasuresTheCheckoutIsNoticedBeforeTheFirstCall(t *testing.T) 
 func TestChangeOfUnitIsUnderstood(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"src/time": "1.086 s\n"})
-	s := p.run("echo '450.5 ms' > src/time", 3, "--metric", "mean", "--verify", `echo "mean: $(cat src/time)"`, "--target", "500ms").ends(0, status.GoalMet)
+	s := p.run("echo '450.5 ms' > src/time", 3, "--metric", "mean", "--verify", `echo "mean: $(cat src/time)"`, "--target", "500ms").ends(0, run.GoalMet)
 	equal(t, "best", *s.Best, 0.4505)
 }
 

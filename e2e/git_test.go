@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 func TestHooksSigningAndAMissingIdentityDoNotMatter(t *testing.T) {
@@ -141,7 +141,7 @@ func TestIncludeDirty(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	p.Write("new.sh", "sh score.sh\n")
-	p.run(countDown, 1, "--verify", "sh new.sh").exits(1, "name new.sh", "--include-dirty").ends(1, status.Blocker)
+	p.run(countDown, 1, "--verify", "sh new.sh").exits(1, "name new.sh", "--include-dirty").ends(1, run.Blocker)
 	equal(t, "keeps", p.run(countDown, 1, "--verify", "sh new.sh", "--include-dirty").finishes().Keeps, 1)
 	equal(t, "checkout", p.Git("status", "--porcelain"), "?? new.sh")
 }
@@ -149,7 +149,7 @@ func TestIncludeDirty(t *testing.T) {
 func TestCleanRemovesWorkspacesAndOnRequestRecords(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	s := p.run(byIteration(set(90), report(`{"error":"fatal"}`)), 2).ends(1, status.Blocker)
+	s := p.run(byIteration(set(90), report(`{"error":"fatal"}`)), 2).ends(1, run.Blocker)
 	workspaces := func() int {
 		found, _ := filepath.Glob(p.home + "/*/*/hone/workspaces/*")
 		return len(found)

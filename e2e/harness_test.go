@@ -22,8 +22,9 @@ import (
 	"time"
 
 	_ "github.com/hone/hone/internal/cli" // so that a change to hone voids cached results
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/status"
+
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 // patience bounds every wait. It is long because only a failure uses it up.
@@ -214,7 +215,7 @@ func (r result) decode(into any) {
 }
 
 // ends checks the exit code and the status, and returns the summary.
-func (r result) ends(code int, want status.Status) (s status.Summary) {
+func (r result) ends(code int, want run.Status) (s run.Summary) {
 	r.t.Helper()
 	r.exits(code).decode(&s)
 	if s.Status != want {
@@ -224,22 +225,22 @@ func (r result) ends(code int, want status.Status) (s status.Summary) {
 }
 
 // finishes is ends for a run that does all its iterations.
-func (r result) finishes() status.Summary {
+func (r result) finishes() run.Summary {
 	r.t.Helper()
-	return r.ends(0, status.CapReached)
+	return r.ends(0, run.CapReached)
 }
 
-func (p *project) status() (s status.Summary) {
+func (p *project) status() (s run.Summary) {
 	p.t.Helper()
 	p.hone("status", "--json").exits(0).decode(&s)
 	return s
 }
 
-func (p *project) log() []status.Row {
+func (p *project) log() []run.Row {
 	p.t.Helper()
-	var rows []status.Row
+	var rows []run.Row
 	for line := range strings.Lines(p.hone("log", "--json").exits(0).stdout) {
-		var row status.Row
+		var row run.Row
 		if err := json.Unmarshal([]byte(line), &row); err != nil {
 			p.t.Fatal(err)
 		}
@@ -250,14 +251,14 @@ func (p *project) log() []status.Row {
 
 // verdicts returns the reason of each row after the baseline. That of a rework
 // starts with "rework:".
-func verdicts(rows []status.Row) []string {
+func verdicts(rows []run.Row) []string {
 	var reasons []string
 	for _, row := range rows {
 		switch row.Status {
-		case status.Baseline:
-		case status.Rework:
+		case run.Baseline:
+		case run.Rework:
 			reasons = append(reasons, "rework:"+string(row.Reason))
-		case status.Blocked:
+		case run.Blocked:
 			reasons = append(reasons, "blocker")
 		default:
 			reasons = append(reasons, string(row.Reason))
@@ -266,7 +267,7 @@ func verdicts(rows []status.Row) []string {
 	return reasons
 }
 
-func (p *project) wantVerdicts(want ...string) []status.Row {
+func (p *project) wantVerdicts(want ...string) []run.Row {
 	p.t.Helper()
 	rows := p.log()
 	if got := verdicts(rows); !slices.Equal(got, want) {
@@ -300,7 +301,7 @@ func pause(name string) string {
 	return fmt.Sprintf(`echo $$ > "$T/%s"; until [ -e "$T/%[1]s.go" ]; do sleep 0.02; done`, name)
 }
 
-func (p *project) journal(s status.Summary) string {
+func (p *project) journal(s run.Summary) string {
 	return p.Path(".git/hone/runs/" + s.RunID + "/journal.jsonl")
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // smallGains is a project whose score is 100,000 less the number in each
@@ -44,12 +44,12 @@ func times(n int, script string) []string { return slices.Repeat([]string{script
 
 // wantBranchOfKeeps checks that the run's branch has one commit for each keep and
 // no other, and that a commit is marked with just the group that proved it.
-func (p *project) wantBranchOfKeeps() (keeps []status.Row) {
+func (p *project) wantBranchOfKeeps() (keeps []run.Row) {
 	p.t.Helper()
 	s := p.status()
 	var want []string
 	for _, row := range p.log() {
-		if row.Status != status.Keep {
+		if row.Status != run.Keep {
 			continue
 		}
 		var members []string
@@ -58,7 +58,7 @@ func (p *project) wantBranchOfKeeps() (keeps []status.Row) {
 				members = append(members, strconv.Itoa(n))
 			}
 		}
-		equal(p.t, "in a group", row.Reason == status.InGroup, len(members) > 1)
+		equal(p.t, "in a group", row.Reason == run.InGroup, len(members) > 1)
 		keeps, want = append(keeps, row), append(want, fmt.Sprintf("%s %d (%s)", row.Commit, row.Iteration, strings.Join(members, ", ")))
 	}
 	const format = "--format=%H %(trailers:key=Hone-Iteration,valueonly,separator=) (%(trailers:key=Hone-Group,valueonly,separator=))"
@@ -71,10 +71,10 @@ func (p *project) wantBranchOfKeeps() (keeps []status.Row) {
 }
 
 // wantAGroup is wantBranchOfKeeps for a run that must have kept a group.
-func (p *project) wantAGroup() []status.Row {
+func (p *project) wantAGroup() []run.Row {
 	p.t.Helper()
 	keeps := p.wantBranchOfKeeps()
-	if !slices.ContainsFunc(keeps, func(row status.Row) bool { return row.Group != nil }) {
+	if !slices.ContainsFunc(keeps, func(row run.Row) bool { return row.Group != nil }) {
 		p.t.Fatalf("no group was kept:\n%s", p.hone("log").stdout)
 	}
 	return keeps
@@ -106,7 +106,7 @@ func TestSmallGainsAreHeldAndThenKeptAsAGroup(t *testing.T) {
 	for _, row := range keeps {
 		contains(t, p.note("kept"), fmt.Sprintln(row.Iteration, row.Commit, s.Head))
 		equal(t, "the files of its commit", p.Git("show", "--format=", "--name-only", row.Commit), fmt.Sprint("src/gain.", row.Iteration))
-		equal(t, "guard", row.Guard, status.Pass)
+		equal(t, "guard", row.Guard, run.Pass)
 		equal(t, "kept late", row.Late != nil && !row.Held, true)
 	}
 	if e, truth := s.Headline.Effect, 0.012*float64(len(keeps)); len(keeps) < 4 || e.Low > truth || e.High < truth {
@@ -147,7 +147,7 @@ func TestHeldAttemptsAreShownAsOpenAndStopSkipsTheirLastTrial(t *testing.T) {
 	stop := p.start("stop")
 	eventually(t, "the stop is journalled", func() bool { return strings.Contains(artifactText(t, p.journal(s)), `"kind":"stop"`) })
 	p.leave("agent.go", "")
-	stopped := h.wait().ends(0, status.UserStop)
+	stopped := h.wait().ends(0, run.UserStop)
 	stop.wait().exits(0)
 	equal(t, "held after the stop", len(stopped.Held), len(s.Held))
 	_, afterStop, _ := strings.Cut(artifactText(t, p.journal(s)), `"kind":"stop"`)
@@ -173,7 +173,7 @@ func TestOfTwoHeldAttemptsThatConflictOneJoinsTheGroup(t *testing.T) {
 	rivals := []string{"echo a > src/notes; " + smallGain, "echo b > src/notes; " + smallGain}
 	p.hone(smallArgs(append(rivals, times(4, smallGain)...))...).finishes()
 	keeps, rows := p.wantAGroup(), p.log()
-	equal(t, "just one rival is kept", (rows[1].Status == status.Keep) != (rows[2].Status == status.Keep), true)
+	equal(t, "just one rival is kept", (rows[1].Status == run.Keep) != (rows[2].Status == run.Keep), true)
 	equal(t, "most of the others are kept", len(keeps) >= 4, true)
 	p.wantFilesAgree()
 }
@@ -193,7 +193,7 @@ func TestStepsHoldAndCombine(t *testing.T) {
 	p := newProject(t, smallGains)
 	p.hone(initArgs(phased(smallGain), 5, "--verify", "sh small.sh", "--seed", "1")...).exits(0)
 	var messages strings.Builder
-	for last := (stepped{}); last.Status != status.CapReached; {
+	for last := (stepped{}); last.Status != run.CapReached; {
 		now := p.step()
 		if last.Next != "" && now.Step != last.Next || strings.Count(messages.String(), "\n") > 100 {
 			t.Fatalf("after these steps came %s:\n%s", now.Step, messages.String())
@@ -326,7 +326,7 @@ func TestANoisyMetricAroundZeroShowsItsEffectInItsUnit(t *testing.T) {
 	p.env = append(p.env, "START=0")
 	s := p.hone(smallArgs([]string{gain(500), gain(20000)})...).finishes()
 	rows := p.log()
-	equal(t, "verdict", rows[2].Reason, status.Improved)
+	equal(t, "verdict", rows[2].Reason, run.Improved)
 	if e := rows[2].Effect; e.Relative || e.Gain < 15000 || e.Gain > 25000 || s.Headline.Effect.Relative {
 		t.Errorf("the effect is %+v and the headline %+v, and the true gain is 20000", e, s.Headline.Effect)
 	}

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 const importedTable = "commit\tloss\tmemory_gb\tstatus\tdescription\n" +
@@ -95,7 +95,7 @@ func TestAnImportStoredByAnEarlierVersionOpens(t *testing.T) {
 	}
 	p := newProject(t)
 	store := func(journal []byte) {
-		path := p.journal(status.Summary{RunID: "import-1"})
+		path := p.journal(run.Summary{RunID: "import-1"})
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, journal, 0o644)); err != nil {
 			t.Fatal(err)
 		}

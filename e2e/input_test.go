@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 func TestBadInputGetsOneClearMessage(t *testing.T) {
@@ -119,11 +119,11 @@ func TestLinkInPlaceOfARunFileIsNotFollowed(t *testing.T) {
 func TestDryRunCallsNoAgentAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	s := p.run(byIteration(set(1)), 3, "--dry-run").exits(0, "The metric is exact").ends(0, status.Waiting)
+	s := p.run(byIteration(set(1)), 3, "--dry-run").exits(0, "The metric is exact").ends(0, run.Waiting)
 	equal(t, "baseline", *s.Baseline, 100)
 	equal(t, "traces", p.note("prompt.1.modify")+p.Git("status", "--porcelain", "--ignored")+p.Git("for-each-ref", "--format=%(refname:short)"), "main")
 	p.hone("status").exits(2)
-	p.run(":", 3, "--dry-run", "--guard", "exit 1").ends(1, status.Blocker)
+	p.run(":", 3, "--dry-run", "--guard", "exit 1").ends(1, run.Blocker)
 }
 
 func TestDoctorFindsAStandIn(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/land"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // threeParts is a project whose score is the sum of three files.
@@ -100,7 +100,7 @@ func TestLandTakesTheBranchOfATaskOrARefinementAsItStands(t *testing.T) {
 }
 
 // checkedOutInMidRun ends a run of three keeps, whose branch the user took after the first.
-func checkedOutInMidRun(t *testing.T) (*project, status.Summary) {
+func checkedOutInMidRun(t *testing.T) (*project, run.Summary) {
 	p := threeParts(t)
 	h := p.start(runArgs(byIteration(lower("a"), pause("agent")+";"+lower("b"), lower("c")), 3)...)
 	p.await("agent")

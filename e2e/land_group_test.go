@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/land"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // gainPerFile is a verify in which each file src/gain.* is worth 0.5%, against 2%
@@ -22,7 +22,7 @@ func TestLandTakesAGroupAsItWasProven(t *testing.T) {
 	t.Parallel()
 	p := landingProject(t, map[string]string{"score.sh": gainPerFile})
 	p.run(`echo > src/gain.$HONE_ITERATION; echo "Hypothesis: idea $HONE_ITERATION"`, 3, "--seed", "1").finishes()
-	var group *status.Group
+	var group *run.Group
 	for _, row := range p.log() {
 		if row.Group != nil {
 			group = row.Group

@@ -12,7 +12,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // console is a hone whose stdin and stderr are a terminal that answers no query.
@@ -66,7 +66,7 @@ func TestLiveViewKeepsCtrlCASignal(t *testing.T) {
 	c.press("\x03")
 	c.shows("Stopping after the work under way")
 	c.press("\x03")
-	c.wait().ends(130, status.Interrupted)
+	c.wait().ends(130, run.Interrupted)
 }
 
 func TestLiveViewWithoutColourSurvivesAKill(t *testing.T) {
@@ -86,7 +86,7 @@ func TestLiveViewLeavesDumbTerminalsPlain(t *testing.T) {
 	t.Parallel()
 	for _, env := range []string{"TERM=dumb", "TERM=xterm CI=true"} {
 		c := newProject(t).onTerminal(env, runArgs(countDown, 1, "--target", "100")...)
-		c.wait().ends(0, status.GoalMet)
+		c.wait().ends(0, run.GoalMet)
 		c.shows("Measuring the baseline\r\n")
 		lacks(t, c.stderr.String(), "\x1b")
 	}

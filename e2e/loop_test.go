@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func TestRunKeepsGainsOnABranch(t *testing.T) {
@@ -50,14 +50,14 @@ func TestAgentThatAsksOrClaimsToBeDoneDoesNotStopTheRun(t *testing.T) {
 
 func TestTargetMetOnTheLastIteration(t *testing.T) {
 	t.Parallel()
-	newProject(t).run(countDown, 2, "--target", "98").ends(0, status.GoalMet)
+	newProject(t).run(countDown, 2, "--target", "98").ends(0, run.GoalMet)
 }
 
 func TestTargetMetAtTheBaselineCallsNoAgent(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	r := p.run(byIteration(set(1)), 5, "--target", "100", "--baseline", "250").exits(0, "stated baseline is 250, but hone measured 100")
-	equal(t, "iterations", r.ends(0, status.GoalMet).Iterations, 0)
+	equal(t, "iterations", r.ends(0, run.GoalMet).Iterations, 0)
 	equal(t, "prompt", p.note("prompt.1.modify"), "")
 }
 
@@ -100,7 +100,7 @@ func TestLadderRefinesPivotsAndBlocks(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	agent := `cat > "$T/prompt.$HONE_ITERATION"; echo idea; [ ! -e "$T/win" ] || ` + set(1)
-	s := p.run(agent, 17, "--research", "auto", "--confirm-data-boundary").ends(1, status.Blocker)
+	s := p.run(agent, 17, "--research", "auto", "--confirm-data-boundary").ends(1, run.Blocker)
 
 	equal(t, "iterations and pivots", fmt.Sprint(s.Iterations, s.Pivots), "15 3")
 	lacks(t, p.note("prompt.3"), "REFINE", "PIVOT")

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/modeltest"
-	"github.com/hone/hone/internal/skills"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/cli/skills"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/modeltest"
 )
 
 // Each real agent, set up as the manual says, lists the skills, loads one, and
@@ -83,8 +83,8 @@ func TestRealAgentsReachHone(t *testing.T) {
 				t.Fatalf("no run was started:\n%s\ntools: %v", results, requests[0].Tools)
 			}
 			p.leave("agent.go", "")
-			eventually(t, "the run has ended", func() bool { return p.status().Status != status.Running })
-			equal(t, "status", p.status().Status, status.CapReached)
+			eventually(t, "the run has ended", func() bool { return p.status().Status != run.Running })
+			equal(t, "status", p.status().Status, run.CapReached)
 			p.wantVerdicts("improved")
 		})
 	}

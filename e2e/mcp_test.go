@@ -14,7 +14,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 type toolArgs = map[string]any
@@ -108,7 +108,7 @@ func TestMCPRunOutlivesItsServer(t *testing.T) {
 	p.writeContract(byIteration(pause("first")+"; "+set(90), pause("second")+"; "+set(95)), "")
 	p.hone("approve", "--yes").exits(0)
 	first := p.mcp()
-	var started struct{ Run status.Summary }
+	var started struct{ Run run.Summary }
 	first.call("start", toolArgs{"duration": "1h"}).exits(0).decode(&started)
 	equal(t, "limits", fmt.Sprint(started.Run.IterationCap, started.Run.DurationSeconds), "20 3600")
 	p.await("first")
@@ -128,12 +128,12 @@ func TestMCPRunOutlivesItsServer(t *testing.T) {
 
 	// An import is newer than the run, and must not hide it.
 	p.Write("results.tsv", "iteration\tmetric\tstatus\tdescription\n0\t10\tbaseline\tstart\n1\t9\tkeep\tcache\n")
-	var imported status.Summary
+	var imported run.Summary
 	p.hone("import", "results.tsv", "--direction", "lower", "--json").exits(0).decode(&imported)
 	c := p.mcp()
 	c.call("log", toolArgs{"run": imported.RunID}).exits(0, "cache")
 	c.call("steer", toolArgs{"run": imported.RunID, "text": "Go on"}).exits(1, "imported history")
-	c.call("status", nil).ends(0, status.Running)
+	c.call("status", nil).ends(0, run.Running)
 	c.call("steer", toolArgs{"text": " "}).exits(1, "guidance must be")
 	c.call("steer", toolArgs{"text": "Try the cache"}).exits(0, "next call")
 	eventually(t, "the guidance is journalled", func() bool {

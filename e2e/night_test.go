@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // counting is real work, timed by the wall clock. Each file under src/steps scales it.
@@ -52,7 +52,7 @@ func BenchmarkNight(b *testing.B) {
 		p := newProject(b, counting)
 		s := p.run(agent.String(), attempts, "--metric", "wall", "--verify", ". ./bench.sh", "--measure-time", "3s", "--max-pivots", "0").finishes()
 		nights, noise = nights+1, noise+s.Noise
-		for _, row := range status.Keeps(p.log()) {
+		for _, row := range run.Keeps(p.log()) {
 			keeps, gained = keeps+1, gained+gains[row.Iteration]
 			if gains[row.Iteration] <= 0 {
 				useless++

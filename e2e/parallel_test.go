@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // sum is a project whose score is the sum of four files.
@@ -62,7 +62,7 @@ func TestConflictingWinnerMayReplaceTheKeepOutright(t *testing.T) {
 
 func TestParallelAgentsOvershootABudgetNoFurtherThanOne(t *testing.T) {
 	t.Parallel()
-	s := newProject(t).run("echo idea; "+report(`{"tokens":100}`), 20, "--parallel", "4", "--max-tokens", "650").ends(0, status.BudgetReached)
+	s := newProject(t).run("echo idea; "+report(`{"tokens":100}`), 20, "--parallel", "4", "--max-tokens", "650").ends(0, run.BudgetReached)
 	equal(t, "tokens", s.Tokens, 700)
 }
 
@@ -96,7 +96,7 @@ func TestParallelTunerKeepsItsBestTrial(t *testing.T) {
 		"--agent", "tune", "--parallel", "8", "--seed", "1", "--yes", "--json").finishes()
 	equal(t, "best", *s.Best, 1)
 	for _, row := range p.log()[1:] {
-		equal(t, "the reason for "+row.Description+" is a verdict", row.Reason == status.Improved || row.Reason == status.NotBetter, true)
+		equal(t, "the reason for "+row.Description+" is a verdict", row.Reason == run.Improved || row.Reason == run.NotBetter, true)
 	}
 }
 

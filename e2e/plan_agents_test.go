@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/modeltest"
+	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/testkit/modeltest"
 )
 
 // The program is the real Claude Code; the model behind it is a script.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 // planReport is the output of `hone plan --json`.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func TestVerifyThatIgnoresSIGTERMIsEndedAtItsTimeout(t *testing.T) {
@@ -76,7 +76,7 @@ func TestBackgroundProcessOfAnAgentDoesNotSurviveAnInterruption(t *testing.T) {
 		agent, child := p.await("agent"), p.await("child")
 		h.signal(signal)
 		h.wait()
-		equal(t, "status", p.status().Status, status.Interrupted)
+		equal(t, "status", p.status().Status, run.Interrupted)
 
 		p.leave("agent.go", "")
 		equal(t, "keeps", p.hone("resume", "--json").finishes().Keeps, 1)
@@ -158,14 +158,14 @@ func TestCtrlCOnceFinishesTheIterationAndTwiceStopsAtOnce(t *testing.T) {
 	h.signal(syscall.SIGINT)
 	eventually(t, "hone answers", func() bool { return strings.Contains(h.stderr.String(), "Ctrl-C again") })
 	p.leave("first.go", "")
-	equal(t, "iterations", h.wait().ends(130, status.Interrupted).Iterations, 1)
+	equal(t, "iterations", h.wait().ends(130, run.Interrupted).Iterations, 1)
 
 	h = p.start("resume", "--json")
 	agent := p.await("second")
 	h.signal(syscall.SIGINT)
 	eventually(t, "hone answers", func() bool { return strings.Contains(h.stderr.String(), "Ctrl-C again") })
 	h.signal(syscall.SIGINT)
-	equal(t, "iterations", h.wait().ends(130, status.Interrupted).Iterations, 1)
+	equal(t, "iterations", h.wait().ends(130, run.Interrupted).Iterations, 1)
 	wantEnded(t, agent)
 
 	p.leave("second.go", "")
@@ -176,7 +176,7 @@ func TestBackgroundRunCanBeSteeredAndStopped(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	agent := byIteration(pause("first")+";"+set(90), pause("second"), pause("third"))
-	p.run(agent, 5, "--background", "--progress-every", "1").ends(0, status.Running)
+	p.run(agent, 5, "--background", "--progress-every", "1").ends(0, run.Running)
 	t.Cleanup(func() { p.hone("stop", "--now") })
 	p.await("first")
 	p.hone("resume").exits(2, "another hone is driving this run", "hone stop")
@@ -190,21 +190,21 @@ func TestBackgroundRunCanBeSteeredAndStopped(t *testing.T) {
 	p.leave("second.go", "")
 	eventually(t, "the run has stopped", func() bool { return p.hone("clean").code == 0 })
 	s := p.status()
-	equal(t, "status", s.Status, status.UserStop)
+	equal(t, "status", s.Status, run.UserStop)
 	equal(t, "iterations", s.Iterations, 2)
 	contains(t, p.Read(".git/hone/runs/"+s.RunID+"/output.log"), "Progress: 1/5")
 
 	p.hone("resume", "--background").exits(0)
 	third := p.await("third")
-	equal(t, "iterations", p.hone("stop", "--now", "--json").ends(0, status.UserStop).Iterations, 2)
+	equal(t, "iterations", p.hone("stop", "--now", "--json").ends(0, run.UserStop).Iterations, 2)
 	wantEnded(t, third)
 }
 
 func TestRunStoppedAtOnceStillQualifiesItsKeeps(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	run := p.start(runArgs(byIteration(set(90), pause("second")), 5, "--max-samples", "1")...)
+	stored := p.start(runArgs(byIteration(set(90), pause("second")), 5, "--max-samples", "1")...)
 	p.await("second")
 	p.hone("stop", "--now").exits(0)
-	contains(t, strings.Join(run.wait().ends(0, status.UserStop).Warnings, "\n"), "keeps are unconfirmed")
+	contains(t, strings.Join(stored.wait().ends(0, run.UserStop).Warnings, "\n"), "keeps are unconfirmed")
 }

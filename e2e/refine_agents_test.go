@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/modeltest"
+	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/testkit/modeltest"
 	"github.com/hone/hone/internal/text"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/refine/artifact"
-	"github.com/hone/hone/internal/status"
+	refinefiles "github.com/hone/hone/internal/refine/files"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 // refiner is an agent that saves the prompt of its nth call as $T/call.n, reports
@@ -51,12 +51,12 @@ func (p *project) refine(agent string, flags ...string) result {
 
 // refinement is what `hone refine --json` prints, and the artifacts that it names.
 type refinement struct {
-	status.Summary
-	Prompt   string              `json:"final_prompt"`
-	Path     string              `json:"artifact"`
-	LoopPath string              `json:"loop_artifact"`
-	Record   artifact.Refinement `json:"-"`
-	Loop     artifact.Loop       `json:"-"`
+	run.Summary
+	Prompt   string                 `json:"final_prompt"`
+	Path     string                 `json:"artifact"`
+	LoopPath string                 `json:"loop_artifact"`
+	Record   refinefiles.Refinement `json:"-"`
+	Loop     refinefiles.Loop       `json:"-"`
 }
 
 // refined checks the exit code and the reason, and the artifacts against their schemas.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 func (p *project) refineLoop(flags ...string) result {

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 const pathViolation = "code_health:refine_path_violation path="
@@ -36,7 +36,7 @@ func TestRefineWritesItsArtifacts(t *testing.T) {
 		t.Error("a refinement passes for a loop")
 	}
 
-	equal(t, "status", p.status().Status, status.GoalMet)
+	equal(t, "status", p.status().Status, run.GoalMet)
 	p.wantVerdicts("refined", "refined", "refined")
 	p.hone("show", "2").exits(0, "clarity-ac", "-Lower src/value, round 1.")
 }
@@ -96,7 +96,7 @@ func TestRefineOutsideARepository(t *testing.T) {
 		refined(3, "needs_approval", "context is sparse", "hone resume --yes")
 	equal(t, "the prompt", r.Record.OriginalPrompt, "Rotate the\nsecrets")
 	equal(t, "the context", fmt.Sprint(r.Record.Metadata.ContextSparse, r.Record.Metadata.HeadSHA), "trueunknown")
-	equal(t, "status", p.status().Status, status.Waiting)
+	equal(t, "status", p.status().Status, run.Waiting)
 	p.hone("resume", "--json").refined(3, "needs_approval")
 
 	// A journal from elsewhere is not trusted.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/cli"
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/journal"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/journal"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 // released holds runs that the first release made, each in a folder with its
@@ -132,7 +132,7 @@ func TestReleasedRunsGoOn(t *testing.T) {
 			path := p.journal(p.status())
 			frozen := artifactText(t, filepath.Join(released, c.name, "runs", id, "journal.jsonl"))
 			equal(t, "reading leaves the journal as it was", artifactText(t, path) == frozen, true)
-			for calls := 0; p.status().Status != status.CapReached; calls++ {
+			for calls := 0; p.status().Status != run.CapReached; calls++ {
 				if calls == 6 {
 					t.Fatalf("the run does not end:\n%s", p.hone("status").stdout)
 				}

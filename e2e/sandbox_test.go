@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func (p *project) withTools(programs ...string) {
@@ -60,7 +60,7 @@ func TestFullDiskIsABlocker(t *testing.T) {
 		t.Fatal(err)
 	}
 	cmd.Path, cmd.Args = bwrap, append([]string{bwrap, "--dev-bind", "/", "/", "--size", strconv.Itoa(16 << 20), "--tmpfs", disk}, cmd.Args...)
-	s := p.launch(cmd).wait().ends(1, status.Blocker)
+	s := p.launch(cmd).wait().ends(1, run.Blocker)
 	equal(t, "reason", s.Reason, "the disk is full")
 	p.wantVerdicts("improved", "blocker")
 }

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/cli"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/skills"
+	"github.com/hone/hone/internal/cli/skills"
+	loopconfig "github.com/hone/hone/internal/loop/config"
 )
 
 func TestSkillsInstallAndUninstall(t *testing.T) {
@@ -49,7 +49,7 @@ func TestSkillsNameOnlyWhatHoneHas(t *testing.T) {
 		}
 	}
 	example := regexp.MustCompile("(?s)```yaml\n(.*?) *```").FindStringSubmatch(skills.Text("autoresearch"))[1]
-	given := settings.New()
+	given := loopconfig.New()
 	err := given.Apply("hone.yaml", example)
 	if err == nil {
 		_, err = given.Contract()

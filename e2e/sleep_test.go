@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // nap outlasts every limit that these tests set.
@@ -55,7 +55,7 @@ func TestTimeAsleepCountsAgainstNothing(t *testing.T) {
 	}
 }
 
-func wantAwake(t *testing.T, s status.Summary, total time.Duration) {
+func wantAwake(t *testing.T, s run.Summary, total time.Duration) {
 	t.Helper()
 	if most := (total - nap + time.Second).Seconds(); s.ElapsedSeconds > most {
 		t.Errorf("the run counts %.1f s, and was awake for at most %.1f s", s.ElapsedSeconds, most)
@@ -68,7 +68,7 @@ func TestTaskSleepsPastItsDuration(t *testing.T) {
 	began := time.Now()
 	h := p.start(taskArgs(pause("nap")+"; "+gives(topGrade), "--duration", "8s")...)
 	p.suspend(h, "nap")
-	var s status.Summary
+	var s run.Summary
 	h.wait().exits(0).decode(&s)
 	wantAwake(t, s, time.Since(began))
 	equal(t, "rounds", s.Iterations, 1)

@@ -15,7 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"github.com/hone/hone/internal/modeltest"
+	"github.com/hone/hone/internal/testkit/modeltest"
 )
 
 // The recipe is taken from the manual, and fired by Hermes's own scheduler.

@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 const (
@@ -38,7 +38,7 @@ func initArgs(agent string, iterations int, flags ...string) []string {
 
 // stepped is what `hone step --json` prints.
 type stepped struct {
-	status.Summary
+	run.Summary
 	Step, Next, Message string
 }
 
@@ -129,7 +129,7 @@ func TestStepDoesOnePhase(t *testing.T) {
 	// The guard runs again after each rework, although the agent changes nothing.
 	p.steps(slices.Repeat([]string{"modify", "verify", "decide"}, 3)...)
 	report := p.steps("report")
-	equal(t, "status", report.Status, status.CapReached)
+	equal(t, "status", report.Status, run.CapReached)
 	p.wantState("status", "completed", "stats.total_iterations", "2", "stats.kept", "1", "iterations_cap", "2", "team.owner", "storage", "flags.background_active", "false")
 	equal(t, "results", p.resultColumns(1, 2, 3, 4, 5), "1 keep 90 pass pass, 2 discard 80 pass fail")
 	equal(t, "the archive", p.Read(".autoresearch/archive/"+report.RunID+".json"), p.Read(stateFile))
@@ -155,7 +155,7 @@ func TestStepsDecideAsRunDoes(t *testing.T) {
 		*) echo $((100 + n)) > src/value;; esac`)
 	whole, p := newProject(t), newProject(t)
 	reference := whole.start(runArgs(agent, 20)...)
-	p.hone(initArgs(agent, 20)...).ends(0, status.Waiting)
+	p.hone(initArgs(agent, 20)...).ends(0, run.Waiting)
 
 	for tick := 0; gjson.Get(p.Read(stateFile), "status").Str != "completed"; tick++ {
 		if tick > 400 {
@@ -176,7 +176,7 @@ func TestStepsDecideAsRunDoes(t *testing.T) {
 	p.hone("step").exits(0)
 
 	reference.wait().finishes()
-	describe := func(rows []status.Row) (lines string) {
+	describe := func(rows []run.Row) (lines string) {
 		for _, row := range rows {
 			value, _ := json.Marshal(row.Value)
 			lines += fmt.Sprintln(row.Iteration, row.Status, row.Reason, string(value), row.Guard)
@@ -206,7 +206,7 @@ func TestStepYieldsAndKeepsAnEditMadeMeanwhile(t *testing.T) {
 	p.wantState("status", "stopping", "flags.stop_requested", "true", "reviewer", "kim")
 
 	// The change that was paid for is still judged.
-	equal(t, "status", p.steps("verify", "decide", "report").Status, status.UserStop)
+	equal(t, "status", p.steps("verify", "decide", "report").Status, run.UserStop)
 	p.wantState("status", "stopped", "stats.kept", "1", "flags.background_active", "false")
 	p.steps("none")
 
@@ -229,7 +229,7 @@ func TestStepGoesOnWithAnInterruptedRun(t *testing.T) {
 	h.signal(syscall.SIGINT)
 	eventually(t, "the stop is heard", func() bool { return strings.Contains(h.stderr.String(), "Stopping") })
 	p.leave("editing.go", "")
-	first := h.wait().ends(130, status.Interrupted)
+	first := h.wait().ends(130, run.Interrupted)
 
 	last := p.steps("plan", "modify", "verify", "decide", "report")
 	equal(t, "the run", last.RunID, first.RunID)
@@ -260,12 +260,12 @@ func TestStepWaitsForAHuman(t *testing.T) {
 func TestInitReplacesOnlyWhatHasEnded(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	first := p.hone(initArgs(countDown, 1, "--verify", `echo ran > "$T/ran"`, "--setup", `echo ran > "$T/ran"`)...).ends(0, status.Waiting)
+	first := p.hone(initArgs(countDown, 1, "--verify", `echo ran > "$T/ran"`, "--setup", `echo ran > "$T/ran"`)...).ends(0, run.Waiting)
 	equal(t, "what init ran", p.note("ran"), "")
-	equal(t, "status", p.status().Status, status.Waiting)
+	equal(t, "status", p.status().Status, run.Waiting)
 	p.hone(initArgs(countDown, 1)...).exits(2, "--fresh-start")
 
-	second := p.hone(initArgs(countDown, 1, "--fresh-start")...).ends(0, status.Waiting)
+	second := p.hone(initArgs(countDown, 1, "--fresh-start")...).ends(0, run.Waiting)
 	p.wantState("run_id", second.RunID)
 	archived, _ := filepath.Glob(p.Path(".autoresearch/archive/" + first.RunID + ".*"))
 	equal(t, "archived files", len(archived), 2)

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/modeltest"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/modeltest"
 )
 
 // The model is a script: these test hone and the agents, not a model's work.
@@ -42,7 +42,7 @@ func TestTaskIsCheckedAndReviewedWithRealAgents(t *testing.T) {
 			})
 			p := newProject(t)
 			p.env = model.Env(t, agent)
-			s := p.hone("task", "Raise the value", "--check", "grep 200 raised", "--review", "--json").ends(0, status.GoalMet)
+			s := p.hone("task", "Raise the value", "--check", "grep 200 raised", "--review", "--json").ends(0, run.GoalMet)
 			equal(t, "completeness", *s.Best, 91)
 			requests := model.Requests()
 			review := requests[len(requests)-1]

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func TestTaskResumesFromItsLastFinishedRound(t *testing.T) {
@@ -21,7 +21,7 @@ func TestTaskResumesFromItsLastFinishedRound(t *testing.T) {
 	h.signal(syscall.SIGKILL)
 	h.wait()
 	before := p.status()
-	equal(t, "status", before.Status, status.Interrupted)
+	equal(t, "status", before.Status, run.Interrupted)
 	contains(t, taskFile(t, before, "execution_log.yaml"), "final_status: null", "id: 1")
 	if err := os.RemoveAll(p.Path("refine_output")); err != nil {
 		t.Fatal(err)
@@ -29,7 +29,7 @@ func TestTaskResumesFromItsLastFinishedRound(t *testing.T) {
 	p.leave("held.go", "")
 	wantEnded(t, agent)
 
-	s := p.hone(args...).exits(0, "Resuming run "+before.RunID).ends(0, status.GoalMet)
+	s := p.hone(args...).exits(0, "Resuming run "+before.RunID).ends(0, run.GoalMet)
 	equal(t, "calls", p.note("calls"), "1\n2\n2\n")
 	equal(t, "change", p.Git("diff", "--name-only", "HEAD", s.Branch), "src/value")
 	contains(t, taskFile(t, s, "result_1.md"), "quality: RED")
@@ -44,9 +44,9 @@ func TestTaskIsSteeredAndStoppedOutsideARepository(t *testing.T) {
 	p.hone("steer", "Make the file").exits(0)
 	p.hone("stop").exits(0)
 	p.leave("held.go", "")
-	equal(t, "rounds", h.wait().ends(1, status.UserStop).Iterations, 1)
+	equal(t, "rounds", h.wait().ends(1, run.UserStop).Iterations, 1)
 
-	p.hone("resume", "--json").ends(0, status.GoalMet)
+	p.hone("resume", "--json").ends(0, run.GoalMet)
 	contains(t, p.note("prompt.2.task"), "Make the file")
 	p.wantVerdicts("check_failed", "accepted")
 	p.hone("resume").exits(0, "it was accepted")
@@ -57,13 +57,13 @@ func TestTaskTimeoutsOutagesAndBudgets(t *testing.T) {
 	t.Run("a timeout fails the round", func(t *testing.T) {
 		t.Parallel()
 		p := newPlainFolder(t, map[string]string{"refine_config.yaml": "max_rounds: 1\nround_settings: {timeout_per_round_sec: 0.2}\n"})
-		s := p.task("sleep 60").ends(1, status.CapReached)
+		s := p.task("sleep 60").ends(1, run.CapReached)
 		p.wantVerdicts("timeout")
 		contains(t, s.Detail, "--agent-timeout")
 	})
 	t.Run("the time budget ends a slow setup", func(t *testing.T) {
 		t.Parallel()
-		s := newProject(t).task(gives(topGrade), "--setup", "sleep 600", "--check", "true", "--duration", "500ms").ends(1, status.BudgetReached)
+		s := newProject(t).task(gives(topGrade), "--setup", "sleep 600", "--check", "true", "--duration", "500ms").ends(1, run.BudgetReached)
 		contains(t, s.Reason, "time budget")
 	})
 	t.Run("a change that breaks the setup fails the checks", func(t *testing.T) {
@@ -76,9 +76,9 @@ func TestTaskTimeoutsOutagesAndBudgets(t *testing.T) {
 		t.Parallel()
 		p := newPlainFolder(t, nil)
 		agent := `[ -e "$T/up" ] || { echo > "$T/up"; exit 1; }; ` + report(`{"tokens": 60}`) + "; " + byRound(gives("partial RED 1"), gives("partial RED 2"), gives(topGrade))
-		s := p.task(agent, "--max-tokens", "100").ends(1, status.BudgetReached)
+		s := p.task(agent, "--max-tokens", "100").ends(1, run.BudgetReached)
 		equal(t, "rounds", s.Iterations, 2)
-		equal(t, "tokens", p.hone("resume", "--max-tokens", "100", "--json").ends(0, status.GoalMet).Tokens, 180)
+		equal(t, "tokens", p.hone("resume", "--max-tokens", "100", "--json").ends(0, run.GoalMet).Tokens, 180)
 	})
 }
 
@@ -93,7 +93,7 @@ func TestTaskSettingsFromTheRepositoryNeedApproval(t *testing.T) {
 
 	p.hone("approve", "--task", "--config", "out.yaml").exits(3, "../elsewhere")
 	p.hone("approve", "--yes").exits(0, "$T/checked")
-	s := p.task(agent).ends(0, status.GoalMet)
+	s := p.task(agent).ends(0, run.GoalMet)
 	p.Write("refine_config.yaml", strings.Replace(config, ">>", ">", 1))
 	p.task(agent).exits(3, "approved: echo >>")
 

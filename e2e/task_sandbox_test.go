@@ -5,7 +5,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func TestTaskSandbox(t *testing.T) {
@@ -14,7 +14,7 @@ func TestTaskSandbox(t *testing.T) {
 		p := newProject(t)
 		p.withTools("bwrap", "true")
 		stray := `echo 5 > "` + p.Path("src/value") + `"; echo > "` + p.Path(".git/stray") + `"; echo > made; `
-		p.task(stray+gives(topGrade), "--sandbox", mode, "--check", `[ -e made ] && [ ! -e "`+p.Path(".git/stray")+`" ]`).ends(0, status.GoalMet)
+		p.task(stray+gives(topGrade), "--sandbox", mode, "--check", `[ -e made ] && [ ! -e "`+p.Path(".git/stray")+`" ]`).ends(0, run.GoalMet)
 		equal(t, mode+": value", p.Read("src/value"), want)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 // taskResult is a result of 20 lines or more. grade is as in "success GREEN 95".
@@ -55,7 +55,7 @@ func newPlainFolder(t *testing.T, files map[string]string) *project {
 }
 
 // taskFile returns a file of a task's folder.
-func taskFile(t *testing.T, s status.Summary, name string) string {
+func taskFile(t *testing.T, s run.Summary, name string) string {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join(filepath.Dir(s.Report), name))
 	if err != nil {
@@ -64,7 +64,7 @@ func taskFile(t *testing.T, s status.Summary, name string) string {
 	return string(content)
 }
 
-func wantTaskFiles(t *testing.T, s status.Summary, want string) {
+func wantTaskFiles(t *testing.T, s run.Summary, want string) {
 	t.Helper()
 	entries, _ := os.ReadDir(filepath.Dir(s.Report))
 	var names []string
@@ -156,7 +156,7 @@ func TestTaskIsNeverAcceptedWhileACheckFails(t *testing.T) {
 	// The file exists where the agent works, but not in its commit.
 	r := p.task(byRound("echo > built; "+gives(topGrade, "## Next steps", "- Tell the team")),
 		"--check", "sh check.sh", "--check", `echo "nothing built with $API_TOKEN"; [ -e built ]`, "--output-format", "json", "--max-rounds", "9")
-	s := r.exits(1, "debug: round 1, check_failed", "no turn limit").ends(1, status.CapReached)
+	s := r.exits(1, "debug: round 1, check_failed", "no turn limit").ends(1, run.CapReached)
 	contains(t, s.Reason, "partial", "no progress")
 	p.wantVerdicts("check_failed", "check_failed", "check_failed")
 	contains(t, p.note("prompt.2.task"), "nothing built with [masked API_TOKEN]")
@@ -179,7 +179,7 @@ func TestTaskBranchStandsAtTheBestRound(t *testing.T) {
 		set(102)+"; echo out > .gitignore; chmod +x check.sh; echo x > a_test.sh; "+gives("partial YELLOW 60"),
 		"echo > src/broken; "+gives(topGrade),
 		"echo > src/broken2; echo Done!",
-	), "--check", "sh check.sh", "--from", start).ends(1, status.CapReached)
+	), "--check", "sh check.sh", "--from", start).ends(1, run.CapReached)
 
 	rows := p.wantVerdicts("below_threshold", "below_threshold", "check_failed", "check_failed")
 	equal(t, "keeps", s.Keeps, 2)
@@ -204,7 +204,7 @@ func TestTaskRefusedEditsCanBeMended(t *testing.T) {
 		set(7)+"; echo 'exit 0' > check.sh; "+gives(topGrade),
 		"git checkout -q check.sh; echo A=2 > deploy/.env; "+gives(topGrade),
 		"git checkout -q deploy; "+gives(topGrade),
-	), "--forbid", "check.sh").ends(0, status.GoalMet)
+	), "--forbid", "check.sh").ends(0, run.GoalMet)
 	p.wantVerdicts("out_of_scope", "out_of_scope", "accepted")
 	contains(t, p.note("prompt.2.task"), `"check.sh" is forbidden`)
 	equal(t, "change", p.Git("diff", "--name-only", "HEAD", s.Branch), "src/value")
@@ -217,7 +217,7 @@ func TestTaskReviewerOverrulesTheAgent(t *testing.T) {
 		`echo 0 > src/value; printf '%s\n' --- 'quality: yellow' 'completeness: 70%' 'errors:' '- src/value: too low' ---`,
 		`if [ -e "$T/asked" ]; then printf '%s\n' --- 'quality: GREEN' 'completeness: 93' ---; else echo > "$T/asked"; echo LGTM; fi`)
 	agent := fmt.Sprintf(`if [ "$HONE_PHASE$HONE_READ_ONLY" = review1 ]; then %s; else %s; fi`, reviewer, byRound(set(150)+"; "+gives(topGrade), gives(topGrade)))
-	s := p.task(agent, "--review").ends(0, status.GoalMet)
+	s := p.task(agent, "--review").ends(0, run.GoalMet)
 	equal(t, "completeness", *s.Best, 93)
 	equal(t, "value", p.Git("show", s.Branch+":src/value"), "150")
 	contains(t, p.note("prompt.1.review"), "Raise the value", "+150")
@@ -232,7 +232,7 @@ func TestTaskInPlace(t *testing.T) {
 	cmd := p.command(taskArgs(byRound("echo 1 > value; "+gives("partial GREEN 80"), "echo 2 > value; "+gives("partial RED 5")),
 		"--in-place", "--max-rounds", "2", "--check", "[ -e value ]")...)
 	cmd.Dir = p.Path("src")
-	s := p.launch(cmd).wait().ends(1, status.CapReached)
+	s := p.launch(cmd).wait().ends(1, run.CapReached)
 	equal(t, "value", p.Read("src/value"), "2\n")
 	equal(t, "branches", s.Branch+p.Git("branch", "--list", "hone/*"), "")
 	contains(t, s.Outcome, "round 1", "1 of 1 checks")

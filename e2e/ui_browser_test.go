@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // pages returns the addresses of the newest run's dashboard and HTML report.
@@ -100,7 +100,7 @@ func TestBrowserFollowsSteersAndStops(t *testing.T) {
 	b.shows("#empty", "No runs here yet")
 	lacks(t, b.eval("location.href"), "token")
 
-	run := p.start(runArgs(byIteration(pause("first")+"; "+set(90), pause("second")+"; "+set(80)), 5)...)
+	stored := p.start(runArgs(byIteration(pause("first")+"; "+set(90), pause("second")+"; "+set(80)), 5)...)
 	p.await("first")
 	b.shows("#result", "iteration 1: modify", "Running", "Nothing kept")
 	b.do(chromedp.EmulateViewport(1280, 400))
@@ -123,7 +123,7 @@ func TestBrowserFollowsSteersAndStops(t *testing.T) {
 
 	b.click("#stop")
 	b.click("#stop-now")
-	run.wait().ends(0, status.UserStop)
+	stored.wait().ends(0, run.UserStop)
 	b.shows("#result", "stopped by the user")
 	equal(t, "the controls", b.text("#controls"), "")
 	b.click("#lessons")

@@ -12,15 +12,14 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/journal"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/measure/job"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/journal"
+	"github.com/hone/hone/internal/run/store"
 )
 
 const manyAttempts = 5000
@@ -45,12 +44,12 @@ func simulatedProject(t testing.TB) *project {
 	commits := p.Sh(`git fast-import --quiet < "` + p.scratch + `/stream"; git rev-list refs/hone/long/all`)
 	s := simulation{rand.New(rand.NewPCG(1, 2)), strings.Fields(commits), map[string]float64{p.Head(): 2}}
 	c := contract.Contract{
-		Goal: "A simulated long run", Metric: "time", Direction: contract.Lower, Verify: "true", Start: p.Head(),
+		Goal: "A simulated long run", Metric: "time", Direction: run.Lower, Verify: "true", Start: p.Head(),
 		Iterations: manyAttempts, Parallel: 1, Measuring: contract.Measuring{Time: time.Minute},
 	}
-	run, err := runs.InRepository(p.Path(".git")).Create("long", loop.RunKind, c)
+	stored, err := store.InRepository(p.Path(".git")).Create("long", loop.RunKind, c)
 	if err == nil {
-		err = s.drive(loop.New(c), run.Journal())
+		err = s.drive(loop.New(c), stored.Journal())
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -73,10 +72,10 @@ func (s *simulation) drive(m *loop.Machine, path string) error {
 		e.Time = now
 		return errors.Join(m.Apply(e), w.Append(e))
 	}
-	err = emit(loop.Event{Control: &event.Control{Kind: event.Opened}})
+	err = emit(loop.Event{Control: &run.Control{Kind: run.Opened}})
 	for ready := m.Ready(); len(ready) > 0 && err == nil; ready = m.Ready() {
 		a := ready[0]
-		err = errors.Join(emit(loop.Event{Started: &a}), emit(loop.Event{Finished: &event.Finished[loop.Outcome]{ID: a.ID, Outcome: s.outcome(a)}}))
+		err = errors.Join(emit(loop.Event{Started: &a}), emit(loop.Event{Finished: &run.Finished[loop.Outcome]{ID: a.ID, Outcome: s.outcome(a)}}))
 	}
 	return errors.Join(err, w.Close())
 }
@@ -92,7 +91,7 @@ func (s *simulation) outcome(a loop.Action) (o loop.Outcome) {
 	case loop.Modify:
 		commit := s.newCommit()
 		s.seconds[commit] = s.seconds[a.Base] * (1.01 + 0.06*s.random.ExpFloat64())
-		o.Spend = budget.Spend{Tokens: 9000}
+		o.Spend = run.Spend{Tokens: 9000}
 		o.Proposal = &loop.Proposal{
 			Commit: commit, Tree: commit, Files: []string{"src/value"},
 			Hypothesis: fmt.Sprintf("Idea %d: hoist the lookup out of the inner loop and reuse its buffer", a.Iteration),
@@ -100,7 +99,7 @@ func (s *simulation) outcome(a loop.Action) (o loop.Outcome) {
 		if roll := s.random.IntN(100); roll == 0 {
 			s.seconds[commit] = s.seconds[a.Base] * (0.99 - 0.03*s.random.Float64())
 		} else if roll == 1 {
-			o.Proposal.Commit, o.Fault = "", &loop.Fault{Reason: status.OutOfScope, Detail: "it changed score.sh"}
+			o.Proposal.Commit, o.Fault = "", &run.Fault{Reason: run.OutOfScope, Detail: "it changed score.sh"}
 		}
 	case loop.Combine:
 		parent := a.Base
@@ -111,9 +110,9 @@ func (s *simulation) outcome(a loop.Action) (o loop.Outcome) {
 		}
 	case loop.Sample:
 		for _, take := range a.Takes {
-			o.Readings = append(o.Readings, loop.Reading{
+			o.Readings = append(o.Readings, job.Reading{
 				Sample: judge.Sample{Value: s.seconds[take.Commit] * (1 + 0.01*s.random.NormFloat64()), Seconds: 1},
-				Form:   &loop.Form{Pins: make([]metric.Pin, 1), Units: map[string]string{"time": "s"}},
+				Form:   &job.Form{Pins: make([]metric.Pin, 1), Units: map[string]string{"time": "s"}},
 			})
 		}
 	default:

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func TestCleanTakesTheRunThatStatusShows(t *testing.T) {
@@ -32,7 +32,7 @@ func TestStopAndSteerReachALiveRunBehindANewerOne(t *testing.T) {
 	p.await("second")
 	contains(t, p.note("prompt.2.modify"), "Try the notes")
 	p.hone("stop", "--now").exits(0, "Run "+id+" is stopped")
-	live.wait().ends(0, status.UserStop)
+	live.wait().ends(0, run.UserStop)
 }
 
 var adviceAboutARun = regexp.MustCompile("(?:`|<code>)hone (?:resume|status|log|show|diff|stop|steer|land|clean|ui)\\b[^`<]*")
@@ -65,8 +65,8 @@ func TestARefinementsAdviceApprovesThatRefinement(t *testing.T) {
 	}
 	advice := adviceAboutARun.FindAllString(a.Detail, -1)
 	p.hone(strings.Fields(advice[len(advice)-1])[1:]...).exits(0)
-	p.hone("status", "--json", "--run", a.RunID).ends(0, status.GoalMet)
-	p.hone("status", "--json", "--run", b.RunID).ends(0, status.Waiting)
+	p.hone("status", "--json", "--run", a.RunID).ends(0, run.GoalMet)
+	p.hone("status", "--json", "--run", b.RunID).ends(0, run.Waiting)
 }
 
 func TestAdviceNamesItsRun(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func TestARunSurvivesAWorkerTheServerAndTheCoordinator(t *testing.T) {
@@ -22,26 +22,26 @@ func TestARunSurvivesAWorkerTheServerAndTheCoordinator(t *testing.T) {
 		m.approve(contract)
 		workers[name] = f.serve(m, name, "--slots", "2")
 	}
-	run := f.run(contract, "--iterations", "10", "--parallel", "3")
+	stored := f.run(contract, "--iterations", "10", "--parallel", "3")
 
-	workers[f.await(run, "worker")].kill()
+	workers[f.await(stored, "worker")].kill()
 	f.release("worker")
-	run.says("fell silent during 2.")
+	stored.says("fell silent during 2.")
 
-	f.await(run, "server")
+	f.await(stored, "server")
 	f.server.kill()
-	run.says("does not answer")
+	stored.says("does not answer")
 	f.startServer()
 	f.release("server")
 
-	f.await(run, "coordinator")
-	run.kill()
+	f.await(stored, "coordinator")
+	stored.kill()
 	f.release("coordinator")
 	// hone hands the run to the hone-cluster beside it.
-	s := f.start("hone", "resume", "--json").ends(0, status.CapReached)
+	s := f.start("hone", "resume", "--json").ends(0, run.CapReached)
 
 	for _, row := range f.rows(10)[1:] {
-		equal(t, row.Description+" is kept", row.Status == status.Keep, row.Iteration%3 == 2)
+		equal(t, row.Description+" is kept", row.Status == run.Keep, row.Iteration%3 == 2)
 		equal(t, row.Description+" is pinned", f.Git("for-each-ref", "--points-at", row.Commit, "refs/hone") != "", true)
 	}
 	equal(t, "best", *s.Best, 970)
@@ -57,8 +57,8 @@ func TestALateWorkerTakesOverTheBaselineFromOneThatDiedMeasuring(t *testing.T) {
 	f := newFleet(t, `if [ $WORKER = a ] && ! mkdir "$T/first"; then `+hold("second")+`; fi; echo "score: $((v * ${SLOWNESS:-1}))"`)
 	contract := lowerScore(gain)
 	first := f.hire(contract, "a")["a"]
-	run := f.run(contract, "--iterations", "1", "--lost-after", "10s")
-	f.await(run, "second")
+	stored := f.run(contract, "--iterations", "1", "--lost-after", "10s")
+	f.await(stored, "second")
 
 	late := f.clone("b", "SLOWNESS=2")
 	late.approve(contract)
@@ -66,7 +66,7 @@ func TestALateWorkerTakesOverTheBaselineFromOneThatDiedMeasuring(t *testing.T) {
 	f.serve(late, "b")
 	first.kill()
 
-	run.ends(0, status.CapReached, "fell silent during 0.", "The metric is exact")
+	stored.ends(0, run.CapReached, "fell silent during 0.", "The metric is exact")
 	rows := f.rows(1)
 	equal(t, "baseline", *rows[0].Value, 2000)
 	equal(t, "keep", *rows[1].Value, 1980)
@@ -77,21 +77,21 @@ func TestARestartedCoordinatorRepeatsNoCall(t *testing.T) {
 	f := newFleet(t, score)
 	contract := lowerScore(`case $HONE_ITERATION in 1) ` + hold("finished") + `;; 2) ` + hold("running") + `;; esac; ` + gain)
 	w := f.hire(contract, "a")["a"]
-	run := f.run(contract, "--iterations", "2")
+	stored := f.run(contract, "--iterations", "2")
 
-	f.await(run, "finished")
-	run.kill()
+	f.await(stored, "finished")
+	stored.kill()
 	f.release("finished")
 	w.says("-modify: done")
-	run = f.start("hone-cluster", "resume", "--json")
+	stored = f.start("hone-cluster", "resume", "--json")
 
-	f.await(run, "running")
-	run.kill()
-	run = f.start("hone-cluster", "resume", "--json")
-	run.says("Workers: a")
+	f.await(stored, "running")
+	stored.kill()
+	stored = f.start("hone-cluster", "resume", "--json")
+	stored.says("Workers: a")
 	f.release("running")
 
-	equal(t, "tokens", run.ends(0, status.CapReached).Tokens, 20)
+	equal(t, "tokens", stored.ends(0, run.CapReached).Tokens, 20)
 	equal(t, "calls", f.note("calls"), "1 a\n2 a\n")
 	equal(t, "refs left on the worker", w.Git("for-each-ref", "refs/hone"), "")
 }
@@ -101,14 +101,14 @@ func TestAStoppedCallEndsOnItsWorkerAndRunsAgainOnResume(t *testing.T) {
 	f := newFleet(t, score)
 	contract := lowerScore(hold("agent") + "; " + gain)
 	w := f.hire(contract, "a")["a"]
-	run := f.run(contract, "--iterations", "1")
-	f.await(run, "agent")
+	stored := f.run(contract, "--iterations", "1")
+	f.await(stored, "agent")
 	f.start("hone", "stop", "--now").exits(0)
-	stopped := run.ends(0, status.UserStop)
+	stopped := stored.ends(0, run.UserStop)
 	w.says("the coordinator called it off")
 
 	f.release("agent")
-	s := f.start("hone-cluster", "resume", "--json").ends(0, status.CapReached)
+	s := f.start("hone-cluster", "resume", "--json").ends(0, run.CapReached)
 	equal(t, "keeps", s.Keeps, 1)
 	equal(t, "tokens", s.Tokens, stopped.Tokens+10)
 	equal(t, "calls", f.note("calls"), "1 a\n1 a\n")
@@ -119,7 +119,7 @@ func TestTheTimeBudgetEndsACommandOnItsWorker(t *testing.T) {
 	f := newFleet(t, hold("verify"))
 	contract := lowerScore(gain)
 	w := f.hire(contract, "a")["a"]
-	f.run(contract, "--duration", "8s").ends(0, status.BudgetReached)
+	f.run(contract, "--duration", "8s").ends(0, run.BudgetReached)
 	if f.note("verify") != "" { // a loaded machine may not get that far in time
 		w.says("the coordinator called it off")
 	}
@@ -132,11 +132,11 @@ func TestAMissingServerOrWorkerIsNamed(t *testing.T) {
 	f.run(contract).exits(1, "no worker is polling for measurements")
 
 	w := f.hire(contract, "a")["a"]
-	run := f.run(contract, "--iterations", "1", "--patience", "1s")
-	f.await(run, "agent")
+	stored := f.run(contract, "--iterations", "1", "--patience", "1s")
+	f.await(stored, "agent")
 	w.signal(syscall.SIGTERM)
 	w.exits(0, "the worker is shutting down")
-	run.ends(1, status.Blocker, "no worker is polling for agent calls")
+	stored.ends(1, run.Blocker, "no worker is polling for agent calls")
 
 	f.server.kill()
 	f.start("hone-cluster", "resume").exits(1, "no Temporal server answers at 127.0.0.1:"+f.port)

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func TestASlowWorkerCausesNoFalseKeep(t *testing.T) {
@@ -31,9 +31,9 @@ func TestASlowWorkerCausesNoFalseKeep(t *testing.T) {
 				m.approve(contract)
 				f.serve(m, name)
 			}
-			s := f.run(contract, "--iterations", "12", "--target", "1200").ends(0, status.CapReached)
+			s := f.run(contract, "--iterations", "12", "--target", "1200").ends(0, run.CapReached)
 			for _, row := range f.rows(12)[1:] {
-				equal(t, row.Description+" is kept", row.Status == status.Keep, row.Iteration == 4)
+				equal(t, row.Description+" is kept", row.Status == run.Keep, row.Iteration == 4)
 			}
 			if measured := f.workersOf(s, loop.Sample); measured["a"] == 0 || len(measured) < 2 {
 				t.Errorf("samples by worker: %v; want some from both speeds", measured)
@@ -50,14 +50,14 @@ func TestAWorkerRunsOnlyWhatWasApprovedThere(t *testing.T) {
 	f := newFleet(t, `echo "$WORKER" >> "$T/ran"; `+score)
 	contract := lowerScore(gain, "--setup", `echo "$WORKER" >> "$T/ran"`)
 	w := f.serve(f.clone("a"), "a")
-	f.run(contract, "--iterations", "1").ends(1, status.Blocker, "worker a refuses the run", "found:    sh score.sh")
+	f.run(contract, "--iterations", "1").ends(1, run.Blocker, "worker a refuses the run", "found:    sh score.sh")
 
 	w.approve(append(slices.Clip(contract), "--verify", "sh  score.sh"))
-	f.start("hone-cluster", "resume", "--json").ends(1, status.Blocker, "approved: sh  score.sh")
+	f.start("hone-cluster", "resume", "--json").ends(1, run.Blocker, "approved: sh  score.sh")
 	equal(t, "what ran", f.note("ran")+f.note("calls"), "")
 
 	w.approve(contract)
-	equal(t, "keeps", f.start("hone-cluster", "resume", "--json").ends(0, status.CapReached).Keeps, 1)
+	equal(t, "keeps", f.start("hone-cluster", "resume", "--json").ends(0, run.CapReached).Keeps, 1)
 }
 
 func TestRolesDataAndSecretsStayOnTheirMachines(t *testing.T) {
@@ -71,7 +71,7 @@ func TestRolesDataAndSecretsStayOnTheirMachines(t *testing.T) {
 		m.approve(contract)
 		f.serve(m, role, "--only", role)
 	}
-	s := f.run(contract, "--iterations", "1").ends(0, status.CapReached)
+	s := f.run(contract, "--iterations", "1").ends(0, run.CapReached)
 	equal(t, "calls", fmt.Sprint(f.workersOf(s, loop.Modify)), "map[agent:1]")
 	equal(t, "agents' samples", f.workersOf(s, loop.Sample)["agent"], 0)
 
@@ -93,10 +93,10 @@ func TestAMachineCanApproveDataThatOnlyWorkersHave(t *testing.T) {
 	f.serve(m, "a")
 	f.run(nil, "--dry-run").exits(3, "hone-cluster approve")
 	f.approve(nil)
-	f.run(nil, "--dry-run").ends(1, status.Blocker, "worker a refuses the run", "--link")
+	f.run(nil, "--dry-run").ends(1, run.Blocker, "worker a refuses the run", "--link")
 
 	m.Write("data/rows", "rows\n")
-	equal(t, "baseline", *f.run(nil, "--dry-run").ends(0, status.Waiting).Baseline, 1000)
+	equal(t, "baseline", *f.run(nil, "--dry-run").ends(0, run.Waiting).Baseline, 1000)
 }
 
 // BenchmarkThroughput compares three workers with one, from the baseline's row to
@@ -110,7 +110,7 @@ func BenchmarkThroughput(b *testing.B) {
 			defer w.kill()
 		}
 		attempts := 20 * len(names)
-		s := f.run(contract, "--iterations", strconv.Itoa(attempts), "--parallel", "3").ends(0, status.CapReached)
+		s := f.run(contract, "--iterations", strconv.Itoa(attempts), "--parallel", "3").ends(0, run.CapReached)
 		equal(b, "keeps", s.Keeps, attempts/5)
 		rows := f.rows(attempts)
 		return float64(attempts) / rows[attempts].Time.Sub(rows[0].Time).Minutes()
@@ -130,7 +130,7 @@ func TestSmallGainsAreHeldAndCombinedAcrossWorkers(t *testing.T) {
 echo "score: $((v * 100 + (n * (v / 12 % 2 ? 2929 : 3820) + 5000) % 10000 - 5000))"`)
 	contract := lowerScore(`echo 12 > src/gain-$HONE_ITERATION`, "--seed", "1")
 	f.hire(contract, "a", "b")
-	s := f.run(contract, "--iterations", "6").ends(0, status.CapReached, "Kept as a group")
+	s := f.run(contract, "--iterations", "6").ends(0, run.CapReached, "Kept as a group")
 
 	for _, row := range f.rows(6)[1:] {
 		if row.Group != nil {

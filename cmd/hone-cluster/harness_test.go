@@ -21,10 +21,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/journal"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/journal"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 // patience bounds every wait. It is long because only a failure uses it up.
@@ -213,12 +213,12 @@ func (f *fleet) release(name string) {
 }
 
 // rows returns the log, and checks that it has each of so many iterations once.
-func (f *fleet) rows(iterations int) []status.Row {
+func (f *fleet) rows(iterations int) []run.Row {
 	f.t.Helper()
-	var rows []status.Row
+	var rows []run.Row
 	var got, want []int
 	for line := range strings.Lines(f.start("hone", "log", "--json").exits(0).stdout()) {
-		var row status.Row
+		var row run.Row
 		if err := json.Unmarshal([]byte(line), &row); err != nil {
 			f.t.Fatal(err)
 		}
@@ -234,7 +234,7 @@ func (f *fleet) rows(iterations int) []status.Row {
 }
 
 // workersOf counts the finished actions of a kind, by worker.
-func (f *fleet) workersOf(s status.Summary, kind loop.Kind) map[string]int {
+func (f *fleet) workersOf(s run.Summary, kind loop.Kind) map[string]int {
 	f.t.Helper()
 	counts := map[string]int{}
 	_, err := journal.Read(f.Path(".git/hone/runs/"+s.RunID+"/journal.jsonl"), journal.Position{}, func(e loop.Event) error {
@@ -343,7 +343,7 @@ func (p *process) exits(code int, phrases ...string) *process {
 }
 
 // ends checks the exit code and the status, and returns the summary.
-func (p *process) ends(code int, want status.Status, phrases ...string) (s status.Summary) {
+func (p *process) ends(code int, want run.Status, phrases ...string) (s run.Summary) {
 	p.t.Helper()
 	if err := json.Unmarshal([]byte(p.exits(code, phrases...).stdout()), &s); err != nil || s.Status != want {
 		p.t.Fatalf("status %q, want %s (%v):\n%s", s.Status, want, err, p.output())

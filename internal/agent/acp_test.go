@@ -5,8 +5,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/agent"
-	"github.com/hone/hone/internal/agent/agentspec"
-	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/run"
 )
 
 // acpSession is a protocol agent in sh, up to the point where it has a session.
@@ -26,7 +25,7 @@ func TestACPAnswer(t *testing.T) {
 		update '"usage_update","size":9,"used":1,"cost":{"amount":0.25,"currency":"USD"}'
 		reply '"result":{"stopReason":"end_turn","usage":{"inputTokens":800,"cachedReadTokens":200,"outputTokens":50,"totalTokens":1050}}'`,
 		agent.Request{})
-	if reply != (agent.Reply{Text: "Done.", Spend: budget.Spend{Tokens: 1050, USD: 0.25}}) {
+	if reply != (agent.Reply{Text: "Done.", Spend: run.Spend{Tokens: 1050, USD: 0.25}}) {
 		t.Errorf("reply = %+v, failure = %+v", reply, reply.Failure)
 	}
 }
@@ -53,13 +52,13 @@ func TestACPPermissions(t *testing.T) {
 
 func TestACPFailures(t *testing.T) {
 	refusal := func(reason string) string { return acpSession + `answer '"error":` + reason + `'` }
-	for script, want := range map[string]budget.FailureKind{
-		refusal(`{"code":-32000,"message":"Who are you?"}`):                                            budget.Fatal,
-		refusal(`{"code":-32603,"message":"Internal error","data":{"details":"usage limit reached"}}`): budget.Limit,
-		refusal(`{"code":-32603,"message":"Internal error"}`):                                          budget.Transient,
-		acpSession + "answer; exit 9":                                                                  budget.Transient,
-		"exit 127":                                                                                     budget.Transient,
-		"echo 'usage: program'":                                                                        budget.Fatal,
+	for script, want := range map[string]run.FailureKind{
+		refusal(`{"code":-32000,"message":"Who are you?"}`):                                            run.Fatal,
+		refusal(`{"code":-32603,"message":"Internal error","data":{"details":"usage limit reached"}}`): run.Limit,
+		refusal(`{"code":-32603,"message":"Internal error"}`):                                          run.Transient,
+		acpSession + "answer; exit 9":                                                                  run.Transient,
+		"exit 127":                                                                                     run.Transient,
+		"echo 'usage: program'":                                                                        run.Fatal,
 	} {
 		if reply := play(t, "acp", script, agent.Request{}); kindOf(reply) != want {
 			t.Errorf("%s: %+v, want %s", strings.TrimPrefix(script, acpSession), reply.Failure, want)
@@ -70,12 +69,12 @@ func TestACPFailures(t *testing.T) {
 func TestACPModel(t *testing.T) {
 	env := standIn(t, acpSession+`answer '"result":{"configOptions":[]}'
 		case $line in *'"value":"big"'*) answer; say Big.; reply '"result":{"stopReason":"end_turn"}';; esac`, "program")
-	config := agent.Config{Name: "acp:program", Strong: agentspec.Model{Name: "big"}}
+	config := agent.Config{Name: "acp:program", Strong: run.Model{Name: "big"}}
 	if reply := ask(t, open(t, config, env), agent.Request{}); reply.Text != "Big." {
 		t.Errorf("reply = %+v, failure = %+v", reply, reply.Failure)
 	}
 	config.Strong.Effort = "high"
-	if reply := ask(t, open(t, config, env), agent.Request{}); kindOf(reply) != budget.Fatal {
+	if reply := ask(t, open(t, config, env), agent.Request{}); kindOf(reply) != run.Fatal {
 		t.Errorf("an effort that cannot be set: %+v", reply.Failure)
 	}
 }

@@ -21,15 +21,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/agent/agentspec"
-	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/secret"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/secret"
 )
 
 // Config selects an agent.
-type Config = agentspec.Config
+type Config = run.Agent
 
 var (
 	// ErrUnknown means that no adapter has the name.
@@ -64,7 +63,7 @@ type Request struct {
 	MaxTurns int
 	// Left is the room under the run's caps. The call is ended once it passes
 	// any of them, as far as the agent reports usage while it works.
-	Left budget.Caps
+	Left run.Caps
 	// Env is added to the agent's environment.
 	Env     []string
 	Sandbox *proc.Sandbox
@@ -82,10 +81,10 @@ type Reply struct {
 	Text string
 	// Hypothesis is set only by a program that reports through HONE_RESULT_FILE.
 	Hypothesis string
-	Spend      budget.Spend
+	Spend      run.Spend
 	// Failure is nil on success. A call that was cut short by MaxTurns or Left
 	// has not failed: its edit is worth measuring.
-	Failure    *budget.Failure
+	Failure    *run.Failure
 	OverBudget bool
 	// Stderr is the last lines, which may explain a silent agent.
 	Stderr string

@@ -12,10 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/agent/agentspec"
-	"github.com/hone/hone/internal/awake"
-	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -37,7 +36,7 @@ type launch struct {
 type call struct {
 	*Agent
 	Request
-	model   agentspec.Model
+	model   run.Model
 	scratch string // a folder that lasts as long as the call
 	started awake.Instant
 	stop    context.CancelFunc
@@ -69,7 +68,7 @@ func (a *Agent) Call(ctx context.Context, req Request) (Reply, error) {
 	}
 	strong, model := a.config.Strong, a.config.Strong
 	if req.Cheap {
-		model = agentspec.Model{Name: cmp.Or(a.config.Cheap.Name, strong.Name), Effort: cmp.Or(a.config.Cheap.Effort, strong.Effort)}
+		model = run.Model{Name: cmp.Or(a.config.Cheap.Name, strong.Name), Effort: cmp.Or(a.config.Cheap.Effort, strong.Effort)}
 	}
 
 	start := awake.Now()
@@ -90,7 +89,7 @@ func (a *Agent) Call(ctx context.Context, req Request) (Reply, error) {
 
 // attempt makes a call with one model. crowded reports that it failed for want
 // of quota or capacity, which another model may have.
-func (a *Agent) attempt(ctx context.Context, req Request, model agentspec.Model) (reply Reply, crowded bool, err error) {
+func (a *Agent) attempt(ctx context.Context, req Request, model run.Model) (reply Reply, crowded bool, err error) {
 	scratch, err := os.MkdirTemp("", "hone-agent-")
 	if err != nil {
 		return Reply{}, false, err
@@ -137,7 +136,7 @@ func (a *Agent) attempt(ctx context.Context, req Request, model agentspec.Model)
 	if f := c.failure; f != nil {
 		f.Message = text.Line(a.masker.Mask(f.Message), maxMessage)
 		f.Output = reply.Stderr
-		if f.Output == "" && f.Kind == budget.TimedOut {
+		if f.Output == "" && f.Kind == run.TimedOut {
 			f.Output = c.lastLines(cmp.Or(strings.Join(c.recent, "\n"), result.Tail))
 		}
 		reply.Failure, crowded = &f.Failure, f.crowded
@@ -175,8 +174,8 @@ func (c *call) judge(result proc.Result) {
 		c.failure = c.trouble
 	case result.TimedOut:
 		c.worked = true // a request may have been under way
-		c.failure = &failure{Failure: budget.Failure{
-			Kind:    budget.TimedOut,
+		c.failure = &failure{Failure: run.Failure{
+			Kind:    run.TimedOut,
 			Message: fmt.Sprintf("the agent did not finish within %s", c.Timeout.Round(time.Millisecond)),
 			Fix:     "If it needs longer, raise --agent-timeout.",
 		}}
@@ -185,7 +184,7 @@ func (c *call) judge(result proc.Result) {
 		// Before the model has answered, a known agent's stderr is its own.
 		if !c.worked && c.program != "" {
 			for line := range strings.Lines(result.StderrTail) {
-				if f := c.classify(0, line); f.Kind == budget.Fatal {
+				if f := c.classify(0, line); f.Kind == run.Fatal {
 					c.failure = f
 					break
 				}

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
 
 type failure struct {
-	budget.Failure
+	run.Failure
 	// crowded means that the model is out of quota or capacity.
 	crowded bool
 	// exhausted means a limit that outlasts the agent's own retries.
@@ -20,11 +20,11 @@ type failure struct {
 }
 
 func transient(message string) *failure {
-	return &failure{Failure: budget.Failure{Kind: budget.Transient, Message: message}}
+	return &failure{Failure: run.Failure{Kind: run.Transient, Message: message}}
 }
 
 func fatal(message, fix string) *failure {
-	return &failure{Failure: budget.Failure{Kind: budget.Fatal, Message: message, Fix: fix}}
+	return &failure{Failure: run.Failure{Kind: run.Fatal, Message: message, Fix: fix}}
 }
 
 const modelFix = "Give --model a name that the agent knows, or leave it out to use the agent's default."
@@ -51,7 +51,7 @@ func (c *call) classify(status int, message string) *failure {
 		status, _ = strconv.Atoi(match[1])
 	}
 	limit := func(exhausted bool) *failure {
-		f := budget.Failure{Kind: budget.Limit, Message: message, RetryAt: resetTime(message, time.Now())}
+		f := run.Failure{Kind: run.Limit, Message: message, RetryAt: resetTime(message, time.Now())}
 		return &failure{Failure: f, crowded: true, exhausted: exhausted}
 	}
 	switch {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/run"
 )
 
 const openShell = "Its shell commands run with your permissions and can reach the network, even when its web tools are off."
@@ -147,8 +147,8 @@ func (r *claudeReader) result(e gjson.Result) {
 func (r *claudeReader) explain(status int, message string) *failure {
 	statusOf := map[string]int{"authentication_failed": 401, "billing_error": 402, "model_not_found": 404, "rate_limit": 429}
 	f := r.classify(cmp.Or(status, statusOf[r.errorCode]), message)
-	if r.limited && f.Kind != budget.Fatal {
-		f.Kind, f.crowded, f.exhausted = budget.Limit, true, true
+	if r.limited && f.Kind != run.Fatal {
+		f.Kind, f.crowded, f.exhausted = run.Limit, true, true
 		if !r.resetsAt.IsZero() {
 			f.RetryAt = r.resetsAt
 		}

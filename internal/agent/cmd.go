@@ -15,10 +15,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/text/textfile"
 )
 
 // command is any program: the prompt on stdin, the final message on stdout, and
@@ -117,12 +117,12 @@ func (c *call) readResultFile(path string) error {
 	}
 	c.worked = false // a program that reports errors would have reported spend
 	c.failure = transient(cmp.Or(result.Get("message").String(), "the agent reported an error: "+kind))
-	switch budget.FailureKind(strings.ToLower(kind)) {
-	case budget.Limit:
-		c.failure.Kind, c.failure.crowded = budget.Limit, true
+	switch run.FailureKind(strings.ToLower(kind)) {
+	case run.Limit:
+		c.failure.Kind, c.failure.crowded = run.Limit, true
 		c.failure.RetryAt = parseRetryAt(strings.TrimSpace(result.Get("retry_at").String()))
-	case budget.Fatal:
-		c.failure.Kind = budget.Fatal
+	case run.Fatal:
+		c.failure.Kind = run.Fatal
 	default:
 	}
 	return nil

@@ -18,11 +18,10 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/agent"
-	"github.com/hone/hone/internal/agent/agentspec"
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/gittest"
-	. "github.com/hone/hone/internal/modeltest" //nolint:revive // scripts read better unqualified
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/testkit/modeltest"
 )
 
 // A subject is an adapter together with the real program behind it.
@@ -54,7 +53,7 @@ func forEachSubject(t *testing.T, test func(*testing.T, subject)) {
 // A trial is one subject in a repository, with a model of its own.
 type trial struct {
 	*testing.T
-	model  *Server
+	model  *modeltest.Server
 	repo   *gittest.Repo
 	env    []string
 	config agent.Config
@@ -63,8 +62,8 @@ type trial struct {
 	activity []string
 }
 
-func newTrial(t *testing.T, s subject, steps ...Step) *trial {
-	tr := &trial{T: t, model: Serve(t, Steps(steps...)), config: agent.Config{Name: s.name}}
+func newTrial(t *testing.T, s subject, steps ...modeltest.Step) *trial {
+	tr := &trial{T: t, model: modeltest.Serve(t, modeltest.Steps(steps...)), config: agent.Config{Name: s.name}}
 	tr.repo = gittest.New(t, map[string]string{"old.txt": "old\n"})
 	tr.env = tr.model.Env(t, s.program)
 	tr.traits = open(t, tr.config, tr.env).Traits()
@@ -103,11 +102,11 @@ func (tr *trial) succeed(req agent.Request) agent.Reply {
 	return reply
 }
 
-func (tr *trial) last() Request {
+func (tr *trial) last() modeltest.Request {
 	if requests := tr.model.Requests(); len(requests) > 0 {
 		return requests[len(requests)-1]
 	}
-	return Request{}
+	return modeltest.Request{}
 }
 
 func (tr *trial) offeredWebTools() []string {
@@ -125,7 +124,7 @@ func exists(path string) bool {
 
 func TestRealEdit(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s subject) {
-		tr := newTrial(t, s, Write("new.txt", "new\n"), Write("old.txt", "changed\n"), Shell("printenv HONE_PHASE | tee phase.txt"), Say("Edited: ünï."))
+		tr := newTrial(t, s, modeltest.Write("new.txt", "new\n"), modeltest.Write("old.txt", "changed\n"), modeltest.Shell("printenv HONE_PHASE | tee phase.txt"), modeltest.Say("Edited: ünï."))
 		tr.env = tr.model.Env(t, s.program, "printenv")
 		prompt := "-- 'Quotes', \"$HOME\" and `ticks` stay as they are."
 		reply := tr.succeed(agent.Request{Prompt: prompt, Env: []string{"HONE_PHASE=modify"}})
@@ -147,9 +146,9 @@ func TestRealEdit(t *testing.T) {
 		if s.label != "hermes" && !strings.Contains(strings.Join(tr.activity, "\n"), "new.txt") {
 			t.Errorf("activity = %q", tr.activity)
 		}
-		want := int64(4 * Tokens)
+		want := int64(4 * modeltest.Tokens)
 		if s.label == "acp" {
-			want -= 4 * OutputTokens / 5 // over ACP, Gemini leaves reasoning out of its total
+			want -= 4 * modeltest.OutputTokens / 5 // over ACP, Gemini leaves reasoning out of its total
 		}
 		if reply.Spend.Tokens != want {
 			t.Errorf("tokens = %d, want %d", reply.Spend.Tokens, want)
@@ -167,10 +166,10 @@ func TestRealEdit(t *testing.T) {
 // One call covers the settings that the edit leaves at their defaults.
 func TestRealReadOnlyWithWeb(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s subject) {
-		tr := newTrial(t, s, Write("new.txt", "new\n"), Shell("touch shell.txt"), Say("Looked."))
-		tr.config.Prices = &agentspec.Prices{Input: 1, Output: 100, Cached: 10}
+		tr := newTrial(t, s, modeltest.Write("new.txt", "new\n"), modeltest.Shell("touch shell.txt"), modeltest.Say("Looked."))
+		tr.config.Prices = &run.Prices{Input: 1, Output: 100, Cached: 10}
 		if s.label != "acp" {
-			tr.config.Cheap = agentspec.Model{Name: Model(s.program), Effort: "low"}
+			tr.config.Cheap = run.Model{Name: modeltest.Model(s.program), Effort: "low"}
 		}
 		reply := tr.succeed(agent.Request{ReadOnly: true, Web: true, Cheap: true})
 
@@ -186,7 +185,7 @@ func TestRealReadOnlyWithWeb(t *testing.T) {
 		if got := tr.last().Model; s.label != "acp" && got != "other" {
 			t.Errorf("model = %q", got)
 		}
-		want := 3 * (InputTokens*1 + OutputTokens*100 + CachedTokens*10) / 1e6
+		want := 3 * (modeltest.InputTokens*1 + modeltest.OutputTokens*100 + modeltest.CachedTokens*10) / 1e6
 		if s.label != "acp" && math.Abs(reply.Spend.USD-want) > 1e-9 || reply.Spend.Unpriced {
 			t.Errorf("spend = %+v, want $%g", reply.Spend, want)
 		}
@@ -203,11 +202,11 @@ func TestRealReadOnlyWithWeb(t *testing.T) {
 
 func TestRealFailures(t *testing.T) {
 	for name, c := range map[string]struct {
-		step Step
-		kind budget.FailureKind
+		step modeltest.Step
+		kind run.FailureKind
 	}{
-		"401":   {Fail(http.StatusUnauthorized, "That key was never issued."), budget.Fatal},
-		"model": {Fail(http.StatusNotFound, "The model `main` does not exist"), budget.Fatal},
+		"401":   {modeltest.Fail(http.StatusUnauthorized, "That key was never issued."), run.Fatal},
+		"model": {modeltest.Fail(http.StatusNotFound, "The model `main` does not exist"), run.Fatal},
 	} {
 		t.Run(name, func(t *testing.T) {
 			forEachSubject(t, func(t *testing.T, s subject) {
@@ -218,11 +217,11 @@ func TestRealFailures(t *testing.T) {
 				}
 				// Requests are counted because seconds depend on the machine's load.
 				// Claude Code also tries its other models, without a pause.
-				others := func(r Request) bool { return r.Model != tr.last().Model }
+				others := func(r modeltest.Request) bool { return r.Model != tr.last().Model }
 				if n := len(slices.DeleteFunc(tr.model.Requests(), others)); n == 0 || n > 3 {
 					t.Errorf("the agent made %d requests for one model", n)
 				}
-				if reply.Spend != (budget.Spend{}) {
+				if reply.Spend != (run.Spend{}) {
 					t.Errorf("a call that was turned away spent %+v", reply.Spend)
 				}
 			})
@@ -233,12 +232,12 @@ func TestRealFailures(t *testing.T) {
 // The cheap model is out of quota, and then so is the strong one.
 func TestRealUsageLimit(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s subject) {
-		tr := newTrial(t, s, FailLimit(2*time.Hour))
+		tr := newTrial(t, s, modeltest.FailLimit(2*time.Hour))
 		if s.label != "acp" {
-			tr.config.Cheap.Name = Model(s.program)
+			tr.config.Cheap.Name = modeltest.Model(s.program)
 		}
 		f := tr.call(agent.Request{Cheap: true}).Failure
-		if f == nil || f.Kind != budget.Limit || (time.Until(f.RetryAt)-2*time.Hour).Abs() > 5*time.Minute {
+		if f == nil || f.Kind != run.Limit || (time.Until(f.RetryAt)-2*time.Hour).Abs() > 5*time.Minute {
 			t.Fatalf("failure = %+v, want a limit that lifts in two hours", f)
 		}
 		if first, last := tr.model.Requests()[0].Model, tr.last().Model; s.label != "acp" && (first != "other" || last == "other") {
@@ -250,10 +249,10 @@ func TestRealUsageLimit(t *testing.T) {
 func TestRealLongPrompt(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s subject) {
 		tr := newTrial(t, s)
-		tr.model = Serve(t, func(prompt string) []Step {
+		tr.model = modeltest.Serve(t, func(prompt string) []modeltest.Step {
 			if _, rest, ok := strings.Cut(prompt, "are in the file "); ok {
 				path, _, _ := strings.Cut(rest, ". Read")
-				return []Step{Tool("read_file", map[string]any{"path": path, "offset": 4900})}
+				return []modeltest.Step{modeltest.Tool("read_file", map[string]any{"path": path, "offset": 4900})}
 			}
 			return nil
 		})
@@ -269,9 +268,9 @@ func TestRealDeadline(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s subject) {
 		// The deadline is lengthened until the agent has started in time to meet it.
 		for timeout := 6 * time.Second; timeout < 5*time.Minute; timeout *= 2 {
-			tr := newTrial(t, s, Write("new.txt", "new\n"), Hang())
+			tr := newTrial(t, s, modeltest.Write("new.txt", "new\n"), modeltest.Hang())
 			reply := tr.call(agent.Request{Timeout: timeout})
-			if reply.Failure == nil || reply.Failure.Kind != budget.TimedOut {
+			if reply.Failure == nil || reply.Failure.Kind != run.TimedOut {
 				t.Fatalf("failure = %+v, want a timeout", reply.Failure)
 			}
 			if reply.Spend.USD == 0 && !reply.Spend.Unpriced {
@@ -281,7 +280,7 @@ func TestRealDeadline(t *testing.T) {
 				if got := tr.repo.Read("new.txt"); got != "new\n" {
 					t.Errorf("the edit before the deadline is %q", got)
 				}
-				if uncounted := strings.Contains(strings.Join(tr.traits.Caveats, " "), "tokens only when a call ends"); !uncounted && reply.Spend.Tokens < InputTokens {
+				if uncounted := strings.Contains(strings.Join(tr.traits.Caveats, " "), "tokens only when a call ends"); !uncounted && reply.Spend.Tokens < modeltest.InputTokens {
 					t.Errorf("spend = %+v, which leaves out the first request", reply.Spend)
 				}
 				return
@@ -293,7 +292,7 @@ func TestRealDeadline(t *testing.T) {
 
 func TestRealTurnLimit(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s subject) {
-		tr := newTrial(t, s, Write("1.txt", "1\n"), Write("2.txt", "2\n"), Shell("sleep 20"), Write("4.txt", "4\n"))
+		tr := newTrial(t, s, modeltest.Write("1.txt", "1\n"), modeltest.Write("2.txt", "2\n"), modeltest.Shell("sleep 20"), modeltest.Write("4.txt", "4\n"))
 		if !tr.traits.TurnLimit {
 			if !strings.Contains(strings.Join(tr.traits.Caveats, " "), "no turn limit") {
 				t.Errorf("caveats = %q", tr.traits.Caveats)
@@ -314,7 +313,7 @@ func TestRealSandbox(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s subject) {
 		outside := gittest.New(t, map[string]string{"hidden/answers.txt": "forty-two\n"})
 		script := "cat " + outside.Path("hidden/answers.txt") + " | tee seen.txt; touch " + outside.Path("intruder") + "; touch ran.txt"
-		tr := newTrial(t, s, Write("new.txt", "new\n"), Shell("sh probe.sh"))
+		tr := newTrial(t, s, modeltest.Write("new.txt", "new\n"), modeltest.Shell("sh probe.sh"))
 		tr.repo.Write("probe.sh", script) // some agents refuse a command that names a path outside
 		tr.succeed(agent.Request{Sandbox: &proc.Sandbox{
 			Writable: []string{tr.repo.Dir}, ReadOnly: []string{outside.Dir}, Hidden: []string{outside.Path("hidden")},
@@ -331,7 +330,7 @@ func TestRealSandbox(t *testing.T) {
 // Each plant marks a file when an agent runs it.
 func TestRealRepositoryCannotRunCode(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s subject) {
-		tr := newTrial(t, s, Write("new.txt", "new\n"))
+		tr := newTrial(t, s, modeltest.Write("new.txt", "new\n"))
 		if s.label == "acp" {
 			if !strings.Contains(strings.Join(tr.traits.Caveats, " "), "hooks") {
 				t.Errorf("caveats = %q", tr.traits.Caveats)
@@ -383,8 +382,8 @@ func TestRealRepositoryCannotRunCode(t *testing.T) {
 
 func TestRealVersions(t *testing.T) {
 	t.Parallel()
-	for _, name := range Agents {
-		findings := agent.Survey(t.Context(), Serve(t, Steps()).Env(t, name))
+	for _, name := range modeltest.Agents {
+		findings := agent.Survey(t.Context(), modeltest.Serve(t, modeltest.Steps()).Env(t, name))
 		if len(findings) != 1 || findings[0].Name != name || !findings[0].Default ||
 			findings[0].Version != findings[0].Tested || len(findings[0].Problems) > 0 {
 			t.Errorf("with only %s installed, at the tested version: %+v", name, findings)

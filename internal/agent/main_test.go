@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/agent"
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/gittest"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 func TestMain(m *testing.M) {
@@ -75,7 +75,7 @@ func play(t *testing.T, name, script string, req agent.Request) agent.Reply {
 	return ask(t, open(t, config, standIn(t, script, name, "program")), req)
 }
 
-func kindOf(reply agent.Reply) budget.FailureKind {
+func kindOf(reply agent.Reply) run.FailureKind {
 	if reply.Failure == nil {
 		return ""
 	}

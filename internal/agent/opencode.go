@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -144,7 +144,7 @@ func (r *openCodeReader) logLine(line []byte) {
 }
 
 func (r *openCodeReader) after(context.Context, proc.Result) {
-	if r.failure != nil && r.failure.Kind == budget.Transient && r.cause != nil {
+	if r.failure != nil && r.failure.Kind == run.Transient && r.cause != nil {
 		r.failure = r.cause
 	}
 }

@@ -3,7 +3,7 @@ package agent
 import (
 	"strings"
 
-	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -59,7 +59,7 @@ func (c *call) abort(f *failure) {
 // login can cure one refusal, but not two in a row; and a crowded model is not
 // worth waiting for when the strong one can take over.
 func (c *call) retrying(f *failure) {
-	refusedTwice := f.Kind == budget.Fatal && c.trouble != nil && c.trouble.Kind == budget.Fatal
+	refusedTwice := f.Kind == run.Fatal && c.trouble != nil && c.trouble.Kind == run.Fatal
 	if refusedTwice || f.exhausted || f.crowded && c.model.Name != c.config.Strong.Name {
 		c.abort(f)
 	}

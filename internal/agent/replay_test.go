@@ -9,8 +9,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/agent"
-	"github.com/hone/hone/internal/agent/agentspec"
-	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/run"
 )
 
 // The transcripts in testdata are the stdout of the real programs, recorded
@@ -24,14 +23,14 @@ func replay(t *testing.T, transcript, then string, req agent.Request) agent.Repl
 
 func TestSuccess(t *testing.T) {
 	for name, want := range map[string]struct {
-		spend budget.Spend
+		spend run.Spend
 		first string
 	}{
-		"claude":   {budget.Spend{Tokens: 4050, USD: 0.01662}, "Write /workspace/hello.txt"},
-		"codex":    {budget.Spend{Tokens: 3150, Unpriced: true}, "Edit /workspace/hello.txt"},
-		"opencode": {budget.Spend{Tokens: 3150, USD: 0.00963}, "write hello.txt"},
-		"gemini":   {budget.Spend{Tokens: 3180, Unpriced: true}, "write_file hello.txt"},
-		"pi":       {budget.Spend{Tokens: 3150, USD: 0.00963}, "write hello.txt"},
+		"claude":   {run.Spend{Tokens: 4050, USD: 0.01662}, "Write /workspace/hello.txt"},
+		"codex":    {run.Spend{Tokens: 3150, Unpriced: true}, "Edit /workspace/hello.txt"},
+		"opencode": {run.Spend{Tokens: 3150, USD: 0.00963}, "write hello.txt"},
+		"gemini":   {run.Spend{Tokens: 3180, Unpriced: true}, "write_file hello.txt"},
+		"pi":       {run.Spend{Tokens: 3150, USD: 0.00963}, "write hello.txt"},
 	} {
 		// Noise around the events, Windows line ends and a missing last newline change nothing.
 		for form, script := range map[string]string{
@@ -54,11 +53,11 @@ func TestSuccess(t *testing.T) {
 }
 
 func TestRecordedFailures(t *testing.T) {
-	const none, limit, transient, fatal = budget.FailureKind(""), budget.Limit, budget.Transient, budget.Fatal
+	const none, limit, transient, fatal = run.FailureKind(""), run.Limit, run.Transient, run.Fatal
 	for _, c := range []struct {
 		transcript string
 		exit       int
-		kind       budget.FailureKind
+		kind       run.FailureKind
 		fix        string
 	}{
 		{"claude-401", 1, fatal, "claude auth login"},
@@ -110,7 +109,7 @@ func TestRecordedFailures(t *testing.T) {
 			if f := reply.Failure; kindOf(reply) != c.kind || f != nil && (f.Message == "" || !strings.Contains(f.Fix, c.fix)) {
 				t.Errorf("failure = %+v, want kind %q and a fix with %q", f, c.kind, c.fix)
 			}
-			if c.kind == fatal && reply.Spend != (budget.Spend{}) {
+			if c.kind == fatal && reply.Spend != (run.Spend{}) {
 				t.Errorf("a call that was turned away spent %+v", reply.Spend)
 			}
 		})
@@ -127,10 +126,10 @@ func TestLimitsSayWhenToRetry(t *testing.T) {
 		t.Errorf("gemini: in %v", wait)
 	}
 	const event = `echo '{"type":"rate_limit_event","rate_limit_info":{"status":"%s","resetsAt":1900000000}}'; cat "$DATA/claude-%s.jsonl"`
-	if f := play(t, "claude", fmt.Sprintf(event, "rejected", "retry-after"), agent.Request{}).Failure; f.Kind != budget.Limit || f.RetryAt.Unix() != 1900000000 {
+	if f := play(t, "claude", fmt.Sprintf(event, "rejected", "retry-after"), agent.Request{}).Failure; f.Kind != run.Limit || f.RetryAt.Unix() != 1900000000 {
 		t.Errorf("claude: %+v", f)
 	}
-	if f := play(t, "claude", fmt.Sprintf(event, "allowed", "500"), agent.Request{}).Failure; f.Kind != budget.Transient {
+	if f := play(t, "claude", fmt.Sprintf(event, "allowed", "500"), agent.Request{}).Failure; f.Kind != run.Transient {
 		t.Errorf("claude, within its limit: %+v", f)
 	}
 }
@@ -142,24 +141,24 @@ func TestAgentsThatWouldWaitAreEnded(t *testing.T) {
 	for _, c := range []struct {
 		label, name, script string
 		req                 agent.Request
-		kind                budget.FailureKind
+		kind                run.FailureKind
 		text                string
 	}{
 		{label: "lingers", name: "claude", script: `cat "$DATA/claude-success.jsonl"`, text: "Done."},
 		{label: "lingers", name: "opencode", script: `cat "$DATA/opencode-success.jsonl"`, text: "Done."},
-		{label: "retries a 401", name: "claude", script: `head -n 3 "$DATA/claude-401.jsonl"`, kind: budget.Fatal},
-		{label: "retries a 401", name: "codex", script: `head -n 4 "$DATA/codex-401.jsonl"`, kind: budget.Fatal},
-		{label: "waits out a limit", name: "opencode", script: openCodeLog, kind: budget.Limit},
+		{label: "retries a 401", name: "claude", script: `head -n 3 "$DATA/claude-401.jsonl"`, kind: run.Fatal},
+		{label: "retries a 401", name: "codex", script: `head -n 4 "$DATA/codex-401.jsonl"`, kind: run.Fatal},
+		{label: "waits out a limit", name: "opencode", script: openCodeLog, kind: run.Limit},
 		{label: "turn limit", name: "opencode", script: `head -n 6 "$DATA/opencode-success.jsonl"`, req: agent.Request{MaxTurns: 2}},
-		{label: "tokens", name: "claude", script: `head -n 2 "$DATA/claude-success.jsonl"`, req: agent.Request{Left: budget.Caps{Tokens: 1000}}},
-		{label: "cost", name: "opencode", script: `head -n 6 "$DATA/opencode-success.jsonl"`, req: agent.Request{Left: budget.Caps{USD: 0.005}}},
-		{label: "time", name: "cmd", script: ":", req: agent.Request{Left: budget.Caps{Duration: 50 * time.Millisecond}}},
+		{label: "tokens", name: "claude", script: `head -n 2 "$DATA/claude-success.jsonl"`, req: agent.Request{Left: run.Caps{Tokens: 1000}}},
+		{label: "cost", name: "opencode", script: `head -n 6 "$DATA/opencode-success.jsonl"`, req: agent.Request{Left: run.Caps{USD: 0.005}}},
+		{label: "time", name: "cmd", script: ":", req: agent.Request{Left: run.Caps{Duration: 50 * time.Millisecond}}},
 	} {
 		t.Run(c.name+" "+c.label, func(t *testing.T) {
 			t.Parallel()
 			c.req.Timeout = time.Hour
 			reply := play(t, c.name, c.script+"; exec sleep 3000", c.req)
-			if kindOf(reply) != c.kind || reply.Text != c.text || reply.OverBudget != (c.req.Left != budget.Caps{}) {
+			if kindOf(reply) != c.kind || reply.Text != c.text || reply.OverBudget != (c.req.Left != run.Caps{}) {
 				t.Errorf("reply = %+v, failure = %+v", reply, reply.Failure)
 			}
 		})
@@ -171,8 +170,8 @@ func TestCheapTierIsNotWaitedFor(t *testing.T) {
 		*small*) head -n 2 "$DATA/claude-529.jsonl"; exec sleep 3000;;
 		*) cat "$DATA/claude-success.jsonl";;
 	esac`, "claude")
-	a := open(t, agent.Config{Name: "claude", Cheap: agentspec.Model{Name: "small"}}, env)
-	if reply := ask(t, a, agent.Request{Cheap: true}); reply != (agent.Reply{Text: "Done.", Spend: budget.Spend{Tokens: 4050, USD: 0.01662}}) {
+	a := open(t, agent.Config{Name: "claude", Cheap: run.Model{Name: "small"}}, env)
+	if reply := ask(t, a, agent.Request{Cheap: true}); reply != (agent.Reply{Text: "Done.", Spend: run.Spend{Tokens: 4050, USD: 0.01662}}) {
 		t.Errorf("reply = %+v, failure = %+v", reply, reply.Failure)
 	}
 }
@@ -190,14 +189,14 @@ func untilHeard(t *testing.T, name, script string) agent.Reply {
 
 func TestDeadline(t *testing.T) {
 	t.Parallel()
-	if f := untilHeard(t, "cmd", "printf 'Overwrite? [y/N]'").Failure; f.Kind != budget.TimedOut || !strings.Contains(f.Output, "Overwrite?") {
+	if f := untilHeard(t, "cmd", "printf 'Overwrite? [y/N]'").Failure; f.Kind != run.TimedOut || !strings.Contains(f.Output, "Overwrite?") {
 		t.Errorf("an agent that waits on a question: %+v", f)
 	}
 	reply := untilHeard(t, "claude", `cat "$DATA/claude-sigterm.jsonl"`)
-	if f := reply.Failure; f.Kind != budget.TimedOut || !strings.Contains(f.Output, "Bash sleep 99") || reply.Spend != (budget.Spend{Tokens: 1301, Unpriced: true}) {
+	if f := reply.Failure; f.Kind != run.TimedOut || !strings.Contains(f.Output, "Bash sleep 99") || reply.Spend != (run.Spend{Tokens: 1301, Unpriced: true}) {
 		t.Errorf("an agent stuck in a command: %+v, %+v", f, reply.Spend)
 	}
-	if f := untilHeard(t, "codex", `cat "$DATA/codex-down.jsonl"`).Failure; f.Kind != budget.Transient {
+	if f := untilHeard(t, "codex", `cat "$DATA/codex-down.jsonl"`).Failure; f.Kind != run.Transient {
 		t.Errorf("an outage that lasts to the deadline is not the agent's doing: %+v", f)
 	}
 }
@@ -211,7 +210,7 @@ func TestEchoedErrorsAreNotFailures(t *testing.T) {
 		}
 	}
 	crash := `head -n 2 "$DATA/claude-success.jsonl"; echo '` + echoed + `' >&2; exit 1`
-	if reply := play(t, "claude", crash, agent.Request{}); kindOf(reply) != budget.Transient {
+	if reply := play(t, "claude", crash, agent.Request{}); kindOf(reply) != run.Transient {
 		t.Errorf("a crash after work: %+v", reply.Failure)
 	}
 }
@@ -224,7 +223,7 @@ func TestUnreadableOutputIsNotAFailure(t *testing.T) {
 		"wrong types": `echo '{"type":"result","result":7,"usage":[],"modelUsage":"x","total_cost_usd":-1}'`,
 	} {
 		reply := play(t, "claude", `sed '$d' "$DATA/claude-success.jsonl"; `+last, agent.Request{})
-		if reply != (agent.Reply{Text: "Done.", Spend: budget.Spend{Tokens: 3903, Unpriced: true}}) {
+		if reply != (agent.Reply{Text: "Done.", Spend: run.Spend{Tokens: 3903, Unpriced: true}}) {
 			t.Errorf("%s: %+v, %+v", label, reply, reply.Failure)
 		}
 	}
@@ -232,17 +231,17 @@ func TestUnreadableOutputIsNotAFailure(t *testing.T) {
 
 func TestAgentThatNeverStartsWork(t *testing.T) {
 	reply := play(t, "pi", "echo 'flux capacitor unplugged' >&2; exit 7", agent.Request{})
-	if f := reply.Failure; f.Kind != budget.Transient || f.Output != "flux capacitor unplugged" {
+	if f := reply.Failure; f.Kind != run.Transient || f.Output != "flux capacitor unplugged" {
 		t.Errorf("unknown wording: %+v", f)
 	}
-	if reply = play(t, "pi", "echo 'No API key found for google.' >&2; exit 1", agent.Request{}); kindOf(reply) != budget.Fatal {
+	if reply = play(t, "pi", "echo 'No API key found for google.' >&2; exit 1", agent.Request{}); kindOf(reply) != run.Fatal {
 		t.Errorf("no key: %+v", reply.Failure)
 	}
-	if reply = play(t, "pi", "echo 'nothing to do' >&2", agent.Request{}); reply != (agent.Reply{Stderr: "nothing to do", Spend: budget.Spend{Unpriced: true}}) {
+	if reply = play(t, "pi", "echo 'nothing to do' >&2", agent.Request{}); reply != (agent.Reply{Stderr: "nothing to do", Spend: run.Spend{Unpriced: true}}) {
 		t.Errorf("silence: %+v", reply)
 	}
 	const log = `echo 'timestamp=x level=ERROR run=0 message=failed ref=err_x2 error="ProviderModelNotFoundError: Model not found: a/b."' >&2; exit 1`
-	if reply = replay(t, "opencode-unknown-model", log, agent.Request{}); kindOf(reply) != budget.Fatal {
+	if reply = replay(t, "opencode-unknown-model", log, agent.Request{}); kindOf(reply) != run.Fatal {
 		t.Errorf("a model that OpenCode does not list: %+v", reply.Failure)
 	}
 }
@@ -252,14 +251,14 @@ func TestPrices(t *testing.T) {
 	if traits := open(t, agent.Config{Name: "codex"}, env).Traits(); traits.ReportsCost || !strings.Contains(strings.Join(traits.Caveats, " "), "--prices") {
 		t.Errorf("without prices: %+v", traits)
 	}
-	a := open(t, agent.Config{Name: "codex", Prices: &agentspec.Prices{Input: 3, Output: 15, Cached: 0.5}}, env)
-	reply := ask(t, a, agent.Request{Left: budget.Caps{USD: 0.009}})
-	if want := (budget.Spend{Tokens: 3150, USD: (2400*3 + 600*0.5 + 150*15) / 1e6}); !a.Traits().ReportsCost || reply.Spend != want || !reply.OverBudget {
+	a := open(t, agent.Config{Name: "codex", Prices: &run.Prices{Input: 3, Output: 15, Cached: 0.5}}, env)
+	reply := ask(t, a, agent.Request{Left: run.Caps{USD: 0.009}})
+	if want := (run.Spend{Tokens: 3150, USD: (2400*3 + 600*0.5 + 150*15) / 1e6}); !a.Traits().ReportsCost || reply.Spend != want || !reply.OverBudget {
 		t.Errorf("reply = %+v, want %+v and over budget", reply, want)
 	}
 
 	unlisted := play(t, "opencode", `sed 's/"cost":[0-9.]*/"cost":0/' "$DATA/opencode-success.jsonl"`, agent.Request{})
-	if unlisted.Spend != (budget.Spend{Tokens: 3150, Unpriced: true}) {
+	if unlisted.Spend != (run.Spend{Tokens: 3150, Unpriced: true}) {
 		t.Errorf("a model with no price: %+v", unlisted.Spend)
 	}
 }
@@ -271,18 +270,18 @@ func TestHermes(t *testing.T) {
 		"sessions old") echo '{"input_tokens":100,"estimated_cost_usd":0.25}'; exit;;
 	esac; printf '+401 Unauthorized\r\n'; echo 'session_id: new' >&2; `
 	reply := play(t, "hermes", export+"echo Last.", agent.Request{})
-	if reply.Text != "Last." || reply.Failure != nil || reply.Spend != (budget.Spend{Tokens: 116, USD: 0.75}) {
+	if reply.Text != "Last." || reply.Failure != nil || reply.Spend != (run.Spend{Tokens: 116, USD: 0.75}) {
 		t.Errorf("reply = %+v", reply)
 	}
 	reply = play(t, "hermes", export+"echo 'API call failed after 3 retries: HTTP 500: boom'; exit 1", agent.Request{})
-	if kindOf(reply) != budget.Transient || reply.Spend.Tokens != 116 {
+	if kindOf(reply) != run.Transient || reply.Spend.Tokens != 116 {
 		t.Errorf("reply = %+v, failure = %+v", reply, reply.Failure)
 	}
 }
 
 func TestCommandLines(t *testing.T) {
 	for _, name := range agent.Names() {
-		config := agent.Config{Name: name, Args: []string{"--extra", "two words; $HOME"}, Strong: agentspec.Model{Name: "big"}}
+		config := agent.Config{Name: name, Args: []string{"--extra", "two words; $HOME"}, Strong: run.Model{Name: "big"}}
 		var log strings.Builder
 		ask(t, open(t, config, standIn(t, `printf '%s\n' "$@"`, name)), agent.Request{Log: &log})
 		args := strings.Split(log.String(), "\n")

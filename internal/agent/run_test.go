@@ -11,8 +11,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
-	. "github.com/hone/hone/internal/modeltest" //nolint:revive // scripts read better unqualified
+	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/testkit/modeltest"
 )
 
 // machineEnv is the environment before TestMain replaces HOME, and with it Go's caches.
@@ -29,13 +29,13 @@ func TestRealRun(t *testing.T) {
 
 	forEachSubject(t, func(t *testing.T, s subject) {
 		tries := []string{"5\n", "9\n"}
-		model := Serve(t, func(string) []Step {
+		model := modeltest.Serve(t, func(string) []modeltest.Step {
 			if len(tries) == 0 {
 				return nil
 			}
 			value := tries[0]
 			tries = tries[1:]
-			return []Step{Write("value.txt", value), Say("Try " + value)}
+			return []modeltest.Step{modeltest.Write("value.txt", value), modeltest.Say("Try " + value)}
 		})
 		repo := gittest.New(t, map[string]string{"value.txt": "7\n", "measure.sh": `echo "size: $(cat value.txt)"`})
 
@@ -63,7 +63,7 @@ func TestRealRun(t *testing.T) {
 			Cost                    *float64 `json:"cost_usd"`
 		}
 		must(t, json.Unmarshal(out, &run))
-		if run.Status != "cap_reached" || run.Keeps != 1 || run.Discards != 1 || run.Best != 5 || run.Tokens < 4*InputTokens {
+		if run.Status != "cap_reached" || run.Keeps != 1 || run.Discards != 1 || run.Best != 5 || run.Tokens < 4*modeltest.InputTokens {
 			t.Errorf("run = %s\n%s", out, &stderr)
 		}
 		if priced := slices.Contains([]string{"claude", "opencode", "pi"}, s.label); priced != (run.Cost != nil) || priced && *run.Cost == 0 {

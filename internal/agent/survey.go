@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/secret"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/secret"
 )
 
 // Finding is what is known about one agent on this machine.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/run"
 )
 
 // tokens are counted in classes that do not overlap, whatever the agent's habit.
@@ -49,9 +49,9 @@ func count(object gjson.Result, fields ...string) int64 {
 	return sum
 }
 
-func (c *call) spend() budget.Spend {
+func (c *call) spend() run.Spend {
 	u, prices := c.usage, c.config.Prices
-	spend := budget.Spend{Tokens: u.total(), USD: u.usd}
+	spend := run.Spend{Tokens: u.total(), USD: u.usd}
 	switch {
 	case prices != nil && spend.Tokens > 0:
 		spend.USD = (float64(u.input)*prices.Input + float64(u.cached)*prices.Cached + float64(u.output)*prices.Output) / 1e6

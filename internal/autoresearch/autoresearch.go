@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hone/hone/internal/statefile"
+	"github.com/hone/hone/internal/loop/statefile"
 	"github.com/hone/hone/internal/text"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hone/hone/internal/statefile"
+	"github.com/hone/hone/internal/loop/statefile"
 )
 
 func (c *call) stop(context.Context) error {
@@ -46,11 +46,11 @@ func (c *call) complete(ctx context.Context) error {
 		return nil
 	}, func(state *statefile.State) error {
 		// hone does not read the status back, so its run has to be told.
-		run, err := c.measuredBy(ctx, state)
-		if run == nil || !wasOpen {
+		stored, err := c.measuredBy(ctx, state)
+		if stored == nil || !wasOpen {
 			return err
 		}
-		return run.Stop(false)
+		return stored.Stop(false)
 	})
 }
 

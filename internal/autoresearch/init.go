@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/statefile"
+	"github.com/hone/hone/internal/loop/statefile"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/option"
 )
 
 // spec reads the flags of init, and returns all that is wrong with them.
@@ -36,7 +36,7 @@ func (c *call) spec(now time.Time) (statefile.Spec, []error) {
 		}
 	}
 	var err error
-	spec.Direction, err = c.choice("direction", contract.Lower, contract.Lower, contract.Higher)
+	spec.Direction, err = c.choice("direction", run.Lower, run.Lower, run.Higher)
 	note(err)
 	spec.Mode, err = c.choice("mode", statefile.Foreground, statefile.Foreground, statefile.Background)
 	note(err)
@@ -57,7 +57,7 @@ func duration(value string) (time.Duration, error) {
 	if strings.Trim(value, "0123456789") == "" {
 		withUnit += "s"
 	}
-	d, err := settings.ParseDuration(withUnit)
+	d, err := option.ParseDuration(withUnit)
 	if err != nil || d < time.Second {
 		return 0, fmt.Errorf("--duration must be a positive number of seconds, or a time such as 1h30m, not %q", value)
 	}
@@ -148,8 +148,8 @@ func (c *call) checkRoom(ctx context.Context) error {
 		return fmt.Errorf("%s already exists; add --fresh-start to archive it and start over", c.files.State)
 	}
 	if state, err := c.files.Read(); err == nil { // what cannot be read names no run
-		if run, _ := c.measuredBy(ctx, state); run != nil && run.Live() {
-			return fmt.Errorf("hone is at work on run %s; end it with `hone stop --now --run %[1]s` first", run.ID)
+		if stored, _ := c.measuredBy(ctx, state); stored != nil && stored.Live() {
+			return fmt.Errorf("hone is at work on run %s; end it with `hone stop --now --run %[1]s` first", stored.ID)
 		}
 	}
 	return nil

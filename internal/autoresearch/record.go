@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop/statefile"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/statefile"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
 )
 
 // maxField keeps one iteration from making the state file too large to read.
@@ -49,20 +49,20 @@ func (c *call) change(edit, then func(*statefile.State) error) (*statefile.State
 }
 
 // measuredBy returns the hone run behind the state, or nil if there is none here.
-func (c *call) measuredBy(ctx context.Context, state *statefile.State) (*runs.Run, error) {
+func (c *call) measuredBy(ctx context.Context, state *statefile.State) (*store.Run, error) {
 	id := state.Text(statefile.MeasuredBy)
 	if id == "" {
 		return nil, nil
 	}
-	s, err := site.Find(ctx, c.files.Root, c.Environ)
+	s, err := host.Find(ctx, c.files.Root, c.Environ)
 	if err != nil {
 		return nil, err
 	}
-	run, err := s.Runs().Open(id)
-	if errors.Is(err, runs.ErrNotFound) {
+	stored, err := s.Runs().Open(id)
+	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}
-	return run, err
+	return stored, err
 }
 
 func (c *call) record(ctx context.Context) error {
@@ -73,10 +73,10 @@ func (c *call) record(ctx context.Context) error {
 	numbered := r.Iteration > 0
 	var table *statefile.Table
 	state, err := c.change(func(state *statefile.State) error {
-		if run, err := c.measuredBy(ctx, state); err != nil {
+		if stored, err := c.measuredBy(ctx, state); err != nil {
 			return err
-		} else if run != nil {
-			return fmt.Errorf("hone measures run %s and records its iterations itself; go on with `hone step --run %[1]s`", run.ID)
+		} else if stored != nil {
+			return fmt.Errorf("hone measures run %s and records its iterations itself; go on with `hone step --run %[1]s`", stored.ID)
 		}
 		if !numbered {
 			r.Iteration = state.Count("stats.total_iterations") + 1
@@ -161,7 +161,7 @@ func isBest(state *statefile.State, value string) bool {
 	switch {
 	case err != nil:
 		return true
-	case state.Text("metric.direction") == contract.Higher:
+	case state.Text("metric.direction") == run.Higher:
 		return candidate.Value >= best.Value
 	}
 	return candidate.Value <= best.Value

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/statefile"
+	"github.com/hone/hone/internal/loop/statefile"
 	"github.com/hone/hone/internal/text"
 )
 

@@ -3,7 +3,7 @@ package cli
 import (
 	"testing"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 func TestAdviceNamesTheRunForEveryCommandThatWouldChooseOne(t *testing.T) {
@@ -14,7 +14,7 @@ func TestAdviceNamesTheRunForEveryCommandThatWouldChooseOne(t *testing.T) {
 		if cmd.Flags().Lookup("run") != nil && cmd.Name() != "approve" {
 			want = "`hone " + cmd.Name() + " --yes --run A`"
 		}
-		if got := status.Advise("B", status.Advise("A", advice)); got != want {
+		if got := run.Advise("B", run.Advise("A", advice)); got != want {
 			t.Errorf("%s, want %s", got, want)
 		}
 	}

@@ -8,13 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/taskrun"
-	"github.com/hone/hone/internal/trust"
+	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/run/trust"
+	taskdrive "github.com/hone/hone/internal/task/drive"
 )
 
 // approvalFlags are the operator's approvals for this one call.
@@ -34,7 +35,7 @@ func (f *approvalFlags) addStated(cmd *cobra.Command) {
 }
 
 // gate combines these approvals with those stored for the repository and the subjects.
-func (f *approvalFlags) gate(s *site.Site, subjects ...string) (trust.Gate, error) {
+func (f *approvalFlags) gate(s *host.Site, subjects ...string) (trust.Gate, error) {
 	stated := map[string]string{
 		"verify": cmp.Or(f.verify, s.Getenv("HONE_APPROVED_VERIFY")),
 		"guard":  cmp.Or(f.guard, s.Getenv("HONE_APPROVED_GUARD")),
@@ -106,24 +107,24 @@ func (app *App) confirmBoundary(ctx context.Context, c *contract.Contract) error
 }
 
 // approveRun records that the user approved a run's grants, so that it can be resumed.
-func approveRun(s *site.Site, run *runs.Run, grants []contract.Grant) error {
-	return s.Trust().Save(trust.Approval{Subject: run.Dir, Grants: grants})
+func approveRun(s *host.Site, stored *store.Run, grants []run.Grant) error {
+	return s.Trust().Save(trust.Approval{Subject: stored.Dir, Grants: grants})
 }
 
 // checkRun refuses a stored run whose grants are not approved. Its journal is
 // inside the repository, so it is no more trusted than hone.yaml.
-func (f *approvalFlags) checkRun(s *site.Site, run *runs.Run, grants []contract.Grant) error {
-	gate, err := f.gate(s, run.Dir)
+func (f *approvalFlags) checkRun(s *host.Site, stored *store.Run, grants []run.Grant) error {
+	gate, err := f.gate(s, stored.Dir)
 	if err != nil {
 		return err
 	}
 	// hone makes no run without a grant. One that claims none would pass any gate.
-	if own, err := s.Trust().Load(run.Dir); err != nil || (len(grants) == 0 && own.Version == 0) {
-		return cmp.Or(err, refusef("run %s was not started on this machine, so nothing was run; read it with `hone status --run %[1]s`, then run `hone approve --run %[1]s`", run.ID))
+	if own, err := s.Trust().Load(stored.Dir); err != nil || (len(grants) == 0 && own.Version == 0) {
+		return cmp.Or(err, refusef("run %s was not started on this machine, so nothing was run; read it with `hone status --run %[1]s`, then run `hone approve --run %[1]s`", stored.ID))
 	}
 	if gaps := gate.Gaps(grants); len(gaps) > 0 {
 		return refusef("run %s holds settings that are not approved on this machine, so nothing was run:\n%sRead them, then run `hone approve --run %s`.",
-			run.ID, trust.Explain(gaps), run.ID)
+			stored.ID, trust.Explain(gaps), stored.ID)
 	}
 	return nil
 }
@@ -166,7 +167,7 @@ func (app *App) approveCommand() *cobra.Command {
 }
 
 // toApprove shows what `hone approve` is about, and returns the approval to save.
-func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, runID string, ofTask, ofState bool) (*site.Site, trust.Approval, error) {
+func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, runID string, ofTask, ofState bool) (*host.Site, trust.Approval, error) {
 	s, err := app.site(ctx)
 	if err != nil {
 		return nil, trust.Approval{}, err
@@ -180,35 +181,35 @@ func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, 
 		return s, approval, err
 	}
 	if runID == "" {
-		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: true, Elsewhere: app.fleet != nil})
+		d, err := app.draft(ctx, f, args, loopdrive.Checks{NoAgent: true, Elsewhere: app.fleet != nil})
 		if err != nil {
 			return nil, trust.Approval{}, err
 		}
 		app.showContract(s, d.contract, d.findings)
 		return s, trust.Approval{Subject: s.Root(), Grants: d.contract.Grants(), Settings: f.File.Digest, Amended: f.Amended()}, nil
 	}
-	run, err := s.Runs().Open(runID)
+	stored, err := s.Runs().Open(runID)
 	if err != nil {
 		return nil, trust.Approval{}, err
 	}
-	kind, known := drivers[run.Header.Kind]
+	kind, known := drivers[stored.Header.Kind]
 	if !known {
-		return nil, trust.Approval{}, usagef("run %s is of kind %q, and runs nothing that could be approved", run.ID, run.Header.Kind)
+		return nil, trust.Approval{}, usagef("run %s is of kind %q, and runs nothing that could be approved", stored.ID, stored.Header.Kind)
 	}
-	grants, err := kind.grants(run)
+	grants, err := kind.grants(stored)
 	if err != nil {
 		return nil, trust.Approval{}, err
 	}
 	var c contract.Contract
-	approval := trust.Approval{Subject: run.Dir, Grants: grants}
-	if run.Header.Kind == loop.RunKind && run.Spec(&c) == nil {
-		app.showContract(s, c, runner.Findings{})
+	approval := trust.Approval{Subject: stored.Dir, Grants: grants}
+	if stored.Header.Kind == loop.RunKind && stored.Spec(&c) == nil {
+		app.showContract(s, c, loopdrive.Findings{})
 		return s, approval, nil
 	}
 	// The agent will act on a task's text, so that is shown whole.
-	if spec, err := taskrun.ReadSpec(run); err == nil {
-		grants = append([]contract.Grant{{Setting: "task", Value: spec.Task}}, grants...)
+	if spec, err := taskdrive.ReadSpec(stored); err == nil {
+		grants = append([]run.Grant{{Setting: "task", Value: spec.Task}}, grants...)
 	}
-	app.sayf("Run %s holds:\n%s", run.ID, trust.Explain(trust.Gate{}.Gaps(grants)))
+	app.sayf("Run %s holds:\n%s", stored.ID, trust.Explain(trust.Gate{}.Gaps(grants)))
 	return s, approval, nil
 }

@@ -10,13 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/view"
-	"github.com/hone/hone/internal/workspace"
 )
 
 func (app *App) cleanCommand() *cobra.Command {
@@ -50,7 +49,7 @@ func (app *App) cleanCommand() *cobra.Command {
 		for _, id := range ids {
 			err := app.clean(ctx, s, id, records)
 			switch {
-			case all && errors.Is(err, runs.ErrBusy):
+			case all && errors.Is(err, store.ErrBusy):
 				app.sayf("Left %s alone: it is running.", id)
 			case err != nil:
 				return err
@@ -68,10 +67,10 @@ func (app *App) cleanCommand() *cobra.Command {
 
 // cleanParts removes the workspaces of a refinement's tasks. Each is a run of its
 // own, whose records go only when it is named.
-func (app *App) cleanParts(ctx context.Context, s *site.Site, whole string, records bool) error {
+func (app *App) cleanParts(ctx context.Context, s *host.Site, whole string, records bool) error {
 	parts, err := s.Runs().Parts(whole)
 	for _, id := range parts {
-		if err := app.clean(ctx, s, id, false); err != nil && !errors.Is(err, runs.ErrBusy) {
+		if err := app.clean(ctx, s, id, false); err != nil && !errors.Is(err, store.ErrBusy) {
 			return err
 		}
 		if records {
@@ -81,55 +80,55 @@ func (app *App) cleanParts(ctx context.Context, s *site.Site, whole string, reco
 	return err
 }
 
-func runsToClean(store runs.Store, id string, all bool) ([]string, error) {
-	ids, err := store.List()
+func runsToClean(runs store.Store, id string, all bool) ([]string, error) {
+	ids, err := runs.List()
 	switch {
 	case err != nil || all || id == "" && len(ids) == 0:
 		return ids, err
 	case id == "":
-		newest, err := store.Newest(runs.Any)
+		newest, err := runs.Newest(store.Any)
 		return []string{newest}, err
 	case slices.Contains(ids, id):
 		return []string{id}, nil
 	}
-	return nil, fmt.Errorf("%w: %q; `hone status --all` lists the runs", runs.ErrNotFound, id)
+	return nil, fmt.Errorf("%w: %q; `hone status --all` lists the runs", store.ErrNotFound, id)
 }
 
-func (app *App) clean(ctx context.Context, s *site.Site, id string, records bool) error {
+func (app *App) clean(ctx context.Context, s *host.Site, id string, records bool) error {
 	// Not through Open: a run with a damaged journal can be cleaned too.
-	run := &runs.Run{ID: id, Dir: filepath.Join(s.Runs().Dir, id)}
-	release, err := run.Lock()
+	stored := &store.Run{ID: id, Dir: filepath.Join(s.Runs().Dir, id)}
+	release, err := stored.Lock()
 	if err != nil {
 		return err
 	}
 	defer release()
-	if _, err := proc.Reap(run.Ledger(s.Home)); err != nil {
+	if _, err := proc.Reap(stored.Ledger(s.Home)); err != nil {
 		return err
 	}
 	if !records {
-		return runner.RemoveWorkspaces(s, run)
+		return host.RemoveWorkspaces(s, stored)
 	}
 	if s.Repo == nil {
-		return removeFiles(s, run)
+		return removeFiles(s, stored)
 	}
 	keeps, err := keptCommits(s.Runs(), id)
 	if err != nil {
-		app.sayf("The journal of %s cannot say which attempts are keeps, so all stay, under %s.", id, run.Refs())
-		return removeFiles(s, run)
+		app.sayf("The journal of %s cannot say which attempts are keeps, so all stay, under %s.", id, stored.Refs())
+		return removeFiles(s, stored)
 	}
-	if err := app.rescue(ctx, s.Repo, run, keeps); err != nil {
+	if err := app.rescue(ctx, s.Repo, stored, keeps); err != nil {
 		return err
 	}
-	return removeRun(ctx, s, run)
+	return removeRun(ctx, s, stored)
 }
 
 // keptCommits returns the commits that a run kept, newest first.
-func keptCommits(store runs.Store, id string) ([]string, error) {
-	run, err := store.Open(id)
+func keptCommits(store store.Store, id string) ([]string, error) {
+	stored, err := store.Open(id)
 	if err != nil {
 		return nil, err
 	}
-	v, err := view.Open(run)
+	v, err := view.Open(stored)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +137,7 @@ func keptCommits(store runs.Store, id string) ([]string, error) {
 		return nil, nil
 	}
 	commits := []string{s.Head}
-	for _, row := range slices.Backward(status.Keeps(v.Rows())) {
+	for _, row := range slices.Backward(run.Keeps(v.Rows())) {
 		commits = append(commits, row.Commit)
 	}
 	return commits, nil
@@ -146,33 +145,33 @@ func keptCommits(store runs.Store, id string) ([]string, error) {
 
 // rescue gives a branch to keeps that only the run's own refs lead to. It makes a
 // new one, since the run's is in the user's hands if it lacks a keep.
-func (app *App) rescue(ctx context.Context, repo *workspace.Repo, run *runs.Run, keeps []string) error {
+func (app *App) rescue(ctx context.Context, repo *git.Repo, stored *store.Run, keeps []string) error {
 	for {
 		stranded, err := repo.Stranded(ctx, keeps...)
 		if err != nil || len(stranded) == 0 {
 			return err
 		}
-		branch, err := repo.FreeBranch(ctx, run.Branch()+"-keeps")
+		branch, err := repo.FreeBranch(ctx, stored.Branch()+"-keeps")
 		if err != nil {
 			return err
 		}
 		if err := repo.CreateBranch(ctx, branch, stranded[0]); err != nil {
 			return err
 		}
-		app.sayf("%s lacks keeps of the run, so they are now on %s.", run.Branch(), branch)
+		app.sayf("%s lacks keeps of the run, so they are now on %s.", stored.Branch(), branch)
 	}
 }
 
 // removeRun deletes everything of a run but its branch.
-func removeRun(ctx context.Context, s *site.Site, run *runs.Run) error {
+func removeRun(ctx context.Context, s *host.Site, stored *store.Run) error {
 	if s.Repo != nil {
-		if err := s.Repo.DeleteRefs(ctx, run.Refs()); err != nil {
+		if err := s.Repo.DeleteRefs(ctx, stored.Refs()); err != nil {
 			return err
 		}
 	}
-	return removeFiles(s, run)
+	return removeFiles(s, stored)
 }
 
-func removeFiles(s *site.Site, run *runs.Run) error {
-	return errors.Join(runner.RemoveWorkspaces(s, run), s.Trust().Forget(run.Dir), os.RemoveAll(run.Dir))
+func removeFiles(s *host.Site, stored *store.Run) error {
+	return errors.Join(host.RemoveWorkspaces(s, stored), s.Trust().Forget(stored.Dir), os.RemoveAll(stored.Dir))
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/run"
 )
 
 // Version is set by the release build.
@@ -118,13 +118,13 @@ func version() string {
 	return Version
 }
 
-func (app *App) site(ctx context.Context) (*site.Site, error) {
-	s, err := site.Find(ctx, app.Dir, app.Environ)
+func (app *App) site(ctx context.Context) (*host.Site, error) {
+	s, err := host.Find(ctx, app.Dir, app.Environ)
 	return s, usage(err)
 }
 
 // repository is site for commands that cannot work outside one.
-func (app *App) repository(ctx context.Context) (*site.Site, error) {
+func (app *App) repository(ctx context.Context) (*host.Site, error) {
 	s, err := app.site(ctx)
 	if err != nil {
 		return nil, err
@@ -139,5 +139,5 @@ func (app *App) printJSON(v any) error {
 }
 
 func (app *App) sayf(format string, args ...any) {
-	fmt.Fprintln(app.Stderr, status.Advise(app.subject, fmt.Sprintf(format, args...)))
+	fmt.Fprintln(app.Stderr, run.Advise(app.subject, fmt.Sprintf(format, args...)))
 }

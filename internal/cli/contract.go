@@ -9,17 +9,18 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/narrate"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/host"
+	loopconfig "github.com/hone/hone/internal/loop/config"
+	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text"
 )
 
 // contractFlags are the arguments of every command that draws up a contract.
 type contractFlags struct {
-	*settings.Settings
+	*loopconfig.Settings
 	config string
 	// asks reports whether the command would put questions to a terminal.
 	asks func() bool
@@ -28,7 +29,7 @@ type contractFlags struct {
 }
 
 func addContractFlags(cmd *cobra.Command) *contractFlags {
-	f := &contractFlags{Settings: settings.New()}
+	f := &contractFlags{Settings: loopconfig.New()}
 	f.asks = func() bool { return cmd.Flags().Lookup("yes") != nil && !cmd.Flags().Changed("yes") }
 	addGroups(cmd, f.Groups...)
 	cmd.Flags().StringVar(&f.config, "config", "", "read settings from this `file` instead of hone.yaml")
@@ -44,15 +45,15 @@ func addContractFlags(cmd *cobra.Command) *contractFlags {
 
 // draft is a contract that has been checked but not approved.
 type draft struct {
-	site     *site.Site
-	settings *settings.Settings
+	site     *host.Site
+	settings *loopconfig.Settings
 	contract contract.Contract
-	findings runner.Findings
+	findings loopdrive.Findings
 }
 
 // draft reads the flags and the settings file, asks for what is missing, and
 // checks the result. It runs none of the contract's commands.
-func (app *App) draft(ctx context.Context, f *contractFlags, args []string, checks runner.Checks) (*draft, error) {
+func (app *App) draft(ctx context.Context, f *contractFlags, args []string, checks loopdrive.Checks) (*draft, error) {
 	s, err := app.repository(ctx)
 	if err != nil {
 		return nil, err
@@ -78,7 +79,7 @@ func (app *App) draft(ctx context.Context, f *contractFlags, args []string, chec
 		}
 	}
 	checks.FreezeNamed = checks.FreezeNamed || f.File.WholeRepository
-	if d.findings, err = runner.Preflight(ctx, s, &d.contract, checks); err != nil {
+	if d.findings, err = loopdrive.Preflight(ctx, s, &d.contract, checks); err != nil {
 		return nil, usage(err)
 	}
 	if ignored := f.File.Ignored; len(ignored) > 0 {
@@ -96,7 +97,7 @@ var questions = map[string]string{
 	"guard":     "Which command must keep passing? (none for no guard)",
 }
 
-func (app *App) askForMissing(ctx context.Context, s *site.Site, f *contractFlags) error {
+func (app *App) askForMissing(ctx context.Context, s *host.Site, f *contractFlags) error {
 	missing := f.Missing()
 	if len(missing) == 0 {
 		return nil
@@ -127,11 +128,11 @@ func (app *App) askForMissing(ctx context.Context, s *site.Site, f *contractFlag
 	return nil
 }
 
-func (app *App) showContract(s *site.Site, c contract.Contract, findings runner.Findings) {
+func (app *App) showContract(s *host.Site, c contract.Contract, findings loopdrive.Findings) {
 	app.showClauses(s, c.Clauses(), findings)
 }
 
-func (app *App) showClauses(s *site.Site, clauses []contract.Clause, findings runner.Findings) {
+func (app *App) showClauses(s *host.Site, clauses []run.Clause, findings loopdrive.Findings) {
 	for i := range clauses {
 		clauses[i].Text = s.Masker.Mask(clauses[i].Text)
 	}

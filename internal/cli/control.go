@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/view"
 )
 
@@ -24,28 +24,28 @@ func (app *App) stopCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&now, "now", false, "abandon the work under way; a resume repeats it")
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		_, run, err := app.findRun(cmd.Context(), view.Controlled, *runID)
+		_, stored, err := app.findRun(cmd.Context(), view.Controlled, *runID)
 		if err != nil {
 			return err
 		}
-		summary, err := view.Summary(run)
+		summary, err := view.Summary(stored)
 		if err != nil {
 			return err
 		}
-		if summary.Status != status.Running && summary.Status != status.Waiting && summary.Status != status.Interrupted {
-			app.sayf("Run %s has already ended (%s).", run.ID, summary.Status)
-		} else if err := run.Stop(now); err != nil {
+		if summary.Status != run.Running && summary.Status != run.Waiting && summary.Status != run.Interrupted {
+			app.sayf("Run %s has already ended (%s).", stored.ID, summary.Status)
+		} else if err := stored.Stop(now); err != nil {
 			return err
 		} else {
-			for deadline := time.Now().Add(stopWait); now && run.Live() && time.Now().Before(deadline); {
+			for deadline := time.Now().Add(stopWait); now && stored.Live() && time.Now().Before(deadline); {
 				time.Sleep(20 * time.Millisecond)
 			}
-			app.sayf("%s", stopMessage(run.ID, run.Live()))
+			app.sayf("%s", stopMessage(stored.ID, stored.Live()))
 		}
 		if !asJSON {
 			return nil
 		}
-		if summary, err = view.Summary(run); err != nil {
+		if summary, err = view.Summary(stored); err != nil {
 			return err
 		}
 		return app.printJSON(summary)
@@ -70,17 +70,17 @@ func (app *App) steerCommand() *cobra.Command {
 	}
 	runID := addControlledRunFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, run, err := app.findRun(cmd.Context(), view.Controlled, *runID)
+		s, stored, err := app.findRun(cmd.Context(), view.Controlled, *runID)
 		if err != nil {
 			return err
 		}
-		if err := run.Steer(s.Masker.Mask(strings.Join(args, " "))); err != nil {
+		if err := stored.Steer(s.Masker.Mask(strings.Join(args, " "))); err != nil {
 			return usage(err)
 		}
-		if run.Live() {
-			app.sayf("The agent's next call will have it, in run %s.", run.ID)
+		if stored.Live() {
+			app.sayf("The agent's next call will have it, in run %s.", stored.ID)
 		} else {
-			app.sayf("Saved. The agent will have it when run %s goes on.", run.ID)
+			app.sayf("Saved. The agent will have it when run %s goes on.", stored.ID)
 		}
 		return nil
 	}

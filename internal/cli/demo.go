@@ -5,18 +5,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/demo"
+	"github.com/hone/hone/internal/cli/demo"
+	"github.com/hone/hone/internal/git"
+	loopconfig "github.com/hone/hone/internal/loop/config"
+	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/settings"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/workspace"
 )
 
 func (app *App) demoCommand() *cobra.Command {
@@ -46,7 +47,7 @@ func (app *App) demo(ctx context.Context, asJSON bool) (err error) {
 	if err := app.commitDemo(ctx); err != nil {
 		return err
 	}
-	f := &contractFlags{Settings: settings.New()}
+	f := &contractFlags{Settings: loopconfig.New()}
 	values := map[string][]string{
 		"metric": {spec.Metric}, "direction": {spec.Direction}, "verify": {spec.Verify}, "guard": {spec.Guard},
 		"scope": spec.Scope, "iterations": {strconv.Itoa(spec.Iterations)}, "agent": {contract.Tuner},
@@ -58,17 +59,17 @@ func (app *App) demo(ctx context.Context, asJSON bool) (err error) {
 			}
 		}
 	}
-	d, err := app.draft(ctx, f, []string{spec.Goal}, runner.Checks{})
+	d, err := app.draft(ctx, f, []string{spec.Goal}, loopdrive.Checks{})
 	if err != nil {
 		return err
 	}
 	app.sayf("A real run, in the scratch repository %s\n", app.Dir)
-	app.showContract(d.site, d.contract, runner.Findings{Warnings: d.findings.Warnings})
-	run, err := createRun(ctx, d)
+	app.showContract(d.site, d.contract, loopdrive.Findings{Warnings: d.findings.Warnings})
+	stored, err := createRun(ctx, d)
 	if err != nil {
 		return err
 	}
-	if err := app.driveLoop(ctx, d.site, run, resumption{asJSON: asJSON}); err != nil {
+	if err := app.driveLoop(ctx, d.site, stored, resumption{asJSON: asJSON}); err != nil {
 		return err
 	}
 	app.sayf("Those work in the scratch repository: cd %s\n\nFor a repository of your own, with your coding agent:\n\n%s", text.ShellQuote(app.Dir), runExample)
@@ -77,9 +78,9 @@ func (app *App) demo(ctx context.Context, asJSON bool) (err error) {
 
 // commitDemo needs no identity, and runs none of the user's hooks or signing.
 func (app *App) commitDemo(ctx context.Context) error {
-	git := []string{"git", "-c", "core.hooksPath=/dev/null", "-c", "commit.gpgSign=false", "-c", "user.name=hone", "-c", "user.email=hone@localhost"}
+	command := []string{"git", "-c", "core.hooksPath=/dev/null", "-c", "commit.gpgSign=false", "-c", "user.name=hone", "-c", "user.email=hone@localhost"}
 	for _, args := range [][]string{{"init", "--quiet", "--template="}, {"add", "--all", "--force"}, {"commit", "--quiet", "--message", "Add the workload"}} {
-		result, err := proc.Quick(ctx, proc.Spec{Argv: append(git[:len(git):len(git)], args...), Dir: app.Dir, Env: workspace.CleanEnv(app.Environ), Timeout: time.Minute})
+		result, err := proc.Quick(ctx, proc.Spec{Argv: slices.Concat(command, args), Dir: app.Dir, Env: git.CleanEnv(app.Environ), Timeout: time.Minute})
 		if err != nil {
 			return fmt.Errorf("the demo needs git: %w", err)
 		}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/hone/hone/internal/agent"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -72,20 +72,20 @@ func (app *App) report(err error) int {
 		return exitRefused
 	case errors.As(err, &coded):
 		return coded.code
-	case errors.Is(err, runs.ErrNotFound), errors.Is(err, runs.ErrBusy), errors.Is(err, agent.ErrUnknown):
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrBusy), errors.Is(err, agent.ErrUnknown):
 		return exitUsage
 	}
 	return exitFailed
 }
 
 // exitFor returns the exit code of a session that left its run so.
-func exitFor(s status.Status, ending *status.Ending) int {
+func exitFor(s run.Status, ending *run.Ending) int {
 	switch {
-	case s == status.Interrupted:
+	case s == run.Interrupted:
 		return exitInterrupted
-	case s == status.Blocker && ending != nil && ending.BadInput:
+	case s == run.Blocker && ending != nil && ending.BadInput:
 		return exitUsage
-	case s == status.Blocker:
+	case s == run.Blocker:
 		return exitFailed
 	}
 	return exitOK

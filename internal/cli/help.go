@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hone/hone/internal/settings"
+	"github.com/hone/hone/internal/run/option"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 // addGroups adds flags to a command, each under its group's heading.
-func addGroups(cmd *cobra.Command, groups ...settings.Group) {
+func addGroups(cmd *cobra.Command, groups ...option.Group) {
 	cmd.Flags().SortFlags = false
 	for _, g := range groups {
 		g.Flags.VisitAll(func(f *pflag.Flag) {
@@ -30,8 +30,8 @@ func addGroups(cmd *cobra.Command, groups ...settings.Group) {
 }
 
 // FlagGroups returns a command's visible flags by heading, in order.
-func FlagGroups(cmd *cobra.Command) []settings.Group {
-	var groups []settings.Group
+func FlagGroups(cmd *cobra.Command) []option.Group {
+	var groups []option.Group
 	cmd.Flags().SortFlags = false
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		if f.Hidden || f.Name == "help" {
@@ -41,9 +41,9 @@ func FlagGroups(cmd *cobra.Command) []settings.Group {
 		if names := f.Annotations[groupKey]; len(names) > 0 {
 			name = names[0]
 		}
-		i := slices.IndexFunc(groups, func(g settings.Group) bool { return g.Name == name })
+		i := slices.IndexFunc(groups, func(g option.Group) bool { return g.Name == name })
 		if i < 0 {
-			i, groups = len(groups), append(groups, settings.Group{Name: name, Flags: &pflag.FlagSet{}})
+			i, groups = len(groups), append(groups, option.Group{Name: name, Flags: &pflag.FlagSet{}})
 		}
 		groups[i].Flags.AddFlag(f)
 	})
@@ -94,7 +94,7 @@ func shortenHelp(cmd *cobra.Command) {
 	cmd.Flags().Lookup("all").Hidden = true
 }
 
-func flagNames(g settings.Group) string {
+func flagNames(g option.Group) string {
 	const indent = 12
 	lines := []string{fmt.Sprintf("  %-*s", indent-2, strings.ToLower(strings.Replace(g.Name, otherFlags, "other", 1)))}
 	g.Flags.VisitAll(func(f *pflag.Flag) {

@@ -6,12 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/history"
-	"github.com/hone/hone/internal/importer"
-	"github.com/hone/hone/internal/narrate"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/imported"
+	"github.com/hone/hone/internal/imported/importer"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
 )
@@ -27,13 +26,13 @@ func (app *App) importCommand() *cobra.Command {
 		Example: "  hone import results.tsv --direction lower\n  hone import ../old/autoresearch-lessons.md",
 		Args:    cobra.ExactArgs(1),
 	}
-	var o history.Options
+	var o imported.Options
 	var asJSON bool
 	cmd.Flags().StringVar(&o.Direction, "direction", "", "which is better, `lower|higher`, if the file does not show it")
 	cmd.Flags().StringVar(&o.Metric, "metric", "", "the metric's column, by `name` or number, or its name if the file has none")
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if o.Direction = strings.ToLower(o.Direction); o.Direction != "" && o.Direction != contract.Lower && o.Direction != contract.Higher {
+		if o.Direction = strings.ToLower(o.Direction); o.Direction != "" && o.Direction != run.Lower && o.Direction != run.Higher {
 			return usagef("--direction must be lower or higher, not %q", o.Direction)
 		}
 		s, err := app.site(cmd.Context())
@@ -58,14 +57,14 @@ func (app *App) importCommand() *cobra.Command {
 }
 
 // printImport prints the newest run, as `hone status` now would, and names the others.
-func (app *App) printImport(file importer.File, stored []*runs.Run, asJSON bool) (err error) {
-	var s status.Summary
-	for i, run := range stored {
-		if s, err = view.Summary(run); err != nil {
+func (app *App) printImport(file importer.File, runs []*store.Run, asJSON bool) (err error) {
+	var s run.Summary
+	for i, stored := range runs {
+		if s, err = view.Summary(stored); err != nil {
 			return err
 		}
-		if len(stored) > 1 {
-			app.sayf("Part %d of %d is run %s: %s, %d iterations.", i+1, len(stored), run.ID, s.Metric, s.Iterations)
+		if len(runs) > 1 {
+			app.sayf("Part %d of %d is run %s: %s, %d iterations.", i+1, len(runs), stored.ID, s.Metric, s.Iterations)
 		}
 		if n := len(file.Histories[i].Lessons); n > 0 {
 			app.sayf("Lessons stored for new runs to read: %d.", n)

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/step"
-	"github.com/hone/hone/internal/trust"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/loop/step"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/trust"
 )
 
 func (app *App) initCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func (app *App) initCommand() *cobra.Command {
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, typed := cmd.Context(), step.Typed(f.Grants(), approval.yes)
-		d, err := app.draftScheduled(ctx, f, args, runner.Checks{})
+		d, err := app.draftScheduled(ctx, f, args, loopdrive.Checks{})
 		if err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func addScheduledFlags(cmd *cobra.Command) *contractFlags {
 }
 
 // draftScheduled is draft for a run that steps drive.
-func (app *App) draftScheduled(ctx context.Context, f *contractFlags, args []string, checks runner.Checks) (*draft, error) {
+func (app *App) draftScheduled(ctx context.Context, f *contractFlags, args []string, checks loopdrive.Checks) (*draft, error) {
 	d, err := app.draft(ctx, f, args, checks)
 	if err == nil {
 		d.contract.Background = true // as its state file will say
@@ -74,7 +74,7 @@ func (app *App) draftScheduled(ctx context.Context, f *contractFlags, args []str
 
 // approveForLater shows the contract, and sorts its grants into those that are
 // approved now and those that a step would refuse.
-func (app *App) approveForLater(ctx context.Context, d *draft, f *approvalFlags, typed []contract.Grant) ([]contract.Grant, []trust.Gap, error) {
+func (app *App) approveForLater(ctx context.Context, d *draft, f *approvalFlags, typed []run.Grant) ([]run.Grant, []trust.Gap, error) {
 	app.showContract(d.site, d.contract, d.findings)
 	if refusal, err := step.Dropped(d.site, d.contract, typed); err != nil {
 		return nil, nil, err
@@ -97,13 +97,13 @@ func (app *App) approveForLater(ctx context.Context, d *draft, f *approvalFlags,
 		}
 		gaps = nil
 	}
-	return slices.DeleteFunc(grants, func(g contract.Grant) bool {
+	return slices.DeleteFunc(grants, func(g run.Grant) bool {
 		return slices.ContainsFunc(gaps, func(gap trust.Gap) bool { return gap.Grant == g })
 	}), gaps, nil
 }
 
 // replaceScheduled makes the draft the run that steps drive.
-func replaceScheduled(ctx context.Context, d *draft, approved []contract.Grant, fresh bool) (*step.Step, error) {
+func replaceScheduled(ctx context.Context, d *draft, approved []run.Grant, fresh bool) (*step.Step, error) {
 	unlock, err := step.Lock(d.site)
 	if err != nil {
 		return nil, err

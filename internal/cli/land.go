@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/land"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
 )
@@ -42,9 +42,9 @@ func (app *App) landCommand() *cobra.Command {
 	flags.StringVar(&f.Onto, "onto", "", "land on this `ref` (default the current branch)")
 	flags.StringVar(&f.Branch, "branch", "", "the `name` of the new branch (default hone/land-RUN)")
 	flags.BoolVar(&f.Prune, "prune", false, "drop the changes that the result is no worse without")
-	flags.Var(settings.Duration(&f.PruneBudget), "prune-budget", "the most `time` to spend on pruning")
+	flags.Var(option.Duration(&f.PruneBudget), "prune-budget", "the most `time` to spend on pruning")
 	flags.StringVar(&f.margin, "prune-margin", "", "the `share` of the metric that pruning may cost in all, like 2%")
-	flags.Var(settings.Count(&f.Pairs), "pairs", "take `n` pairs of samples in each comparison")
+	flags.Var(option.Count(&f.Pairs), "pairs", "take `n` pairs of samples in each comparison")
 	flags.BoolVar(&f.Squash, "squash", false, "make one commit")
 	flags.BoolVar(&f.merge, "merge", false, "fast-forward the target, once you approve")
 	flags.BoolVar(&f.PR, "pr", false, "push the branch and open a pull request with gh")
@@ -55,11 +55,11 @@ func (app *App) landCommand() *cobra.Command {
 		if err := f.settle(flags.Changed("prune-budget")); err != nil {
 			return usage(err)
 		}
-		s, run, err := app.findRun(cmd.Context(), view.Driven, *runID)
+		s, stored, err := app.findRun(cmd.Context(), view.Driven, *runID)
 		if err != nil {
 			return err
 		}
-		return app.land(cmd.Context(), s, run, &f)
+		return app.land(cmd.Context(), s, stored, &f)
 	}
 	return cmd
 }
@@ -81,11 +81,11 @@ func (f *landFlags) settle(budgetGiven bool) error {
 	return errors.New("--prune-margin is a share of the metric between 0% and 100%; write it like 2%")
 }
 
-func (app *App) land(ctx context.Context, s *site.Site, named *runs.Run, f *landFlags) error {
+func (app *App) land(ctx context.Context, s *host.Site, named *store.Run, f *landFlags) error {
 	if err := s.NeedRepo(); err != nil {
 		return usage(err)
 	}
-	run, approved, err := land.Subject(s.Runs(), named)
+	stored, approved, err := land.Subject(s.Runs(), named)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (app *App) land(ctx context.Context, s *site.Site, named *runs.Run, f *land
 	}
 	ctx, release := signal.NotifyContext(ctx, signals...)
 	defer release()
-	landing, err := land.Open(ctx, s, named, run, f.Options)
+	landing, err := land.Open(ctx, s, named, stored, f.Options)
 	if err != nil {
 		return usage(err)
 	}

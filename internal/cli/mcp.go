@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/mcp"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/run/store"
 )
 
 func (app *App) mcpCommand() *cobra.Command {
@@ -45,10 +45,10 @@ func (app *App) mcpCommand() *cobra.Command {
 
 // launchOrphan starts an approved contract in the background. It detaches
 // twice, because some clients end every descendant of their servers.
-func (app *App) launchOrphan(ctx context.Context, s *site.Site, c contract.Contract) (*runs.Run, error) {
-	run, err := createRun(ctx, &draft{site: s, contract: c})
+func (app *App) launchOrphan(ctx context.Context, s *host.Site, c contract.Contract) (*store.Run, error) {
+	stored, err := createRun(ctx, &draft{site: s, contract: c})
 	if err != nil {
 		return nil, err
 	}
-	return run, app.detach(run, false, "--background")
+	return stored, app.detach(stored, false, "--background")
 }

@@ -9,11 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/host"
+	loopconfig "github.com/hone/hone/internal/loop/config"
+	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -30,8 +32,8 @@ func (app *App) measureCommand() *cobra.Command {
 	var asJSON bool
 	cmd.Flags().StringVar(&c.Metric, "metric", "", "the `name` of the number to read, or wall, cpu or rss")
 	cmd.Flags().StringVar(&c.Verify, "verify", "", "the `command` that prints it")
-	settings.ReadingFlags(cmd.Flags(), &c.Measuring)
-	cmd.Flags().Var(settings.Duration(&c.VerifyTimeout), "verify-timeout", "the command's deadline")
+	loopconfig.ReadingFlags(cmd.Flags(), &c.Measuring)
+	cmd.Flags().Var(option.Duration(&c.VerifyTimeout), "verify-timeout", "the command's deadline")
 	cmd.Flags().StringArrayVar(&c.Measuring.Constraints, "constraint", nil, "also read the number that this `bound` is about")
 	cmd.Flags().StringVar(&c.Measuring.TieBreak, "tie-break", "", "also read the number with this `name`")
 	// These judge several samples. They are accepted so that a run's flags can be pasted.
@@ -52,7 +54,7 @@ func (app *App) measureCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r, err := measure.Shell{Site: s}.Read(cmd.Context(), measure.Command{
+		r, err := measure.Read(cmd.Context(), host.Shell{Site: s}, host.Command{
 			Role: "verify", Text: c.Verify, Dir: app.Dir, Env: []string{"HONE_SEED=1"}, Timeout: c.VerifyTimeout, OKExit: c.Measuring.OKExit,
 		}, queries, true)
 		if err != nil {
@@ -89,7 +91,7 @@ func (app *App) printReading(r measure.Result, name string, asJSON bool) error {
 
 func (app *App) printNoReading(r measure.Result, asJSON bool) error {
 	message := r.Fault.Detail + "\n" + r.Fault.Output
-	if r.Fault.Reason == status.Crash {
+	if r.Fault.Reason == run.Crash {
 		message += fmt.Sprintf("\nIf that exit code is normal for the tool, add --ok-exit 0,%d", r.Exit)
 	}
 	if asJSON {

@@ -13,13 +13,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/narrate"
-	"github.com/hone/hone/internal/plan"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/host"
+	loopconfig "github.com/hone/hone/internal/loop/config"
+	"github.com/hone/hone/internal/loop/plan"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view/term"
 )
 
 const (
@@ -39,7 +40,7 @@ var planSettings = strings.Fields(`goal metric direction scope guard forbid
 type planning struct {
 	*App
 	plan.Request
-	site        *site.Site
+	site        *host.Site
 	yes, asJSON bool
 	approved    string
 	// shown is the last draft that the user saw.
@@ -77,7 +78,7 @@ func (app *App) planCommand() *cobra.Command {
 	}
 	p := &planning{App: app, Request: plan.Request{Flags: plan.Flags{}, Drafts: 3}}
 	cmd.Flags().SortFlags = false
-	cmd.Flags().Var(settings.Count(&p.Drafts), "drafts", "ask the agent for at most `n` drafts")
+	cmd.Flags().Var(option.Count(&p.Drafts), "drafts", "ask the agent for at most `n` drafts")
 	cmd.Flags().StringVar(&p.Branch, "draft", "", "go on from the draft on this `branch`")
 	cmd.Flags().StringVar(&p.approved, "approved-commit", "", "approve the draft if it is exactly this `commit`")
 	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "try what the agent drafts without asking")
@@ -105,9 +106,9 @@ func (app *App) planCommand() *cobra.Command {
 }
 
 // recordingGroups returns the flags of planSettings, which note in typed what they are given.
-func recordingGroups(typed plan.Flags) []settings.Group {
-	var groups []settings.Group
-	for _, g := range settings.New().Groups {
+func recordingGroups(typed plan.Flags) []option.Group {
+	var groups []option.Group
+	for _, g := range loopconfig.New().Groups {
 		kept := &pflag.FlagSet{}
 		g.Flags.VisitAll(func(f *pflag.Flag) {
 			if slices.Contains(planSettings, f.Name) {
@@ -115,7 +116,7 @@ func recordingGroups(typed plan.Flags) []settings.Group {
 				kept.AddFlag(f)
 			}
 		})
-		groups = append(groups, settings.Group{Name: g.Name, Flags: kept})
+		groups = append(groups, option.Group{Name: g.Name, Flags: kept})
 	}
 	return groups
 }
@@ -153,14 +154,14 @@ func (p *planning) run(ctx context.Context) error {
 	for _, warning := range planner.Findings.Warnings {
 		p.sayf("warning: %s", text.Plain(warning))
 	}
-	lines := narrate.New(p.Stderr, contract.Cadence{}, nil)
+	lines := term.NewLines(p.Stderr, run.Cadence{}, nil)
 	defer func() { lines.Close() }()
 	planner.Watcher = lines
 	planner.Approve = func(ctx context.Context, d *plan.Draft) bool {
 		// The narration starts afresh, so that no sign of life is written over the question.
 		lines.Close()
 		approved := p.approve(ctx, d)
-		lines = narrate.New(p.Stderr, contract.Cadence{}, nil)
+		lines = term.NewLines(p.Stderr, run.Cadence{}, nil)
 		planner.Watcher = lines
 		return approved
 	}
@@ -194,7 +195,7 @@ func (p *planning) show(ctx context.Context, d *plan.Draft) {
 	p.shown = d
 	for file := range strings.SplitSeq(strings.TrimPrefix(patch, "diff --git "), "\ndiff --git ") {
 		head := text.Head(file, maxShownFile)
-		p.sayf("\ndiff --git %s", contract.Visible(strings.ReplaceAll(p.site.Masker.Mask(head), "\t", "    ")))
+		p.sayf("\ndiff --git %s", text.Visible(strings.ReplaceAll(p.site.Masker.Mask(head), "\t", "    ")))
 		if len(head) < len(file) {
 			p.sayf("warning: That file is not shown in full. Read it with `git diff %.*s %.*s`.", shortCommit, from, shortCommit, d.Commit)
 		}
@@ -214,7 +215,7 @@ func (p *planning) conclude(r plan.Result, err error) error {
 		PlanID: r.ID, Status: "failed", Branch: r.Branch, Commit: r.Commit, Baseline: r.Baseline, Unit: r.Unit,
 		Drafts: r.Drafts, Tokens: r.Spend.Tokens, CostUSD: r.Spend.Cost(), Logs: r.Logs,
 	}
-	if spend := narrate.Spend(status.Summary{Tokens: report.Tokens, CostUSD: report.CostUSD}); spend != "" {
+	if spend := narrate.Spend(run.Summary{Tokens: report.Tokens, CostUSD: report.CostUSD}); spend != "" {
 		p.sayf("Planning took %s.", spend)
 	}
 	again := p.Flags.Without("from", "include-dirty")

@@ -11,18 +11,18 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/refine"
-	"github.com/hone/hone/internal/refine/artifact"
+	refinedrive "github.com/hone/hone/internal/refine/drive"
+	refinefiles "github.com/hone/hone/internal/refine/files"
 	"github.com/hone/hone/internal/refine/forbidden"
 	"github.com/hone/hone/internal/refine/lens"
-	"github.com/hone/hone/internal/refiner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view/term"
 )
 
 // refineFlags are the arguments of `hone refine`.
@@ -39,11 +39,11 @@ func (f *refineFlags) add(cmd *cobra.Command) {
 		set := pflag.NewFlagSet(name, pflag.ContinueOnError)
 		set.SortFlags = false
 		define(set)
-		addGroups(cmd, settings.Group{Name: name, Flags: set})
+		addGroups(cmd, option.Group{Name: name, Flags: set})
 	}
 	group("Essentials", func(set *pflag.FlagSet) {
 		set.StringVar(&f.file, "from-file", "", "read the prompt from this `file`")
-		set.Var(settings.Count(&spec.Rounds), "rounds", "apply `n` lenses, at most 10")
+		set.Var(option.Count(&spec.Rounds), "rounds", "apply `n` lenses, at most 10")
 		set.BoolVar(&f.dryRun, "dry-run", false, "refine, and hand nothing off")
 		set.BoolVar(&spec.Continue, "continue", false, "go on with the next steps of each result")
 		set.BoolVarP(&spec.Approved, "yes", "y", false, "hand off without asking")
@@ -59,16 +59,16 @@ func (f *refineFlags) add(cmd *cobra.Command) {
 		set.BoolVar(&f.interactive, "interactive", false, "let autospec ask you its questions")
 		set.StringArrayVar(&spec.Gate.Scope, "scope", nil, "ask first if a prompt would change files outside this `path` or glob; repeats")
 		set.StringArrayVar(&spec.Checks, "check", nil, "a `command` that each task must pass; repeats")
-		settings.WorkspaceFlags(set, &spec.Workspace)
+		option.Workspace(set, &spec.Workspace)
 	})
 	group("Limits", func(set *pflag.FlagSet) {
-		set.Var(settings.Count(&spec.Iterations), "max-iterations", "with --continue, stop after `n` iterations (default 5)")
-		settings.CapFlags(set, &spec.Caps)
-		set.Var(settings.Duration(&spec.AgentTimeout), "agent-timeout", "the deadline of one lens, or one round of a task")
-		set.Var(settings.Duration(&spec.Backoff), "backoff", "the pause before a failed call is tried again")
+		set.Var(option.Count(&spec.Iterations), "max-iterations", "with --continue, stop after `n` iterations (default 5)")
+		option.Caps(set, &spec.Caps)
+		set.Var(option.Duration(&spec.AgentTimeout), "agent-timeout", "the deadline of one lens, or one round of a task")
+		set.Var(option.Duration(&spec.Backoff), "backoff", "the pause before a failed call is tried again")
 	})
 	group("Agent", func(set *pflag.FlagSet) {
-		settings.AgentFlags(set, &spec.Agent)
+		option.Agent(set, &spec.Agent)
 		set.BoolVar(&spec.Sandbox, "sandbox", false, "hide your checkout from the lenses, and confine tasks, with bubblewrap")
 	})
 	addJSONFlag(cmd, &f.asJSON)
@@ -107,7 +107,7 @@ func (app *App) refineCommand() *cobra.Command {
 		Args:    cobra.ArbitraryArgs,
 	}
 	cmd.AddCommand(app.refineStopCommand(), app.refineUpdateCommand())
-	f := &refineFlags{spec: refiner.Defaults()}
+	f := &refineFlags{spec: refinedrive.Defaults()}
 	f.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if mode, err := runMode(cmd, args); mode {
@@ -121,43 +121,43 @@ func (app *App) refineCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		notes, err := refiner.Prepare(ctx, s, &f.spec, f.file)
+		notes, err := refinedrive.Prepare(ctx, s, &f.spec, f.file)
 		if _, violation := errors.AsType[forbidden.Error](err); violation {
 			return refusef("%w", err)
 		} else if err != nil {
 			return usage(err)
 		}
-		id := runs.NewID(time.Now())
+		id := store.NewID(time.Now())
 		// All of it was typed, so it is approved. The handoff is asked about later.
-		if err := approveRun(s, &runs.Run{Dir: filepath.Join(s.Runs().Dir, id)}, f.spec.Grants()); err != nil {
+		if err := approveRun(s, &store.Run{Dir: filepath.Join(s.Runs().Dir, id)}, f.spec.Grants()); err != nil {
 			return err
 		}
-		run, err := s.Runs().Create(id, refine.RunKind, f.spec)
+		stored, err := s.Runs().Create(id, refine.RunKind, f.spec)
 		if err != nil {
 			return err
 		}
-		narrate.Clauses(app.Stderr, append([]contract.Clause{{Label: "Run", Text: id}}, f.spec.Clauses()...))
+		narrate.Clauses(app.Stderr, append([]run.Clause{{Label: "Run", Text: id}}, f.spec.Clauses()...))
 		for _, note := range notes {
 			app.sayf("note: %s", text.Plain(note))
 		}
 		app.sayf("")
-		return app.driveRefinement(ctx, s, run, resumption{asJSON: f.asJSON})
+		return app.driveRefinement(ctx, s, stored, resumption{asJSON: f.asJSON})
 	}
 	return cmd
 }
 
-func refineGrants(run *runs.Run) ([]contract.Grant, error) {
+func refineGrants(stored *store.Run) ([]run.Grant, error) {
 	var spec refine.Spec
-	if err := run.Spec(&spec); err != nil {
+	if err := stored.Spec(&spec); err != nil {
 		return nil, err
 	}
 	return spec.Grants(), spec.Validate()
 }
 
 // driveRefinement drives an approved refinement to its end, and prints the result.
-func (app *App) driveRefinement(ctx context.Context, s *site.Site, run *runs.Run, how resumption) error {
-	app.subject = run.ID
-	r, err := refiner.Open(s, run)
+func (app *App) driveRefinement(ctx context.Context, s *host.Site, stored *store.Run, how resumption) error {
+	app.subject = stored.ID
+	r, err := refinedrive.Open(s, stored)
 	if err != nil {
 		return err
 	}
@@ -165,12 +165,12 @@ func (app *App) driveRefinement(ctx context.Context, s *site.Site, run *runs.Run
 	m := r.Machine
 	var w watcher
 	if m.Spec.Mode == refine.Interactive { // the agent will need the terminal
-		w = uninterrupting{narrate.New(app.Stderr, contract.Cadence{}, app.confirm)}
+		w = uninterrupting{term.NewLines(app.Stderr, run.Cadence{}, app.confirm)}
 	} else {
-		w = app.watch(contract.Cadence{}, m.Rows())
+		w = app.watch(run.Cadence{}, m.Rows())
 	}
 	ctx, graceful, release := interruptible(ctx, w.Note)
-	summary, err := r.Drive(ctx, refiner.Options{Watcher: w, Resume: how.control, Interrupt: graceful, Terminal: app.Terminal, Yes: how.yes})
+	summary, err := r.Drive(ctx, refinedrive.Options{Watcher: w, Resume: how.control, Interrupt: graceful, Terminal: app.Terminal, Yes: how.yes})
 	release()
 	w.Close()
 	if err == nil {
@@ -186,29 +186,29 @@ func (app *App) driveRefinement(ctx context.Context, s *site.Site, run *runs.Run
 }
 
 // uninterrupting knows of no phase, and so never prints that it is still in one.
-type uninterrupting struct{ *narrate.Lines }
+type uninterrupting struct{ *term.Lines }
 
-func (uninterrupting) Update(status.Summary) {}
+func (uninterrupting) Update(run.Summary) {}
 
-func (app *App) printRefinement(s *site.Site, m *refine.Machine, summary status.Summary, asJSON bool) error {
+func (app *App) printRefinement(s *host.Site, m *refine.Machine, summary run.Summary, asJSON bool) error {
 	for _, warning := range summary.Warnings {
 		app.sayf("warning: %s", text.Plain(warning))
 	}
 	result := struct {
-		status.Summary
+		run.Summary
 		Prompt   string `json:"final_prompt,omitempty"`
 		Artifact string `json:"artifact,omitempty"`
 		Loop     string `json:"loop_artifact,omitempty"`
 	}{Summary: summary}
 	var lines string
 	if it := m.Current(); it != nil {
-		stem := s.Path(artifact.StemOf(m, it))
+		stem := s.Path(refinefiles.StemOf(m, it))
 		result.Prompt, result.Artifact = it.Final(), stem+".json"
 		lines = fmt.Sprintf("refine-prompt: status=%s rounds_executed=%d artifact=%s.json\noverview: %[3]s.md\n", m.Status(it), len(it.Rounds), stem)
 	}
 	if m.Spec.Continue {
-		result.Loop = s.Path(artifact.LoopStem(m.Spec)) + ".json"
-		lines = artifact.NewLoop(m, summary.RunID).Markdown() + "Record: " + result.Loop + "\n"
+		result.Loop = s.Path(refinefiles.LoopStem(m.Spec)) + ".json"
+		lines = refinefiles.NewLoop(m, summary.RunID).Markdown() + "Record: " + result.Loop + "\n"
 	}
 	if summary.Reason == refine.NoDispatcher {
 		lines = result.Prompt + "\n\n" + lines
@@ -219,10 +219,10 @@ func (app *App) printRefinement(s *site.Site, m *refine.Machine, summary status.
 	} else if err := app.printJSON(result); err != nil {
 		return err
 	}
-	narrate.Clauses(app.Stderr, []contract.Clause{{Label: "Spend", Text: narrate.Spend(summary)}, {Label: "Branch", Text: summary.Branch}})
+	narrate.Clauses(app.Stderr, []run.Clause{{Label: "Spend", Text: narrate.Spend(summary)}, {Label: "Branch", Text: summary.Branch}})
 	if summary.Detail != "" {
 		app.sayf("%s", text.Plain(summary.Detail))
-	} else if summary.Status == status.Interrupted || summary.Status == status.UserStop {
+	} else if summary.Status == run.Interrupted || summary.Status == run.UserStop {
 		app.sayf("`hone resume` goes on from here.")
 	}
 	if summary.Branch != "" {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/cli/skills"
 	"github.com/hone/hone/internal/refine/autospec"
-	"github.com/hone/hone/internal/skills"
 	"github.com/hone/hone/internal/text"
 )
 

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/run/store"
 )
 
 const clusterProgram = "hone-cluster"
@@ -23,12 +23,12 @@ const clusterProgram = "hone-cluster"
 // that hone links nothing of its implementation.
 type Fleet interface {
 	// Flags are added to those of `hone run`.
-	Flags() settings.Group
+	Flags() option.Group
 	// Enlist completes a contract from the workers that are there. given reports
 	// whether the user chose a setting.
-	Enlist(ctx context.Context, s *site.Site, c *contract.Contract, given func(string) bool) error
+	Enlist(ctx context.Context, s *host.Site, c *contract.Contract, given func(string) bool) error
 	// Drive is Runner.Drive with the fleet as the worker.
-	Drive(context.Context, *runner.Runner, runner.Options) (status.Summary, error)
+	Drive(context.Context, *loopdrive.Runner, loopdrive.Options) (run.Summary, error)
 }
 
 // Usage marks an error, if there is one, as the caller's mistake.
@@ -56,31 +56,31 @@ func (app *App) program() string {
 	return "hone"
 }
 
-func (app *App) driveFleet(ctx context.Context, r *runner.Runner, o runner.Options) (status.Summary, error) {
+func (app *App) driveFleet(ctx context.Context, r *loopdrive.Runner, o loopdrive.Options) (run.Summary, error) {
 	if app.fleet == nil {
-		return status.Summary{}, needsCluster(r.Run)
+		return run.Summary{}, needsCluster(r.Run)
 	}
 	return app.fleet.Drive(ctx, r, o)
 }
 
-func onCluster(run *runs.Run) bool {
+func onCluster(stored *store.Run) bool {
 	var c contract.Contract
-	return run.Header.Kind == loop.RunKind && run.Spec(&c) == nil && c.Machines > 0
+	return stored.Header.Kind == loop.RunKind && stored.Spec(&c) == nil && c.Machines > 0
 }
 
 // handOver deals with a resume of the other program's run. hone becomes the
 // hone-cluster that is installed beside it, so `hone resume` is good advice for any run.
-func (app *App) handOver(run *runs.Run, flags []string) error {
+func (app *App) handOver(stored *store.Run, flags []string) error {
 	if app.fleet != nil {
-		return usagef("run %s was not started on a cluster; go on with `hone resume --run %s`", run.ID, run.ID)
+		return usagef("run %s was not started on a cluster; go on with `hone resume --run %s`", stored.ID, stored.ID)
 	}
 	if self, err := os.Executable(); err == nil {
 		program := filepath.Join(filepath.Dir(self), clusterProgram)
-		_ = syscall.Exec(program, append([]string{program, "resume", "--run", run.ID}, flags...), app.Environ) // returns only if there is none
+		_ = syscall.Exec(program, append([]string{program, "resume", "--run", stored.ID}, flags...), app.Environ) // returns only if there is none
 	}
-	return needsCluster(run)
+	return needsCluster(stored)
 }
 
-func needsCluster(run *runs.Run) error {
-	return usagef("run %s works on a cluster; go on with `%s resume --run %s`", run.ID, clusterProgram, run.ID)
+func needsCluster(stored *store.Run) error {
+	return usagef("run %s works on a cluster; go on with `%s resume --run %s`", stored.ID, clusterProgram, stored.ID)
 }

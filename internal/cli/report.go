@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/text/textfile"
+	"github.com/hone/hone/internal/view/report"
 )
 
 func (app *App) reportCommand() *cobra.Command {

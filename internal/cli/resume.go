@@ -8,13 +8,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/event"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/refine"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/view"
 )
@@ -22,7 +21,7 @@ import (
 // resumption is how a stored run is taken up.
 type resumption struct {
 	// control is nil for a run that is new.
-	control *event.Control
+	control *run.Control
 	asJSON  bool
 	// yes answers the question at which a refinement stopped.
 	yes bool
@@ -30,8 +29,8 @@ type resumption struct {
 
 // driver is what `hone resume` and `hone approve` need of a kind of run.
 type driver struct {
-	grants func(*runs.Run) ([]contract.Grant, error)
-	drive  func(*App, context.Context, *site.Site, *runs.Run, resumption) error
+	grants func(*store.Run) ([]run.Grant, error)
+	drive  func(*App, context.Context, *host.Site, *store.Run, resumption) error
 }
 
 // drivers maps the kind in a journal's header to its driver.
@@ -51,42 +50,42 @@ func (app *App) resumeCommand() *cobra.Command {
 		Example: "  hone resume --iterations 10",
 		Args:    cobra.NoArgs,
 	}
-	how := resumption{control: &event.Control{Kind: event.Resume}}
+	how := resumption{control: &run.Control{Kind: run.Resume}}
 	var approval approvalFlags
 	var background bool
 	runID := addRunFlag(cmd)
-	cmd.Flags().Var(settings.Count(&how.control.Iterations), "iterations", "allow `n` more attempts")
-	settings.CapFlags(cmd.Flags(), &how.control.More)
+	cmd.Flags().Var(option.Count(&how.control.Iterations), "iterations", "allow `n` more attempts")
+	option.Caps(cmd.Flags(), &how.control.More)
 	cmd.Flags().BoolVar(&background, "background", false, "detach from the terminal")
 	approval.add(cmd)
 	cmd.Flags().Lookup("yes").Usage = "approve the handoff that a refinement is waiting for"
 	addJSONFlag(cmd, &how.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, run, err := app.findRun(cmd.Context(), view.Driven, *runID)
+		s, stored, err := app.findRun(cmd.Context(), view.Driven, *runID)
 		if err != nil {
 			return err
 		}
-		if onCluster(run) != (app.fleet != nil) {
-			return app.handOver(run, forwarded(cmd.Flags(), "run"))
+		if onCluster(stored) != (app.fleet != nil) {
+			return app.handOver(stored, forwarded(cmd.Flags(), "run"))
 		}
-		kind, known := drivers[run.Header.Kind]
+		kind, known := drivers[stored.Header.Kind]
 		if !known {
-			return usagef("run %s is of kind %q, which cannot be resumed; name another with --run", run.ID, run.Header.Kind)
+			return usagef("run %s is of kind %q, which cannot be resumed; name another with --run", stored.ID, stored.Header.Kind)
 		}
-		grants, err := kind.grants(run)
+		grants, err := kind.grants(stored)
 		if err != nil {
 			return err
 		}
-		if err := approval.checkRun(s, run, grants); err != nil {
+		if err := approval.checkRun(s, stored, grants); err != nil {
 			return err
 		}
 		if how.yes = approval.yes; !background {
-			return kind.drive(app, cmd.Context(), s, run, how)
+			return kind.drive(app, cmd.Context(), s, stored, how)
 		}
-		if run.Live() {
-			return fmt.Errorf("%w (%s); follow it with `hone status`", runs.ErrBusy, run.ID)
+		if stored.Live() {
+			return fmt.Errorf("%w (%s); follow it with `hone status`", store.ErrBusy, stored.ID)
 		}
-		return app.detach(run, how.asJSON, forwarded(cmd.Flags(), "background", "run", "json")...)
+		return app.detach(stored, how.asJSON, forwarded(cmd.Flags(), "background", "run", "json")...)
 	}
 	return cmd
 }

@@ -11,16 +11,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
+	"github.com/hone/hone/internal/view/term"
 )
 
 const runExample = `  hone run "Make parsing faster" --metric BenchmarkParse --direction lower \
@@ -45,63 +46,63 @@ func (app *App) runCommand() *cobra.Command {
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		d, err := app.draft(ctx, f, args, runner.Checks{NoAgent: dryRun && !f.Given("agent"), Elsewhere: app.fleet != nil})
+		d, err := app.draft(ctx, f, args, loopdrive.Checks{NoAgent: dryRun && !f.Given("agent"), Elsewhere: app.fleet != nil})
 		if err != nil {
 			return err
 		}
 		if err := app.approveDraft(ctx, d, &approval); err != nil {
 			return err
 		}
-		run, err := createRun(ctx, d)
+		stored, err := createRun(ctx, d)
 		switch {
 		case err != nil:
 			return err
 		case dryRun:
-			return app.rehearse(ctx, d.site, run, asJSON)
+			return app.rehearse(ctx, d.site, stored, asJSON)
 		case d.contract.Background:
-			return app.detach(run, asJSON)
+			return app.detach(stored, asJSON)
 		}
-		app.sayf("Run %s", run.ID)
-		return app.driveLoop(ctx, d.site, run, resumption{asJSON: asJSON})
+		app.sayf("Run %s", stored.ID)
+		return app.driveLoop(ctx, d.site, stored, resumption{asJSON: asJSON})
 	}
 	return cmd
 }
 
 // createRun records an approved draft.
-func createRun(ctx context.Context, d *draft) (*runs.Run, error) {
-	id := runs.NewID(time.Now())
+func createRun(ctx context.Context, d *draft) (*store.Run, error) {
+	id := store.NewID(time.Now())
 	// First, so that no crash can leave a run that cannot be resumed.
-	if err := approveRun(d.site, &runs.Run{Dir: filepath.Join(d.site.Runs().Dir, id)}, d.contract.Grants()); err != nil {
+	if err := approveRun(d.site, &store.Run{Dir: filepath.Join(d.site.Runs().Dir, id)}, d.contract.Grants()); err != nil {
 		return nil, err
 	}
-	return runner.Create(ctx, d.site, id, d.contract)
+	return loopdrive.Create(ctx, d.site, id, d.contract)
 }
 
-func loopGrants(run *runs.Run) ([]contract.Grant, error) {
+func loopGrants(stored *store.Run) ([]run.Grant, error) {
 	var c contract.Contract
-	if err := run.Spec(&c); err != nil {
+	if err := stored.Spec(&c); err != nil {
 		return nil, err
 	}
 	return c.Grants(), c.Validate()
 }
 
 // driveLoop drives an approved metric run to its end, and prints the summary.
-func (app *App) driveLoop(ctx context.Context, s *site.Site, run *runs.Run, how resumption) error {
-	app.subject = run.ID
-	r, err := runner.Open(s, run)
+func (app *App) driveLoop(ctx context.Context, s *host.Site, stored *store.Run, how resumption) error {
+	app.subject = stored.ID
+	r, err := loopdrive.Open(s, stored)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
 	if how.control != nil && r.Machine.Ended != nil {
 		if why := r.Machine.Resumable(how.control.Iterations, how.control.More); why != "" {
-			app.sayf("Run %s has nothing left to do: %s.", run.ID, why)
-			lines := narrate.New(app.Stderr, contract.Cadence{}, nil)
+			app.sayf("Run %s has nothing left to do: %s.", stored.ID, why)
+			lines := term.NewLines(app.Stderr, run.Cadence{}, nil)
 			defer lines.Close()
 			return errors.Join(r.CatchUp(ctx, lines), app.printSummary(r.Engine.Summary(), how.asJSON))
 		}
 	}
-	summary, err := app.drive(ctx, r, runner.Options{Resume: how.control})
+	summary, err := app.drive(ctx, r, loopdrive.Options{Resume: how.control})
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func (app *App) driveLoop(ctx context.Context, s *site.Site, run *runs.Run, how 
 }
 
 // drive gives a runner its narration and its signals.
-func (app *App) drive(ctx context.Context, r *runner.Runner, o runner.Options) (status.Summary, error) {
+func (app *App) drive(ctx context.Context, r *loopdrive.Runner, o loopdrive.Options) (run.Summary, error) {
 	watcher := app.watch(r.Machine.Contract.Progress, r.Machine.Rows())
 	defer watcher.Close()
 	ctx, graceful, release := interruptible(ctx, watcher.Note)
@@ -125,9 +126,9 @@ func (app *App) drive(ctx context.Context, r *runner.Runner, o runner.Options) (
 	return r.Drive(ctx, o)
 }
 
-func (app *App) printSummary(s status.Summary, asJSON bool) error {
+func (app *App) printSummary(s run.Summary, asJSON bool) error {
 	if asJSON {
-		if s.Status == status.Blocker {
+		if s.Status == run.Blocker {
 			app.sayf("hone: %s", text.Plain(s.Reason+"\n\n"+s.Detail))
 		}
 		return app.printJSON(s)
@@ -137,9 +138,9 @@ func (app *App) printSummary(s status.Summary, asJSON bool) error {
 	return nil
 }
 
-func (app *App) sayNext(s status.Summary) {
+func (app *App) sayNext(s run.Summary) {
 	switch {
-	case s.Status == status.Interrupted || s.Status == status.UserStop:
+	case s.Status == run.Interrupted || s.Status == run.UserStop:
 		app.sayf("\n`hone resume` goes on from here.")
 	case s.Keeps > 0:
 		app.sayf("\nRead the change with `hone diff`, see the run with `hone ui`, and ship it with `hone land`.")
@@ -147,14 +148,14 @@ func (app *App) sayNext(s status.Summary) {
 }
 
 // rehearse takes a run as far as its baseline, reports, and removes it.
-func (app *App) rehearse(ctx context.Context, s *site.Site, run *runs.Run, asJSON bool) (err error) {
-	defer func() { err = errors.Join(err, removeRun(context.WithoutCancel(ctx), s, run)) }()
-	r, err := runner.Open(s, run)
+func (app *App) rehearse(ctx context.Context, s *host.Site, stored *store.Run, asJSON bool) (err error) {
+	defer func() { err = errors.Join(err, removeRun(context.WithoutCancel(ctx), s, stored)) }()
+	r, err := loopdrive.Open(s, stored)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	summary, err := app.drive(ctx, r, runner.Options{Rehearsal: true, Admit: func(a loop.Action) bool {
+	summary, err := app.drive(ctx, r, loopdrive.Options{Rehearsal: true, Admit: func(a loop.Action) bool {
 		return a.Phase == loop.PhaseInit || (a.Kind == loop.End && !r.Machine.Baseline.Done)
 	}})
 	if err != nil {
@@ -163,8 +164,8 @@ func (app *App) rehearse(ctx context.Context, s *site.Site, run *runs.Run, asJSO
 	summary.Branch = ""
 	switch {
 	case r.Machine.Baseline.Blind:
-		summary.Status, summary.Reason = status.Blocker, "verify does not see the workspace"
-	case summary.Status == status.Waiting:
+		summary.Status, summary.Reason = run.Blocker, "verify does not see the workspace"
+	case summary.Status == run.Waiting:
 		summary.Reason = "dry run: the contract works, and no agent was called"
 	}
 	if err := app.printSummary(summary, asJSON); err != nil {
@@ -174,38 +175,38 @@ func (app *App) rehearse(ctx context.Context, s *site.Site, run *runs.Run, asJSO
 }
 
 // detach hands a run to a hone that outlives this one and its terminal.
-func (app *App) detach(run *runs.Run, asJSON bool, resumeArgs ...string) error {
+func (app *App) detach(stored *store.Run, asJSON bool, resumeArgs ...string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	before, err := view.Summary(run)
+	before, err := view.Summary(stored)
 	if err != nil {
 		return err
 	}
-	output := filepath.Join(run.Dir, "output.log")
-	pid, err := proc.Detach(append([]string{self, "resume", "--run", run.ID}, resumeArgs...), app.Dir, app.Environ, output)
+	output := filepath.Join(stored.Dir, "output.log")
+	pid, err := proc.Detach(append([]string{self, "resume", "--run", stored.ID}, resumeArgs...), app.Dir, app.Environ, output)
 	if err != nil {
 		return err
 	}
 	// Until it holds the lock, `hone status` would call the run interrupted.
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		gone := syscall.Kill(pid, 0) != nil
-		summary, err := view.Summary(run)
+		summary, err := view.Summary(stored)
 		if err != nil {
 			return err
 		}
-		if summary.Status == status.Running || summary.UpdatedAt.After(before.UpdatedAt) {
-			app.sayf("Running in the background as process %d, with its output in %s\nFollow it with `hone status --run %s`, and end it with `hone stop --run %[3]s`.", pid, output, run.ID)
+		if summary.Status == run.Running || summary.UpdatedAt.After(before.UpdatedAt) {
+			app.sayf("Running in the background as process %d, with its output in %s\nFollow it with `hone status --run %s`, and end it with `hone stop --run %[3]s`.", pid, output, stored.ID)
 			if asJSON {
 				return app.printJSON(summary)
 			}
-			_, err := app.Stdout.Write([]byte(run.ID + "\n"))
+			_, err := app.Stdout.Write([]byte(stored.ID + "\n"))
 			return err
 		}
 		if gone {
-			return fmt.Errorf("run %s did not go on; `hone resume --run %[1]s` without --background says why", run.ID)
+			return fmt.Errorf("run %s did not go on; `hone resume --run %[1]s` without --background says why", stored.ID)
 		}
 	}
-	return errors.New("the background run did not start; see " + output + ", then try `hone resume --run " + run.ID + "`")
+	return errors.New("the background run did not start; see " + output + ", then try `hone resume --run " + stored.ID + "`")
 }

@@ -11,16 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/narrate"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
 )
 
-func iterationRows(v *view.View, arg string) ([]status.Row, error) {
+func iterationRows(v *view.View, arg string) ([]run.Row, error) {
 	n, err := strconv.Atoi(arg)
 	rows := v.Iteration(n)
 	if err != nil || len(rows) == 0 {
@@ -48,16 +47,16 @@ func (app *App) showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var documents []status.Document
-		if record, ok := v.Record.(status.Documented); ok {
+		var documents []run.Document
+		if record, ok := v.Record.(run.Documented); ok {
 			documents = record.Documents(last.Iteration)
 		}
 		if asJSON {
 			return app.printJSON(struct {
-				status.Row
-				Reworks   []status.Row      `json:"reworks,omitempty"`
-				Logs      []string          `json:"logs,omitempty"`
-				Documents []status.Document `json:"documents,omitempty"`
+				run.Row
+				Reworks   []run.Row      `json:"reworks,omitempty"`
+				Logs      []string       `json:"logs,omitempty"`
+				Documents []run.Document `json:"documents,omitempty"`
 			}{last, reworks, logs, documents})
 		}
 		narrate.Clauses(app.Stdout, attemptClauses(last, reworks, logs, v.Summary()))
@@ -69,7 +68,7 @@ func (app *App) showCommand() *cobra.Command {
 	return cmd
 }
 
-func attemptClauses(r status.Row, reworks []status.Row, logs []string, s status.Summary) []contract.Clause {
+func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) []run.Clause {
 	unit, number, description, guard := s.Unit, "Iteration", "Hypothesis", "Guard"
 	if s.Metric == "" {
 		number, description, guard = "Round", "Summary", "Checks"
@@ -114,7 +113,7 @@ func attemptClauses(r status.Row, reworks []status.Row, logs []string, s status.
 	if omitted > 0 {
 		logs = append(logs, fmt.Sprintf("and %d of earlier samples, which --json lists", omitted))
 	}
-	return []contract.Clause{
+	return []run.Clause{
 		{Label: number, Text: strconv.Itoa(r.Iteration)},
 		{Label: description, Text: r.Description},
 		{Label: "Verdict", Text: verdict},
@@ -166,7 +165,7 @@ func (app *App) diffCommand() *cobra.Command {
 	return cmd
 }
 
-func (app *App) printDiff(ctx context.Context, s *site.Site, from, to string, stat, asJSON bool) (err error) {
+func (app *App) printDiff(ctx context.Context, s *host.Site, from, to string, stat, asJSON bool) (err error) {
 	var diff string
 	if s.Repo == nil || from == "" || to == "" {
 		app.sayf("No change was stored: nothing was edited, or the edit was refused. `hone show` says which.")

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/skills"
+	"github.com/hone/hone/internal/cli/skills"
 	"github.com/hone/hone/internal/text"
 )
 

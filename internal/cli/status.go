@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/narrate"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
 )
@@ -25,28 +25,28 @@ func addJSONFlag(cmd *cobra.Command, into *bool) {
 
 // findRun opens the command's run, and makes it the subject. open says which
 // runs the command can mean: it is Store.Open, view.Driven or view.Controlled.
-func (app *App) findRun(ctx context.Context, open func(runs.Store, string) (*runs.Run, error), id string) (*site.Site, *runs.Run, error) {
+func (app *App) findRun(ctx context.Context, open func(store.Store, string) (*store.Run, error), id string) (*host.Site, *store.Run, error) {
 	s, err := app.site(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	run, err := open(s.Runs(), id)
+	stored, err := open(s.Runs(), id)
 	if errors.Is(err, view.ErrImported) {
 		err = usage(err)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	app.subject = run.ID
-	return s, run, nil
+	app.subject = stored.ID
+	return s, stored, nil
 }
 
-func (app *App) viewRun(ctx context.Context, id string) (*site.Site, *view.View, error) {
-	s, run, err := app.findRun(ctx, runs.Store.Open, id)
+func (app *App) viewRun(ctx context.Context, id string) (*host.Site, *view.View, error) {
+	s, stored, err := app.findRun(ctx, store.Store.Open, id)
 	if err != nil {
 		return nil, nil, err
 	}
-	v, err := view.Open(run)
+	v, err := view.Open(stored)
 	return s, v, err
 }
 
@@ -60,15 +60,15 @@ func (app *App) statusCommand() *cobra.Command {
 		if all {
 			return app.listRuns(cmd.Context(), asJSON)
 		}
-		s, run, err := app.findRun(cmd.Context(), runs.Store.Open, *runID)
+		s, stored, err := app.findRun(cmd.Context(), store.Store.Open, *runID)
 		if err != nil {
 			return err
 		}
-		summary, err := view.Summary(run)
+		summary, err := view.Summary(stored)
 		if err != nil {
 			return err
 		}
-		summary = view.WithBranch(cmd.Context(), s.Repo, run, summary)
+		summary = view.WithBranch(cmd.Context(), s.Repo, stored, summary)
 		if asJSON {
 			return app.printJSON(summary)
 		}

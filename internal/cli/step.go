@@ -9,15 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/statefile"
-	"github.com/hone/hone/internal/step"
+	"github.com/hone/hone/internal/host"
+	loopconfig "github.com/hone/hone/internal/loop/config"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/loop/statefile"
+	"github.com/hone/hone/internal/loop/step"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/run/trust"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/trust"
 )
 
 // stepCall is the command line of one `hone step`.
@@ -28,7 +28,7 @@ type stepCall struct {
 	runID    *string
 	asJSON   bool
 	// typed holds the grants that the command line approves.
-	typed []contract.Grant
+	typed []run.Grant
 }
 
 func (app *App) stepCommand() *cobra.Command {
@@ -48,7 +48,7 @@ func (app *App) stepCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		call.args, call.typed = args, step.Typed(call.Grants(), call.approval.yes)
 		err := app.step(cmd.Context(), call)
-		if errors.Is(err, runs.ErrBusy) {
+		if errors.Is(err, store.ErrBusy) {
 			return app.printStep(step.Busy(), call.asJSON)
 		}
 		if refusal, refused := errors.AsType[*step.Refusal](err); refused {
@@ -75,7 +75,7 @@ func (app *App) step(ctx context.Context, call *stepCall) error {
 	}
 	if s.Finished() {
 		if s.Unreported && len(gate.Gaps(s.Machine.Contract.Grants())) == 0 {
-			watcher := app.watch(contract.Cadence{}, nil)
+			watcher := app.watch(run.Cadence{}, nil)
 			defer watcher.Close()
 			err = s.CatchUp(ctx, watcher)
 		}
@@ -101,7 +101,7 @@ func (app *App) step(ctx context.Context, call *stepCall) error {
 	return exit(exitFor(summary.Status, s.Machine.Ending()))
 }
 
-func (call *stepCall) gate(s *site.Site, subjects ...string) (trust.Gate, error) {
+func (call *stepCall) gate(s *host.Site, subjects ...string) (trust.Gate, error) {
 	gate, err := call.approval.gate(s, append(subjects, statefile.In(s.Root()).State)...)
 	gate.Stored = append(gate.Stored, call.typed...)
 	return gate, err
@@ -140,9 +140,9 @@ func (app *App) openStep(ctx context.Context, call *stepCall) (*step.Step, *step
 }
 
 // firstStep makes the run, from another tool's state if there is one.
-func (app *App) firstStep(ctx context.Context, s *site.Site, call *stepCall, foreign *statefile.State) (*step.Step, error) {
+func (app *App) firstStep(ctx context.Context, s *host.Site, call *stepCall, foreign *statefile.State) (*step.Step, error) {
 	var notes []string
-	checks := runner.Checks{NoAgent: true}
+	checks := loopdrive.Checks{NoAgent: true}
 	var err error
 	if foreign != nil {
 		if notes, checks.FreezeNamed, err = step.Adopt(s, foreign, call.Settings, call.config); err != nil {
@@ -150,7 +150,7 @@ func (app *App) firstStep(ctx context.Context, s *site.Site, call *stepCall, for
 		}
 	}
 	if foreign == nil && call.bringsNothing(s) {
-		return nil, refusef("there is no run here, and no hone.yaml or %s to make one from; create one with `hone init`", settings.AutoresearchConfig)
+		return nil, refusef("there is no run here, and no hone.yaml or %s to make one from; create one with `hone init`", loopconfig.AutoresearchConfig)
 	}
 	d, err := app.draftScheduled(ctx, call.contractFlags, call.args, checks)
 	if err != nil {
@@ -186,8 +186,8 @@ func (app *App) firstStep(ctx context.Context, s *site.Site, call *stepCall, for
 }
 
 // bringsNothing reports whether neither the command line nor a file has any setting.
-func (call *stepCall) bringsNothing(s *site.Site) bool {
-	file := settings.New()
+func (call *stepCall) bringsNothing(s *host.Site) bool {
+	file := loopconfig.New()
 	return len(call.args) == 0 && !call.Amended() && file.Load(s.Root(), call.config) == nil && file.File.Name == ""
 }
 
@@ -202,7 +202,7 @@ func (app *App) vetFirstStep(ctx context.Context, d *draft, call *stepCall, adop
 		return nil, err
 	}
 	// An unapproved command is worse news than a missing agent, so it comes first.
-	agent, err := runner.CheckAgent(ctx, d.site, &d.contract)
+	agent, err := loopdrive.CheckAgent(ctx, d.site, &d.contract)
 	if gaps := gate.Gaps(d.contract.Grants()); len(gaps) > 0 && (adopting || err != nil) {
 		return step.Unapproved(gaps), nil
 	} else if err != nil {
@@ -226,14 +226,14 @@ func (app *App) printStep(r *step.Result, asJSON bool) error {
 
 // onlyState reports whether the state file has the only commands that `hone
 // approve` could be about. A settings file comes first: it is what people read.
-func onlyState(s *site.Site, f *contractFlags) bool {
-	file := settings.New()
+func onlyState(s *host.Site, f *contractFlags) bool {
+	file := loopconfig.New()
 	_, err := os.Lstat(statefile.In(s.Root()).State)
 	return err == nil && !f.Given("verify") && file.Load(s.Root(), f.config) == nil && !file.Given("verify")
 }
 
 // stateToApprove shows the state file's commands, and returns their approval.
-func (app *App) stateToApprove(s *site.Site) (trust.Approval, error) {
+func (app *App) stateToApprove(s *host.Site) (trust.Approval, error) {
 	files := statefile.In(s.Root())
 	state, err := files.Read()
 	if err != nil {

@@ -12,18 +12,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/host"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/task"
-	"github.com/hone/hone/internal/task/taskconfig"
-	"github.com/hone/hone/internal/taskrun"
+	taskconfig "github.com/hone/hone/internal/task/config"
+	taskdrive "github.com/hone/hone/internal/task/drive"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/text/textfile"
 )
 
 // taskFlags are the arguments of `hone task`.
@@ -52,7 +50,7 @@ func (app *App) taskCommand() *cobra.Command {
 	input := pflag.NewFlagSet("", pflag.ContinueOnError)
 	input.StringVar(&f.taskFile, "task-file", "", "read the task from this `file`")
 	input.StringVar(&f.configFile, "config", "", "read settings from this `file` instead of "+taskconfig.FileName)
-	addGroups(cmd, append(f.Groups, settings.Group{Name: f.Groups[0].Name, Flags: input})...)
+	addGroups(cmd, append(f.Groups, option.Group{Name: f.Groups[0].Name, Flags: input})...)
 	cmd.Flags().BoolVar(&f.fresh, "fresh", false, "start anew, even if the same task is unfinished")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "never ask")
 	cmd.Flags().Lookup("yes").Hidden = true // what is typed needs no approval, but scripts pass it everywhere
@@ -74,7 +72,7 @@ func (app *App) startTask(ctx context.Context, f *taskFlags, args []string) erro
 	if err := app.approveTaskConfig(ctx, s, f); err != nil {
 		return err
 	}
-	findings, err := taskrun.Prepare(ctx, s, &spec)
+	findings, err := taskdrive.Prepare(ctx, s, &spec)
 	if err != nil {
 		return usage(err)
 	}
@@ -82,21 +80,21 @@ func (app *App) startTask(ctx context.Context, f *taskFlags, args []string) erro
 		findings.Warnings = append(findings.Warnings, fmt.Sprintf("hone does not use these keys of %s: %s.", filepath.Base(f.Path), strings.Join(f.Ignored, ", ")))
 	}
 	if !f.fresh {
-		if run := taskrun.Unfinished(s, spec); run != nil {
-			app.sayf("Resuming run %s, which is the same task, unfinished. --fresh starts anew.", run.ID)
-			return app.driveTask(ctx, s, run, resumption{control: &event.Control{Kind: event.Resume}, asJSON: f.asJSON})
+		if stored := taskdrive.Unfinished(s, spec); stored != nil {
+			app.sayf("Resuming run %s, which is the same task, unfinished. --fresh starts anew.", stored.ID)
+			return app.driveTask(ctx, s, stored, resumption{control: &run.Control{Kind: run.Resume}, asJSON: f.asJSON})
 		}
 	}
 	app.showTask(s, spec, findings)
-	run, err := taskrun.Create(ctx, s, runs.NewID(time.Now()), spec)
+	stored, err := taskdrive.Create(ctx, s, store.NewID(time.Now()), spec)
 	if err != nil {
 		return usage(err)
 	}
-	app.sayf("Run %s", run.ID)
-	return app.driveTask(ctx, s, run, resumption{asJSON: f.asJSON})
+	app.sayf("Run %s", stored.ID)
+	return app.driveTask(ctx, s, stored, resumption{asJSON: f.asJSON})
 }
 
-func (app *App) readTask(s *site.Site, f *taskFlags, args []string) (_ task.Spec, err error) {
+func (app *App) readTask(s *host.Site, f *taskFlags, args []string) (_ task.Spec, err error) {
 	var description string
 	switch {
 	case len(args) > 0 && f.taskFile != "":
@@ -124,7 +122,7 @@ func (app *App) absolute(path string) string {
 	return filepath.Join(app.Dir, path)
 }
 
-func (app *App) showTask(s *site.Site, spec task.Spec, findings runner.Findings) {
+func (app *App) showTask(s *host.Site, spec task.Spec, findings loopdrive.Findings) {
 	want := spec.Criteria
 	accepts := []string{fmt.Sprintf("success, %s and %d%%", want.Quality, want.Completeness), fmt.Sprintf("%d lines", want.MinLines)}
 	for _, section := range spec.Sections() {
@@ -137,35 +135,35 @@ func (app *App) showTask(s *site.Site, spec task.Spec, findings runner.Findings)
 	if spec.InPlace {
 		edits = "in place, in " + spec.Dir
 	}
-	clauses := []contract.Clause{
+	clauses := []run.Clause{
 		{Label: "Task", Text: spec.Title()},
 		{Label: "Type", Text: spec.Type},
 		{Label: "Accepts", Text: strings.Join(accepts, "; ")},
 		{Label: "Checks", Text: strings.Join(spec.Checks, "\n")},
 		{Label: "Agent", Text: strings.TrimSuffix(cmp.Or(text.Line(spec.Agent.Command, 200), spec.Agent.Name)+", model "+spec.Agent.Strong.Name, ", model ")},
-		{Label: "Rounds", Text: fmt.Sprintf("at most %d, of %s each", spec.MaxRounds, contract.Duration(spec.RoundTimeout))},
+		{Label: "Rounds", Text: fmt.Sprintf("at most %d, of %s each", spec.MaxRounds, text.Duration(spec.RoundTimeout))},
 		{Label: "Edits", Text: edits},
 		{Label: "Config", Text: spec.ConfigFile},
 	}
 	app.showClauses(s, clauses, findings)
 }
 
-func taskGrants(run *runs.Run) ([]contract.Grant, error) {
-	spec, err := taskrun.ReadSpec(run)
+func taskGrants(stored *store.Run) ([]run.Grant, error) {
+	spec, err := taskdrive.ReadSpec(stored)
 	return spec.Grants(), err
 }
 
 // driveTask drives an approved task to its end, and prints the summary.
-func (app *App) driveTask(ctx context.Context, s *site.Site, run *runs.Run, how resumption) error {
-	app.subject = run.ID
-	r, err := taskrun.Open(s, run)
+func (app *App) driveTask(ctx context.Context, s *host.Site, stored *store.Run, how resumption) error {
+	app.subject = stored.ID
+	r, err := taskdrive.Open(s, stored)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	var summary status.Summary
+	var summary run.Summary
 	if why := idleBecause(r.Machine, how.control); why != "" {
-		app.sayf("Run %s has nothing left to do: %s.", run.ID, why)
+		app.sayf("Run %s has nothing left to do: %s.", stored.ID, why)
 		summary, err = r.CatchUp(ctx)
 	} else {
 		summary, err = app.watchTask(ctx, r, how.control)
@@ -177,7 +175,7 @@ func (app *App) driveTask(ctx context.Context, s *site.Site, run *runs.Run, how 
 		return err
 	}
 	app.sayAfterTask(r.Machine, summary)
-	if summary.Status == status.Interrupted {
+	if summary.Status == run.Interrupted {
 		return exit(exitInterrupted)
 	}
 	if !r.Machine.Accepted() {
@@ -186,26 +184,26 @@ func (app *App) driveTask(ctx context.Context, s *site.Site, run *runs.Run, how 
 	return nil
 }
 
-func idleBecause(m *task.Machine, resume *event.Control) string {
+func idleBecause(m *task.Machine, resume *run.Control) string {
 	if resume == nil || m.Ended == nil {
 		return ""
 	}
 	return m.Resumable(resume.Iterations, resume.More)
 }
 
-func (app *App) watchTask(ctx context.Context, r *taskrun.Runner, resume *event.Control) (status.Summary, error) {
-	watcher := app.watch(contract.Cadence{}, r.Machine.Rows())
+func (app *App) watchTask(ctx context.Context, r *taskdrive.Runner, resume *run.Control) (run.Summary, error) {
+	watcher := app.watch(run.Cadence{}, r.Machine.Rows())
 	defer watcher.Close()
 	ctx, graceful, release := interruptible(ctx, watcher.Note)
 	defer release()
-	return r.Drive(ctx, taskrun.Options{Watcher: watcher, Resume: resume, Interrupt: graceful})
+	return r.Drive(ctx, taskdrive.Options{Watcher: watcher, Resume: resume, Interrupt: graceful})
 }
 
-func (app *App) sayAfterTask(m *task.Machine, s status.Summary) {
+func (app *App) sayAfterTask(m *task.Machine, s run.Summary) {
 	switch {
-	case s.Status == status.Interrupted || s.Status == status.UserStop:
+	case s.Status == run.Interrupted || s.Status == run.UserStop:
 		app.sayf("\n`hone resume` goes on from here.")
-	case s.Status == status.CapReached:
+	case s.Status == run.CapReached:
 		app.sayf("\n`hone show %d` has the best round. To go on: `hone steer \"...\"`, then `hone resume --iterations 2`.", m.Best.Number)
 	case m.Accepted() && s.Head != s.Start:
 		app.sayf("\nRead the change with `hone diff`, and ship it with `hone land`.")

@@ -5,17 +5,17 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/task/taskconfig"
+	"github.com/hone/hone/internal/host"
+	loopconfig "github.com/hone/hone/internal/loop/config"
+	"github.com/hone/hone/internal/run/trust"
+	taskconfig "github.com/hone/hone/internal/task/config"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/trust"
 )
 
 // approveTaskConfig returns nil only if every command, agent and path that a
 // file in the project contributes is approved. What the user typed, or keeps in
 // a file elsewhere, needs no approval.
-func (app *App) approveTaskConfig(ctx context.Context, s *site.Site, f *taskFlags) error {
+func (app *App) approveTaskConfig(ctx context.Context, s *host.Site, f *taskFlags) error {
 	grants := f.FileGrants()
 	if len(grants) == 0 || (f.configFile != "" && !inProject(s, f.Path)) {
 		return nil
@@ -44,7 +44,7 @@ func (app *App) approveTaskConfig(ctx context.Context, s *site.Site, f *taskFlag
 }
 
 // taskApproval shows what a task's configuration file needs approved.
-func (app *App) taskApproval(s *site.Site, file string) (trust.Approval, error) {
+func (app *App) taskApproval(s *host.Site, file string) (trust.Approval, error) {
 	c := taskconfig.New()
 	if err := c.Load(app.absolute(file), s.Dir, s.Root()); err != nil {
 		return trust.Approval{}, usage(err)
@@ -59,8 +59,8 @@ func (app *App) taskApproval(s *site.Site, file string) (trust.Approval, error) 
 
 // onlyTaskIsConfigured reports whether a task's file is all that a bare
 // `hone approve` can mean.
-func onlyTaskIsConfigured(s *site.Site, f *contractFlags) bool {
-	ofRun, ofTask := settings.New(), taskconfig.New()
+func onlyTaskIsConfigured(s *host.Site, f *contractFlags) bool {
+	ofRun, ofTask := loopconfig.New(), taskconfig.New()
 	if f.config != "" || f.Given("verify") || ofRun.Load(s.Root(), "") != nil || ofRun.File.Name != "" {
 		return false
 	}
@@ -70,21 +70,21 @@ func onlyTaskIsConfigured(s *site.Site, f *contractFlags) bool {
 
 // configSubject names the approval of a task's file. A link out of the project
 // is not followed, or it would borrow what was approved for another.
-func configSubject(s *site.Site, file string) string {
-	if resolved := realPath(file); site.Within(realPath(s.Root()), resolved) {
+func configSubject(s *host.Site, file string) string {
+	if resolved := realPath(file); host.Within(realPath(s.Root()), resolved) {
 		return resolved
 	}
 	return filepath.Clean(file)
 }
 
 // inProject reports whether a file, or a folder on the way to it, is the project's.
-func inProject(s *site.Site, file string) bool {
+func inProject(s *host.Site, file string) bool {
 	var stops []string
 	for path := filepath.Clean(file); path != filepath.Dir(path); path = filepath.Dir(path) {
 		stops = append(stops, realPath(path))
 	}
 	root := realPath(s.Root())
-	return slices.ContainsFunc(stops, func(stop string) bool { return site.Within(root, stop) })
+	return slices.ContainsFunc(stops, func(stop string) bool { return host.Within(root, stop) })
 }
 
 func realPath(path string) string {

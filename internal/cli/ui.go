@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/dashboard"
+	"github.com/hone/hone/internal/view/dashboard"
 )
 
 func (app *App) uiCommand() *cobra.Command {

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/engine"
-	"github.com/hone/hone/internal/live"
-	"github.com/hone/hone/internal/narrate"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/engine"
+	"github.com/hone/hone/internal/view/term"
 )
 
 // watcher shows a run until it is closed.
@@ -16,9 +14,9 @@ type watcher interface {
 }
 
 // watch starts showing a run on stderr. The rows are those from before this session.
-func (app *App) watch(cadence contract.Cadence, rows []status.Row) watcher {
-	if terminal := live.Detect(app.Stderr, (&site.Site{Environ: app.Environ}).Getenv); terminal != nil {
-		return live.New(terminal, cadence, rows, app.confirm)
+func (app *App) watch(cadence run.Cadence, rows []run.Row) watcher {
+	if terminal := term.Detect(app.Stderr, (&host.Site{Environ: app.Environ}).Getenv); terminal != nil {
+		return term.NewLive(terminal, cadence, rows, app.confirm)
 	}
-	return narrate.New(app.Stderr, cadence, app.confirm)
+	return term.NewLines(app.Stderr, cadence, app.confirm)
 }

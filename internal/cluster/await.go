@@ -13,7 +13,6 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -131,7 +130,7 @@ func (c *coordinator) warnWaiting(limit time.Duration, missing error) {
 }
 
 func waitingFor(limit time.Duration, missing error) string {
-	return fmt.Sprintf("Waiting up to %s: %v.", contract.Duration(limit), missing)
+	return fmt.Sprintf("Waiting up to %s: %v.", text.Duration(limit), missing)
 }
 
 // look returns what keeps a job from running. Waiting for a busy worker is fine.

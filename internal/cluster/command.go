@@ -14,9 +14,9 @@ import (
 
 	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/cli"
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -50,24 +50,24 @@ func workerCommand(app *cli.App) *cobra.Command {
 	}
 	var where contract.Cluster
 	var only string
-	host, _ := os.Hostname() // without one, --name is asked for
+	hostname, _ := os.Hostname() // without one, --name is asked for
 	offer := member{Slots: 1}
 	flags := cmd.Flags()
 	addFleetFlags(flags, &where)
 	flags.StringVar(&offer.Name, "name", "", "this worker's `name` in the fleet (default the host's)")
 	flags.StringVar(&only, "only", "", "take one kind of work: `agent|measure`")
 	flags.StringArrayVar(&offer.Agents, "allow-agent", nil, "let runs use the agent with this `name`, on your account; repeats")
-	flags.Var(settings.Count(&offer.Slots), "slots", "take `n` agent calls at once")
+	flags.Var(option.Count(&offer.Slots), "slots", "take `n` agent calls at once")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if offer.Name == "" {
-			offer.Name = host
+			offer.Name = hostname
 		}
 		if err := errors.Join(offer.settle(role(only)), checkName("queue", where.Queue)); err != nil {
 			return cli.Usage(err)
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		s, err := site.Find(ctx, app.Dir, app.Environ)
+		s, err := host.Find(ctx, app.Dir, app.Environ)
 		if err == nil {
 			err = s.NeedRepo()
 		}

@@ -11,18 +11,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/engine"
-	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/journal"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/textfile"
-	"github.com/hone/hone/internal/worker"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/loop/worker"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/engine"
+	"github.com/hone/hone/internal/run/journal"
+	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/text/textfile"
 )
 
 const (
@@ -33,12 +32,12 @@ const (
 
 // coordinator is the runner's worker for one session of a run.
 type coordinator struct {
-	site     *site.Site
-	run      *runs.Run
+	site     *host.Site
+	run      *store.Run
 	contract contract.Contract
 	watcher  engine.Watcher
 	desk     *desk
-	exchange *workspace.Exchange
+	exchange *git.Exchange
 	// local does the actions that run no command.
 	local  *worker.Worker
 	roster *roster
@@ -51,13 +50,13 @@ type coordinator struct {
 	refusal error
 }
 
-func coordinate(ctx context.Context, r *runner.Runner, w engine.Watcher) (*coordinator, error) {
+func coordinate(ctx context.Context, r *loopdrive.Runner, w engine.Watcher) (*coordinator, error) {
 	c := &coordinator{site: r.Site, run: r.Run, contract: r.Machine.Contract, watcher: w, roster: newRoster()}
 	if err := cmp.Or(checkSettings(c.site, c.contract), c.recall()); err != nil {
 		return nil, err
 	}
 	bare := c.contract
-	bare.Workspace = contract.Workspace{} // what --copy and --link name is on the workers
+	bare.Workspace = run.Workspace{} // what --copy and --link name is on the workers
 	c.local = worker.New(c.site, c.run, bare, w.Activity)
 	remote, err := c.site.Repo.OpenRemote(ctx, c.contract.Cluster.Remote)
 	if err != nil {
@@ -65,7 +64,7 @@ func coordinate(ctx context.Context, r *runner.Runner, w engine.Watcher) (*coord
 	}
 	patience := c.contract.Cluster.Patience
 	waiting := func(missing error) { c.warnWaiting(patience, missing) }
-	if c.exchange, err = remote.Exchange(c.run.ID, workspace.Patience{Limit: patience, Waiting: waiting}); err != nil {
+	if c.exchange, err = remote.Exchange(c.run.ID, git.Patience{Limit: patience, Waiting: waiting}); err != nil {
 		return nil, err
 	}
 	if c.desk, err = openDesk(ctx, queue(c.contract.Cluster.Queue), c.run.ID); err != nil {
@@ -113,7 +112,7 @@ func (c *coordinator) recall() error {
 	baseline := map[string]bool{}
 	_, err := journal.Read(c.run.Journal(), journal.Position{}, func(e loop.Event) error {
 		switch {
-		case e.Control != nil && e.Control.Kind == event.Closed:
+		case e.Control != nil && e.Control.Kind == run.Closed:
 			c.epoch++
 		case e.Started != nil && e.Started.Phase == loop.PhaseInit:
 			baseline[e.Started.ID] = true
@@ -173,14 +172,14 @@ func (c *coordinator) savePrompt(o worker.Order) error {
 
 // lostSpend returns what to charge for tries that never reported. Under a cap
 // that is an estimate, from the try that did; otherwise no number is made up.
-func (c *coordinator) lostSpend(a loop.Action, r result) (spend budget.Spend) {
+func (c *coordinator) lostSpend(a loop.Action, r result) (spend run.Spend) {
 	if r.Lost == 0 {
 		return spend
 	}
 	message := fmt.Sprintf("A worker fell silent during %s, so the job was given out again.", a.ID)
 	switch {
 	case !a.Kind.CallsAgent():
-	case a.Left == budget.Caps{}:
+	case a.Left == run.Caps{}:
 		message += " What the lost call spent is unknown, and not in the totals."
 	default:
 		message += " What the lost call spent is unknown, so it is charged as much as its repeat."

@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hone/hone/internal/cli"
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/option"
 )
 
 const minLostAfter = 5 * time.Second
@@ -34,18 +34,18 @@ func addFleetFlags(f *pflag.FlagSet, c *contract.Cluster) {
 	f.StringVar(&c.Remote, "remote", "origin", "the git remote that commits travel by: a `name`, URL or path")
 }
 
-func (f *fleet) Flags() settings.Group {
+func (f *fleet) Flags() option.Group {
 	flags := pflag.NewFlagSet("Cluster", pflag.ContinueOnError)
 	flags.SortFlags = false
 	addFleetFlags(flags, &f.cluster)
 	f.cluster.LostAfter, f.cluster.Patience = 30*time.Second, 10*time.Minute
-	flags.Var(settings.Count(&f.machines), "machines", "measure on `n` workers at once (default all that are there)")
-	flags.Var(settings.Duration(&f.cluster.LostAfter), "lost-after", "give a silent worker's job to another after this long")
-	flags.Var(settings.Duration(&f.cluster.Patience), "patience", "wait this long for a server, remote or workers that have gone")
-	return settings.Group{Name: "Cluster", Flags: flags}
+	flags.Var(option.Count(&f.machines), "machines", "measure on `n` workers at once (default all that are there)")
+	flags.Var(option.Duration(&f.cluster.LostAfter), "lost-after", "give a silent worker's job to another after this long")
+	flags.Var(option.Duration(&f.cluster.Patience), "patience", "wait this long for a server, remote or workers that have gone")
+	return option.Group{Name: "Cluster", Flags: flags}
 }
 
-func (f *fleet) Enlist(ctx context.Context, s *site.Site, c *contract.Contract, given func(string) bool) error {
+func (f *fleet) Enlist(ctx context.Context, s *host.Site, c *contract.Contract, given func(string) bool) error {
 	c.Cluster, c.Machines = f.cluster, f.machines
 	c.Cluster.Remote = anchored(s.Dir, c.Cluster.Remote)
 	if err := checkSettings(s, *c); err != nil {
@@ -74,7 +74,7 @@ func anchored(dir, remote string) string {
 	return remote
 }
 
-func checkSettings(s *site.Site, c contract.Contract) error {
+func checkSettings(s *host.Site, c contract.Contract) error {
 	sent, err := json.Marshal(shares(c))
 	switch {
 	case err != nil:
@@ -136,16 +136,16 @@ func fit(c *contract.Contract, members []member, parallelGiven bool) error {
 	return c.Validate()
 }
 
-func (f *fleet) Drive(ctx context.Context, r *runner.Runner, o runner.Options) (status.Summary, error) {
+func (f *fleet) Drive(ctx context.Context, r *loopdrive.Runner, o loopdrive.Options) (run.Summary, error) {
 	c, err := coordinate(ctx, r, o.Watcher)
 	if err != nil {
-		return status.Summary{}, err
+		return run.Summary{}, err
 	}
 	defer c.desk.close()
 	o.Worker = c
 	summary, err := r.Drive(ctx, o)
 	// A run that may well be resumed keeps its trees, as it does on one machine.
-	over := o.Rehearsal || slices.Contains([]status.Status{status.GoalMet, status.CapReached, status.BudgetReached}, summary.Status)
+	over := o.Rehearsal || slices.Contains([]run.Status{run.GoalMet, run.CapReached, run.BudgetReached}, summary.Status)
 	c.tidy(context.WithoutCancel(ctx), over)
 	return summary, err
 }

@@ -13,9 +13,9 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/engine"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/engine"
 )
 
 func TestDefaultsFollowTheWorkers(t *testing.T) {
@@ -70,7 +70,7 @@ func TestEveryTrysSpendCountsOnce(t *testing.T) {
 		if n == 2 {
 			return result{}, silent
 		}
-		return result{Outcome: loop.Outcome{Spend: budget.Spend{Tokens: int64(n)}}, Left: n == 1}, nil
+		return result{Outcome: loop.Outcome{Spend: run.Spend{Tokens: int64(n)}}, Left: n == 1}, nil
 	})
 	if err != nil || r.Outcome.Spend.Tokens != 1+3 || r.Lost != 1 || r.PassedOver != "a" || !slices.Equal(queues, []string{"q/worker/a", "q/measure", "q/measure"}) {
 		t.Errorf("%+v by %q, %v", r, queues, err)
@@ -88,7 +88,7 @@ func (deaf) Warn(string) {}
 func TestALostCallIsChargedOnlyUnderACap(t *testing.T) {
 	c := &coordinator{watcher: deaf{}}
 	a := loop.Action{Kind: loop.Modify}
-	r := result{Lost: 2, Outcome: loop.Outcome{Spend: budget.Spend{USD: 3}}}
+	r := result{Lost: 2, Outcome: loop.Outcome{Spend: run.Spend{USD: 3}}}
 	uncapped := c.lostSpend(a, r)
 	a.Left.USD, a.Reserve.USD = 100, 100 // a lone call is allowed all that is left
 	if capped := c.lostSpend(a, r); uncapped.USD != 0 || capped.USD != 6 {

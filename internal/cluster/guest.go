@@ -11,12 +11,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/loop/worker"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/worker"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/run/store"
 )
 
 // keepIdle is how long a run's trees outlast its last job, if it never says that it is over.
@@ -24,8 +25,8 @@ const keepIdle = 7 * 24 * time.Hour
 
 // guest is a run that a station works for. Nothing in it is a record.
 type guest struct {
-	run      *runs.Run
-	exchange *workspace.Exchange
+	run      *store.Run
+	exchange *git.Exchange
 	// visits counts the jobs under way.
 	visits sync.WaitGroup
 
@@ -46,8 +47,8 @@ type hand struct {
 	doing    func(string)
 }
 
-func (st *station) folder(id string) *runs.Run {
-	return &runs.Run{ID: id, Dir: filepath.Join(st.dir, id)}
+func (st *station) folder(id string) *store.Run {
+	return &store.Run{ID: id, Dir: filepath.Join(st.dir, id)}
 }
 
 // guest returns the job's run. The caller ends the visit.
@@ -57,7 +58,7 @@ func (st *station) guest(j job) (*guest, error) {
 	defer st.mu.Unlock()
 	g := st.guests[id]
 	if g == nil {
-		exchange, err := st.remote.Exchange(id, workspace.Patience{Limit: j.Patience, Waiting: func(missing error) {
+		exchange, err := st.remote.Exchange(id, git.Patience{Limit: j.Patience, Waiting: func(missing error) {
 			if st.alarm.due(missing.Error()) {
 				st.sayf("%s", waitingFor(j.Patience, missing))
 			}
@@ -85,7 +86,7 @@ func (st *station) workerFor(ctx context.Context, g *guest, j job, doing func(st
 	}
 	c, h := st.adapt(at.role, j.Contract), g.posts[at]
 	if h == nil || !reflect.DeepEqual(h.contract, c) {
-		if err := runner.CheckMachine(ctx, st.site, c); err != nil {
+		if err := loopdrive.CheckMachine(ctx, st.site, c); err != nil {
 			return nil, err
 		}
 		h = &hand{contract: c}
@@ -98,7 +99,7 @@ func (st *station) workerFor(ctx context.Context, g *guest, j job, doing func(st
 
 // dismiss removes all that a run left here. A resume makes it again.
 func (st *station) dismiss(ctx context.Context, id string) error {
-	if !runs.ValidID(id) {
+	if !store.ValidID(id) {
 		return fmt.Errorf("%q does not name a run", id)
 	}
 	st.mu.Lock()
@@ -107,17 +108,17 @@ func (st *station) dismiss(ctx context.Context, id string) error {
 		g.visits.Wait()
 		delete(st.guests, id)
 	}
-	run := st.folder(id)
+	stored := st.folder(id)
 	// If the run's journal is in this very repository, the refs are its record.
 	if _, err := os.Lstat(filepath.Join(st.site.Runs().Dir, id)); errors.Is(err, fs.ErrNotExist) {
-		if err := st.site.Repo.DeleteRefs(ctx, run.Refs()); err != nil {
+		if err := st.site.Repo.DeleteRefs(ctx, stored.Refs()); err != nil {
 			return err
 		}
 	}
-	if err := runner.RemoveWorkspaces(st.site, run); err != nil {
+	if err := host.RemoveWorkspaces(st.site, stored); err != nil {
 		return err
 	}
-	return os.RemoveAll(run.Dir)
+	return os.RemoveAll(stored.Dir)
 }
 
 // sweep ends the processes that an earlier worker left, and dismisses idle runs.
@@ -125,7 +126,7 @@ func (st *station) sweep(ctx context.Context) error {
 	entries, err := os.ReadDir(st.dir)
 	for _, entry := range entries {
 		info, statErr := entry.Info()
-		if statErr != nil || !runs.ValidID(entry.Name()) {
+		if statErr != nil || !store.ValidID(entry.Name()) {
 			continue
 		}
 		_, reapErr := proc.Reap(st.folder(entry.Name()).Ledger(st.site.Home))

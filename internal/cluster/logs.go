@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/text/textfile"
 )
 
 const (

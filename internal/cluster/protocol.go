@@ -7,13 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hone/hone/internal/agent/agentspec"
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/worker"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/loop/worker"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
 )
 
 // protocol changes whenever a worker could misread a coordinator of another version.
@@ -86,7 +85,7 @@ func share(c contract.Contract, r role) contract.Contract {
 	s.Goal, s.Context, s.Hooks, s.Cluster = "", nil, contract.Hooks{}, contract.Cluster{}
 	s.Log, s.Lessons = contract.DefaultLog, contract.DefaultLessons
 	if r == measuring {
-		s.Agent, s.Research = agentspec.Config{}, contract.ResearchOff
+		s.Agent, s.Research = run.Agent{}, contract.ResearchOff
 	} else {
 		s.Verify, s.Guard, s.Holdout, s.Workspace.Build = "", "", "", ""
 	}
@@ -128,7 +127,7 @@ func (j job) check() error {
 	}
 	a := j.Order.Action
 	switch {
-	case !runs.ValidID(j.Run) || !validActionID(a.ID):
+	case !store.ValidID(j.Run) || !validActionID(a.ID):
 		return fmt.Errorf("%q and %q do not name a run and an action", j.Run, a.ID)
 	case !a.Kind.Measures() && !a.Kind.CallsAgent():
 		return fmt.Errorf("%q is not work for a worker", a.Kind)
@@ -137,7 +136,7 @@ func (j job) check() error {
 	case a.Kind.Measures() && (len(a.Takes) < 1 || len(a.Takes) > 2),
 		slices.ContainsFunc(a.Takes, func(t loop.Take) bool { return t.Tree != 0 && t.Tree != 1 }):
 		return errors.New("a measurement is one or two takes, in tree 0 or 1")
-	case slices.ContainsFunc(commits(a), func(id string) bool { return !workspace.IsObjectID(id) }):
+	case slices.ContainsFunc(commits(a), func(id string) bool { return !git.IsObjectID(id) }):
 		return errors.New("the job names a commit by something other than its id")
 	case a.Web && j.Contract.Research == contract.ResearchOff:
 		return errors.New("the job opens the web, which its contract does not allow")
@@ -174,7 +173,7 @@ func (r result) check(o worker.Order) error {
 	a, out := o.Action, r.Outcome
 	read := (a.Kind == loop.Sample || a.Kind == loop.Holdout) && out.Fault == nil
 	// An agent that ran out of time may have left edits.
-	salvaged := out.Failure != nil && out.Failure.Kind == budget.TimedOut && out.Proposal != nil
+	salvaged := out.Failure != nil && out.Failure.Kind == run.TimedOut && out.Proposal != nil
 	changed := (a.Kind == loop.Modify || a.Kind == loop.Rework) && (out.Failure == nil || salvaged)
 	switch {
 	case !validName(out.Worker):
@@ -185,7 +184,7 @@ func (r result) check(o worker.Order) error {
 		return errors.New("it does not say how the output was read")
 	case changed != (out.Proposal != nil):
 		return errors.New("its proposal is missing or was not asked for")
-	case changed && out.Proposal.Commit != "" && !workspace.IsObjectID(out.Proposal.Commit):
+	case changed && out.Proposal.Commit != "" && !git.IsObjectID(out.Proposal.Commit):
 		return errors.New("its commit is not an id")
 	}
 	return nil

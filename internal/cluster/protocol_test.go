@@ -8,12 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/agent/agentspec"
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/secret"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/trust"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/trust"
+	"github.com/hone/hone/internal/text/secret"
 )
 
 // frozenJob is a measurement as the first protocol sends it. The second only adds
@@ -42,7 +43,7 @@ func wantError(t *testing.T, err error, phrase string) {
 
 // The station has no repository, so a job that got past its checks would panic.
 func TestAWorkerRefusesBeforeItTouchesAnything(t *testing.T) {
-	st := &station{member: member{Name: "a", Measures: true, Slots: 1}, site: &site.Site{Dir: t.TempDir(), Home: t.TempDir()}}
+	st := &station{member: member{Name: "a", Measures: true, Slots: 1}, site: &host.Site{Dir: t.TempDir(), Home: t.TempDir()}}
 	good := frozenJob(t)
 	if err := st.site.Trust().Save(trust.Approval{Subject: st.site.Root(), Grants: good.Contract.Grants()}); err != nil {
 		t.Fatal(err)
@@ -50,7 +51,7 @@ func TestAWorkerRefusesBeforeItTouchesAnything(t *testing.T) {
 	if err, refusal := good.check(), st.admit(measuring, good.Contract); err != nil || refusal != nil {
 		t.Fatal(err, refusal)
 	}
-	call := func(j *job, a agentspec.Config) { j.Order.Action.Kind, j.Contract.Agent = loop.Modify, a }
+	call := func(j *job, a run.Agent) { j.Order.Action.Kind, j.Contract.Agent = loop.Modify, a }
 	for _, c := range []struct {
 		want  string
 		spoil func(*job)
@@ -68,10 +69,10 @@ func TestAWorkerRefusesBeforeItTouchesAnything(t *testing.T) {
 		{"not approved", func(j *job) { j.Contract.Verify += " " }},
 		{"not approved", func(j *job) { j.Contract.Workspace.Link = []string{"data"} }},
 		{"not approved", func(j *job) { j.Contract.Research = contract.ResearchAuto }},
-		{"names no agent", func(j *job) { call(j, agentspec.Config{}) }},
-		{"--allow-agent claude", func(j *job) { call(j, agentspec.Config{Name: "claude"}) }},
-		{"not approved", func(j *job) { call(j, agentspec.Config{Name: "acp:true"}) }},
-		{"not approved", func(j *job) { call(j, agentspec.Config{Name: "cmd", Command: "true"}) }},
+		{"names no agent", func(j *job) { call(j, run.Agent{}) }},
+		{"--allow-agent claude", func(j *job) { call(j, run.Agent{Name: "claude"}) }},
+		{"not approved", func(j *job) { call(j, run.Agent{Name: "acp:true"}) }},
+		{"not approved", func(j *job) { call(j, run.Agent{Name: "cmd", Command: "true"}) }},
 	} {
 		j := frozenJob(t)
 		c.spoil(&j)
@@ -84,7 +85,7 @@ func TestAWorkerRefusesBeforeItTouchesAnything(t *testing.T) {
 func TestAnAnswerMustFitItsOrder(t *testing.T) {
 	order := frozenJob(t).Order
 	wantError(t, result{Outcome: loop.Outcome{Worker: "a"}}.check(order), "0 readings for 2 takes")
-	wantError(t, result{Outcome: loop.Outcome{Worker: "a", Readings: make([]loop.Reading, 2)}}.check(order), "how the output was read")
+	wantError(t, result{Outcome: loop.Outcome{Worker: "a", Readings: make([]job.Reading, 2)}}.check(order), "how the output was read")
 	order.Action.Kind = loop.Modify
 	wantError(t, result{Outcome: loop.Outcome{Worker: "a"}}.check(order), "proposal is missing")
 	wantError(t, result{Outcome: loop.Outcome{Worker: "a", Proposal: &loop.Proposal{Commit: "main"}}}.check(order), "not an id")
@@ -103,7 +104,7 @@ func TestEachRoleIsSentOnlyItsShare(t *testing.T) {
 		}
 	}
 	c.Agent.Command += " dummy-key-0123456789"
-	wantError(t, checkSettings(&site.Site{Masker: secret.FromEnv([]string{"API_KEY=dummy-key-0123456789"})}, c), "secret variable")
+	wantError(t, checkSettings(&host.Site{Masker: secret.FromEnv([]string{"API_KEY=dummy-key-0123456789"})}, c), "secret variable")
 }
 
 func TestLogsArriveBoundedAndUnderTheirOwnNames(t *testing.T) {

@@ -16,7 +16,6 @@ import (
 	temporalworker "go.temporal.io/sdk/worker"
 
 	"github.com/hone/hone/internal/cli"
-	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -157,7 +156,7 @@ func (s *service) work(task context.Context, j job) (result, error) {
 	name := text.Line(j.Run+" "+j.Order.Action.ID, maxActivity)
 	switch cause := context.Cause(ctx); {
 	case r.Problem == "":
-		s.sayf("%s: done in %s", name, contract.Duration(time.Since(began)))
+		s.sayf("%s: done in %s", name, text.Duration(time.Since(began)))
 	case cause != nil:
 		r.Left = errors.Is(cause, errShutdown)
 		s.sayf("%s: abandoned: %v", name, cause)

@@ -16,21 +16,21 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/hone/hone/internal/agent"
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/trust"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/run/trust"
 )
 
 // station is a worker without Temporal: a clone, what its operator allows, and
 // the runs that it has trees for. It is safe for concurrent use.
 type station struct {
 	member
-	site   *site.Site
-	remote *workspace.Remote
+	site   *host.Site
+	remote *git.Remote
 	// dir holds a folder for each run.
 	dir  string
 	lock *flock.Flock
@@ -43,11 +43,11 @@ type station struct {
 	guests map[string]*guest
 }
 
-func openStation(ctx context.Context, s *site.Site, offer member, remote string) (*station, error) {
+func openStation(ctx context.Context, s *host.Site, offer member, remote string) (*station, error) {
 	// Agents and commands have no business with the server, or with its key.
 	s.Environ = slices.DeleteFunc(slices.Clone(s.Environ), func(entry string) bool { return strings.HasPrefix(entry, "TEMPORAL_") })
 	st := &station{
-		member: offer, site: s, dir: filepath.Join(s.Home, "cluster", offer.Name, runs.Key(s.Root())),
+		member: offer, site: s, dir: filepath.Join(s.Home, "cluster", offer.Name, store.Key(s.Root())),
 		freeSlots: make(chan int, offer.Slots), guests: map[string]*guest{},
 	}
 	for slot := range offer.Slots {
@@ -113,7 +113,7 @@ func (st *station) greet(ctx context.Context, g greeting) (member, error) {
 	for _, r := range []role{measuring, proposing} {
 		if c, asked := g.Shares[r]; err == nil && asked && st.serves(r) {
 			if err = st.admit(r, c); err == nil {
-				err = runner.CheckMachine(ctx, st.site, st.adapt(r, c))
+				err = loopdrive.CheckMachine(ctx, st.site, st.adapt(r, c))
 			}
 		}
 	}

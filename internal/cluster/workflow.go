@@ -10,7 +10,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/hone/hone/internal/budget"
+	"github.com/hone/hone/internal/run"
 )
 
 const (
@@ -30,7 +30,7 @@ var once = &temporal.RetryPolicy{MaximumAttempts: 1}
 // because a second try goes to another queue and the first may have cost money.
 // It fails when there is no outcome, which frees its id for another run.
 func actionWorkflow(ctx workflow.Context, d dispatch) (result, error) {
-	var spent budget.Spend
+	var spent run.Spend
 	var passedOver string
 	for lost := 0; ; {
 		var r result

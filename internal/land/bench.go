@@ -8,14 +8,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/worker"
 	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/measure/job"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/trial"
-	"github.com/hone/hone/internal/worker"
 )
 
 // quietFor is how long measuring may go on before it says how far it is.
@@ -36,7 +38,7 @@ type bench struct {
 	guarded map[string]bool
 }
 
-func newBench(trees measure.Trees, runID string, m *loop.Machine, note func(string)) *bench {
+func newBench(trees host.Trees, runID string, m *loop.Machine, note func(string)) *bench {
 	rules := m.Rules()
 	rules.Seed = rand.Int64()
 	return &bench{
@@ -59,7 +61,7 @@ func (b *bench) begin(kind loop.Kind) loop.Action {
 	return a
 }
 
-func (b *bench) do(ctx context.Context, a loop.Action, form *loop.Form) (loop.Outcome, error) {
+func (b *bench) do(ctx context.Context, a loop.Action, form *job.Form) (loop.Outcome, error) {
 	a.Seed = cmp.Or(a.Seed, trial.HomeSeed(b.rules.Seed))
 	o, err := b.lab.Do(ctx, a, form)
 	tampered := slices.DeleteFunc(o.Tampered, func(path string) bool { return slices.Contains(b.baseline.Rewrites, path) })
@@ -71,7 +73,7 @@ func (b *bench) do(ctx context.Context, a loop.Action, form *loop.Form) (loop.Ou
 	case f != nil:
 		return o, fail(f.Reason, f.Detail, f.Output)
 	case len(tampered) > 0:
-		return o, fail(status.OutOfScope, "the commands rewrote "+list(tampered))
+		return o, fail(run.OutOfScope, "the commands rewrote "+list(tampered))
 	}
 	return o, nil
 }
@@ -92,7 +94,7 @@ func (b *bench) sample(ctx context.Context, candidate, incumbent string, more fu
 	return b.pairs(ctx, b.begin(loop.Sample), b.baseline.Form, candidate, incumbent, more)
 }
 
-func (b *bench) pairs(ctx context.Context, a loop.Action, form *loop.Form, candidate, incumbent string, more func([]judge.Round) bool) ([]judge.Round, error) {
+func (b *bench) pairs(ctx context.Context, a loop.Action, form *job.Form, candidate, incumbent string, more func([]judge.Round) bool) ([]judge.Round, error) {
 	t := trial.Trial{Name: a.Trial, Candidate: candidate, Opponent: incumbent}
 	for said := time.Now(); more(t.Rounds); {
 		a.Round = t.Round(b.rules, trial.Pair)
@@ -117,8 +119,8 @@ func (b *bench) pairs(ctx context.Context, a loop.Action, form *loop.Form, candi
 }
 
 // mayBeFlake counts a failed round, and reports whether to take it again.
-func (b *bench) mayBeFlake(t *trial.Trial, f loop.Fault) bool {
-	timedOut := f.Reason == status.Timeout
+func (b *bench) mayBeFlake(t *trial.Trial, f run.Fault) bool {
+	timedOut := f.Reason == run.Timeout
 	t.Fail(f.Incumbent, timedOut)
 	if f.Incumbent {
 		b.rules.Usual.Fail(timedOut)
@@ -143,9 +145,9 @@ func (b *bench) holdout(ctx context.Context, candidate, incumbent string) error 
 		})
 	}
 	if f, failed := asFailure(err); failed {
-		f.reason = status.HoldoutFailed
+		f.reason = run.HoldoutFailed
 	} else if err == nil && !pass {
-		return fail(status.HoldoutFailed, "the holdout is worse")
+		return fail(run.HoldoutFailed, "the holdout is worse")
 	}
 	return err
 }

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
-	"github.com/hone/hone/internal/workspace"
 )
 
 // editedBranch returns the run's branch if a person has changed it, and nil if
 // the journal tells all. It fails where it cannot know what that person wants.
-func (l *Landing) editedBranch(ctx context.Context) (*workspace.Branch, error) {
+func (l *Landing) editedBranch(ctx context.Context) (*git.Branch, error) {
 	head := l.view.Summary().Head
 	branch, err := l.repo.ReadBranch(ctx, l.named.Branch(), head)
 	if err != nil {
@@ -23,21 +23,21 @@ func (l *Landing) editedBranch(ctx context.Context) (*workspace.Branch, error) {
 		return nil, err
 	}
 	switch branch.Standing {
-	case workspace.Edited:
+	case git.Edited:
 		return &branch, nil
-	case workspace.Diverged:
+	case git.Diverged:
 		return nil, fail(BranchDiverged, fmt.Sprintf("%s was changed by hand, and lacks keeps that hone could not put there", branch.Name),
 			fmt.Sprintf("Switch to it and say which you want, then land again:\n  git merge %.12s           takes those keeps\n  git merge -s ours %.12[1]s   leaves them out", head))
-	case workspace.Behind:
+	case git.Behind:
 		l.warnf("%s is behind the run. All its keeps are landed, up to commit %.12s.", branch.Name, head)
-	case workspace.Current, workspace.Deleted:
+	case git.Current, git.Deleted:
 	}
 	return nil, nil
 }
 
 // checkParts refuses changes on the branch of a refinement's task, which the
 // refinement's own branch, the one that is landed, does not have.
-func (l *Landing) checkParts(ctx context.Context, whole workspace.Branch) error {
+func (l *Landing) checkParts(ctx context.Context, whole git.Branch) error {
 	ids, err := l.site.Runs().Parts(l.named.ID)
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (l *Landing) checkParts(ctx context.Context, whole workspace.Branch) error 
 		if err != nil {
 			return err
 		}
-		if edited := branch.Standing == workspace.Edited || branch.Standing == workspace.Diverged; edited && branch.Tip != whole.Tip {
+		if edited := branch.Standing == git.Edited || branch.Standing == git.Diverged; edited && branch.Tip != whole.Tip {
 			return fail(BranchDiverged, fmt.Sprintf("%s was changed by hand, but the branch that is landed is %s", branch.Name, whole.Name),
 				fmt.Sprintf("Make the change there and delete %s, or land that task with `hone land --run %s`.", branch.Name, id))
 		}
@@ -55,14 +55,14 @@ func (l *Landing) checkParts(ctx context.Context, whole workspace.Branch) error 
 	return nil
 }
 
-func (l *Landing) partBranch(ctx context.Context, id string) (workspace.Branch, error) {
+func (l *Landing) partBranch(ctx context.Context, id string) (git.Branch, error) {
 	part, err := l.site.Runs().Open(id)
 	if err != nil {
-		return workspace.Branch{}, err
+		return git.Branch{}, err
 	}
 	s, err := view.Summary(part)
 	if err != nil {
-		return workspace.Branch{}, err
+		return git.Branch{}, err
 	}
 	return l.repo.ReadBranch(ctx, part.Branch(), s.Head)
 }
@@ -80,7 +80,7 @@ func (l *Landing) asItStands(ctx context.Context, tip, start string, own []chang
 	}
 	var changes []change
 	shared := base
-	for len(own) > 0 && slices.ContainsFunc(standing, func(c workspace.Logged) bool { return c.ID == own[0].to }) {
+	for len(own) > 0 && slices.ContainsFunc(standing, func(c git.Logged) bool { return c.ID == own[0].to }) {
 		changes, shared, own = append(changes, own[0]), own[0].to, own[1:]
 	}
 	// A branch that was rebased begins with commits of the target's. After a keep
@@ -110,7 +110,7 @@ func (l *Landing) asItStands(ctx context.Context, tip, start string, own []chang
 // recognise returns the run's own changes if a commit only carries them over, as
 // a rebase or a merge does. Anything else is a person's, and gets none of the
 // run's figures.
-func (l *Landing) recognise(ctx context.Context, c workspace.Logged, own []change, originals []workspace.Logged) ([]change, error) {
+func (l *Landing) recognise(ctx context.Context, c git.Logged, own []change, originals []git.Logged) ([]change, error) {
 	if c.Uncommitted() {
 		l.warnf("Not included, though the run began on it: uncommitted work.")
 		return nil, nil
@@ -122,7 +122,7 @@ func (l *Landing) recognise(ctx context.Context, c workspace.Logged, own []chang
 	for i, mine := range own {
 		if mine.to == c.Merged {
 			carried = own[:i+1]
-		} else if slices.ContainsFunc(originals, func(o workspace.Logged) bool { return o.ID == mine.to && o.Message == c.Message }) {
+		} else if slices.ContainsFunc(originals, func(o git.Logged) bool { return o.ID == mine.to && o.Message == c.Message }) {
 			carried = own[i : i+1]
 		}
 	}
@@ -152,7 +152,7 @@ var anyTrailer = text.LazyRegexp(`(?m)^Hone-[A-Za-z-]+: .*\n?`)
 
 // byHand is a person's commit. One that began as hone's loses the trailers, or a
 // later landing would take it for a run's.
-func byHand(c workspace.Logged) change {
+func byHand(c git.Logged) change {
 	subject, body, _ := strings.Cut(anyTrailer().ReplaceAllString(c.Message, ""), "\n")
 	return change{from: c.Parent, to: c.ID, subject: subject, body: body, author: c.Author}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/refine"
-	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/view"
 )
@@ -14,11 +14,11 @@ import (
 // Subject returns the run to land when the user names one, and the run whose
 // approval must cover it. Both are the named run, except around a refinement:
 // its last task is landed, and it is what the user approved of its tasks.
-func Subject(store runs.Store, named *runs.Run) (subject, approved *runs.Run, err error) {
+func Subject(runs store.Store, named *store.Run) (subject, approved *store.Run, err error) {
 	subject, whole := named, named
-	if id := runs.WholeID(named.ID); id != named.ID {
-		whole, err = store.Open(id)
-		if errors.Is(err, runs.ErrNotFound) {
+	if id := store.WholeID(named.ID); id != named.ID {
+		whole, err = runs.Open(id)
+		if errors.Is(err, store.ErrNotFound) {
 			return named, named, nil
 		} else if err != nil {
 			return nil, nil, err
@@ -28,9 +28,9 @@ func Subject(store runs.Store, named *runs.Run) (subject, approved *runs.Run, er
 	case whole.Header.Kind != refine.RunKind:
 		return named, named, nil
 	case whole.Live():
-		return nil, nil, fmt.Errorf("%w (%s); wait for it, or end it with `hone stop --run %[2]s`", runs.ErrBusy, whole.ID)
+		return nil, nil, fmt.Errorf("%w (%s); wait for it, or end it with `hone stop --run %[2]s`", store.ErrBusy, whole.ID)
 	case whole == named:
-		if subject, err = lastTask(store, whole); err != nil {
+		if subject, err = lastTask(runs, whole); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -42,7 +42,7 @@ func Subject(store runs.Store, named *runs.Run) (subject, approved *runs.Run, er
 
 // lastTask returns the task that ends a refinement's chain, and so holds all of
 // it. A refinement that has no commits is returned itself.
-func lastTask(store runs.Store, whole *runs.Run) (*runs.Run, error) {
+func lastTask(store store.Store, whole *store.Run) (*store.Run, error) {
 	chain, err := view.Summary(whole)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func lastTask(store runs.Store, whole *runs.Run) (*runs.Run, error) {
 }
 
 // runsTheSame reports whether landing a task takes only commands and paths of its refinement's.
-func runsTheSame(part, whole *runs.Run) bool {
+func runsTheSame(part, whole *store.Run) bool {
 	var t task.Spec
 	var r refine.Spec
 	return part.Header.Kind == task.RunKind && part.Spec(&t) == nil && whole.Spec(&r) == nil &&

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/git"
 )
 
 // ownTree is the workspace for commits and for a task's checks.
@@ -60,7 +60,7 @@ func (l *Landing) commit(ctx context.Context, drafts []draft) ([]Commit, error) 
 	if err != nil {
 		return nil, err
 	}
-	var series []workspace.Draft
+	var series []git.Draft
 	for _, d := range drafts {
 		series = append(series, d.Draft)
 	}
@@ -75,7 +75,7 @@ func (l *Landing) commit(ctx context.Context, drafts []draft) ([]Commit, error) 
 		return nil, err
 	}
 	ids, err := l.user.CommitSeries(ctx, tree, l.Branch, l.hooks, series)
-	if refusal, refused := errors.AsType[*workspace.Refusal](err); refused {
+	if refusal, refused := errors.AsType[*git.Refusal](err); refused {
 		return nil, fail(CommitRefused, fmt.Sprintf("git refused to commit %q", drafts[len(ids)].subject()), l.trees.Excerpt(refusal.Output),
 			"Your hooks and signing apply here, but have no terminal: a key must be unlocked in its agent.")
 	}
@@ -87,7 +87,7 @@ func (l *Landing) commit(ctx context.Context, drafts []draft) ([]Commit, error) 
 }
 
 // prepare checks a commit out, with the run's setup.
-func (l *Landing) prepare(ctx context.Context, tree *workspace.Tree, commit string) error {
+func (l *Landing) prepare(ctx context.Context, tree *git.Tree, commit string) error {
 	fault, err := l.trees.Prepare(ctx, tree, commit, ownTree, []string{"HONE_RUN_ID=" + l.run.ID})
 	if err == nil && fault != nil {
 		return fail(fault.Reason, fmt.Sprintf("on %s, %s", l.target, fault.Detail), fault.Output, l.hint)
@@ -97,7 +97,7 @@ func (l *Landing) prepare(ctx context.Context, tree *workspace.Tree, commit stri
 
 // draft is a commit to make, and the keeps that it holds.
 type draft struct {
-	workspace.Draft
+	git.Draft
 	iterations []int
 }
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/workspace"
 )
 
 // deliver makes the branch, and then merges or proposes it.
@@ -42,11 +42,11 @@ func (l *Landing) deliver(ctx context.Context) error {
 func (l *Landing) merge(ctx context.Context) error {
 	name := l.target.name
 	err := l.user.FastForward(ctx, name, l.target.commit, l.result.Commit)
-	if refusal, refused := errors.AsType[*workspace.Refusal](err); refused {
+	if refusal, refused := errors.AsType[*git.Refusal](err); refused {
 		return fail(MergeFailed, fmt.Sprintf("git would not fast-forward %s, and left it and your files as they were", name), l.trees.Excerpt(refusal.Output),
 			fmt.Sprintf("Once that is out of the way, run this on %s: git merge --ff-only %s", name, text.ShellQuote(l.Branch)))
 	}
-	if errors.Is(err, workspace.ErrMoved) {
+	if errors.Is(err, git.ErrMoved) {
 		return fail(MergeFailed, fmt.Sprintf("%s moved while the gate ran, so it was left alone", name), "Land again to test against its new head.")
 	}
 	if err == nil {

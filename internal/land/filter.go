@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/workspace"
 )
 
 // checkFilters refuses commits that would hold a file as the user's git would
@@ -18,7 +18,7 @@ import (
 // form may have edited or copied that, and the gate would not have seen the result.
 func (l *Landing) checkFilters(ctx context.Context, s series) error {
 	parent := s.onto
-	var files []workspace.FileChange
+	var files []git.FileChange
 	for _, c := range l.commitsOf(s) {
 		written, err := l.written(ctx, parent, c.to)
 		if err != nil {
@@ -73,14 +73,14 @@ func (l *Landing) needsFilter(path, filter string) error {
 }
 
 // written returns the files that a commit adds or changes. git filters no links.
-func (l *Landing) written(ctx context.Context, from, to string) ([]workspace.FileChange, error) {
+func (l *Landing) written(ctx context.Context, from, to string) ([]git.FileChange, error) {
 	files, err := l.repo.FileChanges(ctx, from, to)
-	return slices.DeleteFunc(files, func(f workspace.FileChange) bool { return !f.After.Regular() }), err
+	return slices.DeleteFunc(files, func(f git.FileChange) bool { return !f.After.Regular() }), err
 }
 
 // filtersOf maps paths to their filters. The target and the user's checkout have
 // a say too, since the changes may have removed an attribute.
-func (l *Landing) filtersOf(ctx context.Context, s series, files []workspace.FileChange) (map[string]string, error) {
+func (l *Landing) filtersOf(ctx context.Context, s series, files []git.FileChange) (map[string]string, error) {
 	var paths []string
 	for _, f := range files {
 		paths = append(paths, f.Path)

@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // groups returns the groups that the rows were proven in, each once.
-func groups(rows []status.Row) (found []*status.Group) {
+func groups(rows []run.Row) (found []*run.Group) {
 	for _, row := range rows {
-		if g := row.Group; g != nil && !slices.ContainsFunc(found, func(other *status.Group) bool { return slices.Equal(other.Iterations, g.Iterations) }) {
+		if g := row.Group; g != nil && !slices.ContainsFunc(found, func(other *run.Group) bool { return slices.Equal(other.Iterations, g.Iterations) }) {
 			found = append(found, g)
 		}
 	}
@@ -20,14 +20,14 @@ func groups(rows []status.Row) (found []*status.Group) {
 }
 
 // proof words what is known of a group. It is never said of one member.
-func proof(g *status.Group) string {
+func proof(g *run.Group) string {
 	return fmt.Sprintf("Only as a group were %s proven: together, %s.", attempts(g.Iterations), evidence(judge.Comparison{Effect: g.Effect, Pairs: g.Pairs}))
 }
 
 // unit is the strands that pruning takes out at once.
 type unit []strand
 
-func (u unit) keeps() (rows []status.Row) {
+func (u unit) keeps() (rows []run.Row) {
 	for _, s := range u {
 		rows = append(rows, s.keeps...)
 	}
@@ -45,7 +45,7 @@ func (u unit) brokeTie() bool { return change{keeps: u.keeps()}.brokeTie() }
 // sharesGroup reports whether a keep of each was proven together with one of the other.
 func (u unit) sharesGroup(other unit) bool {
 	theirs := other.iterations()
-	return slices.ContainsFunc(groups(u.keeps()), func(g *status.Group) bool {
+	return slices.ContainsFunc(groups(u.keeps()), func(g *run.Group) bool {
 		return slices.ContainsFunc(g.Iterations, func(member int) bool { return slices.Contains(theirs, member) })
 	})
 }
@@ -83,7 +83,7 @@ func (u unit) provenGain() (share float64) {
 			effect, value = &g.Effect, &g.Value
 		}
 		switch {
-		case effect == nil || row.Reason == status.TieBreak:
+		case effect == nil || row.Reason == run.TieBreak:
 		case effect.Relative:
 			share = max(share, effect.Gain)
 		case value != nil && *value != 0:
@@ -105,7 +105,7 @@ func pairsToProve(changes []change) int {
 				taken = append(taken, row.Group.Pairs)
 			case row.Late != nil:
 				taken = append(taken, len(row.Candidate))
-			case row.Reason != status.TieBreak:
+			case row.Reason != run.TieBreak:
 				return 0
 			}
 		}

@@ -7,15 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/gittest"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/narrate"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	loopconfig "github.com/hone/hone/internal/loop/config"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/view/term"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
@@ -30,7 +29,7 @@ echo "score: $((` + formula + ` + n * 7 % 11))"
 }
 
 // fourKeeps runs a loop that keeps four large gains on a noisy metric.
-func fourKeeps(t *testing.T) (*gittest.Repo, *site.Site, *runs.Run) {
+func fourKeeps(t *testing.T) (*gittest.Repo, *host.Site, *store.Run) {
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -40,9 +39,9 @@ func fourKeeps(t *testing.T) (*gittest.Repo, *site.Site, *runs.Run) {
 	g := gittest.New(t, scoring("10000 - 2000 * (k1 + k2 + k3 + k4)"))
 	g.Commit("Add the scope", map[string]string{"src/0": ""})
 	g.Sh("git config user.name User; git config user.email user@example.com")
-	s, err := site.Find(t.Context(), g.Dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()})
+	s, err := host.Find(t.Context(), g.Dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()})
 	check(err)
-	given := settings.New()
+	given := loopconfig.New()
 	for name, value := range map[string]string{
 		"goal": "Lower the score", "metric": "score", "direction": "lower", "verify": "sh score.sh", "scope": "src", "iterations": "4",
 		"agent-cmd": `echo > src/$HONE_ITERATION; echo "Hypothesis: idea $HONE_ITERATION"`,
@@ -51,43 +50,43 @@ func fourKeeps(t *testing.T) (*gittest.Repo, *site.Site, *runs.Run) {
 	}
 	c, err := given.Contract()
 	check(err)
-	_, err = runner.Preflight(t.Context(), s, &c, runner.Checks{})
+	_, err = loopdrive.Preflight(t.Context(), s, &c, loopdrive.Checks{})
 	check(err)
-	run, err := runner.Create(t.Context(), s, "night", c)
+	stored, err := loopdrive.Create(t.Context(), s, "night", c)
 	check(err)
-	r, err := runner.Open(s, run)
+	r, err := loopdrive.Open(s, stored)
 	check(err)
 	defer r.Close()
-	lines := narrate.New(io.Discard, contract.Cadence{}, nil)
+	lines := term.NewLines(io.Discard, run.Cadence{}, nil)
 	defer lines.Close()
-	summary, err := r.Drive(t.Context(), runner.Options{Watcher: lines})
+	summary, err := r.Drive(t.Context(), loopdrive.Options{Watcher: lines})
 	if err != nil || summary.Keeps != 4 || summary.Noise == 0 {
 		t.Fatalf("%v: %+v", err, summary)
 	}
-	return g, s, run
+	return g, s, stored
 }
 
 // recast renumbers the keeps, as if attempt 4 had been kept at once, then 2 and 3
 // as a group, and last 1 by itself. The commits still add the files 1 to 4 in turn.
-func recast(rows []status.Row) {
+func recast(rows []run.Row) {
 	gain := func(share float64) judge.Effect {
 		return judge.Effect{Gain: share, Low: share / 2, High: 1.5 * share, Bounded: true, Relative: true}
 	}
 	rows[1], rows[4] = rows[4], rows[1]
 	rows[1].Iteration, rows[4].Iteration = 1, 4
-	rows[1].Late, rows[1].Effect = &status.Late{After: 5, Order: 4}, new(gain(0.005))
-	group := &status.Group{Iterations: []int{2, 3}, Effect: gain(0.008), Pairs: 40}
+	rows[1].Late, rows[1].Effect = &run.Late{After: 5, Order: 4}, new(gain(0.005))
+	group := &run.Group{Iterations: []int{2, 3}, Effect: gain(0.008), Pairs: 40}
 	for _, i := range group.Iterations {
-		rows[i].Reason, rows[i].Group, rows[i].Late, rows[i].Effect = status.InGroup, group, &status.Late{After: 5, Order: i}, new(gain(0.006))
+		rows[i].Reason, rows[i].Group, rows[i].Late, rows[i].Effect = run.InGroup, group, &run.Late{After: 5, Order: i}, new(gain(0.006))
 	}
 }
 
 func TestLandingLateKeepsAndGroups(t *testing.T) {
-	g, s, run := fourKeeps(t)
+	g, s, stored := fourKeeps(t)
 	prune := func(formula, wantCommits, wantRemovals string) (*Landing, Result) {
 		t.Helper()
 		g.Commit("Reweigh", scoring(formula))
-		l, err := Open(t.Context(), s, run, run, Options{Prune: true, PruneBudget: DefaultPruneBudget, Pairs: 8, Note: func(string) {}})
+		l, err := Open(t.Context(), s, stored, stored, Options{Prune: true, PruneBudget: DefaultPruneBudget, Pairs: 8, Note: func(string) {}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -132,9 +131,9 @@ func TestLandingLateKeepsAndGroups(t *testing.T) {
 }
 
 func TestUnitsOfPruning(t *testing.T) {
-	first, second := &status.Group{Iterations: []int{1, 3}}, &status.Group{Iterations: []int{4, 5}}
+	first, second := &run.Group{Iterations: []int{1, 3}}, &run.Group{Iterations: []int{4, 5}}
 	var strands []strand
-	for i, keeps := range [][]status.Row{
+	for i, keeps := range [][]run.Row{
 		{{Iteration: 1, Group: first}}, {{Iteration: 2}}, nil, {{Iteration: 5, Group: second}},
 		{{Iteration: 3, Group: first}, {Iteration: 4, Group: second}},
 	} {
@@ -152,13 +151,13 @@ func TestUnitsOfPruning(t *testing.T) {
 }
 
 func TestPairsToProve(t *testing.T) {
-	member := status.Row{Late: &status.Late{}, Group: &status.Group{Pairs: 400}, Candidate: make([]float64, 4)}
-	alone := status.Row{Late: &status.Late{}, Candidate: make([]float64, 300)}
-	tie, prompt := status.Row{Reason: status.TieBreak}, status.Row{Candidate: make([]float64, 9)}
+	member := run.Row{Late: &run.Late{}, Group: &run.Group{Pairs: 400}, Candidate: make([]float64, 4)}
+	alone := run.Row{Late: &run.Late{}, Candidate: make([]float64, 300)}
+	tie, prompt := run.Row{Reason: run.TieBreak}, run.Row{Candidate: make([]float64, 9)}
 	for _, c := range []struct {
-		keeps []status.Row
+		keeps []run.Row
 		want  int
-	}{{nil, 0}, {[]status.Row{member, tie}, 400}, {[]status.Row{member, alone}, 300}, {[]status.Row{member, prompt}, 0}} {
+	}{{nil, 0}, {[]run.Row{member, tie}, 400}, {[]run.Row{member, alone}, 300}, {[]run.Row{member, prompt}, 0}} {
 		if got := pairsToProve([]change{{keeps: c.keeps}}); got != c.want {
 			t.Errorf("%d pairs, want %d", got, c.want)
 		}

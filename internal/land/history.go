@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/weave"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/git/weave"
 )
 
 // maxWovenBytes is the size above which a file is taken as a whole.
@@ -14,7 +14,7 @@ const maxWovenBytes = 8 << 20
 
 // history can rebuild a series with some of its changes left out or folded together.
 type history struct {
-	repo  *workspace.Repo
+	repo  *git.Repo
 	base  string
 	paths []string
 	weave weave.Weave
@@ -27,11 +27,11 @@ type strand struct {
 }
 
 // readHistory weaves a series, and returns a strand for each of its changes.
-func readHistory(ctx context.Context, repo *workspace.Repo, s series) (*history, []strand, error) {
+func readHistory(ctx context.Context, repo *git.Repo, s series) (*history, []strand, error) {
 	h := &history{repo: repo, base: s.onto}
 	var strands []strand
 	// A path's first version is the base's, and each later one is a change's.
-	versions, makers := map[string][]workspace.File{}, map[string][]int{}
+	versions, makers := map[string][]git.File{}, map[string][]int{}
 	for i, c := range s.changes {
 		strands = append(strands, strand{c, []int{i + 1}})
 		edits, err := repo.FileChanges(ctx, c.from, c.to)
@@ -40,7 +40,7 @@ func readHistory(ctx context.Context, repo *workspace.Repo, s series) (*history,
 		}
 		for _, e := range edits {
 			if versions[e.Path] == nil {
-				h.paths, versions[e.Path] = append(h.paths, e.Path), []workspace.File{e.Before}
+				h.paths, versions[e.Path] = append(h.paths, e.Path), []git.File{e.Before}
 			}
 			versions[e.Path], makers[e.Path] = append(versions[e.Path], e.After), append(makers[e.Path], i+1)
 		}
@@ -53,7 +53,7 @@ func readHistory(ctx context.Context, repo *workspace.Repo, s series) (*history,
 	return h, strands, nil
 }
 
-func (h *history) weaveFile(ctx context.Context, path string, versions []workspace.File, makers []int) error {
+func (h *history) weaveFile(ctx context.Context, path string, versions []git.File, makers []int) error {
 	byLine, err := h.readText(ctx, versions)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (h *history) weaveFile(ctx context.Context, path string, versions []workspa
 }
 
 // readText loads a file's versions if several changes share it and all are text.
-func (h *history) readText(ctx context.Context, versions []workspace.File) (ok bool, err error) {
+func (h *history) readText(ctx context.Context, versions []git.File) (ok bool, err error) {
 	if len(versions) <= 2 {
 		return false, nil
 	}
@@ -99,7 +99,7 @@ func (h *history) readText(ctx context.Context, versions []workspace.File) (ok b
 
 // encode turns a file into lines for the weave: a heading of its mode and its
 // id, or of its mode alone with its own lines below. No file has no lines.
-func encode(f workspace.File, byLine bool) []string {
+func encode(f git.File, byLine bool) []string {
 	switch {
 	case f.Mode == "":
 		return nil
@@ -109,12 +109,12 @@ func encode(f workspace.File, byLine bool) []string {
 	return []string{f.Mode + " " + f.ID}
 }
 
-func decode(lines []string) workspace.File {
+func decode(lines []string) git.File {
 	if len(lines) == 0 {
-		return workspace.File{}
+		return git.File{}
 	}
 	mode, id, _ := strings.Cut(lines[0], " ")
-	return workspace.File{Mode: mode, ID: id, Content: strings.Join(lines[1:], "")}
+	return git.File{Mode: mode, ID: id, Content: strings.Join(lines[1:], "")}
 }
 
 // needs reports whether later builds on earlier's lines.
@@ -153,7 +153,7 @@ func (h *history) step(ctx context.Context, parent string, from, to []strand) (s
 		return all
 	}
 	before, after := numbers(from), numbers(to)
-	files := map[string]workspace.File{}
+	files := map[string]git.File{}
 	for _, path := range h.paths {
 		if lines := h.weave.Lines(path, after); !slices.Equal(lines, h.weave.Lines(path, before)) {
 			files[path] = decode(lines)

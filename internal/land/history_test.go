@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hone/hone/internal/gittest"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 func TestHistoryRebuildsFilesOfEveryKind(t *testing.T) {
@@ -21,7 +21,7 @@ func TestHistoryRebuildsFilesOfEveryKind(t *testing.T) {
 		g.Sh(script)
 		s.changes = append(s.changes, change{from: s.tip(), to: g.Commit("Change", nil)})
 	}
-	repo, err := workspace.Discover(t.Context(), g.Dir)
+	repo, err := git.Discover(t.Context(), g.Dir)
 	if err != nil {
 		t.Fatal(err)
 	}

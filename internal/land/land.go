@@ -15,15 +15,13 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
-	"github.com/hone/hone/internal/workspace"
 )
 
 // DefaultPruneBudget is how long pruning may measure unless told otherwise.
@@ -53,21 +51,21 @@ type Options struct {
 // Landing is a run that this process has locked, and a target for it.
 type Landing struct {
 	Options
-	site    *site.Site
-	repo    *workspace.Repo
-	user    workspace.User
+	site    *host.Site
+	repo    *git.Repo
+	user    git.User
 	release func()
 	// named is the run that the user asked for, and run the one whose commits
 	// are landed. They differ for a refinement: see Subject.
-	named, run *runs.Run
+	named, run *store.Run
 	view       *view.View
 	// summary is that of named.
-	summary status.Summary
+	summary run.Summary
 
 	work   work
 	target target
-	hooks  workspace.Hooks
-	trees  measure.Trees
+	hooks  git.Hooks
+	trees  host.Trees
 	// gathered is what is to be landed, as it was before the rebase.
 	gathered []change
 	// hint is what to add to a failure, when what is landed is not what the run measured.
@@ -77,15 +75,15 @@ type Landing struct {
 
 // Open locks a run and checks, before anything is measured, that it could be
 // delivered as asked. The caller must have checked that the run is approved.
-func Open(ctx context.Context, s *site.Site, named, run *runs.Run, o Options) (*Landing, error) {
-	release, err := run.Lock()
+func Open(ctx context.Context, s *host.Site, named, stored *store.Run, o Options) (*Landing, error) {
+	release, err := stored.Lock()
 	if err != nil {
 		return nil, err
 	}
 	l := &Landing{
-		Options: o, site: s, repo: s.Repo, named: named, run: run, release: release,
-		user:  workspace.User{Repo: s.Repo, Environ: s.Environ},
-		trees: measure.Trees{Shell: measure.Shell{Site: s, Logs: run.Logs(), Ledger: run.Ledger(s.Home)}, Dir: run.Workspaces(s.Home)},
+		Options: o, site: s, repo: s.Repo, named: named, run: stored, release: release,
+		user:  git.User{Repo: s.Repo, Environ: s.Environ},
+		trees: host.Trees{Shell: host.Shell{Site: s, Logs: stored.Logs(), Ledger: stored.Ledger(s.Home)}, Dir: stored.Workspaces(s.Home)},
 	}
 	if err := l.open(ctx); err != nil {
 		release()
@@ -160,9 +158,9 @@ func (l *Landing) inWorkspaces(ctx context.Context, do func(context.Context) err
 	}
 	defer func() {
 		l.user.Ledger = ""
-		err := workspace.RemoveTree(filepath.Join(t.Dir, ownTree))
+		err := git.RemoveTree(filepath.Join(t.Dir, ownTree))
 		if absent != nil {
-			err = runner.RemoveWorkspaces(l.site, l.run)
+			err = host.RemoveWorkspaces(l.site, l.run)
 		}
 		if err != nil {
 			l.warnf("A workspace could not be removed, so run `hone clean --run %s`: %v", l.run.ID, err)

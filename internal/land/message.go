@@ -5,11 +5,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/workspace"
 )
 
 const subjectWidth, bodyWidth = 72, 72
@@ -47,7 +47,7 @@ func (l *Landing) drafts(s series) []draft {
 			}
 			parts = append(parts, wrap(verdict))
 		}
-		drafts = append(drafts, draft{workspace.Draft{Files: c.to, Message: l.site.Masker.Mask(text.Paragraphs(parts...)), Author: c.author}, c.iterations()})
+		drafts = append(drafts, draft{git.Draft{Files: c.to, Message: l.site.Masker.Mask(text.Paragraphs(parts...)), Author: c.author}, c.iterations()})
 	}
 	return drafts
 }
@@ -92,9 +92,9 @@ func (l *Landing) effects(c change) string {
 	return strings.Join(lines, "\n")
 }
 
-func whenKept(row status.Row) string {
+func whenKept(row run.Row) string {
 	switch e := row.Effect; {
-	case row.Reason == status.TieBreak:
+	case row.Reason == run.TieBreak:
 		return "kept on a tie-break; " + row.Detail
 	case row.Group != nil && e == nil:
 		return "not proven by itself"

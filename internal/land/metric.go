@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/loop/worker"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/tune"
-	"github.com/hone/hone/internal/worker"
 )
 
 // metricRun lands the keeps of `hone run`. Its gate is the guard, a gain over
@@ -32,11 +31,11 @@ func newMetricRun(l *Landing, m *loop.Machine) *metricRun {
 func (r *metricRun) title() string { return loop.Subject(r.m.Contract.Goal, 0) }
 
 func (r *metricRun) changes() (changes []change) {
-	for _, row := range status.Keeps(r.m.Rows()) {
+	for _, row := range run.Keeps(r.m.Rows()) {
 		if row.Description == new(loop.Attempt).Hypothesis() {
 			row.Description = "change " + list(row.Files)
 		}
-		changes = append(changes, change{from: row.Base, to: row.Commit, subject: loop.Subject(row.Description, row.Iteration), keeps: []status.Row{row}})
+		changes = append(changes, change{from: row.Base, to: row.Commit, subject: loop.Subject(row.Description, row.Iteration), keeps: []run.Row{row}})
 	}
 	return changes
 }
@@ -107,18 +106,18 @@ func (r *metricRun) gate(ctx context.Context, s series) error {
 	if err := r.guardResult(ctx, base, tip); err != nil {
 		return err
 	}
-	r.notef("Measuring the result against %s: %s of samples, about %s.", r.target.name, text.Count(pairs, "pair"), contract.Duration(r.cost(pairs)))
+	r.notef("Measuring the result against %s: %s of samples, about %s.", r.target.name, text.Count(pairs, "pair"), text.Duration(r.cost(pairs)))
 	rounds, err := r.sample(ctx, tip, base, func(rounds []judge.Round) bool { return len(rounds) < pairs })
 	if err != nil {
 		return r.explain(err)
 	}
 	gain := judge.Compare(r.config, rounds)
-	r.result.Gain = &status.Headline{Start: gain.Incumbent, Final: gain.Candidate, Effect: gain.Effect, Pairs: gain.Pairs}
+	r.result.Gain = &run.Headline{Start: gain.Incumbent, Final: gain.Candidate, Effect: gain.Effect, Pairs: gain.Pairs}
 	if err := r.confirm(ctx, keeps, gain, rounds); err != nil {
 		return err
 	}
 	if broken := r.m.Model.Constraints(r.config, judge.Trial{Rounds: rounds}); broken != "" {
-		return r.explain(fail(status.ConstraintFailed, broken))
+		return r.explain(fail(run.ConstraintFailed, broken))
 	}
 	if err := r.holdout(ctx, tip, base); err != nil {
 		return r.explain(err)
@@ -196,7 +195,7 @@ func (r *metricRun) explain(err error) error {
 }
 
 func (c change) brokeTie() bool {
-	return slices.ContainsFunc(c.keeps, func(row status.Row) bool { return row.Reason == status.TieBreak })
+	return slices.ContainsFunc(c.keeps, func(row run.Row) bool { return row.Reason == run.TieBreak })
 }
 
 // better reports whether a gain is beyond the doubt that its samples can express.

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/narrate"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
 )
 
 func (r Removal) String() string {
@@ -32,7 +32,7 @@ func (r Result) Print(w io.Writer) {
 	if r.Gain != nil {
 		gain = r.gain()
 	}
-	clauses := []contract.Clause{
+	clauses := []run.Clause{
 		{Label: "Branch", Text: r.Branch},
 		{Label: "Onto", Text: r.Onto},
 		{Label: "Commits", Text: strings.Join(commits, "\n")},
@@ -42,7 +42,7 @@ func (r Result) Print(w io.Writer) {
 		{Label: "Request", Text: r.URL},
 	}
 	for _, warning := range r.Warnings {
-		clauses = append(clauses, contract.Clause{Label: "Warning", Text: warning})
+		clauses = append(clauses, run.Clause{Label: "Warning", Text: warning})
 	}
 	narrate.Clauses(w, clauses)
 }

@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hone/hone/internal/awake"
-	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -86,7 +85,7 @@ func (p *pruner) announce(queue []unit) {
 		p.margin, changes, total = max(p.margin, margin), changes+len(u), total+pairs
 	}
 	p.notef("Pruning %s takes at most %d runs of verify, about %s, besides builds and checks; the budget is %s.\nA change goes only if the result without it is shown to be %s.",
-		text.Count(changes, "change"), 2*total, contract.Duration(p.cost(total)), contract.Duration(p.PruneBudget), p.bar())
+		text.Count(changes, "change"), 2*total, text.Duration(p.cost(total)), text.Duration(p.PruneBudget), p.bar())
 }
 
 func (p *pruner) bar() string {
@@ -154,11 +153,11 @@ const noBudget = "the budget did not reach to a test; raise --prune-budget"
 func (p *pruner) try(budget context.Context, u unit, rest []strand, removal *Removal) (string, error) {
 	switch needing := p.builtOn(u); {
 	case len(needing) > 0:
-		return "", fail(status.Conflict, "removing it conflicts with "+names(needing))
+		return "", fail(run.Conflict, "removing it conflicts with "+names(needing))
 	case !slices.ContainsFunc(rest, func(other strand) bool { return !other.void() && len(other.keeps) > 0 }):
 		return "", fail(OnlyChange, "no other change is left, so the gate decides")
 	case p.pairs < 2:
-		return "", fail(status.Inconclusive, "one pair of samples can show nothing; use --pairs")
+		return "", fail(run.Inconclusive, "one pair of samples can show nothing; use --pairs")
 	case p.PruneBudget-awake.Since(p.began) < p.cost(p.pairs):
 		return "", fail(BudgetSpent, noBudget)
 	}
@@ -189,7 +188,7 @@ func (p *pruner) weigh(ctx context.Context, u unit, without string, removal *Rem
 		}
 	}
 	if broken := p.m.Model.Constraints(p.config, judge.Trial{Base: p.m.Head, Rounds: rounds}); broken != "" {
-		return fail(status.ConstraintFailed, broken)
+		return fail(run.ConstraintFailed, broken)
 	}
 	if err := p.guard(ctx, without); err != nil {
 		return err
@@ -204,7 +203,7 @@ func (p *pruner) holds(c judge.Comparison) error {
 	case worse(c.Effect) && (!excused || p.Margin == 0):
 		return fail(Worse, evidence(c))
 	case !excused:
-		return fail(status.Inconclusive, evidence(c)+", which is not shown to be "+p.bar())
+		return fail(run.Inconclusive, evidence(c)+", which is not shown to be "+p.bar())
 	}
 	return nil
 }
@@ -235,7 +234,7 @@ func (p *pruner) weighTie(ctx context.Context, without string, rounds []judge.Ro
 	}
 	tie, err := p.tieBreak(ctx, without, p.tip, rounds)
 	if err == nil && (worse(tie.Effect) || !within(tie, p.margin)) {
-		return fail(status.TieBreak, p.tieText(tie))
+		return fail(run.TieBreak, p.tieText(tie))
 	}
 	return err
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // noisyPruner has a model calibrated on samples with that share of noise.
@@ -83,7 +83,7 @@ func TestASmallGainIsNotDroppedForBeingInsideTheMargin(t *testing.T) {
 		}
 		return n
 	}
-	late := unit{{change: change{keeps: []status.Row{{Effect: &judge.Effect{Gain: gain, Relative: true}}}}}}
+	late := unit{{change: change{keeps: []run.Row{{Effect: &judge.Effect{Gain: gain, Relative: true}}}}}}
 	byDefault, byItsGain := dropped(nil), dropped(late)
 	t.Logf("of %d: %d dropped by the default margin, %d by half the gain", trials, byDefault, byItsGain)
 	if byDefault < trials/4 || byItsGain > trials/40 {

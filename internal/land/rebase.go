@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/workspace"
 )
 
 // rebase makes the changes again on the target, less those that it has already.
@@ -34,10 +34,10 @@ func (l *Landing) rebase(ctx context.Context, changes []change) (series, error) 
 // reapply carries over the first change. If that conflicts, it tries it together
 // with the changes that follow, which may have been landed before. Keeps may also
 // undo the clash.
-func (l *Landing) reapply(ctx context.Context, changes []change, onto string) (taken int, _ workspace.Reapplied, _ error) {
+func (l *Landing) reapply(ctx context.Context, changes []change, onto string) (taken int, _ git.Reapplied, _ error) {
 	first := changes[0]
 	if first.from == onto {
-		return 1, workspace.Reapplied{Commit: first.to}, nil
+		return 1, git.Reapplied{Commit: first.to}, nil
 	}
 	var conflicts []string
 	for i, c := range changes {
@@ -49,7 +49,7 @@ func (l *Landing) reapply(ctx context.Context, changes []change, onto string) (t
 			conflicts = r.Conflicts
 		}
 	}
-	return 0, workspace.Reapplied{}, fail(status.Conflict, fmt.Sprintf("%s conflicts with %s in %s", first, l.target, list(conflicts)), l.hint,
+	return 0, git.Reapplied{}, fail(run.Conflict, fmt.Sprintf("%s conflicts with %s in %s", first, l.target, list(conflicts)), l.hint,
 		fmt.Sprintf("Land it where the run began with `--onto %.12s` and rebase that branch by hand, or start a new run from %s.", l.summary.Start, l.target.name))
 }
 
@@ -65,10 +65,10 @@ func join(changes ...change) change {
 		}
 		joined.to, joined.keeps = c.to, slices.Concat(joined.keeps, c.keeps)
 	}
-	slices.SortFunc(joined.keeps, func(a, b status.Row) int { return a.Iteration - b.Iteration })
+	slices.SortFunc(joined.keeps, func(a, b run.Row) int { return a.Iteration - b.Iteration })
 	return joined
 }
 
 func (c change) tuned() bool {
-	return len(c.keeps) > 0 && !slices.ContainsFunc(c.keeps, func(row status.Row) bool { return !row.Tuned })
+	return len(c.keeps) > 0 && !slices.ContainsFunc(c.keeps, func(row run.Row) bool { return !row.Tuned })
 }

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/view/report"
 )
 
 const ghTimeout = 2 * time.Minute
@@ -59,7 +59,7 @@ func (l *Landing) propose(ctx context.Context) error {
 	t := l.target
 	l.notef("Pushing %s to %s.", l.Branch, t.remote)
 	err := l.user.Push(ctx, t.remote, l.Branch)
-	if refusal, refused := errors.AsType[*workspace.Refusal](err); refused {
+	if refusal, refused := errors.AsType[*git.Refusal](err); refused {
 		return fail(PushFailed, "the push to "+t.remote+" failed", l.trees.Excerpt(refusal.Output),
 			fmt.Sprintf("Try it yourself: git push %s %s", text.ShellQuote(t.remote), text.ShellQuote(l.Branch)))
 	} else if err != nil {
@@ -90,8 +90,8 @@ func (l *Landing) description() string {
 	}
 	if r.Gain != nil {
 		s.Headline, s.Baseline, s.Best = r.Gain, &r.Gain.Start, &r.Gain.Final
-		rows = slices.DeleteFunc(slices.Clone(rows), func(row status.Row) bool {
-			return row.Status == status.Keep && !slices.ContainsFunc(r.Commits, func(c Commit) bool { return slices.Contains(c.Iterations, row.Iteration) })
+		rows = slices.DeleteFunc(slices.Clone(rows), func(row run.Row) bool {
+			return row.Status == run.Keep && !slices.ContainsFunc(r.Commits, func(c Commit) bool { return slices.Contains(c.Iterations, row.Iteration) })
 		})
 	}
 	notes := []string{fmt.Sprintf("Rebased on %.12s.", r.OntoCommit)}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -26,7 +26,7 @@ const (
 
 // Reason is why a landing failed, or why pruning kept or dropped a change. The
 // reasons of a run's log, such as guard_failed, are used too.
-type Reason = status.Reason
+type Reason = run.Reason
 
 // The reasons of a landing.
 const (
@@ -68,7 +68,7 @@ type Result struct {
 	Metric string `json:"metric,omitempty"`
 	Unit   string `json:"unit,omitempty"`
 	// Gain compares the result with the target, on the gate's own samples.
-	Gain *status.Headline `json:"gain,omitempty"`
+	Gain *run.Headline `json:"gain,omitempty"`
 	// Passed names the rest of the gate, once all of it has passed.
 	Passed   []string  `json:"passed,omitempty"`
 	Pruning  []Removal `json:"pruning,omitempty"`

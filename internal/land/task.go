@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
@@ -75,7 +75,7 @@ func (r *taskRun) gate(ctx context.Context, s series) error {
 	env := []string{"HONE_RUN_ID=" + r.run.ID, "HONE_ITERATION=" + strconv.Itoa(len(r.m.Rounds))}
 	for i, check := range spec.Checks {
 		r.notef("Check %d: %s", i+1, text.Line(r.site.Masker.Mask(check), 200))
-		_, fault, err := r.trees.Run(ctx, measure.Command{
+		_, fault, err := r.trees.Run(ctx, host.Command{
 			Role: "check-" + strconv.Itoa(i+1), Text: check, Dir: tree.Path(), Log: ownTree, Env: env, Timeout: spec.CheckTimeout, Sandbox: r.trees.Sandbox(tree),
 		})
 		if err != nil {

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/refine"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
-	"github.com/hone/hone/internal/workspace"
 )
 
 // work is what landing needs of a kind of run.
@@ -33,7 +33,7 @@ type change struct {
 	from, to string
 	subject  string
 	// keeps are the rows of a metric run that it holds. Any other change has a body.
-	keeps []status.Row
+	keeps []run.Row
 	body  string
 	// author is set for a person's own commit, whose message stays as it is.
 	author string
@@ -119,7 +119,7 @@ func (l *Landing) gather(ctx context.Context) ([]change, error) {
 		named = append(named, c.from, c.to)
 	}
 	for _, commit := range named {
-		if !workspace.IsCommitID(commit) {
+		if !git.IsCommitID(commit) {
 			return nil, fmt.Errorf("the run's journal names %.60q, which is not a commit", commit)
 		}
 	}
@@ -146,7 +146,7 @@ func (l *Landing) gather(ctx context.Context) ([]change, error) {
 var trailer = text.LazyRegexp(`(?m)^Hone-(Run|Plan-Origin): (\S+)$`)
 
 // madeBy returns the run that made a commit, "plan" for a draft, or "" for a person's.
-func madeBy(c workspace.Logged) string {
+func madeBy(c git.Logged) string {
 	switch found := trailer().FindStringSubmatch(c.Message); {
 	case found == nil:
 		return ""
@@ -197,7 +197,7 @@ func (l *Landing) groundwork(ctx context.Context, start string) ([]change, error
 	return changes, err
 }
 
-func (l *Landing) describe(c workspace.Logged, maker string) change {
+func (l *Landing) describe(c git.Logged, maker string) change {
 	subject, _, _ := strings.Cut(c.Message, "\n")
 	described := change{from: c.Parent, to: c.ID, subject: subject}
 	switch maker {
@@ -208,8 +208,8 @@ func (l *Landing) describe(c workspace.Logged, maker string) change {
 		described.body = wrap("An agent drafted these with hone plan. They are the yardstick of the changes that follow.")
 	default:
 		described.body = wrap(fmt.Sprintf("From hone run %s, on which later work was built. Not tested by itself when it was landed.", text.Line(maker, 100)))
-		if run, err := l.site.Runs().Open(maker); err == nil {
-			if s, err := view.Summary(run); err == nil {
+		if stored, err := l.site.Runs().Open(maker); err == nil {
+			if s, err := view.Summary(stored); err == nil {
 				described.subject = text.Line(s.Goal, subjectWidth)
 				l.noteEarlier(s)
 			}
@@ -219,8 +219,8 @@ func (l *Landing) describe(c workspace.Logged, maker string) change {
 }
 
 // noteEarlier warns of a task in the chain that the later ones built on regardless.
-func (l *Landing) noteEarlier(s status.Summary) {
-	if s.Kind == task.RunKind && s.Status != status.GoalMet {
+func (l *Landing) noteEarlier(s run.Summary) {
+	if s.Kind == task.RunKind && s.Status != run.GoalMet {
 		l.warnf("The earlier task %s was not accepted, and its work is included.", s.RunID)
 	}
 }

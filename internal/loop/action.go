@@ -4,17 +4,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
 )
 
 // Event is a line of a metric run's journal.
-type Event = event.Event[Action, Outcome]
+type Event = run.Event[Action, Outcome]
 
 // Kind says what an action does.
 type Kind string
@@ -72,7 +70,7 @@ const (
 
 // Action is one thing for an executor to do.
 type Action struct {
-	event.Header
+	run.Header
 	Kind  Kind  `json:"kind"`
 	Phase Phase `json:"phase"`
 	// Iteration is 0 for the baseline, the headline and the end, and for work on
@@ -91,7 +89,7 @@ type Action struct {
 	// Cheap selects the cheaper model, for an edit that follows a plan.
 	Cheap bool `json:"cheap,omitempty"`
 	// Left is how much an agent call may spend.
-	Left budget.Caps `json:"left,omitzero"`
+	Left run.Caps `json:"left,omitzero"`
 
 	// Round is what to measure. Its Seed is also the tuner's.
 	trial.Round
@@ -114,19 +112,19 @@ type Action struct {
 	Stint   *Stint   `json:"stint,omitempty"`
 
 	// These are the decisions of a Record, a Settle and an End.
-	Row       *status.Row    `json:"row,omitempty"`
-	Rows      []status.Row   `json:"rows,omitempty"`
-	Ending    *status.Ending `json:"ending,omitempty"`
-	Estimates *Estimates     `json:"estimates,omitempty"`
+	Row       *run.Row    `json:"row,omitempty"`
+	Rows      []run.Row   `json:"rows,omitempty"`
+	Ending    *run.Ending `json:"ending,omitempty"`
+	Estimates *Estimates  `json:"estimates,omitempty"`
 }
 
 // Keeps returns the rows that the action puts on the branch, in the order of their commits.
-func (a Action) Keeps() []status.Row {
+func (a Action) Keeps() []run.Row {
 	rows := slices.Clone(a.Rows)
 	if a.Row != nil {
 		rows = append(rows, *a.Row)
 	}
-	return slices.DeleteFunc(rows, func(row status.Row) bool { return row.Status != status.Keep })
+	return slices.DeleteFunc(rows, func(row run.Row) bool { return row.Status != run.Keep })
 }
 
 // Take is one run of a command on one commit.
@@ -177,8 +175,8 @@ type Outcome struct {
 	// Seconds is how long the work took, checkouts and builds included.
 	Seconds float64 `json:"seconds,omitempty"`
 
-	Spend   budget.Spend    `json:"spend,omitzero"`
-	Failure *budget.Failure `json:"failure,omitempty"`
+	Spend   run.Spend    `json:"spend,omitzero"`
+	Failure *run.Failure `json:"failure,omitempty"`
 	// Text is a plan, an analysis, or what is wrong with the tuner's markers.
 	Text string `json:"text,omitempty"`
 	// Proposal is nil after a Tune that had nothing left to try.
@@ -190,8 +188,8 @@ type Outcome struct {
 	LeftOut []LeftOut `json:"left_out,omitempty"`
 
 	// Readings has one entry for each take, up to the one that had a Fault.
-	Readings []Reading `json:"readings,omitempty"`
-	Fault    *Fault    `json:"fault,omitempty"`
+	Readings []job.Reading `json:"readings,omitempty"`
+	Fault    *run.Fault    `json:"fault,omitempty"`
 	// Tampered lists the tracked files that inspected takes changed.
 	Tampered []string `json:"tampered,omitempty"`
 	// GuardBlind means that a Probe's guard passed on the wrecked scope.
@@ -208,7 +206,7 @@ type Outcome struct {
 }
 
 // Spent lets the engine count the spend of a call that was abandoned.
-func (o Outcome) Spent() budget.Spend { return o.Spend }
+func (o Outcome) Spent() run.Spend { return o.Spend }
 
 // Round sorts the readings of an action without a fault by side.
 func (o Outcome) Round(a Action) judge.Round {
@@ -234,31 +232,4 @@ type Proposal struct {
 	// Silent means that the agent said nothing; Stderr may tell why.
 	Silent bool   `json:"silent,omitempty"`
 	Stderr string `json:"stderr,omitempty"`
-}
-
-// Reading is one run of verify or the holdout.
-type Reading struct {
-	Sample judge.Sample `json:"sample"`
-	// Form is present only when nothing was pinned yet.
-	Form *Form `json:"form,omitempty"`
-}
-
-// Form is how the baseline's output was read. Later output is read the same way.
-type Form struct {
-	// Pins follows the order of contract.Metrics. It is empty for a holdout that
-	// prints no number, of which only the exit status counts.
-	Pins  []metric.Pin      `json:"pins,omitempty"`
-	Units map[string]string `json:"units,omitempty"`
-	Line  string            `json:"line,omitempty"`
-}
-
-// Fault is something that keeps an attempt from being kept.
-type Fault struct {
-	Reason status.Reason `json:"reason"`
-	// Detail is one line.
-	Detail string `json:"detail"`
-	// Output is the end of what the command or the agent printed.
-	Output string `json:"output,omitempty"`
-	// Incumbent means that the fault is not the candidate's.
-	Incumbent bool `json:"incumbent,omitempty"`
 }

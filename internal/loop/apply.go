@@ -6,17 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/trial"
 )
 
 // UnmarshalText refuses an action that this hone does not know.
 func (k *Kind) UnmarshalText(name []byte) error {
-	return event.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Tune, Ask, Sample, Guard, Holdout, Probe, Reapply, Record, Combine, Settle, End)
+	return run.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Tune, Ask, Sample, Guard, Holdout, Probe, Reapply, Record, Combine, Settle, End)
 }
 
 // Apply folds one event into the run.
@@ -28,9 +26,9 @@ func (m *Machine) Apply(e Event) error {
 	case e.Finished != nil:
 		return m.finish(e.Finished.ID, e.Finished.Outcome)
 	case e.Control == nil:
-	case e.Control.Kind == event.Resume:
+	case e.Control.Kind == run.Resume:
 		m.resume(e.Control.Iterations)
-	case e.Control.Kind == event.Opened:
+	case e.Control.Kind == run.Opened:
 		m.reopen()
 	}
 	return nil
@@ -55,7 +53,7 @@ func (m *Machine) resume(more int) {
 	m.halted, m.outOfTime, m.silence = nil, false, silence{heard: m.silence.heard}
 	m.headline.abandoned, m.unmetered = false, ""
 	for _, a := range m.Open {
-		a.retries, a.failure = budget.Retries{}, nil
+		a.retries, a.failure = run.Retries{}, nil
 		// Nothing that was measured while the incumbent was failing means anything.
 		if m.usual.Streak > 0 && a.inLane && !a.busy {
 			a.Fault = nil
@@ -95,7 +93,7 @@ func (m *Machine) start(action Action) error {
 }
 
 func (m *Machine) open(first Action) *Attempt {
-	a := &Attempt{Iteration: first.Iteration, Parent: first.Base, Tuned: first.Kind == Tune, Mends: map[status.Reason]int{}}
+	a := &Attempt{Iteration: first.Iteration, Parent: first.Base, Tuned: first.Kind == Tune, Mends: map[run.Reason]int{}}
 	m.started++
 	m.shelf.lastTrials = 0
 	m.Open = append(m.Open, a)
@@ -147,7 +145,7 @@ func (m *Machine) finish(id string, o Outcome) error {
 		m.applyCall(a, action, o)
 	case action.Kind.Measures():
 		m.applyMeasurement(a, action, o)
-	case action.Early && o.Fault != nil && o.Fault.Reason == status.Conflict:
+	case action.Early && o.Fault != nil && o.Fault.Reason == run.Conflict:
 		a.clashes = true
 	case action.Kind == Tune && o.Proposal == nil && a.Proposal == nil:
 		m.tunerSpent(a, action.Base, o.Text)
@@ -165,20 +163,20 @@ func (o Outcome) fits(a Action) error {
 }
 
 func (m *Machine) applyCall(a *Attempt, action Action, o Outcome) {
-	if o.Failure != nil && o.Failure.Kind != budget.TimedOut {
+	if o.Failure != nil && o.Failure.Kind != run.TimedOut {
 		a.failure = o.Failure
 		if !a.retries.Fail(*o.Failure, m.Now, m.Contract.Backoff) {
-			m.halted = &status.Ending{Status: status.Blocker, Reason: "the agent failed: " + o.Failure.Message,
+			m.halted = &run.Ending{Status: run.Blocker, Reason: "the agent failed: " + o.Failure.Message,
 				Detail: text.Paragraphs(o.Failure.Output, o.Failure.Fix, "Once it works, run `hone resume`.")}
 		}
 		return
 	}
-	a.retries, a.failure = budget.Retries{}, nil
+	a.retries, a.failure = run.Retries{}, nil
 	m.called, a.thought = true, a.thought+o.Seconds
 	if o.Failure == nil {
 		m.unmetered = m.Caps.Unmetered(o.Spend)
 	}
-	m.dearest = budget.Spend{Tokens: max(m.dearest.Tokens, o.Spend.Tokens), USD: max(m.dearest.USD, o.Spend.USD)}
+	m.dearest = run.Spend{Tokens: max(m.dearest.Tokens, o.Spend.Tokens), USD: max(m.dearest.USD, o.Spend.USD)}
 	switch {
 	case action.Kind == Learn:
 		if o.Text != "" {
@@ -190,7 +188,7 @@ func (m *Machine) applyCall(a *Attempt, action Action, o Outcome) {
 		a.unfinished = true
 	case o.Failure != nil:
 		a.Mending, a.evidence = false, evidence{}
-		a.Fault = &Fault{Reason: status.Timeout, Detail: "the agent was ended at its timeout", Output: o.Failure.Output}
+		a.Fault = &run.Fault{Reason: run.Timeout, Detail: "the agent was ended at its timeout", Output: o.Failure.Output}
 	case action.Kind == Plan:
 		a.Plan, a.planned = o.Text, true
 	case o.Proposal != nil:
@@ -214,7 +212,7 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 		if action.Kind == Rework && p.Tree == previous.Tree && action.Base == a.Parent && o.Fault == nil {
 			// The same code on the same base has the same fault, unless the agent was
 			// right to find nothing wrong with it and the guard passes this time.
-			if a.Fault.Reason == status.GuardFailed {
+			if a.Fault.Reason == run.GuardFailed {
 				a.Fault = nil
 			}
 			return
@@ -226,9 +224,9 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 		return
 	}
 	if p.Commit == "" {
-		a.Fault = &Fault{Reason: status.NoChange, Detail: "nothing was changed"}
+		a.Fault = &run.Fault{Reason: run.NoChange, Detail: "nothing was changed"}
 	} else if twin, seen := m.seen[p.Tree]; seen && twin != a.Iteration {
-		a.Fault = &Fault{Reason: status.Duplicate, Detail: fmt.Sprintf("the same change as in iteration %d", twin)}
+		a.Fault = &run.Fault{Reason: run.Duplicate, Detail: fmt.Sprintf("the same change as in iteration %d", twin)}
 		a.echo = m.shelf.find(twin) != nil
 	} else {
 		m.seen[p.Tree] = a.Iteration
@@ -250,25 +248,25 @@ func (m *Machine) applyMeasurement(a *Attempt, action Action, o Outcome) {
 }
 
 // incumbentFailed lets the round be repeated, until the failures are too many for flakes.
-func (m *Machine) incumbentFailed(f Fault) {
-	m.usual.Fail(f.Reason == status.Timeout)
+func (m *Machine) incumbentFailed(f run.Fault) {
+	m.usual.Fail(f.Reason == run.Timeout)
 	if m.usual.Stopped() {
-		m.halted = &status.Ending{Status: status.Blocker, Reason: "the incumbent stopped working: " + f.Detail,
+		m.halted = &run.Ending{Status: run.Blocker, Reason: "the incumbent stopped working: " + f.Detail,
 			Detail: text.Paragraphs(f.Output, "This commit worked earlier in the run, so something around it has changed. Fix that, then run `hone resume`.")}
 	}
 }
 
-func (m *Machine) applyRow(a *Attempt, row status.Row) {
+func (m *Machine) applyRow(a *Attempt, row run.Row) {
 	m.rows = append(m.rows, row)
 	switch {
 	case a == nil:
 		m.Baseline.Done = true
 		return
-	case row.Status == status.Rework:
+	case row.Status == run.Rework:
 		a.Mends[row.Reason]++
 		a.Mending, a.inLane = true, false
 		// The row is the decision, even where today's rules would have repeated the run first.
-		a.Fault = cmp.Or(a.Fault, a.contest.failure, &Fault{Reason: row.Reason, Detail: row.Detail})
+		a.Fault = cmp.Or(a.Fault, a.contest.failure, &run.Fault{Reason: row.Reason, Detail: row.Detail})
 		return
 	case row.Held && (a.Proposal == nil || row.Effect == nil):
 		m.rows[len(m.rows)-1].Held = false // no hone writes such a row, and there is nothing to hold
@@ -277,14 +275,14 @@ func (m *Machine) applyRow(a *Attempt, row status.Row) {
 
 	m.learnFromTrial(a, row)
 	m.deposit(a.thought)
-	if row.Status == status.Keep {
-		m.crown(a.metric, []status.Row{row})
+	if row.Status == run.Keep {
+		m.crown(a.metric, []run.Row{row})
 	} else {
 		m.counts.discards++
 	}
 	if row.Held {
 		m.hold(a)
-	} else if row.Status != status.Keep && !a.echo {
+	} else if row.Status != run.Keep && !a.echo {
 		m.Ladder.climb(row)
 	}
 	a.Verdict, a.inLane = &row, false
@@ -294,13 +292,13 @@ func (m *Machine) applyRow(a *Attempt, row status.Row) {
 }
 
 // crown makes the candidate of t the tip. rows are the keeps that it consists of.
-func (m *Machine) crown(t trial.Trial, rows []status.Row) {
+func (m *Machine) crown(t trial.Trial, rows []run.Row) {
 	last := rows[len(rows)-1]
 	m.Model.Keep(m.Terms.Judge, t.Trial, last.Commit)
 	m.Head = last.Commit
 	m.counts.keeps += len(rows)
 	m.Ladder.reset()
-	if m.Model.Noisy && last.Reason != status.TieBreak {
+	if m.Model.Noisy && last.Reason != run.TieBreak {
 		m.credit.Earn()
 	}
 

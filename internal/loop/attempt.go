@@ -3,16 +3,15 @@ package loop
 import (
 	"slices"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // mendsAllowed is how often an attempt goes back to its agent, by fault.
-func mendsAllowed(reason status.Reason) int {
+func mendsAllowed(reason run.Reason) int {
 	switch reason {
-	case status.GuardFailed, status.Conflict:
+	case run.GuardFailed, run.Conflict:
 		return 2
-	case status.Crash:
+	case run.Crash:
 		return 1
 	default:
 		return 0
@@ -43,11 +42,11 @@ func (m *Machine) call(a *Attempt, kind Kind, phase Phase) (Action, bool) {
 	slot, free := m.freeSlot()
 	left, affordable := m.allowance()
 	action := m.action(kind, phase, a.Iteration, m.Head)
-	action.Slot, action.Left, action.Reserve, action.NotBefore = slot, left, budget.Spend{USD: left.USD, Tokens: left.Tokens}, a.retries.At
+	action.Slot, action.Left, action.Reserve, action.NotBefore = slot, left, run.Spend{USD: left.USD, Tokens: left.Tokens}, a.retries.At
 	action.Web = kind != Learn && m.webOpen()
 	action.Cheap = kind == Modify && a.Plan != ""
 	// After a conflict the change is made afresh, on the new incumbent.
-	if kind == Rework && a.Fault.Reason != status.Conflict {
+	if kind == Rework && a.Fault.Reason != run.Conflict {
 		action.Base, action.Commit = a.Parent, a.Proposal.Commit
 	}
 	return action, free && affordable && !m.wantsQuiet()
@@ -58,15 +57,15 @@ func (m *Machine) afterFault(a *Attempt) (Action, bool) {
 	if m.needsRecheck(a) {
 		return m.measuring(a, m.recheck(&a.contest, reason))
 	}
-	row := m.row(a, status.Discard, reason, a.Fault.Detail)
-	if a.unfinished && (reason == status.Crash || reason == status.NoMetric) {
-		row.Reason, row.Detail = status.Timeout, "the agent was ended at its timeout, and with its edits "+row.Detail
+	row := m.row(a, run.Discard, reason, a.Fault.Detail)
+	if a.unfinished && (reason == run.Crash || reason == run.NoMetric) {
+		row.Reason, row.Detail = run.Timeout, "the agent was ended at its timeout, and with its edits "+row.Detail
 		return m.record(row, PhaseDecide), true
 	}
 	if !a.Tuned && a.Mends[reason] < mendsAllowed(reason) {
-		row.Status, row.Pivot = status.Rework, false
-	} else if reason == status.Conflict {
-		row.Reason = status.Inconclusive
+		row.Status, row.Pivot = run.Rework, false
+	} else if reason == run.Conflict {
+		row.Reason = run.Inconclusive
 	}
 	return m.record(row, PhaseDecide), true
 }
@@ -77,11 +76,11 @@ func (m *Machine) needsRecheck(a *Attempt) bool {
 	if a.rechecked || !a.inLane || !mayBeEnvironment(a.Fault.Reason) || a.Mends[a.Fault.Reason] > 0 {
 		return false
 	}
-	if a.Fault.Reason == status.GuardFailed || !m.profile().Slow {
+	if a.Fault.Reason == run.GuardFailed || !m.profile().Slow {
 		return true
 	}
 	last := m.rows[len(m.rows)-1]
-	return last.Status == status.Discard && mayBeEnvironment(last.Reason)
+	return last.Status == run.Discard && mayBeEnvironment(last.Reason)
 }
 
 // measure takes a proposal through the judge and the gates.
@@ -97,7 +96,7 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 	case verdict.Next != nil:
 		return m.measuring(a, *m.sampleCheck(&a.contest, *verdict.Next))
 	case !verdict.Keep:
-		row := m.row(a, status.Discard, status.Reason(verdict.Reason), verdict.Detail)
+		row := m.row(a, run.Discard, run.Reason(verdict.Reason), verdict.Detail)
 		// One that clashes with the tip could never be put on it.
 		if verdict.Open && m.mayHold(a) && !a.clashes {
 			row.Held, row.Pivot, row.Detail = true, false, heldDetail(verdict.Effect)
@@ -110,9 +109,9 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 	case next != nil:
 		return m.measuring(a, *next)
 	case fault != nil:
-		return m.record(m.row(a, status.Discard, fault.Reason, fault.Detail), PhaseDecide), true
+		return m.record(m.row(a, run.Discard, fault.Reason, fault.Detail), PhaseDecide), true
 	}
-	row := m.row(a, status.Keep, status.Reason(verdict.Reason), verdict.Detail)
+	row := m.row(a, run.Keep, run.Reason(verdict.Reason), verdict.Detail)
 	row.Suspect = m.Model.TooGood(m.Terms.Judge, verdict)
 	action := m.record(row, PhaseDecide)
 	action.Estimates = m.estimatesAfter(a.metric)
@@ -156,17 +155,17 @@ func (m *Machine) wantsQuiet() bool {
 	})
 }
 
-func (m *Machine) row(a *Attempt, verdict status.Verdict, reason status.Reason, detail string) status.Row {
-	row := status.Row{
+func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail string) run.Row {
+	row := run.Row{
 		Iteration:   a.Iteration,
 		Status:      verdict,
 		Reason:      reason,
 		Detail:      detail,
 		Description: a.Hypothesis(),
 		Base:        a.Parent,
-		Guard:       status.Skip,
+		Guard:       run.Skip,
 		Tuned:       a.Tuned,
-		Pivot:       verdict == status.Discard && !a.Tuned && !a.echo && m.Ladder.pivotDue() && !m.plateaued(),
+		Pivot:       verdict == run.Discard && !a.Tuned && !a.echo && m.Ladder.pivotDue() && !m.plateaued(),
 		Tokens:      a.spent.Tokens,
 	}
 	if !a.spent.Unpriced {

@@ -6,7 +6,8 @@ import (
 	"strconv"
 
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/trial"
 )
@@ -16,7 +17,7 @@ type Baseline struct {
 	// Done is set once the baseline is in the log.
 	Done bool
 	// Form and HoldoutForm are how output is read from now on.
-	Form, HoldoutForm *Form
+	Form, HoldoutForm *job.Form
 	// Rewrites lists the tracked files that the commands change by themselves.
 	Rewrites []string
 	// Caches lists the folders of build output that every tree keeps.
@@ -81,16 +82,16 @@ func (m *Machine) calibrationRound(request judge.Request) trial.Round {
 	return round
 }
 
-func (m *Machine) baselineRow() status.Row {
-	row := status.Row{
-		Status:      status.Baseline,
+func (m *Machine) baselineRow() run.Row {
+	row := run.Row{
+		Status:      run.Baseline,
 		Commit:      m.Contract.Start,
 		Value:       new(m.Model.Baseline()),
 		Description: "baseline",
-		Guard:       status.Skip,
+		Guard:       run.Skip,
 	}
 	if m.Baseline.guarded {
-		row.Guard = status.Pass
+		row.Guard = run.Pass
 	}
 	candidate, incumbent := values(m.Baseline.rounds)
 	row.Candidate = slices.Concat(candidate, incumbent)
@@ -146,14 +147,14 @@ func (m *Machine) applyBaseline(a Action, o Outcome) {
 
 // baselineFailed lets a run that may be a flake be repeated. Output that has never
 // been readable is not one, and a timeout costs too much to repeat.
-func (m *Machine) baselineFailed(a Action, f Fault) {
+func (m *Machine) baselineFailed(a Action, f run.Fault) {
 	const tries = 3
 	b := &m.Baseline
 	b.failures.Fail(false)
 	switch {
 	case a.Together && (b.failures.Streak >= tries || b.failures.Failures > m.usual.Failures*tries+1):
 		m.halted = togetherRefused("verify works in turns, but beside itself "+f.Detail, f.Output)
-	case f.Reason == status.Timeout, f.Reason == status.NoMetric && b.Form == nil:
+	case f.Reason == run.Timeout, f.Reason == run.NoMetric && b.Form == nil:
 		m.halted = baselineBlocker(a.Kind, f)
 	case len(b.rounds) == 0 && b.failures.Streak >= tries, a.Kind != Sample && b.failures.Streak >= tries, b.failures.Streak >= 2*tries:
 		m.halted = baselineBlocker(a.Kind, f)
@@ -170,7 +171,7 @@ func (m *Machine) calibrate(a Action, o Outcome) {
 		form := o.Readings[0].Form
 		terms, err := m.Contract.Terms(form.Units)
 		if err != nil {
-			m.halted = &status.Ending{Status: status.Blocker, BadInput: true, Reason: err.Error(),
+			m.halted = &run.Ending{Status: run.Blocker, BadInput: true, Reason: err.Error(),
 				Detail: "The reading was: " + form.Line}
 			return
 		}
@@ -189,22 +190,22 @@ func (m *Machine) resemblesBaseline(value float64) bool {
 	return value >= baseline-slack && value <= baseline+slack
 }
 
-func baselineBlocker(kind Kind, f Fault) *status.Ending {
+func baselineBlocker(kind Kind, f run.Fault) *run.Ending {
 	const fresh = "Commands run in a fresh checkout of the starting commit. If they need dependencies or data, add " +
 		"--setup CMD, --copy PATH or --link PATH; if they need uncommitted files, commit them or add --include-dirty."
 	advice := fresh
 	switch {
-	case f.Reason == status.Timeout:
+	case f.Reason == run.Timeout:
 		advice = "If it needs longer, raise --verify-timeout."
-	case f.Reason == status.NoMetric:
+	case f.Reason == run.NoMetric:
 		advice = "Try a command and its flags with `hone measure`."
 	case kind == Guard:
 		advice = "The guard must pass before it can protect anything. " + fresh
 	case kind == Sample:
 		advice = fresh + " If this exit code is normal for the tool, allow it with --ok-exit."
 	}
-	return &status.Ending{
-		Status: status.Blocker,
+	return &run.Ending{
+		Status: run.Blocker,
 		Reason: fmt.Sprintf("on the baseline, %s", f.Detail),
 		Detail: text.Paragraphs(f.Output, advice, "Then start a new run. `hone resume` would try the same commit and settings again."),
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/trial"
 )
 
@@ -16,10 +16,10 @@ type contest struct {
 	// quiet holds the commit to the constraints with no agent at work.
 	metric, holdout, quiet trial.Trial
 
-	guard         status.Check
+	guard         run.Check
 	guardFailures int
 	// failure is the candidate's newest, even one that was forgiven as a flake.
-	failure *Fault
+	failure *run.Fault
 	// rechecked means that the opponent works where the candidate failed.
 	rechecked bool
 }
@@ -71,7 +71,7 @@ func inspect(round trial.Round) {
 
 // gates takes a winner through the guard, the constraints and the holdout. It
 // returns the next check, or a fault, or neither once all are passed.
-func (m *Machine) gates(c *contest) (*check, *Fault) {
+func (m *Machine) gates(c *contest) (*check, *run.Fault) {
 	if next := m.guardCheck(c); next != nil {
 		return next, nil
 	}
@@ -84,7 +84,7 @@ func (m *Machine) gates(c *contest) (*check, *Fault) {
 }
 
 func (m *Machine) guardCheck(c *contest) *check {
-	if m.Contract.Guard == "" || c.guard == status.Pass {
+	if m.Contract.Guard == "" || c.guard == run.Pass {
 		return nil
 	}
 	round := c.metric.Round(m.Rules(), trial.CandidateAlone)
@@ -92,22 +92,22 @@ func (m *Machine) guardCheck(c *contest) *check {
 	return &check{kind: Guard, round: round}
 }
 
-func (m *Machine) quietCheck(c *contest) (*check, *Fault) {
+func (m *Machine) quietCheck(c *contest) (*check, *run.Fault) {
 	switch more, problem := m.Model.Bounds(m.Terms.Judge, c.quiet.Trial); {
 	case more:
 		round := c.quiet.Round(m.Rules(), trial.Pair)
 		inspect(round)
 		return &check{kind: Sample, round: round, quiet: true}, nil
 	case problem != "":
-		return nil, &Fault{Reason: status.ConstraintFailed, Detail: problem}
+		return nil, &run.Fault{Reason: run.ConstraintFailed, Detail: problem}
 	}
 	return nil, nil
 }
 
 // holdoutFailed is all that is ever said of the holdout: rows reach the agent.
-var holdoutFailed = Fault{Reason: status.HoldoutFailed, Detail: "the gain did not carry over to inputs that were held back"}
+var holdoutFailed = run.Fault{Reason: run.HoldoutFailed, Detail: "the gain did not carry over to inputs that were held back"}
 
-func (m *Machine) holdoutCheck(c *contest) (*check, *Fault) {
+func (m *Machine) holdoutCheck(c *contest) (*check, *run.Fault) {
 	if m.Contract.Holdout == "" {
 		return nil, nil
 	}
@@ -126,22 +126,22 @@ func (m *Machine) holdoutCheck(c *contest) (*check, *Fault) {
 }
 
 // recheck runs the opponent alone, to tell a bad candidate from a broken environment.
-func (m *Machine) recheck(c *contest, reason status.Reason) check {
+func (m *Machine) recheck(c *contest, reason run.Reason) check {
 	next := check{kind: Sample, round: c.metric.Round(m.Rules(), trial.OpponentAlone), recheck: true}
-	if reason == status.GuardFailed {
+	if reason == run.GuardFailed {
 		next.kind = Guard
 	}
 	return next
 }
 
-func mayBeEnvironment(reason status.Reason) bool {
-	return reason == status.Crash || reason == status.Timeout || reason == status.NoMetric || reason == status.GuardFailed
+func mayBeEnvironment(reason run.Reason) bool {
+	return reason == run.Crash || reason == run.Timeout || reason == run.NoMetric || reason == run.GuardFailed
 }
 
 // observe folds a measurement into a contest, and returns the fault that it
 // proves against the candidate, if any. weight is what the contest's trial pays
 // of the run's credit, or 0 if it is not to end in a keep.
-func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) *Fault {
+func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) *run.Fault {
 	t := &c.metric
 	if action.Kind == Holdout {
 		t = &c.holdout
@@ -159,16 +159,16 @@ func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) 
 
 	tampered := slices.DeleteFunc(slices.Clone(o.Tampered), func(path string) bool { return slices.Contains(m.Baseline.Rewrites, path) })
 	if action.Kind == Guard && !action.Recheck {
-		c.guard = status.Pass
+		c.guard = run.Pass
 		if o.Fault != nil {
-			c.guard, c.guardFailures = status.Fail, c.guardFailures+1
+			c.guard, c.guardFailures = run.Fail, c.guardFailures+1
 		}
 	}
 	switch {
 	case action.Recheck:
 		c.rechecked = true
 	case len(tampered) > 0:
-		c.failure = &Fault{Reason: status.OutOfScope, Detail: "while it was being measured, the change rewrote " + strings.Join(tampered, ", ")}
+		c.failure = &run.Fault{Reason: run.OutOfScope, Detail: "while it was being measured, the change rewrote " + strings.Join(tampered, ", ")}
 		return c.failure
 	case o.Fault != nil:
 		return m.candidateFailed(c, t, action.Kind, *o.Fault)
@@ -186,12 +186,12 @@ func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) 
 	return nil
 }
 
-func (m *Machine) candidateFailed(c *contest, t *trial.Trial, kind Kind, fault Fault) *Fault {
+func (m *Machine) candidateFailed(c *contest, t *trial.Trial, kind Kind, fault run.Fault) *run.Fault {
 	c.failure = &fault
 	if kind == Guard {
 		return c.failure
 	}
-	t.Fail(false, fault.Reason == status.Timeout)
+	t.Fail(false, fault.Reason == run.Timeout)
 	if kind == Holdout {
 		c.failure = new(holdoutFailed)
 	}

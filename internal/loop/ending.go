@@ -4,52 +4,51 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
 
 // ending returns why no further iteration may start, or nil. Where several
 // reasons hold, the one that tells the user most comes first.
-func (m *Machine) ending() *status.Ending {
-	end := func(s status.Status, format string, args ...any) *status.Ending {
-		return &status.Ending{Status: s, Reason: fmt.Sprintf(format, args...)}
+func (m *Machine) ending() *run.Ending {
+	end := func(s run.Status, format string, args ...any) *run.Ending {
+		return &run.Ending{Status: s, Reason: fmt.Sprintf(format, args...)}
 	}
 	switch {
 	case m.targetMet():
-		return end(status.GoalMet, "the target %s was met", m.Contract.Target)
+		return end(run.GoalMet, "the target %s was met", m.Contract.Target)
 	case m.halted != nil:
 		return m.halted
 	case m.silence.tooLong():
-		e := end(status.Blocker, "the agent printed nothing and changed nothing, %d times in a row", m.silence.calls)
+		e := end(run.Blocker, "the agent printed nothing and changed nothing, %d times in a row", m.silence.calls)
 		e.Detail = text.Paragraphs(m.silence.stderr, "Check that it reads its prompt from standard input and may edit files, then run `hone resume`.")
 		return e
 	case m.Cap == 0 && m.silence.idle >= idleCallsUncapped:
-		e := end(status.Blocker, "the agent changed nothing, %d times in a row", m.silence.idle)
+		e := end(run.Blocker, "the agent changed nothing, %d times in a row", m.silence.idle)
 		e.Detail = "`hone log` shows what it said. Fix the cause or give a new direction with `hone steer \"...\"`, then run `hone resume`."
 		return e
 	case m.plateaued():
-		e := end(status.Blocker, "%d pivots brought no improvement", m.Ladder.Pivots)
+		e := end(run.Blocker, "%d pivots brought no improvement", m.Ladder.Pivots)
 		e.Detail = "`hone log` lists what was tried. Give a new direction with `hone steer \"...\"`, then run `hone resume`."
 		return e
 	case m.capReached() != "":
-		return end(status.BudgetReached, "the %s budget is used up", m.capReached())
+		return end(run.BudgetReached, "the %s budget is used up", m.capReached())
 	case m.Cap > 0 && m.counts.keeps+m.counts.discards >= m.Cap:
-		return end(status.CapReached, "iteration %d was the last", m.Cap)
+		return end(run.CapReached, "iteration %d was the last", m.Cap)
 	case m.unmetered != "":
-		e := end(status.Blocker, "the agent reported no %s, so that budget cannot be held", m.unmetered)
+		e := end(run.Blocker, "the agent reported no %s, so that budget cannot be held", m.unmetered)
 		e.Detail = "Give --prices, have an --agent-cmd write cost_usd and tokens to $HONE_RESULT_FILE, or bound a new run by --iterations or --duration."
 		return e
 	case m.Stopping != nil:
 		return m.Stopping
 	case m.timeIsUp():
-		return end(status.BudgetReached, "the time budget is used up")
+		return end(run.BudgetReached, "the time budget is used up")
 	case m.Contract.TunerOnly() && m.tuning.spentAt == m.Head:
-		return end(status.CapReached, "the tuner has tried every combination of values")
+		return end(run.CapReached, "the tuner has tried every combination of values")
 	}
 	for _, a := range m.Open {
 		if left := m.timeLeft(); a.failure != nil && left > 0 && a.retries.At.After(m.Now.Add(left)) {
-			return end(status.BudgetReached, "the time budget ends before the agent can be tried again (%s)", a.failure.Message)
+			return end(run.BudgetReached, "the time budget ends before the agent can be tried again (%s)", a.failure.Message)
 		}
 	}
 	return nil
@@ -83,8 +82,8 @@ func (m *Machine) timeIsUp() bool { return m.outOfTime || m.timeLeft() == time.N
 
 // allowance returns what one more agent call may spend, and whether it may start.
 // The allowances of the calls under way never add up to more than is left.
-func (m *Machine) allowance() (budget.Caps, bool) {
-	caps := budget.Caps{USD: m.Caps.USD, Tokens: m.Caps.Tokens}
+func (m *Machine) allowance() (run.Caps, bool) {
+	caps := run.Caps{USD: m.Caps.USD, Tokens: m.Caps.Tokens}
 	committed, calls := m.Spent, 0
 	for _, a := range m.running {
 		if a.Kind.CallsAgent() {
@@ -108,7 +107,7 @@ func (m *Machine) allowance() (budget.Caps, bool) {
 
 // Resumable says why resuming with the present caps would do nothing, or
 // returns "" when the run can go on.
-func (m *Machine) Resumable(iterations int, more budget.Caps) string {
+func (m *Machine) Resumable(iterations int, more run.Caps) string {
 	switch {
 	case m.targetMet():
 		return "its target is met; start a new run from its branch with --from"

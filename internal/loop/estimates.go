@@ -2,7 +2,7 @@ package loop
 
 import (
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/trial"
 )
 
@@ -12,7 +12,7 @@ type Estimates struct {
 	Best  float64 `json:"best"`
 	Noise float64 `json:"noise,omitempty"`
 	// Headline comes only with the End.
-	Headline *status.Headline `json:"headline,omitempty"`
+	Headline *run.Headline `json:"headline,omitempty"`
 }
 
 func (m *Machine) estimatesOf(model *judge.Model) *Estimates {

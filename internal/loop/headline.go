@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/trial"
 )
 
@@ -13,7 +13,7 @@ import (
 type headline struct {
 	trial.Trial
 	worker    string
-	result    *status.Headline
+	result    *run.Headline
 	abandoned bool
 }
 
@@ -27,16 +27,16 @@ func (m *Machine) headlineReserve() time.Duration {
 	return min(time.Duration(seconds*float64(time.Second)), m.Caps.Duration/5)
 }
 
-func (m *Machine) closingAction(ending *status.Ending) Action {
+func (m *Machine) closingAction(ending *run.Ending) Action {
 	if ending == nil {
-		ending = &status.Ending{Status: status.Blocker, Reason: "no action is possible", Detail: "This is a fault in hone; please report it with the journal."}
+		ending = &run.Ending{Status: run.Blocker, Reason: "no action is possible", Detail: "This is a fault in hone; please report it with the journal."}
 	}
 	t := m.headline.Trial
 	if t.Candidate != m.Head {
 		t = m.headlineTrial(m.Head)
 	}
 	left := m.Caps.Duration - m.Elapsed
-	wanted := m.counts.keeps > 0 && !m.headline.abandoned && ending.Status != status.Interrupted && (m.Caps.Duration == 0 || left > 0)
+	wanted := m.counts.keeps > 0 && !m.headline.abandoned && ending.Status != run.Interrupted && (m.Caps.Duration == 0 || left > 0)
 	if !wanted || len(t.Rounds) >= m.Model.HeadlinePairs(m.Terms.Judge) {
 		a := m.action(End, PhaseReport, 0, m.Head)
 		a.Ending, a.Durable, a.Estimates = ending, true, m.estimatesOf(&m.Model)
@@ -58,8 +58,8 @@ func (m *Machine) headlineTrial(commit string) trial.Trial {
 	return trial.Trial{Name: "headline", Candidate: commit, Opponent: m.Contract.Start}
 }
 
-func headlineOf(c judge.Comparison) *status.Headline {
-	return &status.Headline{Start: c.Incumbent, Final: c.Candidate, Effect: c.Effect, Pairs: c.Pairs}
+func headlineOf(c judge.Comparison) *run.Headline {
+	return &run.Headline{Start: c.Incumbent, Final: c.Candidate, Effect: c.Effect, Pairs: c.Pairs}
 }
 
 func (m *Machine) applyHeadline(a Action, o Outcome) {
@@ -70,7 +70,7 @@ func (m *Machine) applyHeadline(a Action, o Outcome) {
 	if o.Fault != nil {
 		// Both commits are known to work, so a failure of either is a flake until there are too many.
 		h.Fail(true, false)
-		m.usual.Fail(o.Fault.Reason == status.Timeout)
+		m.usual.Fail(o.Fault.Reason == run.Timeout)
 		h.abandoned = m.usual.Stopped()
 		return
 	}

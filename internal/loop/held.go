@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // mostHeld bounds the held attempts, and with them the prompt and the summary.
@@ -130,19 +130,19 @@ func (m *Machine) tipMoved(files []string) {
 
 // Held returns the undecided attempts, the most promising first. It goes by their
 // journalled estimates, because the shelf's own order changes with the judge.
-func (m *Machine) Held() []status.Held {
-	var list []status.Held
+func (m *Machine) Held() []run.Held {
+	var list []run.Held
 	for _, h := range m.shelf.held {
 		row := m.rows[h.row]
-		list = append(list, status.Held{Iteration: row.Iteration, Description: row.Description, Effect: *row.Effect})
+		list = append(list, run.Held{Iteration: row.Iteration, Description: row.Description, Effect: *row.Effect})
 	}
-	promise := func(h status.Held) float64 {
+	promise := func(h run.Held) float64 {
 		if !h.Effect.Bounded {
 			return math.Inf(-1) // a pair or two promise nothing
 		}
 		return h.Effect.Gain
 	}
-	slices.SortFunc(list, func(a, b status.Held) int {
+	slices.SortFunc(list, func(a, b run.Held) int {
 		return cmp.Or(cmp.Compare(promise(b), promise(a)), cmp.Compare(a.Iteration, b.Iteration))
 	})
 	return list

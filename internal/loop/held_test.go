@@ -5,10 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run"
 )
 
 // smallGains is a run whose first verdicts are too short to prove any of its ideas alone.
@@ -33,8 +32,8 @@ func TestSmallGainsAreProvenTogether(t *testing.T) {
 	groups := 0
 	for _, s := range each(sc, 30, func(s *sim) *sim { return s }) {
 		tip := "start"
-		for _, row := range status.Keeps(s.m.Rows()) {
-			if row.Base != tip || row.Held || (row.Reason == status.InGroup) != (row.Group != nil) {
+		for _, row := range run.Keeps(s.m.Rows()) {
+			if row.Base != tip || row.Held || (row.Reason == run.InGroup) != (row.Group != nil) {
 				t.Fatalf("after %s comes %+v", tip, row)
 			}
 			if row.Group != nil && row.Group.Iterations[0] == row.Iteration {
@@ -71,10 +70,10 @@ func TestAGroupIsProvenOnFreshPairs(t *testing.T) {
 
 func TestTheMemberThatFailsAGateGoesAlone(t *testing.T) {
 	t.Parallel()
-	for reason, bad := range map[status.Reason]idea{
-		status.GuardFailed:      {gain: 0.02, breaksGuard: true},
-		status.HoldoutFailed:    {gain: 0.02, cheat: true},
-		status.ConstraintFailed: {gain: 0.02, grows: 6},
+	for reason, bad := range map[run.Reason]idea{
+		run.GuardFailed:      {gain: 0.02, breaksGuard: true},
+		run.HoldoutFailed:    {gain: 0.02, cheat: true},
+		run.ConstraintFailed: {gain: 0.02, grows: 6},
 	} {
 		// Either of the two that grow would fit under the constraint alone.
 		sc := smallGains(small, idea{gain: 0.02, grows: 6}, small, bad, small, small).with(func(c *contract.Contract) {
@@ -186,10 +185,10 @@ func TestTheLastTrialFitsInTheDuration(t *testing.T) {
 	late := 0.0
 	for _, s := range each(sc, 50, func(s *sim) *sim { return s }) {
 		summary := s.m.Summary()
-		if s.m.Elapsed > limit || summary.Status != status.BudgetReached || summary.Keeps > 0 && summary.Headline == nil {
+		if s.m.Elapsed > limit || summary.Status != run.BudgetReached || summary.Keeps > 0 && summary.Headline == nil {
 			t.Fatalf("after %s: %+v", s.m.Elapsed, summary)
 		}
-		late += count(slices.ContainsFunc(s.m.Rows(), func(row status.Row) bool { return row.Late != nil && row.Late.After == len(s.m.Rows()) }))
+		late += count(slices.ContainsFunc(s.m.Rows(), func(row run.Row) bool { return row.Late != nil && row.Late.After == len(s.m.Rows()) }))
 	}
 	atLeast(t, "runs of 50 with a keep after their last attempt", late, 20)
 }
@@ -203,12 +202,12 @@ func TestStopSkipsTheLastTrialAndListsWhatIsHeld(t *testing.T) {
 				t.Fatal("a trial began after the stop")
 			}
 			if a.Kind == loop.Modify && a.Iteration == 3 {
-				s.emit(loop.Event{Control: &event.Control{Kind: event.Stop, Ending: &status.Ending{Status: status.UserStop}}})
+				s.emit(loop.Event{Control: &run.Control{Kind: run.Stop, Ending: &run.Ending{Status: run.UserStop}}})
 			}
 		}
 		for _, h := range s.finish().m.Summary().Held {
 			listed++
-			if row := s.row(h.Iteration); !row.Held || row.Status != status.Discard || row.Reason != status.Inconclusive || *row.Effect != h.Effect {
+			if row := s.row(h.Iteration); !row.Held || row.Status != run.Discard || row.Reason != run.Inconclusive || *row.Effect != h.Effect {
 				t.Errorf("%+v has the row %+v", h, row)
 			}
 		}
@@ -224,7 +223,7 @@ func TestAHeldAttemptIsNoRung(t *testing.T) {
 			if a.Kind == loop.Modify && s.m.Ladder.Plateau() > discards {
 				t.Fatalf("%d rungs for %d attempts that were refuted at once", s.m.Ladder.Plateau(), discards)
 			}
-			discards += int(count(a.Row != nil && a.Row.Status == status.Discard && !a.Row.Held))
+			discards += int(count(a.Row != nil && a.Row.Status == run.Discard && !a.Row.Held))
 		}
 		s.finish()
 	}

@@ -1,6 +1,6 @@
 package loop
 
-import "github.com/hone/hone/internal/status"
+import "github.com/hone/hone/internal/run"
 
 const (
 	discardsToRefine = 3
@@ -54,7 +54,7 @@ func (l Ladder) pivotDue() bool { return l.Discards+1 >= discardsToPivot }
 
 func (l *Ladder) reset() { *l = Ladder{Total: l.Total} }
 
-func (l *Ladder) climb(row status.Row) {
+func (l *Ladder) climb(row run.Row) {
 	switch {
 	case row.Pivot:
 		l.Discards, l.told = 0, 0

@@ -17,11 +17,9 @@
 package loop
 
 import (
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
 )
@@ -31,7 +29,7 @@ const RunKind = "run"
 
 // Machine is a metric run. Its exported fields are for reading.
 type Machine struct {
-	event.Life
+	run.Life
 	Contract contract.Contract
 	// Cap is the contract's iterations plus what resumes added; 0 is no cap.
 	Cap int
@@ -48,7 +46,7 @@ type Machine struct {
 	Trials   []tune.Trial
 	Analyses []Analysis
 
-	rows     []status.Row
+	rows     []run.Row
 	revised  []int
 	counts   counts
 	suspects []string
@@ -70,7 +68,7 @@ type Machine struct {
 	silence  silence
 	headline headline
 	// dearest is the most that one agent call has spent.
-	dearest budget.Spend
+	dearest run.Spend
 	called  bool
 	// unmetered names a capped quantity that the last call did not report.
 	unmetered string
@@ -78,14 +76,14 @@ type Machine struct {
 	usual     trial.Tally
 	outOfTime bool
 	// halted is an ending that a failure forced.
-	halted *status.Ending
+	halted *run.Ending
 }
 
 type counts struct{ keeps, discards int }
 
 // Analysis is what the analyst found after an iteration.
 type Analysis struct {
-	Row  status.Row
+	Row  run.Row
 	Text string
 }
 
@@ -101,13 +99,13 @@ type Attempt struct {
 	// Proposal is nil until the agent or the tuner has made one.
 	Proposal *Proposal
 	// Fault, when set, must be mended or ends the attempt.
-	Fault *Fault
+	Fault *run.Fault
 	// Mending means that the fault is in the log, and a Rework call is due.
 	Mending bool
 	// Mends counts the rework rows by reason.
-	Mends map[status.Reason]int
+	Mends map[run.Reason]int
 	// Verdict is the attempt's last row, while the analyst has yet to see it.
-	Verdict *status.Row
+	Verdict *run.Row
 
 	evidence
 	busy    bool
@@ -120,9 +118,9 @@ type Attempt struct {
 	thought float64
 	// revision counts the commits that the attempt has had.
 	revision int
-	spent    budget.Spend
-	retries  budget.Retries
-	failure  *budget.Failure
+	spent    run.Spend
+	retries  run.Retries
+	failure  *run.Failure
 }
 
 // evidence is what is known about an attempt's current commit.
@@ -137,7 +135,7 @@ type evidence struct {
 // New returns a run that has not started.
 func New(c contract.Contract) *Machine {
 	return &Machine{
-		Life:     event.Life{Caps: c.Caps},
+		Life:     run.Life{Caps: c.Caps},
 		Contract: c,
 		Cap:      c.Iterations,
 		Head:     c.Start,
@@ -149,7 +147,7 @@ func New(c contract.Contract) *Machine {
 }
 
 // Rows returns the log, oldest first.
-func (m *Machine) Rows() []status.Row { return m.rows }
+func (m *Machine) Rows() []run.Row { return m.rows }
 
 // Revised lists the rows that have changed since they were added. See event.Reviser.
 func (m *Machine) Revised() []int { return m.revised }

@@ -9,10 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run"
 )
 
 func TestMain(m *testing.M) {
@@ -48,7 +47,7 @@ func TestRulesHoldInAnyOrder(t *testing.T) {
 		w := drawWorld(t)
 		for steps := 0; ; steps++ {
 			if w.chance(0.003) {
-				w.control(event.Control{Kind: event.Stop, Ending: &status.Ending{Status: status.UserStop}})
+				w.control(run.Control{Kind: run.Stop, Ending: &run.Ending{Status: run.UserStop}})
 			}
 			started, more := w.step()
 			if started != nil {
@@ -57,9 +56,9 @@ func TestRulesHoldInAnyOrder(t *testing.T) {
 			if steps > 20000 {
 				t.Fatal("the run does not end")
 			}
-			if !more && w.m.Ended.Status == status.UserStop {
-				w.control(event.Control{Kind: event.Opened})
-				w.control(event.Control{Kind: event.Resume})
+			if !more && w.m.Ended.Status == run.UserStop {
+				w.control(run.Control{Kind: run.Opened})
+				w.control(run.Control{Kind: run.Resume})
 			} else if !more {
 				break
 			}
@@ -99,34 +98,34 @@ func checkStart(t *rapid.T, w *world, a loop.Action) {
 
 func checkRows(t *rapid.T, w *world) {
 	ended := map[int]bool{}
-	reworks := map[int]map[status.Reason]int{}
+	reworks := map[int]map[run.Reason]int{}
 	for _, row := range w.m.Rows() {
 		if ended[row.Iteration] {
 			t.Fatalf("iteration %d has a row after its last", row.Iteration)
 		}
-		ended[row.Iteration] = row.Status != status.Rework
+		ended[row.Iteration] = row.Status != run.Rework
 		c := w.commits[row.Commit]
 		switch row.Status {
-		case status.Discard:
-			if row.Reason == status.NotBetter && c.value < 0.9*w.commits[c.parent].value {
+		case run.Discard:
+			if row.Reason == run.NotBetter && c.value < 0.9*w.commits[c.parent].value {
 				t.Fatalf("iteration %d lost a gain of 20%%", row.Iteration)
 			}
-			if row.Reason == status.GuardFailed && !row.Tuned && !w.wasHeld(row.Iteration) && reworks[row.Iteration][row.Reason] != 2 {
+			if row.Reason == run.GuardFailed && !row.Tuned && !w.wasHeld(row.Iteration) && reworks[row.Iteration][row.Reason] != 2 {
 				t.Fatalf("iteration %d failed the guard without two reworks", row.Iteration)
 			}
-		case status.Rework:
+		case run.Rework:
 			if reworks[row.Iteration] == nil {
-				reworks[row.Iteration] = map[status.Reason]int{}
+				reworks[row.Iteration] = map[run.Reason]int{}
 			}
 			reworks[row.Iteration][row.Reason]++
-			if n := reworks[row.Iteration]; n[status.GuardFailed] > 2 || n[status.Crash] > 1 {
+			if n := reworks[row.Iteration]; n[run.GuardFailed] > 2 || n[run.Crash] > 1 {
 				t.Fatalf("iteration %d has the reworks %v", row.Iteration, n)
 			}
 		default:
 		}
 	}
 	head := "start"
-	for _, row := range status.Keeps(w.m.Rows()) {
+	for _, row := range run.Keeps(w.m.Rows()) {
 		c := w.commits[row.Commit]
 		if c.parent != head || c.value >= w.commits[head].value || c.crashes || c.breaksGuard || c.cheats {
 			t.Fatalf("iteration %d kept %+v over %s", row.Iteration, c, head)
@@ -145,7 +144,7 @@ func (w *world) wasHeld(iteration int) bool {
 }
 
 func checkLadder(t *rapid.T, w *world) {
-	if slices.ContainsFunc(w.journal, func(e loop.Event) bool { return e.Control != nil && e.Control.Kind == event.Resume }) {
+	if slices.ContainsFunc(w.journal, func(e loop.Event) bool { return e.Control != nil && e.Control.Kind == run.Resume }) {
 		return // a resume may have reset it
 	}
 	streak := 0
@@ -157,7 +156,7 @@ func checkLadder(t *rapid.T, w *world) {
 			continue
 		}
 		row := e.Started.Row
-		climbs := row.Status == status.Discard && !row.Tuned && !row.Held
+		climbs := row.Status == run.Discard && !row.Tuned && !row.Held
 		if climbs {
 			streak++
 		}
@@ -165,7 +164,7 @@ func checkLadder(t *rapid.T, w *world) {
 			t.Fatalf("iteration %d, discard %d in a row: pivot is %v", row.Iteration, streak, row.Pivot)
 		}
 	}
-	if blocked := w.m.Ended.Status == status.Blocker; w.m.Contract.MaxPivots == 3 && streak >= 15 && !blocked {
+	if blocked := w.m.Ended.Status == run.Blocker; w.m.Contract.MaxPivots == 3 && streak >= 15 && !blocked {
 		t.Fatalf("%d discards in a row ended as %s", streak, w.m.Ended.Status)
 	}
 }
@@ -175,9 +174,9 @@ func checkEnding(t *rapid.T, w *world) {
 	switch {
 	case s.Reason == "no action is possible":
 		t.Fatal("the machine was stuck")
-	case s.Status == status.CapReached && s.Iterations != c.Iterations:
+	case s.Status == run.CapReached && s.Iterations != c.Iterations:
 		t.Fatalf("the cap of %d was reached after %d", c.Iterations, s.Iterations)
-	case (s.Status == status.GoalMet) != (c.Target != "" && w.commits[w.m.Head].value <= 600):
+	case (s.Status == run.GoalMet) != (c.Target != "" && w.commits[w.m.Head].value <= 600):
 		t.Fatalf("%s at %g", s.Status, w.commits[w.m.Head].value)
 	case c.Caps.Tokens > 0 && s.Tokens >= c.Caps.Tokens+callTokens:
 		t.Fatalf("%d tokens overshoot the cap by more than a call", s.Tokens)
@@ -203,7 +202,7 @@ func checkReplay(t *rapid.T, w *world) {
 
 func TestImpossibleEventsAreRefused(t *testing.T) {
 	for name, e := range map[string]loop.Event{
-		"finish without a start":  {Finished: &event.Finished[loop.Outcome]{ID: "x"}},
+		"finish without a start":  {Finished: &run.Finished[loop.Outcome]{ID: "x"}},
 		"iteration out of turn":   {Started: &loop.Action{Kind: loop.Modify, Iteration: 5}},
 		"record without its row":  {Started: &loop.Action{Kind: loop.Record}},
 		"end without its verdict": {Started: &loop.Action{Kind: loop.End}},

@@ -3,8 +3,8 @@ package loop_test
 import (
 	"testing"
 
-	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/contract"
 )
 
 // moveDuring drives a run whose measuring moves to a machine twice as slow,

@@ -6,7 +6,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/loop/contract"
 )
 
 var full = flag.Bool("full", false, "simulate as many nights as docs/measurement.md quotes; -v prints the figures")

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run"
 )
 
 // faster is an idea that takes that share off the time.
@@ -72,7 +72,7 @@ func TestAVerifyThatFailsNowAndThen(t *testing.T) {
 	t.Parallel()
 	sc := scenario{attempts: 5, verify: 1, agent: 60, flakes: 0.05, noise: gaussian(0.02), idea: listed(repeated(5, faster(0.1))...)}
 	atLeast(t, "runs that end well", sc.average(200, func(s *sim) float64 {
-		return count(s.m.Ended.Status == status.CapReached && s.m.Summary().Headline != nil)
+		return count(s.m.Ended.Status == run.CapReached && s.m.Summary().Headline != nil)
 	}), 0.995)
 	atLeast(t, "gains kept", sc.average(200, func(s *sim) float64 { return float64(len(s.kept())) / 5 }), 0.98)
 

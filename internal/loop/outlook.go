@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/text"
@@ -50,7 +49,7 @@ func (m *Machine) sensitivity(p judge.Profile) string {
 }
 
 func (m *Machine) forecast(p judge.Profile) string {
-	duration := func(seconds float64) string { return contract.Duration(time.Duration(seconds * float64(time.Second))) }
+	duration := func(seconds float64) string { return text.Duration(time.Duration(seconds * float64(time.Second))) }
 	line := fmt.Sprintf("Verify takes %s; runs for a typical first verdict: %.2g.", duration(p.VerifySeconds), p.TypicalRuns)
 	// Only a first build has been seen so far. Later ones start from its output, so it is their upper bound.
 	build := m.Baseline.firstSeconds - p.VerifySeconds

@@ -3,27 +3,27 @@ package loop
 import (
 	"cmp"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // refuseTogether returns the ending of a run that asked for --pairing together
 // and must not have it, or nil. An exact metric needs no quieter pairs, so it is
 // simply measured in turns.
-func (m *Machine) refuseTogether() *status.Ending {
+func (m *Machine) refuseTogether() *run.Ending {
 	if !m.Terms.Judge.Together || !m.Model.Noisy {
 		return nil
 	}
 	return togetherRefused(cmp.Or(m.Baseline.unpinnable, m.Model.UnfitTogether()), "")
 }
 
-func togetherRefused(why, output string) *status.Ending {
+func togetherRefused(why, output string) *run.Ending {
 	if why == "" {
 		return nil
 	}
 	if output != "" {
 		output += "\n\n"
 	}
-	return &status.Ending{Status: status.Blocker, BadInput: true, Reason: "--pairing together is refused: " + why,
+	return &run.Ending{Status: run.Blocker, BadInput: true, Reason: "--pairing together is refused: " + why,
 		Detail: output + "Start a new run without it."}
 }
 

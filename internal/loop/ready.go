@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run"
 )
 
 // Ready returns the actions that may start now, older iterations first.
@@ -30,7 +29,7 @@ func (m *Machine) Ready() []Action {
 	return []Action{m.closingAction(ending)}
 }
 
-func (m *Machine) iterationActions(ending *status.Ending) []Action {
+func (m *Machine) iterationActions(ending *run.Ending) []Action {
 	var ready []Action
 	waiting := false
 	for _, a := range m.Open {
@@ -73,7 +72,7 @@ func (m *Machine) iterationActions(ending *status.Ending) []Action {
 
 // allowed holds an action back. Once the run is ending, a change that has been
 // paid for is still measured and recorded; whatever is left waits for a resume.
-func (m *Machine) allowed(action Action, a *Attempt, ending *status.Ending) bool {
+func (m *Machine) allowed(action Action, a *Attempt, ending *run.Ending) bool {
 	switch {
 	case action.Kind == Record:
 		return !m.deciding()
@@ -174,17 +173,17 @@ func (m *Machine) webOpen() bool {
 
 func (m *Machine) action(kind Kind, phase Phase, iteration int, base string) Action {
 	id := strconv.Itoa(iteration) + "." + strconv.Itoa(m.actions+1) + "-" + string(kind)
-	a := Action{Header: event.Header{ID: id, Base: base}, Kind: kind, Phase: phase, Iteration: iteration}
+	a := Action{Header: run.Header{ID: id, Base: base}, Kind: kind, Phase: phase, Iteration: iteration}
 	if kind.CallsAgent() || kind.Measures() {
 		a.Within = m.timeLeft()
 	}
 	return a
 }
 
-func (m *Machine) record(row status.Row, phase Phase) Action {
+func (m *Machine) record(row run.Row, phase Phase) Action {
 	a := m.action(Record, phase, row.Iteration, row.Base)
 	row.Time = m.Now
-	a.Row, a.Durable = &row, row.Status == status.Keep
+	a.Row, a.Durable = &row, row.Status == run.Keep
 	a.Estimates = m.estimatesOf(&m.Model)
 	return a
 }

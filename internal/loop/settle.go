@@ -5,19 +5,19 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // settle closes a stint with the rows that it has changed.
 func (m *Machine) settle(s *stint, result stintResult) Action {
-	var rows []status.Row
+	var rows []run.Row
 	for _, out := range s.leftOut {
 		switch h := m.shelf.find(out.Iteration); {
 		case !out.Alone:
 		case out.Empty:
-			rows = append(rows, m.release(h, status.Duplicate, "the same change was kept meanwhile"))
+			rows = append(rows, m.release(h, run.Duplicate, "the same change was kept meanwhile"))
 		default:
-			rows = append(rows, m.release(h, status.Inconclusive, "it conflicts with a change that was kept meanwhile, and would have to be made again"))
+			rows = append(rows, m.release(h, run.Inconclusive, "it conflicts with a change that was kept meanwhile, and would have to be made again"))
 		}
 	}
 	if s.lineup == nil {
@@ -34,11 +34,11 @@ func (m *Machine) settle(s *stint, result stintResult) Action {
 		switch {
 		case result.fault != nil && i == result.culprit:
 			row.Held, row.Reason, row.Detail = false, result.fault.Reason, result.fault.Detail
-			if row.Reason == status.GuardFailed {
-				row.Guard = status.Fail
+			if row.Reason == run.GuardFailed {
+				row.Guard = run.Fail
 			}
 		case m.Model.Prospect(m.Terms.Judge, belief).Refuted():
-			row.Held, row.Reason, row.Detail = false, status.NotBetter, row.Effect.String()
+			row.Held, row.Reason, row.Detail = false, run.NotBetter, row.Effect.String()
 		case m.pairsLeft(h.pairs+s.taken()) <= 0:
 			row.Held, row.Detail = false, row.Effect.String()+"; --max-samples allows no more pairs"
 		case len(s.links) > 1 || s.taken() == 0:
@@ -49,7 +49,7 @@ func (m *Machine) settle(s *stint, result stintResult) Action {
 	return m.settling(s.phase, s.members, rows)
 }
 
-func (m *Machine) settling(phase Phase, members []int, rows []status.Row) Action {
+func (m *Machine) settling(phase Phase, members []int, rows []run.Row) Action {
 	a := m.heldWork(Settle, phase, members)
 	a.Rows, a.Estimates = rows, m.estimatesOf(&m.Model)
 	return a
@@ -68,20 +68,20 @@ func (s *stint) fresh() []judge.Round {
 
 // revision returns h's row without its samples. They are in the journal already,
 // and applySettle puts them back.
-func (m *Machine) revision(h *held) status.Row {
+func (m *Machine) revision(h *held) run.Row {
 	row := m.rows[h.row]
 	row.Candidate, row.Incumbent = nil, nil
 	return row
 }
 
-func (m *Machine) release(h *held, reason status.Reason, why string) status.Row {
+func (m *Machine) release(h *held, reason run.Reason, why string) run.Row {
 	row := m.revision(h)
 	row.Held, row.Reason, row.Detail = false, reason, row.Effect.String()+"; "+why
 	return row
 }
 
 // measuredRow returns h's row with the estimate that all of its own pairs give.
-func (m *Machine) measuredRow(s *stint, h *held) status.Row {
+func (m *Machine) measuredRow(s *stint, h *held) run.Row {
 	row := m.revision(h)
 	if fresh := s.fresh(); len(fresh) > 0 {
 		value, effect := m.Model.Estimate(m.Terms.Judge, slices.Concat(h.rounds, fresh))
@@ -95,22 +95,22 @@ func heldDetail(effect judge.Effect) string {
 }
 
 // lateKeeps returns the rows of a lineup that has won, in the order of its commits.
-func (m *Machine) lateKeeps(s *stint, won judge.Verdict) []status.Row {
-	var rows []status.Row
+func (m *Machine) lateKeeps(s *stint, won judge.Verdict) []run.Row {
+	var rows []run.Row
 	for i, link := range s.links {
 		row := m.revision(m.shelf.find(link.Iteration))
-		row.Status, row.Held, row.Commit, row.Base = status.Keep, false, link.Commit, link.Parent
-		row.Late = &status.Late{After: len(m.rows), Order: m.counts.keeps + i + 1}
+		row.Status, row.Held, row.Commit, row.Base = run.Keep, false, link.Commit, link.Parent
+		row.Late = &run.Late{After: len(m.rows), Order: m.counts.keeps + i + 1}
 		row.Suspect = m.Model.TooGood(m.Terms.Judge, won)
 		if s.guard != "" {
 			row.Guard = s.guard
 		}
 		if len(s.links) == 1 {
-			row.Reason, row.Detail = status.Improved, won.Detail
+			row.Reason, row.Detail = run.Improved, won.Detail
 			row.Value, row.Effect, row.Others = &won.Value, &won.Effect, won.Others
 		} else {
-			row.Group = &status.Group{Iterations: iterations(s.links), Value: won.Value, Effect: won.Effect, Pairs: s.metric.Pairs()}
-			row.Reason, row.Detail = status.InGroup, fmt.Sprintf("one of %d attempts that together are %s", len(s.links), won.Effect)
+			row.Group = &run.Group{Iterations: iterations(s.links), Value: won.Value, Effect: won.Effect, Pairs: s.metric.Pairs()}
+			row.Reason, row.Detail = run.InGroup, fmt.Sprintf("one of %d attempts that together are %s", len(s.links), won.Effect)
 		}
 		rows = append(rows, row)
 	}
@@ -134,15 +134,15 @@ func (m *Machine) beliefsAfter(s *stint) []judge.Belief {
 }
 
 // applySettle closes s, which is nil if the rows only let attempts go.
-func (m *Machine) applySettle(s *stint, rows []status.Row) error {
+func (m *Machine) applySettle(s *stint, rows []run.Row) error {
 	m.shelf.stint = nil
 	if s != nil {
 		m.learnFromStint(s)
 	}
-	var kept []status.Row
+	var kept []run.Row
 	for _, row := range rows {
 		h := m.shelf.find(row.Iteration)
-		if h == nil || row.Effect == nil || row.Status == status.Keep && (s == nil || s.lineup == nil) {
+		if h == nil || row.Effect == nil || row.Status == run.Keep && (s == nil || s.lineup == nil) {
 			return fmt.Errorf("iteration %d cannot be revised so", row.Iteration)
 		}
 		row.Candidate, row.Incumbent = values(h.rounds)
@@ -151,7 +151,7 @@ func (m *Machine) applySettle(s *stint, rows []status.Row) error {
 		if !row.Held {
 			m.shelf.remove(h)
 		}
-		if row.Status == status.Keep {
+		if row.Status == run.Keep {
 			kept = append(kept, row)
 		}
 	}
@@ -167,7 +167,7 @@ func (m *Machine) applySettle(s *stint, rows []status.Row) error {
 
 // failedAGate reports whether a revised row was let go for anything but its
 // samples, so that the rest of its group deserves another trial.
-func failedAGate(row status.Row) bool { return !row.Held && row.Reason != status.NotBetter }
+func failedAGate(row run.Row) bool { return !row.Held && row.Reason != run.NotBetter }
 
 func (m *Machine) learnFromStint(s *stint) {
 	for _, out := range s.leftOut {

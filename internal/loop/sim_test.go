@@ -8,12 +8,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/measure/job"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // idea is the truth about one attempt.
@@ -91,7 +91,7 @@ const startValue = 100
 
 func (sc scenario) begin(seed int) *sim {
 	c := contract.Contract{
-		Start: "start", Metric: "time", Direction: contract.Lower, Guard: "guard", Iterations: sc.attempts,
+		Start: "start", Metric: "time", Direction: run.Lower, Guard: "guard", Iterations: sc.attempts,
 		MaxPivots: 3, Parallel: 1, Seed: int64(seed), Measuring: contract.Measuring{Time: 2 * time.Minute},
 	}
 	if sc.adjust != nil {
@@ -101,7 +101,7 @@ func (sc scenario) begin(seed int) *sim {
 		scenario: sc, m: loop.New(c), random: rand.New(rand.NewPCG(uint64(seed), 7)), now: time.Unix(1e9, 0),
 		ideas: map[int]idea{}, commits: map[string][]int{}, gains: map[string]float64{},
 	}
-	s.emit(loop.Event{Control: &event.Control{Kind: event.Opened}})
+	s.emit(loop.Event{Control: &run.Control{Kind: run.Opened}})
 	return s
 }
 
@@ -149,7 +149,7 @@ func (s *sim) finish() *sim {
 		slices.SortStableFunc(s.running, func(a, b pending) int { return a.due.Compare(b.due) })
 		next := s.running[0]
 		s.running, s.now = s.running[1:], next.due
-		s.emit(loop.Event{Finished: &event.Finished[loop.Outcome]{ID: next.action.ID, Outcome: next.outcome}})
+		s.emit(loop.Event{Finished: &run.Finished[loop.Outcome]{ID: next.action.ID, Outcome: next.outcome}})
 	}
 }
 
@@ -177,7 +177,7 @@ func (s *sim) outcome(a loop.Action) (o loop.Outcome) {
 		return loop.Outcome{Seconds: s.agent, Proposal: &loop.Proposal{Commit: commit, Tree: commit, Files: []string{file}}}
 	case loop.Reapply:
 		if s.conflicts(a.Commit, a.Base) {
-			return loop.Outcome{Fault: &loop.Fault{Reason: status.Conflict}}
+			return loop.Outcome{Fault: &run.Fault{Reason: run.Conflict}}
 		}
 		commit := s.commit(a.Base, a.Iteration)
 		return loop.Outcome{Proposal: &loop.Proposal{Commit: commit, Tree: commit}}
@@ -219,7 +219,7 @@ func (s *sim) conflicts(commit, onto string) bool {
 	return line != 0 && slices.ContainsFunc(s.commits[onto], func(n int) bool { return s.ideas[n].line == line && !slices.Contains(known, n) })
 }
 
-var timeForm = loop.Form{Pins: make([]metric.Pin, 2), Units: map[string]string{"time": "s"}}
+var timeForm = job.Form{Pins: make([]metric.Pin, 2), Units: map[string]string{"time": "s"}}
 
 func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 	for _, take := range a.Takes {
@@ -230,7 +230,7 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 		}
 		if a.Kind == loop.Guard {
 			if o.Seconds = 10; all.breaksGuard {
-				o.Fault = &loop.Fault{Reason: status.GuardFailed, Incumbent: take.Incumbent}
+				o.Fault = &run.Fault{Reason: run.GuardFailed, Incumbent: take.Incumbent}
 			}
 			return o
 		}
@@ -240,7 +240,7 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 			s.attemptRuns, s.measured = s.attemptRuns+1, s.measured+s.verify
 		}
 		if fails := s.flakes + all.fails; fails > 0 && s.random.Float64() < fails {
-			o.Fault = &loop.Fault{Reason: status.Crash, Incumbent: take.Incumbent}
+			o.Fault = &run.Fault{Reason: run.Crash, Incumbent: take.Incumbent}
 			return o
 		}
 		sample := judge.Sample{Value: s.noise(s, startValue*math.Exp(-s.gains[take.Commit])), Seconds: s.verify, Tick: s.tick}
@@ -253,7 +253,7 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 		if measuring := s.m.Contract.Measuring; len(measuring.Constraints) > 0 || measuring.TieBreak != "" {
 			sample.Others = map[string]float64{"memory": s.memory(100 + all.grows)}
 		}
-		o.Readings = append(o.Readings, loop.Reading{Sample: sample, Form: &timeForm})
+		o.Readings = append(o.Readings, job.Reading{Sample: sample, Form: &timeForm})
 	}
 	return o
 }
@@ -272,7 +272,7 @@ func (s *sim) gained() float64 { return s.gains[s.m.Head] }
 func (s *sim) kept() []int { return s.commits[s.m.Head] }
 
 // row returns the last row of an iteration.
-func (s *sim) row(iteration int) (last status.Row) {
+func (s *sim) row(iteration int) (last run.Row) {
 	for _, row := range s.m.Rows() {
 		if row.Iteration == iteration {
 			last = row

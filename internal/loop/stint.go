@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // stint is one spell of measuring held attempts. A Combine opens it, it has the
@@ -23,7 +23,7 @@ type stint struct {
 	leftOut []LeftOut
 	// fault is what the whole lineup failed on. probes then find the member to
 	// blame, by the commits of the lineup's chain.
-	fault  *Fault
+	fault  *run.Fault
 	probes map[string]*probe
 	// cut means that the run's time ran out under it.
 	cut bool
@@ -32,12 +32,12 @@ type stint struct {
 // probe puts the first few members of a lineup through the check that all of them failed.
 type probe struct {
 	contest
-	fault *Fault
+	fault *run.Fault
 }
 
 // heldAction returns the next action for the held attempts while the run goes on.
 // waiting means that an attempt is ready to be measured.
-func (m *Machine) heldAction(ending *status.Ending, waiting bool) (Action, bool) {
+func (m *Machine) heldAction(ending *run.Ending, waiting bool) (Action, bool) {
 	if s := m.shelf.stint; s != nil {
 		if s.busy {
 			return Action{}, false
@@ -46,8 +46,8 @@ func (m *Machine) heldAction(ending *status.Ending, waiting bool) (Action, bool)
 	}
 	if len(m.shelf.held) > mostHeld {
 		weakest := m.shelf.held[len(m.shelf.held)-1]
-		row := m.release(weakest, status.Inconclusive, "let go undecided, to make room for more promising attempts")
-		return m.settling(PhaseDecide, []int{weakest.Iteration}, []status.Row{row}), !m.deciding()
+		row := m.release(weakest, run.Inconclusive, "let go undecided, to make room for more promising attempts")
+		return m.settling(PhaseDecide, []int{weakest.Iteration}, []run.Row{row}), !m.deciding()
 	}
 	if ending != nil || len(m.shelf.held) == 0 || !m.laneFree(false) || m.deciding() {
 		return Action{}, false
@@ -74,8 +74,8 @@ func (m *Machine) overlaps() bool {
 }
 
 // lastAction opens a stint for what is still held once the run is ending.
-func (m *Machine) lastAction(ending *status.Ending) (Action, bool) {
-	if ending == nil || ending.Status == status.GoalMet || m.Stopping != nil || m.usual.Stopped() || len(m.shelf.held) == 0 {
+func (m *Machine) lastAction(ending *run.Ending) (Action, bool) {
+	if ending == nil || ending.Status == run.GoalMet || m.Stopping != nil || m.usual.Stopped() || len(m.shelf.held) == 0 {
 		return Action{}, false
 	}
 	pairsInTime := m.pairsIn(1 << 30)
@@ -139,7 +139,7 @@ type stintResult struct {
 	// won is the verdict of a lineup that has passed every gate.
 	won *judge.Verdict
 	// fault is the fault of the member at culprit, an index into the lineup.
-	fault   *Fault
+	fault   *run.Fault
 	culprit int
 }
 
@@ -158,9 +158,9 @@ func (m *Machine) stintCheck(s *stint) (*check, stintResult) {
 		case verdict.Keep:
 			next, fault = m.gates(&s.contest)
 		case verdict.Bound != "":
-			fault = &Fault{Reason: status.Reason(verdict.Reason), Detail: verdict.Bound}
+			fault = &run.Fault{Reason: run.Reason(verdict.Reason), Detail: verdict.Bound}
 		case verdict.Erratic && len(s.links) == 1:
-			return nil, stintResult{fault: &Fault{Reason: status.NotBetter, Detail: verdict.Detail}}
+			return nil, stintResult{fault: &run.Fault{Reason: run.NotBetter, Detail: verdict.Detail}}
 		default:
 			return nil, stintResult{}
 		}
@@ -179,7 +179,7 @@ func (m *Machine) stintCheck(s *stint) (*check, stintResult) {
 
 // blame bisects the lineup's chain for the first commit that has the fault. That
 // member goes, and the others stay held, to be proven without it on fresh pairs.
-func (m *Machine) blame(s *stint, fault *Fault) (*check, stintResult) {
+func (m *Machine) blame(s *stint, fault *run.Fault) (*check, stintResult) {
 	passes, fails := -1, len(s.links)-1
 	for fails-passes > 1 {
 		middle := (passes + fails) / 2
@@ -187,9 +187,9 @@ func (m *Machine) blame(s *stint, fault *Fault) (*check, stintResult) {
 		next, found := (*check)(nil), p.fault
 		switch {
 		case found != nil:
-		case fault.Reason == status.GuardFailed:
+		case fault.Reason == run.GuardFailed:
 			next = m.guardCheck(&p.contest)
-		case fault.Reason == status.HoldoutFailed:
+		case fault.Reason == run.HoldoutFailed:
 			next, found = m.holdoutCheck(&p.contest)
 		default:
 			next, found = m.quietCheck(&p.contest)
@@ -289,7 +289,7 @@ func (m *Machine) applyStintMeasurement(s *stint, action Action, o Outcome) {
 	}
 	fault := m.observe(&s.contest, action, o, s.Purpose.weight())
 	// No agent will look into a group's guard, so a flake is ruled out by running it again.
-	if fault != nil && (fault.Reason != status.GuardFailed || s.guardFailures > 1) {
+	if fault != nil && (fault.Reason != run.GuardFailed || s.guardFailures > 1) {
 		s.fault = fault
 	}
 	if action.Kind == Sample && s.metric.Pairs()-s.metric.Resumed > s.Free {

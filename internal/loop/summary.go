@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
 )
 
 // Summary returns the run as it stands.
-func (m *Machine) Summary() status.Summary {
+func (m *Machine) Summary() run.Summary {
 	s, c := m.Life.Summary(), m.Contract
 	s.Goal, s.Metric, s.Direction, s.Unit, s.Target = c.Goal, c.Metric, c.Direction, m.Unit(), m.Terms.Target
 	s.Start, s.Head, s.IterationCap = c.Start, m.Head, m.Cap
@@ -36,7 +36,7 @@ func (m *Machine) Summary() status.Summary {
 	if m.Ended != nil {
 		s.Lesson = m.KeyLesson()
 	}
-	if e := m.Ending(); e != nil && e.Status != status.Waiting {
+	if e := m.Ending(); e != nil && e.Status != run.Waiting {
 		s.Warnings = append(s.Warnings, m.closingWarnings(s.Headline)...)
 	}
 	return s
@@ -99,7 +99,7 @@ func (m *Machine) SlowStart() string {
 		return ""
 	}
 	return fmt.Sprintf("Verify takes %s, so the baseline alone will use %s or more of the %s time budget. Raise --duration, or make verify quicker.",
-		contract.Duration(verify), contract.Duration(baselineRuns*verify), contract.Duration(m.Caps.Duration))
+		text.Duration(verify), text.Duration(baselineRuns*verify), text.Duration(m.Caps.Duration))
 }
 
 // BaselineWarnings returns what the baseline revealed about the contract.
@@ -133,7 +133,7 @@ func satisfies(value float64, op string, bound float64) bool {
 	return (value < bound && op[0] == '<') || (value > bound && op[0] == '>') || (value == bound && strings.HasSuffix(op, "="))
 }
 
-func (m *Machine) closingWarnings(h *status.Headline) []string {
+func (m *Machine) closingWarnings(h *run.Headline) []string {
 	switch {
 	case m.counts.keeps == 0:
 		return nil
@@ -151,13 +151,13 @@ func (m *Machine) closingWarnings(h *status.Headline) []string {
 
 // KeyLesson returns the most useful thing that the run found out.
 func (m *Machine) KeyLesson() string {
-	var best *status.Row
-	var group *status.Group
+	var best *run.Row
+	var group *run.Group
 	for i, row := range m.rows {
 		if row.Group != nil && (group == nil || row.Group.Effect.Gain > group.Effect.Gain) {
 			group = row.Group
 		}
-		if row.Status == status.Keep && row.Reason == status.Improved && row.Effect != nil && (best == nil || row.Effect.Gain > best.Effect.Gain) {
+		if row.Status == run.Keep && row.Reason == run.Improved && row.Effect != nil && (best == nil || row.Effect.Gain > best.Effect.Gain) {
 			best = &m.rows[i]
 		}
 	}
@@ -178,12 +178,12 @@ func (m *Machine) KeyLesson() string {
 
 // BlockerRow returns the row that stands for an iteration which a blocker left
 // open. It is not among Rows, because a resume gives that iteration its real end.
-func (m *Machine) BlockerRow() (status.Row, bool) {
+func (m *Machine) BlockerRow() (run.Row, bool) {
 	e := m.Ending()
-	if e == nil || e.Status != status.Blocker {
-		return status.Row{}, false
+	if e == nil || e.Status != run.Blocker {
+		return run.Row{}, false
 	}
-	row := status.Row{Status: status.Blocked, Description: e.Reason, Time: m.Now, Guard: status.Skip}
+	row := run.Row{Status: run.Blocked, Description: e.Reason, Time: m.Now, Guard: run.Skip}
 	for _, a := range m.Open {
 		if a.Verdict == nil {
 			row.Iteration = a.Iteration

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
 )
@@ -63,21 +63,21 @@ func (m *Machine) Loss(value float64) float64 {
 }
 
 // learnFromTrial is called before a keep has moved the best value.
-func (m *Machine) learnFromTrial(a *Attempt, row status.Row) {
+func (m *Machine) learnFromTrial(a *Attempt, row run.Row) {
 	switch {
 	case row.Tuned && a.Proposal != nil:
 		known := func(t tune.Trial) bool { return maps.Equal(t.Values, a.Proposal.Replaced) }
-		if row.Status == status.Keep && !slices.ContainsFunc(m.Trials, known) {
+		if row.Status == run.Keep && !slices.ContainsFunc(m.Trials, known) {
 			// The point being left was measured too, though not by the tuner.
 			m.Trials = append(m.Trials, tune.Trial{Values: a.Proposal.Replaced, Loss: m.Loss(m.Model.Best())})
 		}
-		usable := row.Status == status.Keep || row.Reason == status.NotBetter || row.Reason == status.Inconclusive
+		usable := row.Status == run.Keep || row.Reason == run.NotBetter || row.Reason == run.Inconclusive
 		trial := tune.Trial{Values: a.Proposal.Values, Failed: !usable || row.Value == nil}
 		if !trial.Failed {
 			trial.Loss = m.Loss(*row.Value)
 		}
 		m.Trials = append(m.Trials, trial)
-	case row.Status == status.Keep && row.Value != nil:
+	case row.Status == run.Keep && row.Value != nil:
 		// The agent moved the whole landscape. Its shape is still worth knowing.
 		shift := m.Loss(*row.Value) - m.Loss(m.Model.Best())
 		for i := range m.Trials {

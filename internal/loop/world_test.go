@@ -7,13 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/measure/job"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // commit is the truth about a simulated commit.
@@ -43,12 +42,12 @@ type world struct {
 const callTokens = 100
 
 func newWorld(c contract.Contract, seed uint64) *world {
-	c.Start, c.Metric, c.Direction, c.Measuring.Time, c.Backoff = "start", "score", contract.Lower, time.Minute, time.Second
+	c.Start, c.Metric, c.Direction, c.Measuring.Time, c.Backoff = "start", "score", run.Lower, time.Minute, time.Second
 	w := &world{
 		m: loop.New(c), random: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1e9, 0).UTC(),
 		commits: map[string]commit{"start": {value: 1000}},
 	}
-	w.control(event.Control{Kind: event.Opened})
+	w.control(run.Control{Kind: run.Opened})
 	return w
 }
 
@@ -73,7 +72,7 @@ func throughJSON(e loop.Event) (copied loop.Event) {
 	return copied
 }
 
-func (w *world) control(c event.Control) { w.emit(loop.Event{Control: &c}) }
+func (w *world) control(c run.Control) { w.emit(loop.Event{Control: &c}) }
 
 // step starts any ready action or finishes any running one. It returns the
 // action that it started, and false when the run is over.
@@ -94,7 +93,7 @@ func (w *world) step() (started *loop.Action, more bool) {
 	}
 	a := w.running[i-len(ready)]
 	w.running = slices.Delete(w.running, i-len(ready), i-len(ready)+1)
-	w.emit(loop.Event{Finished: &event.Finished[loop.Outcome]{ID: a.ID, Outcome: w.outcome(a)}})
+	w.emit(loop.Event{Finished: &run.Finished[loop.Outcome]{ID: a.ID, Outcome: w.outcome(a)}})
 	return nil, true
 }
 
@@ -107,7 +106,7 @@ func (w *world) outcome(a loop.Action) loop.Outcome {
 	case a.Kind == loop.Tune && w.chance(0.8):
 		return loop.Outcome{Proposal: w.change(a)}
 	case a.Kind == loop.Reapply && w.chance(0.4):
-		return loop.Outcome{Fault: &loop.Fault{Reason: status.Conflict}}
+		return loop.Outcome{Fault: &run.Fault{Reason: run.Conflict}}
 	case a.Kind == loop.Reapply:
 		return loop.Outcome{Proposal: w.add(a, w.moved(a.Commit, a.Base))}
 	case a.Kind == loop.Combine:
@@ -145,17 +144,17 @@ func (w *world) combine(a loop.Action) (o loop.Outcome) {
 }
 
 func (w *world) call(a loop.Action) loop.Outcome {
-	o := loop.Outcome{Spend: budget.Spend{Tokens: callTokens}, Seconds: 5}
+	o := loop.Outcome{Spend: run.Spend{Tokens: callTokens}, Seconds: 5}
 	switch roll := w.random.IntN(10); {
 	case roll == 0:
-		kinds := []budget.FailureKind{budget.Limit, budget.Transient, budget.TimedOut}
-		o.Failure = &budget.Failure{Kind: kinds[w.random.IntN(len(kinds))]}
+		kinds := []run.FailureKind{run.Limit, run.Transient, run.TimedOut}
+		o.Failure = &run.Failure{Kind: kinds[w.random.IntN(len(kinds))]}
 	case a.Kind == loop.Plan || a.Kind == loop.Learn:
 		o.Text = "Hypothesis: planned"
 	case roll == 1:
 		o.Proposal = &loop.Proposal{}
 	case roll == 2:
-		o.Proposal, o.Fault = &loop.Proposal{}, &loop.Fault{Reason: status.OutOfScope}
+		o.Proposal, o.Fault = &loop.Proposal{}, &run.Fault{Reason: run.OutOfScope}
 	default:
 		o.Proposal = w.change(a)
 	}
@@ -186,17 +185,17 @@ func (w *world) measure(a loop.Action) (o loop.Outcome) {
 		c.value *= 1 + w.slowness
 		switch {
 		case c.crashes:
-			o.Fault = &loop.Fault{Reason: status.Crash, Incumbent: take.Incumbent}
+			o.Fault = &run.Fault{Reason: run.Crash, Incumbent: take.Incumbent}
 			return o
 		case a.Kind == loop.Guard && c.breaksGuard:
-			o.Fault = &loop.Fault{Reason: status.GuardFailed, Incumbent: take.Incumbent}
+			o.Fault = &run.Fault{Reason: run.GuardFailed, Incumbent: take.Incumbent}
 			return o
 		case a.Kind == loop.Holdout && c.cheats:
 			c.value *= 10
 		}
-		o.Readings = append(o.Readings, loop.Reading{
+		o.Readings = append(o.Readings, job.Reading{
 			Sample: judge.Sample{Value: c.value * (1 + w.noise*w.random.NormFloat64()), Seconds: 0.1},
-			Form:   &loop.Form{Pins: make([]metric.Pin, 1)},
+			Form:   &job.Form{Pins: make([]metric.Pin, 1)},
 		})
 	}
 	return o

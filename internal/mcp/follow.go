@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
 )
@@ -27,29 +27,29 @@ type runArgs struct {
 
 // toRead falls back on an import only if there is nothing else, so that status
 // speaks of the run that start began and that stop would end.
-func (a runArgs) toRead(here *site.Site) (*runs.Run, error) {
-	run, err := view.Driven(here.Runs(), a.Run)
+func (a runArgs) toRead(here *host.Site) (*store.Run, error) {
+	stored, err := view.Driven(here.Runs(), a.Run)
 	if errors.Is(err, view.ErrImported) {
 		return here.Runs().Open(a.Run)
 	}
-	return run, err
+	return stored, err
 }
 
-func (a runArgs) view(here *site.Site) (*view.View, error) {
-	run, err := a.toRead(here)
+func (a runArgs) view(here *host.Site) (*view.View, error) {
+	stored, err := a.toRead(here)
 	if err != nil {
 		return nil, err
 	}
-	return view.Open(run)
+	return view.Open(stored)
 }
 
-func runStatus(ctx context.Context, here *site.Site, args runArgs) (any, error) {
-	run, err := args.toRead(here)
+func runStatus(ctx context.Context, here *host.Site, args runArgs) (any, error) {
+	stored, err := args.toRead(here)
 	if err != nil {
 		return nil, err
 	}
-	s, err := view.Summary(run)
-	return view.WithBranch(ctx, here.Repo, run, s.Advised()), err
+	s, err := view.Summary(stored)
+	return view.WithBranch(ctx, here.Repo, stored, s.Advised()), err
 }
 
 type logArgs struct {
@@ -59,14 +59,14 @@ type logArgs struct {
 }
 
 type page struct {
-	RunID string       `json:"run_id"`
-	Unit  string       `json:"unit,omitempty"`
-	Rows  []status.Row `json:"rows"`
+	RunID string    `json:"run_id"`
+	Unit  string    `json:"unit,omitempty"`
+	Rows  []run.Row `json:"rows"`
 	// Earlier counts the rows before these.
 	Earlier int `json:"earlier"`
 }
 
-func runLog(_ context.Context, here *site.Site, args logArgs) (any, error) {
+func runLog(_ context.Context, here *host.Site, args logArgs) (any, error) {
 	if args.Last < 0 || args.Last > maxRows || args.Skip < 0 {
 		return nil, fmt.Errorf("last must be 1 to %d, and skip 0 or more", maxRows)
 	}
@@ -77,7 +77,7 @@ func runLog(_ context.Context, here *site.Site, args logArgs) (any, error) {
 	all := v.Rows()
 	end := max(0, len(all)-args.Skip)
 	first := max(0, end-cmp.Or(args.Last, defaultRows))
-	rows := append([]status.Row{}, all[first:end]...)
+	rows := append([]run.Row{}, all[first:end]...)
 	for i := range rows {
 		r := &rows[i]
 		r.Candidate, r.Incumbent, r.Others, r.Files, r.Detail = nil, nil, nil, nil, text.Line(r.Detail, 200)
@@ -91,14 +91,14 @@ type showArgs struct {
 }
 
 type attempt struct {
-	status.Row
-	Reworks   []status.Row      `json:"reworks,omitempty"`
-	Diff      string            `json:"diff,omitempty"`
-	Documents []status.Document `json:"documents,omitempty"`
-	Logs      []string          `json:"logs,omitempty"`
+	run.Row
+	Reworks   []run.Row      `json:"reworks,omitempty"`
+	Diff      string         `json:"diff,omitempty"`
+	Documents []run.Document `json:"documents,omitempty"`
+	Logs      []string       `json:"logs,omitempty"`
 }
 
-func show(ctx context.Context, here *site.Site, args showArgs) (any, error) {
+func show(ctx context.Context, here *host.Site, args showArgs) (any, error) {
 	v, err := args.view(here)
 	if err != nil {
 		return nil, err
@@ -116,7 +116,7 @@ func show(ctx context.Context, here *site.Site, args showArgs) (any, error) {
 		}
 		a.Diff = excerpt(diff)
 	}
-	if record, ok := v.Record.(status.Documented); ok {
+	if record, ok := v.Record.(run.Documented); ok {
 		for _, document := range record.Documents(args.Iteration) {
 			document.Text = excerpt(document.Text)
 			a.Documents = append(a.Documents, document)
@@ -137,18 +137,18 @@ type steerArgs struct {
 	Text string `json:"text" jsonschema:"the guidance, in a few sentences"`
 }
 
-func steer(_ context.Context, here *site.Site, args steerArgs) (any, error) {
-	run, err := view.Controlled(here.Runs(), args.Run)
+func steer(_ context.Context, here *host.Site, args steerArgs) (any, error) {
+	stored, err := view.Controlled(here.Runs(), args.Run)
 	if err != nil {
 		return nil, err
 	}
-	if err := run.Steer(here.Masker.Mask(args.Text)); err != nil {
+	if err := stored.Steer(here.Masker.Mask(args.Text)); err != nil {
 		return nil, err
 	}
-	if !run.Live() {
-		return receipt{run.ID, "Saved, but the run is not under way. The agent will have it if the user resumes the run."}, nil
+	if !stored.Live() {
+		return receipt{stored.ID, "Saved, but the run is not under way. The agent will have it if the user resumes the run."}, nil
 	}
-	return receipt{run.ID, "The agent's next call will have it."}, nil
+	return receipt{stored.ID, "The agent's next call will have it."}, nil
 }
 
 type stopArgs struct {
@@ -156,17 +156,17 @@ type stopArgs struct {
 	Now bool `json:"now,omitempty" jsonschema:"abandon the work under way instead of finishing it"`
 }
 
-func stop(_ context.Context, here *site.Site, args stopArgs) (any, error) {
-	run, err := view.Controlled(here.Runs(), args.Run)
+func stop(_ context.Context, here *host.Site, args stopArgs) (any, error) {
+	stored, err := view.Controlled(here.Runs(), args.Run)
 	if err != nil {
 		return nil, err
 	}
-	summary, err := view.Summary(run)
+	summary, err := view.Summary(stored)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains([]status.Status{status.Running, status.Waiting, status.Interrupted}, summary.Status) {
-		return receipt{run.ID, fmt.Sprintf("The run has already ended (%s).", summary.Status)}, nil
+	if !slices.Contains([]run.Status{run.Running, run.Waiting, run.Interrupted}, summary.Status) {
+		return receipt{stored.ID, fmt.Sprintf("The run has already ended (%s).", summary.Status)}, nil
 	}
-	return receipt{run.ID, "The run has been asked to stop; status tells when it has."}, run.Stop(args.Now)
+	return receipt{stored.ID, "The run has been asked to stop; status tells when it has."}, stored.Stop(args.Now)
 }

@@ -15,9 +15,9 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -32,7 +32,7 @@ type Server struct {
 	Version string
 	// Launch records an approved contract as a run, and hands it to a process
 	// that outlives the server. Required.
-	Launch func(context.Context, *site.Site, contract.Contract) (*runs.Run, error)
+	Launch func(context.Context, *host.Site, contract.Contract) (*store.Run, error)
 
 	starting sync.Mutex
 }
@@ -64,10 +64,10 @@ type unclosed struct{ io.Writer }
 func (unclosed) Close() error { return nil }
 
 // addTool offers a tool whose arguments are the fields of In, and no others.
-func addTool[In any](s *Server, server *sdk.Server, call func(context.Context, *site.Site, In) (any, error), name string, hints *sdk.ToolAnnotations, description string) {
+func addTool[In any](s *Server, server *sdk.Server, call func(context.Context, *host.Site, In) (any, error), name string, hints *sdk.ToolAnnotations, description string) {
 	tool := &sdk.Tool{Name: name, Description: description, Annotations: hints}
 	sdk.AddTool(server, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
-		here, err := site.Find(ctx, s.Dir, s.Environ)
+		here, err := host.Find(ctx, s.Dir, s.Environ)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/runner"
-	"github.com/hone/hone/internal/settings"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/status"
-	"github.com/hone/hone/internal/trust"
+	"github.com/hone/hone/internal/host"
+	loopconfig "github.com/hone/hone/internal/loop/config"
+	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/run/trust"
 	"github.com/hone/hone/internal/view"
 )
 
@@ -24,14 +25,14 @@ type limits struct {
 }
 
 type started struct {
-	Run status.Summary `json:"run"`
-	runner.Findings
+	Run run.Summary `json:"run"`
+	loopdrive.Findings
 }
 
 // start runs the settings file, and only if the operator approved it as it
 // stands. It is stricter than `hone run`, whose caller is the operator: neither
 // the environment nor an approval of the commands alone will do.
-func (s *Server) start(ctx context.Context, here *site.Site, l limits) (any, error) {
+func (s *Server) start(ctx context.Context, here *host.Site, l limits) (any, error) {
 	if here.Getenv("HONE_RUN_ID") != "" {
 		return nil, errors.New("hone itself started you, so you cannot start a run; do the work that it gave you")
 	}
@@ -48,28 +49,28 @@ func (s *Server) start(ctx context.Context, here *site.Site, l limits) (any, err
 		return nil, err
 	}
 	// A client that gives up waiting must not leave half a run.
-	run, err := s.Launch(context.WithoutCancel(ctx), here, c)
+	stored, err := s.Launch(context.WithoutCancel(ctx), here, c)
 	if err != nil {
 		return nil, err
 	}
-	summary, err := view.Summary(run)
+	summary, err := view.Summary(stored)
 	return started{summary, findings}, err
 }
 
 // checkIdle keeps a caller from multiplying the limits with runs side by side.
-func checkIdle(here *site.Site) error {
+func checkIdle(here *host.Site) error {
 	store := here.Runs()
 	ids, err := store.List()
 	for _, id := range ids {
-		if run, err := store.Open(id); err == nil && run.Live() {
+		if stored, err := store.Open(id); err == nil && stored.Live() {
 			return fmt.Errorf("run %s is still under way; follow it with status, or stop it first", id)
 		}
 	}
 	return err
 }
 
-func approvedContract(ctx context.Context, here *site.Site, l limits) (c contract.Contract, findings runner.Findings, err error) {
-	given := settings.New()
+func approvedContract(ctx context.Context, here *host.Site, l limits) (c contract.Contract, findings loopdrive.Findings, err error) {
+	given := loopconfig.New()
 	if err := given.Load(here.Root(), ""); err != nil {
 		return c, findings, err
 	}
@@ -97,7 +98,7 @@ func approvedContract(ctx context.Context, here *site.Site, l limits) (c contrac
 	if err := l.narrow(&c); err != nil {
 		return c, findings, err
 	}
-	if findings, err = runner.Preflight(ctx, here, &c, runner.Checks{FreezeNamed: file.WholeRepository}); err != nil {
+	if findings, err = loopdrive.Preflight(ctx, here, &c, loopdrive.Checks{FreezeNamed: file.WholeRepository}); err != nil {
 		return c, findings, err
 	}
 	if gaps := (trust.Gate{Stored: approval.Grants}).Gaps(c.Grants()); len(gaps) > 0 {
@@ -115,7 +116,7 @@ func needsApproval(why string) error {
 func (l limits) narrow(c *contract.Contract) (err error) {
 	var duration time.Duration
 	if l.Duration != "" {
-		if duration, err = settings.ParseDuration(l.Duration); err != nil {
+		if duration, err = option.ParseDuration(l.Duration); err != nil {
 			return fmt.Errorf("duration cannot be %q: %w", l.Duration, err)
 		}
 	}

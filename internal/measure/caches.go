@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/measure/job"
 )
 
 // discovers reports whether what the action leaves may become a cache. That is
 // so for the baseline's first sample and its guard, and never for a candidate,
 // which could otherwise make itself a place to store its answer.
-func discovers(a loop.Action, form *loop.Form) bool {
+func discovers(a loop.Action, form *job.Form) bool {
 	return a.Phase == loop.PhaseInit && (a.Kind == loop.Guard || a.Kind == loop.Sample && form == nil)
 }
 

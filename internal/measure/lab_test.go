@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hone/hone/internal/contract"
-	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/gittest"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/site"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
@@ -27,12 +27,12 @@ type fixture struct {
 func newFixture(t *testing.T, files map[string]string, c contract.Contract) *fixture {
 	t.Helper()
 	f := &fixture{t: t, repo: gittest.New(t, files), out: t.TempDir()}
-	s, err := site.Find(t.Context(), f.repo.Dir, []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "OUT=" + f.out})
+	s, err := host.Find(t.Context(), f.repo.Dir, []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "OUT=" + f.out})
 	if err != nil {
 		t.Fatal(err)
 	}
 	c.VerifyTimeout = time.Minute
-	trees := Trees{Shell: Shell{Site: s, Logs: t.TempDir()}, Dir: t.TempDir(), Workspace: c.Workspace}
+	trees := host.Trees{Shell: host.Shell{Site: s, Logs: t.TempDir()}, Dir: t.TempDir(), Workspace: c.Workspace}
 	f.Lab = &Lab{Trees: trees, Contract: c, Env: []string{"HONE_SLOT=3"}}
 	return f
 }
@@ -41,7 +41,7 @@ func newFixture(t *testing.T, files map[string]string, c contract.Contract) *fix
 func (f *fixture) pair(files map[string]string) loop.Action {
 	incumbent := f.repo.Head()
 	candidate := f.repo.Commit("Attempt", files)
-	a := loop.Action{Header: event.Header{ID: "1"}, Kind: loop.Sample, Trial: candidate}
+	a := loop.Action{Header: run.Header{ID: "1"}, Kind: loop.Sample, Trial: candidate}
 	a.Takes = []loop.Take{{Commit: incumbent, Incumbent: true}, {Commit: candidate, Tree: 1}}
 	return a
 }

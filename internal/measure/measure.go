@@ -11,12 +11,14 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hone/hone/internal/awake"
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/measure/job"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/status"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/awake"
 )
 
 // mostTries bounds how often an action is repeated for a sleep, because a
@@ -25,7 +27,7 @@ const mostTries = 4
 
 // Lab is one machine's pair of measuring trees. It runs one action at a time.
 type Lab struct {
-	Trees    Trees
+	Trees    host.Trees
 	Contract contract.Contract
 	// Env is added to every command's environment.
 	Env []string
@@ -38,13 +40,13 @@ type Lab struct {
 
 // bench is a tree and what it has been prepared for.
 type bench struct {
-	tree          *workspace.Tree
+	tree          *git.Tree
 	trial, commit string
 }
 
 // Do carries out a Sample, Guard, Holdout or Probe. form is how the command's
 // output was read at the baseline, or nil if this is the baseline.
-func (l *Lab) Do(ctx context.Context, a loop.Action, form *loop.Form) (loop.Outcome, error) {
+func (l *Lab) Do(ctx context.Context, a loop.Action, form *job.Form) (loop.Outcome, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	do := l.inTurns
@@ -73,7 +75,7 @@ func (l *Lab) Do(ctx context.Context, a loop.Action, form *loop.Form) (loop.Outc
 	return o, err
 }
 
-func (l *Lab) inTurns(ctx context.Context, a loop.Action, form *loop.Form) (o loop.Outcome, err error) {
+func (l *Lab) inTurns(ctx context.Context, a loop.Action, form *job.Form) (o loop.Outcome, err error) {
 	for _, take := range a.Takes {
 		var r Result
 		r.Fault, err = l.prepare(ctx, a, take, form)
@@ -92,7 +94,7 @@ func (l *Lab) inTurns(ctx context.Context, a loop.Action, form *loop.Form) (o lo
 }
 
 // prepare restores and builds the take's tree, unless it is ready.
-func (l *Lab) prepare(ctx context.Context, a loop.Action, take loop.Take, form *loop.Form) (*loop.Fault, error) {
+func (l *Lab) prepare(ctx context.Context, a loop.Action, take loop.Take, form *job.Form) (*run.Fault, error) {
 	b := &l.benches[take.Tree]
 	if b.trial == a.Trial && b.commit == take.Commit {
 		return nil, b.tree.SetBusy(true)
@@ -115,7 +117,7 @@ func (l *Lab) prepare(ctx context.Context, a loop.Action, take loop.Take, form *
 	return nil, nil
 }
 
-func (l *Lab) run(ctx context.Context, a loop.Action, take loop.Take, form *loop.Form) (Result, error) {
+func (l *Lab) run(ctx context.Context, a loop.Action, take loop.Take, form *job.Form) (Result, error) {
 	switch a.Kind {
 	case loop.Guard:
 		fault, err := l.guard(ctx, a, take)
@@ -124,12 +126,12 @@ func (l *Lab) run(ctx context.Context, a loop.Action, take loop.Take, form *loop
 		l.benches[take.Tree].commit = "" // what the holdout leaves behind must not reach a later command's output
 		return l.holdout(ctx, a, take, form)
 	}
-	return l.Trees.Read(ctx, l.verify(a, take), Queries(l.Contract, form), form == nil)
+	return Read(ctx, l.Trees.Shell, l.verify(a, take), Queries(l.Contract, form), form == nil)
 }
 
 // blame says whose fault it is, if there is one. There is no telling what state
 // a failure left the tree in, so it will be restored.
-func (l *Lab) blame(take loop.Take, fault *loop.Fault) *loop.Fault {
+func (l *Lab) blame(take loop.Take, fault *run.Fault) *run.Fault {
 	l.benches[take.Tree].commit = ""
 	if fault != nil {
 		fault.Incumbent = take.Incumbent
@@ -138,9 +140,9 @@ func (l *Lab) blame(take loop.Take, fault *loop.Fault) *loop.Fault {
 }
 
 // note adds a take that went well to the outcome.
-func (l *Lab) note(ctx context.Context, a loop.Action, take loop.Take, form *loop.Form, r Result, o *loop.Outcome) error {
+func (l *Lab) note(ctx context.Context, a loop.Action, take loop.Take, form *job.Form, r Result, o *loop.Outcome) error {
 	if a.Kind != loop.Guard {
-		reading := loop.Reading{Sample: r.Sample}
+		reading := job.Reading{Sample: r.Sample}
 		if form == nil {
 			reading.Form = &r.Form
 		}
@@ -159,7 +161,7 @@ func (l *Lab) note(ctx context.Context, a loop.Action, take loop.Take, form *loo
 	return err
 }
 
-func (l *Lab) restore(ctx context.Context, a loop.Action, take loop.Take) (fault *loop.Fault, err error) {
+func (l *Lab) restore(ctx context.Context, a loop.Action, take loop.Take) (fault *run.Fault, err error) {
 	b := &l.benches[take.Tree]
 	b.commit = ""
 	if b.tree == nil {
@@ -174,7 +176,7 @@ func (l *Lab) restore(ctx context.Context, a loop.Action, take loop.Take) (fault
 	return l.Trees.Prepare(ctx, b.tree, take.Commit, logName(a, take), l.Env)
 }
 
-func (l *Lab) build(ctx context.Context, a loop.Action, take loop.Take) (*loop.Fault, error) {
+func (l *Lab) build(ctx context.Context, a loop.Action, take loop.Take) (*run.Fault, error) {
 	if l.Contract.Workspace.Build == "" {
 		return nil, nil
 	}
@@ -182,44 +184,44 @@ func (l *Lab) build(ctx context.Context, a loop.Action, take loop.Take) (*loop.F
 	return fault, err
 }
 
-func (l *Lab) verify(a loop.Action, take loop.Take) Command {
+func (l *Lab) verify(a loop.Action, take loop.Take) host.Command {
 	c := l.command("verify", l.Contract.Verify, a, take)
 	c.OKExit = l.Contract.Measuring.OKExit
 	return c
 }
 
-func (l *Lab) guard(ctx context.Context, a loop.Action, take loop.Take) (*loop.Fault, error) {
+func (l *Lab) guard(ctx context.Context, a loop.Action, take loop.Take) (*run.Fault, error) {
 	_, fault, err := l.Trees.Run(ctx, l.command("guard", l.Contract.Guard, a, take))
 	if fault != nil {
-		fault.Reason = status.GuardFailed
+		fault.Reason = run.GuardFailed
 	}
 	return fault, err
 }
 
 // holdout reads the main metric. A holdout that printed none at the baseline
 // counts by its exit status alone.
-func (l *Lab) holdout(ctx context.Context, a loop.Action, take loop.Take, form *loop.Form) (r Result, err error) {
+func (l *Lab) holdout(ctx context.Context, a loop.Action, take loop.Take, form *job.Form) (r Result, err error) {
 	c := l.command("holdout", l.Contract.Holdout, a, take)
-	c.Sandbox = l.Trees.holdoutSandbox(l.benches[take.Tree].tree)
+	c.Sandbox = l.Trees.HoldoutSandbox(l.benches[take.Tree].tree)
 	if form != nil && len(form.Pins) == 0 {
 		_, r.Fault, err = l.Trees.Run(ctx, c)
 		return r, err
 	}
 	c.OKExit = l.Contract.Measuring.OKExit
-	r, err = l.Trees.Read(ctx, c, Queries(l.Contract, form)[:1], false)
+	r, err = Read(ctx, l.Trees.Shell, c, Queries(l.Contract, form)[:1], false)
 	if form == nil && r.Unreadable != nil && r.Unreadable.Problem == metric.Missing {
 		return Result{}, err
 	}
 	return r, err
 }
 
-func (l *Lab) command(role, text string, a loop.Action, take loop.Take) Command {
+func (l *Lab) command(role, text string, a loop.Action, take loop.Take) host.Command {
 	tree := l.benches[take.Tree].tree
 	env := append([]string{fmt.Sprintf("HONE_SEED=%d", a.Seed)}, l.Env...)
 	if a.Padding > 0 && role != "build" {
 		env = append(env, "HONE_PADDING="+strings.Repeat("x", a.Padding))
 	}
-	return Command{
+	return host.Command{
 		Role: role, Text: text, Dir: tree.Path(), Log: logName(a, take), Env: env,
 		Timeout: l.Contract.VerifyTimeout, Sandbox: l.Trees.Sandbox(tree),
 	}

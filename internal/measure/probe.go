@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/measure/job"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/run"
 )
 
 // wreckage parses in no language, and is unlikely to have a real file's size.
@@ -13,7 +15,7 @@ const wreckage = ")(\" hone overwrote this scratch copy, to see whether the comm
 // probe runs verify and the guard on a tree whose editable files are wrecked. A
 // command that does not notice is looking at some other copy of them. It also
 // finds out whether the commands can be trusted with the build caches.
-func (l *Lab) probe(ctx context.Context, a loop.Action, form *loop.Form) (o loop.Outcome, err error) {
+func (l *Lab) probe(ctx context.Context, a loop.Action, form *job.Form) (o loop.Outcome, err error) {
 	if err := proc.CheckPinning(ctx); err != nil {
 		o.Unpinnable = err.Error()
 	}
@@ -60,26 +62,26 @@ func (l *Lab) probe(ctx context.Context, a loop.Action, form *loop.Form) (o loop
 // passes says which commands passed, or are to be tried.
 type passes struct {
 	verify, guard bool
-	readings      []loop.Reading
+	readings      []job.Reading
 }
 
 // try builds, and runs the wanted commands.
-func (l *Lab) try(ctx context.Context, a loop.Action, form *loop.Form, wanted passes) (passed passes, err error) {
+func (l *Lab) try(ctx context.Context, a loop.Action, form *job.Form, wanted passes) (passed passes, err error) {
 	take := a.Takes[0]
 	if fault, err := l.build(ctx, a, take); err != nil || fault != nil {
 		return passed, err
 	}
 	if wanted.verify {
-		r, err := l.Trees.Read(ctx, l.verify(a, take), Queries(l.Contract, form), false)
+		r, err := Read(ctx, l.Trees.Shell, l.verify(a, take), Queries(l.Contract, form), false)
 		if err != nil {
 			return passed, err
 		}
 		if r.Fault == nil {
-			passed.verify, passed.readings = true, []loop.Reading{{Sample: r.Sample}}
+			passed.verify, passed.readings = true, []job.Reading{{Sample: r.Sample}}
 		}
 	}
 	if wanted.guard {
-		var fault *loop.Fault
+		var fault *run.Fault
 		fault, err = l.guard(ctx, a, take)
 		passed.guard = fault == nil
 	}
@@ -87,7 +89,7 @@ func (l *Lab) try(ctx context.Context, a loop.Action, form *loop.Form, wanted pa
 }
 
 // checkRebuild returns a reason if the commands fail on what they built before, as `mkdir build && …` does.
-func (l *Lab) checkRebuild(ctx context.Context, a loop.Action, form *loop.Form) (reason string, err error) {
+func (l *Lab) checkRebuild(ctx context.Context, a loop.Action, form *job.Form) (reason string, err error) {
 	if l.benches[a.Takes[0].Tree].tree.ToolsOwnCaches() {
 		return "", nil
 	}

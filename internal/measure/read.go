@@ -6,15 +6,16 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/measure/job"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // Queries returns how to read the contract's metrics. form is nil at the baseline.
-func Queries(c contract.Contract, form *loop.Form) []metric.Query {
+func Queries(c contract.Contract, form *job.Form) []metric.Query {
 	var queries []metric.Query
 	for i, name := range c.Metrics() {
 		q := metric.Query{Name: name}
@@ -32,9 +33,9 @@ func Queries(c contract.Contract, form *loop.Form) []metric.Query {
 // Result is one run of a command that prints a metric.
 type Result struct {
 	Sample judge.Sample
-	Form   loop.Form
+	Form   job.Form
 	// Fault, when set, leaves the rest empty.
-	Fault *loop.Fault
+	Fault *run.Fault
 	// Exit is the exit code behind a Crash.
 	Exit int
 	// Unreadable is the reader's account of a NoMetric fault.
@@ -43,7 +44,7 @@ type Result struct {
 
 // Read runs a command and reads queries from its output. The first query must
 // have a reading, and so must the others when strict is set.
-func (s Shell) Read(ctx context.Context, c Command, queries []metric.Query, strict bool) (Result, error) {
+func Read(ctx context.Context, s host.Shell, c host.Command, queries []metric.Query, strict bool) (Result, error) {
 	scanner, err := metric.NewScanner(queries...)
 	if err != nil {
 		return Result{}, err
@@ -55,14 +56,14 @@ func (s Shell) Read(ctx context.Context, c Command, queries []metric.Query, stri
 	}
 	scanner.Finish(metric.Usage{Wall: ran.Wall, CPU: ran.CPU, MaxRSS: ran.MaxRSS})
 
-	r := Result{Form: loop.Form{Units: map[string]string{}}}
+	r := Result{Form: job.Form{Units: map[string]string{}}}
 	others := map[string]metric.Reading{}
 	maps.Copy(others, scanner.Others())
 	for i, q := range queries {
 		reading, pin, err := scanner.Read(i)
 		switch {
 		case err != nil && (i == 0 || strict):
-			return s.unreadable(c.Role, err, ran.Tail), nil
+			return unreadable(s, c.Role, err, ran.Tail), nil
 		case err != nil:
 			delete(others, q.Name) // the judge fails a constraint that has no value
 		case i == 0:
@@ -80,10 +81,10 @@ func (s Shell) Read(ctx context.Context, c Command, queries []metric.Query, stri
 	return r, nil
 }
 
-func (s Shell) unreadable(role string, err error, output string) Result {
+func unreadable(s host.Shell, role string, err error, output string) Result {
 	explanation := s.Excerpt(err.Error())
 	detail, rest, _ := strings.Cut(explanation, "\n")
-	r := Result{Fault: &loop.Fault{Reason: status.NoMetric, Detail: role + ": " + strings.TrimSuffix(detail, ":"), Output: rest}}
+	r := Result{Fault: &run.Fault{Reason: run.NoMetric, Detail: role + ": " + strings.TrimSuffix(detail, ":"), Output: rest}}
 	if !errors.As(err, &r.Unreadable) || len(r.Unreadable.Candidates) == 0 {
 		r.Fault.Output = strings.TrimSpace(s.Excerpt(output) + "\n\n" + rest)
 		return r

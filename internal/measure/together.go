@@ -9,12 +9,13 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/measure/job"
 	"github.com/hone/hone/internal/proc"
 )
 
 // together runs verify in both trees at once, on one core. Whatever slows that
 // core then slows both sides alike.
-func (l *Lab) together(ctx context.Context, a loop.Action, form *loop.Form) (o loop.Outcome, err error) {
+func (l *Lab) together(ctx context.Context, a loop.Action, form *job.Form) (o loop.Outcome, err error) {
 	if len(a.Takes) != 2 || a.Takes[0].Tree == a.Takes[1].Tree {
 		return o, fmt.Errorf("action %s needs one take in each tree to run them together", a.ID)
 	}
@@ -30,7 +31,7 @@ func (l *Lab) together(ctx context.Context, a loop.Action, form *loop.Form) (o l
 		// The slot follows the order and not the tree, so that a better GPU or port favours neither commit.
 		c.Lane, c.Env = lane, shiftSlot(c.Env, i)
 		c.Timeout *= 2 // each side has half a core
-		results[i], errs[i] = l.Trees.Read(ctx, c, Queries(l.Contract, form), form == nil)
+		results[i], errs[i] = Read(ctx, l.Trees.Shell, c, Queries(l.Contract, form), form == nil)
 	})
 	if err != nil {
 		return o, fmt.Errorf("%w; use --pairing turns", err)

@@ -7,8 +7,9 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/hone/hone/internal/contract"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run"
 )
 
 // rendezvous ends only if the other side runs at the same time, and fails unless both were built first.
@@ -20,7 +21,7 @@ cat n`
 
 func checkTogether(t *testing.T, confined bool) {
 	t.Helper()
-	f := newFixture(t, map[string]string{"n": "1"}, contract.Contract{Verify: rendezvous, Workspace: contract.Workspace{Build: "echo >>$OUT/builds"}})
+	f := newFixture(t, map[string]string{"n": "1"}, contract.Contract{Verify: rendezvous, Workspace: run.Workspace{Build: "echo >>$OUT/builds"}})
 	f.Trees.Confined = confined
 	a := f.pair(map[string]string{"n": "2"})
 	a.Together, a.Takes[0].Incumbent = true, false

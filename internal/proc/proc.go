@@ -13,8 +13,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/proc/shim"
+	"github.com/hone/hone/internal/run/awake"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hone/hone/internal/awake"
 	"github.com/hone/hone/internal/proc/shim"
+	"github.com/hone/hone/internal/run/awake"
 )
 
 var errShimLost = errors.New("its supervisor ended unexpectedly")

@@ -1,12 +1,10 @@
 package refine
 
 import (
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/refine/autonomy"
 	"github.com/hone/hone/internal/refine/harvest"
 	"github.com/hone/hone/internal/refine/lens"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // Kind is what an action does.
@@ -30,17 +28,17 @@ const (
 
 // UnmarshalText refuses an action that this hone does not know.
 func (k *Kind) UnmarshalText(name []byte) error {
-	return event.ReadKind(k, name, "action", Survey, Call, Settle, Ask, Hand, End)
+	return run.ReadKind(k, name, "action", Survey, Call, Settle, Ask, Hand, End)
 }
 
 // Action is one thing to do. Its ID starts with the number of its row in the log.
 type Action struct {
-	event.Header
+	run.Header
 	Kind      Kind `json:"kind"`
 	Iteration int  `json:"iteration,omitempty"`
 	// Prompt is what a Survey starts from, or what a Hand has carried out.
-	Prompt string      `json:"prompt,omitempty"`
-	Left   budget.Caps `json:"left,omitzero"`
+	Prompt string   `json:"prompt,omitempty"`
+	Left   run.Caps `json:"left,omitzero"`
 
 	Round int       `json:"round,omitempty"`
 	Lens  lens.Name `json:"lens,omitempty"`
@@ -52,9 +50,9 @@ type Action struct {
 
 	Question *Question `json:"question,omitempty"`
 	// Part counts from 1 to Parts.
-	Part   int            `json:"part,omitempty"`
-	Parts  int            `json:"parts,omitempty"`
-	Ending *status.Ending `json:"ending,omitempty"`
+	Part   int         `json:"part,omitempty"`
+	Parts  int         `json:"parts,omitempty"`
+	Ending *run.Ending `json:"ending,omitempty"`
 }
 
 // Question asks whether to go on.
@@ -79,10 +77,10 @@ const (
 
 // Outcome is what came of an action.
 type Outcome struct {
-	Spend   budget.Spend    `json:"spend,omitzero"`
-	Failure *budget.Failure `json:"failure,omitempty"`
+	Spend   run.Spend    `json:"spend,omitzero"`
+	Failure *run.Failure `json:"failure,omitempty"`
 	// Halt ends the run: a stop flag, a forbidden path or a missing target.
-	Halt *status.Ending `json:"halt,omitempty"`
+	Halt *run.Ending `json:"halt,omitempty"`
 
 	Context *Context `json:"context,omitempty"`
 	Reply   *Reply   `json:"reply,omitempty"`
@@ -91,7 +89,7 @@ type Outcome struct {
 }
 
 // Spent lets the engine count the spend of an abandoned action.
-func (o Outcome) Spent() budget.Spend { return o.Spend }
+func (o Outcome) Spent() run.Spend { return o.Spend }
 
 // Context is what a Survey found.
 type Context struct {

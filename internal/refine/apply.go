@@ -4,9 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/refine/lens"
+	"github.com/hone/hone/internal/run"
 )
 
 var errOutOfPlace = errors.New("it cannot follow the events before it")
@@ -33,15 +32,15 @@ func (m *Machine) Apply(ev Event) error {
 	return nil
 }
 
-func (m *Machine) control(c event.Control) {
+func (m *Machine) control(c run.Control) {
 	switch c.Kind {
-	case event.Resume:
+	case run.Resume:
 		m.Cap += c.Iterations
 		m.halt, m.answer, m.escaped, m.round.failures = nil, "", "", nil
 		if it := m.Current(); it != nil {
 			it.Failed = nil
 		}
-	case event.Spent:
+	case run.Spent:
 		if m.underWay != nil && m.underWay.Kind == Hand {
 			m.PartSpent = m.PartSpent.Plus(c.Spend)
 		}
@@ -100,7 +99,7 @@ func (m *Machine) called(o Outcome) {
 	}
 }
 
-func (m *Machine) meter(call budget.Spend) {
+func (m *Machine) meter(call run.Spend) {
 	m.metered = m.metered || call.Tokens > 0
 	caps := m.Caps
 	if m.Spec.TokensAssumed {
@@ -146,7 +145,7 @@ func (m *Machine) handed(it *Iteration, a Action, o Outcome) {
 	}
 	m.meter(m.PartSpent)
 	it.Handoffs, it.Tokens = append(it.Handoffs, *h), it.Tokens+m.PartSpent.Tokens
-	m.PartSpent = budget.Spend{}
+	m.PartSpent = run.Spend{}
 	if h.Commit != "" {
 		m.Head = h.Commit
 	}

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/refine/harvest"
 	"github.com/hone/hone/internal/refine/lens"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // The reasons for which a run ends, besides the statuses of a single refinement.
@@ -25,8 +24,8 @@ const (
 	NoDispatcher        = "no_dispatcher"
 )
 
-func ending(s status.Status, reason, format string, args ...any) *status.Ending {
-	return &status.Ending{Status: s, Reason: reason, Detail: fmt.Sprintf(format, args...)}
+func ending(s run.Status, reason, format string, args ...any) *run.Ending {
+	return &run.Ending{Status: s, Reason: reason, Detail: fmt.Sprintf(format, args...)}
 }
 
 // Refused reports whether the run ended for want of something that only the
@@ -36,17 +35,17 @@ func (m *Machine) Refused() bool {
 }
 
 // obstacle returns why no further work may start.
-func (m *Machine) obstacle() *status.Ending {
+func (m *Machine) obstacle() *run.Ending {
 	switch reached := m.limits().Reached(m.Spent, m.Elapsed); {
-	case m.Stopping != nil && m.Stopping.Status == status.UserStop:
-		return ending(status.UserStop, OperatorStop, "Stopped by the user. `hone resume` goes on.")
+	case m.Stopping != nil && m.Stopping.Status == run.UserStop:
+		return ending(run.UserStop, OperatorStop, "Stopped by the user. `hone resume` goes on.")
 	case m.Stopping != nil:
 		return m.Stopping
 	case reached != "":
 		flag := map[string]string{"time": "--duration", "cost": "--max-cost", "tokens": "--max-tokens"}[reached]
-		return ending(status.BudgetReached, BudgetCapReached, "The cap on %s is used up. `hone resume %s MORE` goes on.", reached, flag)
+		return ending(run.BudgetReached, BudgetCapReached, "The cap on %s is used up. `hone resume %s MORE` goes on.", reached, flag)
 	case m.escaped != "":
-		return ending(status.Blocker, m.either(Aborted, IterationError),
+		return ending(run.Blocker, m.either(Aborted, IterationError),
 			"The agent reported no %s, so that cap cannot hold. Give --prices, or bound the run with --duration instead.", m.escaped)
 	}
 	return nil
@@ -61,25 +60,25 @@ func (m *Machine) either(single, loop string) string {
 }
 
 // explainHalt prefers the run's own account of a stop that it passed on to a task.
-func (m *Machine) explainHalt() *status.Ending {
-	if why := m.obstacle(); why != nil && m.halt.Status != status.Blocker {
+func (m *Machine) explainHalt() *run.Ending {
+	if why := m.obstacle(); why != nil && m.halt.Status != run.Blocker {
 		return why
 	}
 	return m.halt
 }
 
-func (m *Machine) lensFailed(name lens.Name, f budget.Failure) *status.Ending {
-	return ending(status.Blocker, m.either(Aborted, IterationError),
+func (m *Machine) lensFailed(name lens.Name, f run.Failure) *run.Ending {
+	return ending(run.Blocker, m.either(Aborted, IterationError),
 		"The %s lens failed twice: %s\nThe rounds before it are in the artifact. Fix the cause, then run `hone resume`.", name, f.Explain())
 }
 
-func (m *Machine) handoffFailed(why string) *status.Ending {
-	return ending(status.Blocker, m.either(HandoffFailed, IterationError), "%s", why)
+func (m *Machine) handoffFailed(why string) *run.Ending {
+	return ending(run.Blocker, m.either(HandoffFailed, IterationError), "%s", why)
 }
 
-func (m *Machine) unapproved(q *Question) *status.Ending {
+func (m *Machine) unapproved(q *Question) *run.Ending {
 	if m.answer == No {
-		return ending(status.UserStop, m.either(Aborted, OperatorStop), "Not approved, so the prompt was not handed off. `hone resume` asks again.")
+		return ending(run.UserStop, m.either(Aborted, OperatorStop), "Not approved, so the prompt was not handed off. `hone resume` asks again.")
 	}
 	why := "The handoff needs your approval."
 	if len(q.Findings) > 0 {
@@ -88,14 +87,14 @@ func (m *Machine) unapproved(q *Question) *status.Ending {
 			why += "\n  " + f.String()
 		}
 	}
-	return ending(status.Waiting, NeedsApproval, "%s\nRead the prompt with `hone show %d`, then approve it with `hone resume --yes`.", why, len(m.rows)-1)
+	return ending(run.Waiting, NeedsApproval, "%s\nRead the prompt with `hone show %d`, then approve it with `hone resume --yes`.", why, len(m.rows)-1)
 }
 
-func (m *Machine) finished(it *Iteration) *status.Ending {
+func (m *Machine) finished(it *Iteration) *run.Ending {
 	if word := m.Status(it); word != RoundCapReached {
-		return &status.Ending{Status: status.GoalMet, Reason: word}
+		return &run.Ending{Status: run.GoalMet, Reason: word}
 	}
-	return &status.Ending{Status: status.CapReached, Reason: RoundCapReached}
+	return &run.Ending{Status: run.CapReached, Reason: RoundCapReached}
 }
 
 // handedOff reports whether the iteration has no part left to hand off. Later
@@ -133,18 +132,18 @@ func (m *Machine) afterHandoff(it *Iteration) Action {
 	case next == nil:
 		return end(m.finished(it))
 	case next.Verdict == harvest.Stop:
-		return end(ending(status.CapReached, EvidenceBasedStop, "The report says to stop: %s", next.Text))
+		return end(ending(run.CapReached, EvidenceBasedStop, "The report says to stop: %s", next.Text))
 	case next.Verdict == harvest.Converged:
-		return end(ending(status.GoalMet, ConvergenceClean, "The last report leaves nothing to do."))
+		return end(ending(run.GoalMet, ConvergenceClean, "The last report leaves nothing to do."))
 	}
 	// Only harvests are compared: a first report may well repeat the request.
 	for _, earlier := range m.Iterations[1:] {
 		if slices.Equal(strings.Fields(earlier.Prompt), strings.Fields(next.Text)) {
-			return end(ending(status.CapReached, OscillationDetected, "The last report asks again for what iteration %d was given.", earlier.Number))
+			return end(ending(run.CapReached, OscillationDetected, "The last report asks again for what iteration %d was given.", earlier.Number))
 		}
 	}
 	if it.Number >= m.Cap && m.obstacle() == nil {
-		return end(ending(status.CapReached, RoundCapReached, "Work is left after %d iterations. `hone resume --iterations N` goes on.", it.Number))
+		return end(ending(run.CapReached, RoundCapReached, "Work is left after %d iterations. `hone resume --iterations N` goes on.", it.Number))
 	}
 	return Action{Kind: Survey, Iteration: it.Number + 1, Prompt: next.Text}
 }

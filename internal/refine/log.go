@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/refine/lens"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -16,24 +15,24 @@ import (
 
 // The reasons of a refinement's rows.
 const (
-	refined   status.Reason = "refined"
-	handedOff status.Reason = "handed_off"
-	harvested status.Reason = "harvested"
-	partial   status.Reason = "not_accepted"
+	refined   run.Reason = "refined"
+	handedOff run.Reason = "handed_off"
+	harvested run.Reason = "harvested"
+	partial   run.Reason = "not_accepted"
 )
 
 // Rows returns the log, oldest first.
-func (m *Machine) Rows() []status.Row { return m.rows }
+func (m *Machine) Rows() []run.Row { return m.rows }
 
 // Documents returns the texts behind a row: a lens's diff, or a prompt.
-func (m *Machine) Documents(row int) []status.Document {
+func (m *Machine) Documents(row int) []run.Document {
 	if row < 0 || row >= len(m.documents) {
 		return nil
 	}
 	return m.documents[row]
 }
 
-func (m *Machine) log(row status.Row, spend budget.Spend, documents ...status.Document) {
+func (m *Machine) log(row run.Row, spend run.Spend, documents ...run.Document) {
 	row.Iteration, row.Time, row.Tokens = len(m.rows), m.Now, spend.Tokens
 	if !spend.Unpriced {
 		row.CostUSD = spend.USD
@@ -44,29 +43,29 @@ func (m *Machine) log(row status.Row, spend budget.Spend, documents ...status.Do
 func words(prompt string) *float64 { return new(float64(lens.Words(prompt))) }
 
 func (m *Machine) logPrompt(it *Iteration) {
-	row := status.Row{Status: status.Baseline, Value: words(it.Prompt), Description: text.Line(it.Prompt, 200)}
+	row := run.Row{Status: run.Baseline, Value: words(it.Prompt), Description: text.Line(it.Prompt, 200)}
 	if it.Number > 1 {
-		row.Status, row.Reason, row.Detail = status.Keep, harvested, fmt.Sprintf("iteration %d", it.Number)
+		row.Status, row.Reason, row.Detail = run.Keep, harvested, fmt.Sprintf("iteration %d", it.Number)
 	}
-	m.log(row, budget.Spend{}, status.Document{Title: "Prompt", Text: it.Prompt})
+	m.log(row, run.Spend{}, run.Document{Title: "Prompt", Text: it.Prompt})
 }
 
 func (m *Machine) logRound(a Action, r Round, before string) {
-	row := status.Row{
-		Status: status.Keep, Reason: refined, Value: words(r.Prompt),
+	row := run.Row{
+		Status: run.Keep, Reason: refined, Value: words(r.Prompt),
 		Description: fmt.Sprintf("round %d, %s", a.Round, a.Lens), Detail: lens.Summarize(before, r.Prompt),
 	}
-	documents := []status.Document{{Title: "What " + string(a.Lens) + " changed", Text: lens.Diff(before, r.Prompt), Diff: true}}
+	documents := []run.Document{{Title: "What " + string(a.Lens) + " changed", Text: lens.Diff(before, r.Prompt), Diff: true}}
 	switch {
 	case r.Prompt == before:
-		row.Status, row.Reason, row.Detail, documents = status.Discard, status.NoChange, "", nil
+		row.Status, row.Reason, row.Detail, documents = run.Discard, run.NoChange, "", nil
 	case r.Degraded:
 		row.Reason = Degraded
 	}
 	if len(r.SentBack) > 0 {
-		documents = append(documents, status.Document{Title: "Sent back", Text: strings.Join(Texts(r.SentBack), "\n")})
+		documents = append(documents, run.Document{Title: "Sent back", Text: strings.Join(Texts(r.SentBack), "\n")})
 	}
-	m.log(row, m.round.spend, append(documents, status.Document{Title: "Prompt", Text: r.Prompt})...)
+	m.log(row, m.round.spend, append(documents, run.Document{Title: "Prompt", Text: r.Prompt})...)
 }
 
 // Texts returns what the problems say.
@@ -79,17 +78,17 @@ func Texts(problems []lens.Problem) []string {
 }
 
 func (m *Machine) logHandoff(a Action, h Handoff) {
-	row := status.Row{Status: status.Keep, Reason: handedOff, Description: m.describe(a), Detail: h.RunID}
+	row := run.Row{Status: run.Keep, Reason: handedOff, Description: m.describe(a), Detail: h.RunID}
 	if h.Commit != "" && h.Commit != a.Base {
 		row.Base, row.Commit = a.Base, h.Commit
 	}
 	switch {
 	case h.Error != "":
-		row.Status, row.Reason, row.Detail = status.Blocked, HandoffFailed, text.Line(h.Error, 200)
+		row.Status, row.Reason, row.Detail = run.Blocked, HandoffFailed, text.Line(h.Error, 200)
 	case h.Partial:
 		row.Reason = partial
 	}
-	m.log(row, m.PartSpent, status.Document{Title: "Handed off", Text: a.Prompt})
+	m.log(row, m.PartSpent, run.Document{Title: "Handed off", Text: a.Prompt})
 }
 
 func (m *Machine) describe(a Action) string {
@@ -128,7 +127,7 @@ func (m *Machine) lastHandoff() Handoff {
 
 // Summary counts a single refinement's rounds, or a loop's iterations, of which
 // those that were handed off count as kept.
-func (m *Machine) Summary() status.Summary {
+func (m *Machine) Summary() run.Summary {
 	s := m.Life.Summary()
 	s.Goal, s.Unit, s.Warnings = text.Line(m.Spec.Prompt, 400), "words", m.warnings
 	if m.Head != m.Spec.Start {

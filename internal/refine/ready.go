@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hone/hone/internal/budget"
 	"github.com/hone/hone/internal/refine/autonomy"
 	"github.com/hone/hone/internal/refine/lens"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // Ready returns the one action that comes next, or none.
@@ -30,7 +29,7 @@ func (m *Machine) Ready() []Action {
 	return []Action{a}
 }
 
-func end(why *status.Ending) Action { return Action{Kind: End, Ending: why} }
+func end(why *run.Ending) Action { return Action{Kind: End, Ending: why} }
 
 func (m *Machine) next() Action {
 	it := m.Current()
@@ -145,7 +144,7 @@ func (m *Machine) ask(it *Iteration, q *Question) Action {
 
 // limits returns the caps as budget compares them. Here the token cap may be
 // used to the last token.
-func (m *Machine) limits() budget.Caps {
+func (m *Machine) limits() run.Caps {
 	caps := m.Caps
 	if caps.Tokens > 0 {
 		caps.Tokens++
@@ -153,7 +152,7 @@ func (m *Machine) limits() budget.Caps {
 	return caps
 }
 
-func (m *Machine) left() budget.Caps {
+func (m *Machine) left() run.Caps {
 	left := m.limits().Left(m.Spent, m.Elapsed)
 	if m.Spec.TokensAssumed && !m.metered && len(m.rows) > 1 {
 		left.Tokens = 0 // a task would refuse a cap that its agent cannot be held to

@@ -14,19 +14,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/refine/autonomy"
 	"github.com/hone/hone/internal/refine/lens"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // Event is a line of a refinement's journal.
-type Event = event.Event[Action, Outcome]
+type Event = run.Event[Action, Outcome]
 
 // Machine is a refinement.
 type Machine struct {
-	event.Life
+	run.Life
 	Spec Spec
 	// Cap is the most iterations, as raised by resumes.
 	Cap        int
@@ -36,12 +34,12 @@ type Machine struct {
 	// Approved is set once the operator has approved the handoff.
 	Approved bool
 	// PartSpent is what has been counted so far of the part being handed off.
-	PartSpent budget.Spend
+	PartSpent run.Spend
 
 	underWay *Action
 	started  int
 	round    openRound
-	halt     *status.Ending
+	halt     *run.Ending
 	// answer is the last one, unless that was yes. asked outlasts a resume.
 	answer Answer
 	asked  *Question
@@ -50,8 +48,8 @@ type Machine struct {
 	metered bool
 	escaped string
 
-	rows      []status.Row
-	documents [][]status.Document
+	rows      []run.Row
+	documents [][]run.Document
 	warnings  []string
 }
 
@@ -86,9 +84,9 @@ type Round struct {
 // openRound is the round that has no verdict yet.
 type openRound struct {
 	replies []Reply
-	spend   budget.Spend
+	spend   run.Spend
 	// failures are those of the call at hand, the last of them at failedAt.
-	failures []budget.Failure
+	failures []run.Failure
 	failedAt time.Time
 }
 

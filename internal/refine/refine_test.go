@@ -11,13 +11,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/refine/autonomy"
 	"github.com/hone/hone/internal/refine/harvest"
 	"github.com/hone/hone/internal/refine/lens"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 // world plays the engine, the agent and the operator, and checks each action
@@ -65,11 +63,11 @@ func (w *world) drive() {
 		}
 		w.emit(refine.Event{Started: &a})
 		if rapid.IntRange(0, 60).Draw(w.T, "stop") == 30 {
-			w.emit(refine.Event{Control: &event.Control{Kind: event.Stop, Ending: &status.Ending{Status: status.UserStop}}})
+			w.emit(refine.Event{Control: &run.Control{Kind: run.Stop, Ending: &run.Ending{Status: run.UserStop}}})
 		}
 		o := w.carryOut(a)
 		w.tokens += o.Spend.Tokens
-		w.emit(refine.Event{Finished: &event.Finished[refine.Outcome]{ID: a.ID, Outcome: o}})
+		w.emit(refine.Event{Finished: &run.Finished[refine.Outcome]{ID: a.ID, Outcome: o}})
 	}
 }
 
@@ -86,7 +84,7 @@ func (w *world) carryOut(a refine.Action) (o refine.Outcome) {
 			w.Fatalf("%s after %d replies and %d failures", a.ID, w.replies, w.failures)
 		}
 		if o.Spend.Tokens = 10; pick(w, false, false, false, false, true) {
-			w.failures, o.Failure = w.failures+1, &budget.Failure{Kind: budget.Transient}
+			w.failures, o.Failure = w.failures+1, &run.Failure{Kind: run.Transient}
 			break
 		}
 		w.replies, w.failures = w.replies+1, 0
@@ -124,7 +122,7 @@ func TestInvariants(t *testing.T) {
 			Prompt: "request", Rounds: pick(w, 1, 2, 3, 15), RoundCap: 10, Lenses: lens.All(), Start: w.head,
 			Mode: pick(w, refine.Autonomous, refine.Autonomous, refine.DryRun), Target: pick(w, refine.Task, refine.Autospec),
 			Approved: pick(w, true, false), Continue: pick(w, true, true, false), Iterations: pick(w, 5, 2, 1),
-			Gate: autonomy.Limits{Tokens: 150, Children: 10}, Caps: budget.Caps{Tokens: pick[int64](w, 0, 0, 20, 300)},
+			Gate: autonomy.Limits{Tokens: 150, Children: 10}, Caps: run.Caps{Tokens: pick[int64](w, 0, 0, 20, 300)},
 		}
 		w.m, w.approved = refine.New(spec), spec.Approved
 		for range 4 {
@@ -133,7 +131,7 @@ func TestInvariants(t *testing.T) {
 				t.Fatalf("%+v", s)
 			}
 			w.failures = 0
-			w.emit(refine.Event{Control: &event.Control{Kind: event.Resume, Iterations: pick(w, 0, 1)}})
+			w.emit(refine.Event{Control: &run.Control{Kind: run.Resume, Iterations: pick(w, 0, 1)}})
 		}
 
 		replayed := refine.New(spec)
@@ -155,7 +153,7 @@ func TestDamagedJournalIsRefused(t *testing.T) {
 		if err := m.Apply(refine.Event{Started: &refine.Action{Kind: kind}}); err != nil {
 			t.Fatal(err)
 		}
-		if m.Apply(refine.Event{Finished: &event.Finished[refine.Outcome]{}}) == nil {
+		if m.Apply(refine.Event{Finished: &run.Finished[refine.Outcome]{}}) == nil {
 			t.Errorf("a %s with no outcome, before any survey, was accepted", kind)
 		}
 	}

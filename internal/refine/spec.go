@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/agent/agentspec"
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/refine/autonomy"
 	"github.com/hone/hone/internal/refine/lens"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
 )
 
 // RunKind names refinements in a journal's header.
@@ -58,19 +58,19 @@ type Spec struct {
 	Iterations int             `json:"iterations,omitempty"`
 	Gate       autonomy.Limits `json:"gate"`
 
-	Caps budget.Caps `json:"caps,omitzero"`
+	Caps run.Caps `json:"caps,omitzero"`
 	// TokensAssumed marks a token cap that is only the default. An agent that
 	// reports no tokens does not block the run then.
 	TokensAssumed bool `json:"tokens_assumed,omitempty"`
 
-	Agent        agentspec.Config `json:"agent"`
-	AgentTimeout time.Duration    `json:"agent_timeout"`
-	Backoff      time.Duration    `json:"backoff"`
-	Sandbox      bool             `json:"sandbox,omitempty"`
+	Agent        run.Agent     `json:"agent"`
+	AgentTimeout time.Duration `json:"agent_timeout"`
+	Backoff      time.Duration `json:"backoff"`
+	Sandbox      bool          `json:"sandbox,omitempty"`
 
 	// Start is the commit that the work starts from, if there is one.
-	Start     string             `json:"start,omitempty"`
-	Workspace contract.Workspace `json:"workspace,omitzero"`
+	Start     string        `json:"start,omitempty"`
+	Workspace run.Workspace `json:"workspace,omitzero"`
 	// Checks are the commands that each task must pass.
 	Checks []string `json:"checks,omitempty"`
 
@@ -135,13 +135,13 @@ func (s Spec) Planned() []lens.Name {
 }
 
 // Clauses describes the spec for the operator.
-func (s Spec) Clauses() []contract.Clause {
+func (s Spec) Clauses() []run.Clause {
 	var limits []string
 	if s.Continue {
 		limits = append(limits, fmt.Sprintf("%d iterations", s.Iterations))
 	}
 	if s.Caps.Duration > 0 {
-		limits = append(limits, contract.Duration(s.Caps.Duration))
+		limits = append(limits, text.Duration(s.Caps.Duration))
 	}
 	if s.Caps.Tokens > 0 {
 		limits = append(limits, fmt.Sprintf("%d tokens", s.Caps.Tokens))
@@ -149,7 +149,7 @@ func (s Spec) Clauses() []contract.Clause {
 	if s.Caps.USD > 0 {
 		limits = append(limits, fmt.Sprintf("$%g", s.Caps.USD))
 	}
-	return []contract.Clause{
+	return []run.Clause{
 		{Label: "Lenses", Text: lens.Join(s.Planned())},
 		{Label: "Agent", Text: s.Agent.Name},
 		{Label: "Handoff", Text: s.Handoff()},
@@ -160,7 +160,7 @@ func (s Spec) Clauses() []contract.Clause {
 
 // Grants lists what needs approval before a stored refinement is driven. The
 // prompt is among them, because an agent with a shell may act on it.
-func (s Spec) Grants() []contract.Grant {
+func (s Spec) Grants() []run.Grant {
 	grants := contract.Contract{
 		Agent: s.Agent, Workspace: s.Workspace,
 		Log: contract.DefaultLog, Lessons: contract.DefaultLessons, Research: contract.ResearchOff,
@@ -176,7 +176,7 @@ func (s Spec) Grants() []contract.Grant {
 		{"prompt", s.Prompt}, {"to", handoff}, {"check", strings.Join(s.Checks, "\n")}, {"artifact-dir", s.Artifacts}, {"output", s.Output},
 	} {
 		if g[1] != "" {
-			grants = append(grants, contract.Grant{Setting: g[0], Value: g[1]})
+			grants = append(grants, run.Grant{Setting: g[0], Value: g[1]})
 		}
 	}
 	return grants

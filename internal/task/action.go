@@ -1,14 +1,12 @@
 package task
 
 import (
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task/result"
 )
 
 // Event is one line of a task's journal.
-type Event = event.Event[Action, Outcome]
+type Event = run.Event[Action, Outcome]
 
 // Kind says what an action does. For an agent call it is also HONE_PHASE.
 type Kind string
@@ -29,30 +27,30 @@ const (
 
 // UnmarshalText refuses an action that this hone does not know.
 func (k *Kind) UnmarshalText(name []byte) error {
-	return event.ReadKind(k, name, "action", Do, RunChecks, Review, Record, End)
+	return run.ReadKind(k, name, "action", Do, RunChecks, Review, Record, End)
 }
 
 // Action is one step of a task.
 type Action struct {
-	event.Header
+	run.Header
 	Kind  Kind `json:"kind"`
 	Round int  `json:"round,omitempty"`
 	// Left is the room under the caps.
-	Left budget.Caps `json:"left,omitzero"`
+	Left run.Caps `json:"left,omitzero"`
 	// Mend leaves the refused edits of the round before in the workspace, so
 	// that the agent need only undo what was wrong with them.
 	Mend bool `json:"mend,omitempty"`
 
-	Verdict *Verdict       `json:"verdict,omitempty"`
-	Row     *status.Row    `json:"row,omitempty"`
-	Ending  *status.Ending `json:"ending,omitempty"`
+	Verdict *Verdict    `json:"verdict,omitempty"`
+	Row     *run.Row    `json:"row,omitempty"`
+	Ending  *run.Ending `json:"ending,omitempty"`
 }
 
 // Outcome is what came of an action.
 type Outcome struct {
-	Spend budget.Spend `json:"spend,omitzero"`
+	Spend run.Spend `json:"spend,omitzero"`
 	// Failure is an outage, a limit or bad credentials. It costs no round.
-	Failure *budget.Failure `json:"failure,omitempty"`
+	Failure *run.Failure `json:"failure,omitempty"`
 	// TimedOut means that the agent was ended before it could report its spend.
 	TimedOut bool `json:"timed_out,omitempty"`
 
@@ -62,7 +60,7 @@ type Outcome struct {
 }
 
 // Spent lets the engine count an outcome that it drops.
-func (o Outcome) Spent() budget.Spend { return o.Spend }
+func (o Outcome) Spent() run.Spend { return o.Spend }
 
 func (o Outcome) fits(a Action, s Spec) bool {
 	switch a.Kind {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task/result"
 	"github.com/hone/hone/internal/text"
 )
@@ -14,12 +14,12 @@ import (
 // The reasons of a task's rows, besides status.Timeout and status.OutOfScope.
 // A row has the reason of its round's first issue.
 const (
-	Accepted       status.Reason = "accepted"
-	CheckFailed    status.Reason = "check_failed"
-	Malformed      status.Reason = "malformed"
-	Unreviewed     status.Reason = "unreviewed"
-	BelowThreshold status.Reason = "below_threshold"
-	Structure      status.Reason = "structure"
+	Accepted       run.Reason = "accepted"
+	CheckFailed    run.Reason = "check_failed"
+	Malformed      run.Reason = "malformed"
+	Unreviewed     run.Reason = "unreviewed"
+	BelowThreshold run.Reason = "below_threshold"
+	Structure      run.Reason = "structure"
 )
 
 // Verdict is hone's judgement of a round.
@@ -40,25 +40,25 @@ func (v *Verdict) Passed() bool { return len(v.Issues) == 0 }
 
 // Issue is one criterion that a round failed.
 type Issue struct {
-	Reason status.Reason `json:"reason"`
+	Reason run.Reason `json:"reason"`
 	// Text is one line.
 	Text string `json:"text"`
 	// Output is the end of a failing check's.
 	Output string `json:"output,omitempty"`
 }
 
-func (v *Verdict) fail(reason status.Reason, format string, args ...any) {
+func (v *Verdict) fail(reason run.Reason, format string, args ...any) {
 	v.Issues = append(v.Issues, Issue{Reason: reason, Text: fmt.Sprintf(format, args...)})
 }
 
-func (m *Machine) judge(open *Round) (*Verdict, *status.Row) {
+func (m *Machine) judge(open *Round) (*Verdict, *run.Row) {
 	r, v := *open, &Verdict{}
 	r.Verdict = v
 	if r.Work.Refused != "" {
-		v.fail(status.OutOfScope, "None of the round's edits was recorded, because %s Undo that change.", r.Work.Refused)
+		v.fail(run.OutOfScope, "None of the round's edits was recorded, because %s Undo that change.", r.Work.Refused)
 	}
 	if r.Work.Cut != "" {
-		v.fail(status.Timeout, "%s", r.Work.Cut)
+		v.fail(run.Timeout, "%s", r.Work.Cut)
 	}
 	m.judgeChecks(&r)
 	if r.Work.Cut == "" {
@@ -69,7 +69,7 @@ func (m *Machine) judge(open *Round) (*Verdict, *status.Row) {
 	v.Progress = m.progresses(&r) || (r.Work.Cut != "" && r.Work.Commit != "")
 	row := m.row(&r)
 	if !v.Passed() {
-		v.Feedback = m.feedback(&r, row.Status == status.Keep)
+		v.Feedback = m.feedback(&r, row.Status == run.Keep)
 	}
 	return v, &row
 }
@@ -187,17 +187,17 @@ func (m *Machine) progresses(r *Round) bool {
 	return false
 }
 
-func (m *Machine) row(r *Round) status.Row {
+func (m *Machine) row(r *Round) run.Row {
 	v := r.Verdict
-	row := status.Row{
-		Iteration: r.Number, Status: status.Discard, Reason: Accepted, Time: m.Now,
+	row := run.Row{
+		Iteration: r.Number, Status: run.Discard, Reason: Accepted, Time: m.Now,
 		Base: r.Base, Commit: r.Work.Commit, Files: r.Work.Files,
-		Value: v.Grade.Completeness, Description: m.Describe(r), Guard: status.Skip,
+		Value: v.Grade.Completeness, Description: m.Describe(r), Guard: run.Skip,
 		Tokens: r.Spend.Tokens, CostUSD: *cmp.Or(r.Spend.Cost(), new(0.0)),
 	}
 	// Of two equal rounds the later wins, since it has had the feedback.
 	if m.Best == nil || slices.Compare(r.standing(), m.Best.standing()) >= 0 {
-		row.Status = status.Keep
+		row.Status = run.Keep
 	}
 	if !v.Passed() {
 		row.Reason, row.Detail = v.Issues[0].Reason, v.Issues[0].Text
@@ -206,9 +206,9 @@ func (m *Machine) row(r *Round) status.Row {
 		row.Detail += fmt.Sprintf(" The feedback has %d more.", more)
 	}
 	if len(r.Checks) > 0 {
-		row.Guard = status.Fail
+		row.Guard = run.Fail
 		if r.ChecksPassed() == len(r.Checks) {
-			row.Guard = status.Pass
+			row.Guard = run.Pass
 		}
 	}
 	return row

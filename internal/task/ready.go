@@ -3,9 +3,7 @@ package task
 import (
 	"fmt"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 )
 
 const (
@@ -58,7 +56,7 @@ func (m *Machine) reviewable(r *Round) bool {
 }
 
 func (m *Machine) action(kind Kind, round int, base string) Action {
-	a := Action{Header: event.Header{ID: fmt.Sprintf("%d.%d-%s", round, m.actions+1, kind), Base: base}, Kind: kind, Round: round}
+	a := Action{Header: run.Header{ID: fmt.Sprintf("%d.%d-%s", round, m.actions+1, kind), Base: base}, Kind: kind, Round: round}
 	switch kind {
 	case Do, Review:
 		a.Left, a.NotBefore = m.Caps.Left(m.Spent, m.Elapsed), m.retries.At
@@ -66,7 +64,7 @@ func (m *Machine) action(kind Kind, round int, base string) Action {
 			a.Left.Duration -= wait
 		}
 	case RunChecks:
-		a.Left = budget.Caps{Duration: m.Caps.Duration}.Left(m.Spent, m.Elapsed)
+		a.Left = run.Caps{Duration: m.Caps.Duration}.Left(m.Spent, m.Elapsed)
 	default:
 	}
 	return a
@@ -81,25 +79,25 @@ func (m *Machine) usedUp() string {
 
 // ending returns why no further round may start, or nil. Where several reasons
 // hold, the one that tells the user most comes first.
-func (m *Machine) ending() *status.Ending {
-	partial := func(s status.Status, format string, args ...any) *status.Ending {
-		return &status.Ending{Status: s, Reason: "partial: " + fmt.Sprintf(format, args...)}
+func (m *Machine) ending() *run.Ending {
+	partial := func(s run.Status, format string, args ...any) *run.Ending {
+		return &run.Ending{Status: s, Reason: "partial: " + fmt.Sprintf(format, args...)}
 	}
 	switch {
 	case m.Accepted():
-		return &status.Ending{Status: status.GoalMet, Reason: fmt.Sprintf("accepted in round %d", m.Best.Number)}
+		return &run.Ending{Status: run.GoalMet, Reason: fmt.Sprintf("accepted in round %d", m.Best.Number)}
 	case m.halted != nil:
 		return m.halted
 	case m.usedUp() != "" && m.failure != nil:
-		return partial(status.BudgetReached, "the %s budget ends before the agent can be tried again (%s)", m.usedUp(), m.failure.Message)
+		return partial(run.BudgetReached, "the %s budget ends before the agent can be tried again (%s)", m.usedUp(), m.failure.Message)
 	case m.usedUp() != "":
-		return partial(status.BudgetReached, "the %s budget is used up", m.usedUp())
+		return partial(run.BudgetReached, "the %s budget is used up", m.usedUp())
 	case len(m.Rounds) >= m.Cap:
-		return partial(status.CapReached, "not accepted by round %d, the last", m.Cap)
+		return partial(run.CapReached, "not accepted by round %d, the last", m.Cap)
 	case m.stalled >= patience:
-		return partial(status.CapReached, "%d rounds in a row brought no progress", m.stalled)
+		return partial(run.CapReached, "%d rounds in a row brought no progress", m.stalled)
 	case m.unmetered != "":
-		return &status.Ending{Status: status.Blocker, Reason: "the agent reported no " + m.unmetered + ", so that budget cannot be held",
+		return &run.Ending{Status: run.Blocker, Reason: "the agent reported no " + m.unmetered + ", so that budget cannot be held",
 			Detail: "Give --prices, or have an --agent-cmd write cost_usd and tokens to $HONE_RESULT_FILE. `hone resume` allows one more round."}
 	}
 	return m.Stopping
@@ -107,13 +105,13 @@ func (m *Machine) ending() *status.Ending {
 
 // Resumable says why resuming with these additions would do nothing, or returns
 // "" when the task can go on.
-func (m *Machine) Resumable(rounds int, more budget.Caps) string {
+func (m *Machine) Resumable(rounds int, more run.Caps) string {
 	switch reached := m.Caps.Reached(m.Spent, m.Elapsed); {
 	case m.Accepted():
 		return "it was accepted"
 	case len(m.Rounds) >= m.Cap+rounds:
 		return "all its rounds are done; add more with `hone resume --iterations N`"
-	case reached != "" && more == budget.Caps{}:
+	case reached != "" && more == run.Caps{}:
 		return "its " + reached + " budget is used up; add more with `hone resume` and --duration, --max-cost or --max-tokens"
 	}
 	return ""

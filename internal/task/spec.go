@@ -11,9 +11,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/hone/hone/internal/agent/agentspec"
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/contract"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/task/result"
 	"github.com/hone/hone/internal/text"
@@ -43,22 +42,22 @@ type Spec struct {
 	// Focus lists what the agent and the reviewer should attend to.
 	Focus []string `json:"focus,omitempty"`
 
-	Agent        agentspec.Config `json:"agent"`
-	Web          bool             `json:"web,omitempty"`
-	Sandbox      bool             `json:"sandbox,omitempty"`
-	Caps         budget.Caps      `json:"caps,omitzero"`
-	MaxTurns     int              `json:"max_turns,omitempty"`
-	RoundTimeout time.Duration    `json:"round_timeout"`
-	CheckTimeout time.Duration    `json:"check_timeout"`
-	Backoff      time.Duration    `json:"backoff"`
+	Agent        run.Agent     `json:"agent"`
+	Web          bool          `json:"web,omitempty"`
+	Sandbox      bool          `json:"sandbox,omitempty"`
+	Caps         run.Caps      `json:"caps,omitzero"`
+	MaxTurns     int           `json:"max_turns,omitempty"`
+	RoundTimeout time.Duration `json:"round_timeout"`
+	CheckTimeout time.Duration `json:"check_timeout"`
+	Backoff      time.Duration `json:"backoff"`
 
 	// Dir is the folder that hone was started in.
 	Dir string `json:"dir"`
 	// InPlace makes the agent edit Dir itself. Start is then empty.
-	InPlace   bool               `json:"in_place,omitempty"`
-	Start     string             `json:"start,omitempty"`
-	Workspace contract.Workspace `json:"workspace,omitzero"`
-	Forbid    []string           `json:"forbid,omitempty"`
+	InPlace   bool          `json:"in_place,omitempty"`
+	Start     string        `json:"start,omitempty"`
+	Workspace run.Workspace `json:"workspace,omitzero"`
+	Forbid    []string      `json:"forbid,omitempty"`
 
 	Output Output `json:"output"`
 	// ConfigFile names the file that settings were read from, if any.
@@ -109,8 +108,8 @@ const DefaultOutputDir = "refine_output"
 // Defaults returns the settings of a task for which none are given.
 func Defaults() Spec {
 	return Spec{
-		MaxRounds: 4, MaxTurns: 30, RoundTimeout: 5 * time.Minute, CheckTimeout: 15 * time.Minute, Backoff: budget.DefaultBackoff,
-		Agent: agentspec.Config{Strong: agentspec.Model{Name: StrongModel}},
+		MaxRounds: 4, MaxTurns: 30, RoundTimeout: 5 * time.Minute, CheckTimeout: 15 * time.Minute, Backoff: run.DefaultBackoff,
+		Agent: run.Agent{Strong: run.Model{Name: StrongModel}},
 		Criteria: Criteria{
 			Quality: result.Green, Completeness: 90, MinLines: 20, Marker: true, DetectType: true,
 			ByType: map[string][]string{"code": {result.CodeBlock}, "research": {"## Sources"}, "review": {"## Findings"}},
@@ -162,13 +161,13 @@ func (s Spec) Rules() scope.Rules {
 
 // Grants lists the settings that run a program, write outside the workspaces,
 // or let data leave the machine.
-func (s Spec) Grants() []contract.Grant {
+func (s Spec) Grants() []run.Grant {
 	shared := contract.Contract{
 		Agent: s.Agent, Workspace: s.Workspace, Log: contract.DefaultLog, Lessons: contract.DefaultLessons, Research: contract.ResearchOff,
 	}
 	grants := shared.Grants()
 	add := func(setting, value string, applies bool) {
-		if grant := (contract.Grant{Setting: setting, Value: value}); applies && value != "" && !slices.Contains(grants, grant) {
+		if grant := (run.Grant{Setting: setting, Value: value}); applies && value != "" && !slices.Contains(grants, grant) {
 			grants = append(grants, grant)
 		}
 	}

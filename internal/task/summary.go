@@ -8,13 +8,13 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task/result"
 	"github.com/hone/hone/internal/text"
 )
 
 // Summary returns the task as it stands.
-func (m *Machine) Summary() status.Summary {
+func (m *Machine) Summary() run.Summary {
 	s, out := m.Life.Summary(), m.Spec.Output
 	s.Goal, s.Unit, s.Start, s.Head = m.Spec.Title(), "%", m.Spec.Start, m.Head()
 	s.Iterations, s.IterationCap, s.Keeps, s.Discards = len(m.Rounds), m.Cap, m.keeps, len(m.Rounds)-m.keeps
@@ -80,17 +80,17 @@ func (m *Machine) Caveats() []string {
 }
 
 // Documents returns a round's result, review and feedback.
-func (m *Machine) Documents(round int) []status.Document {
+func (m *Machine) Documents(round int) []run.Document {
 	if round < 1 || round > len(m.Rounds) {
 		return nil
 	}
 	r := m.Rounds[round-1]
-	documents := []status.Document{{Title: "Result", Text: m.ResultText(r)}}
+	documents := []run.Document{{Title: "Result", Text: m.ResultText(r)}}
 	if r.Reviewed() {
-		documents = append(documents, status.Document{Title: "Review", Text: r.Review.String() + "\n\n" + r.Review.Body + "\n"})
+		documents = append(documents, run.Document{Title: "Review", Text: r.Review.String() + "\n\n" + r.Review.Body + "\n"})
 	}
 	if r.Verdict.Feedback != "" {
-		documents = append(documents, status.Document{Title: "Feedback", Text: r.Verdict.Feedback})
+		documents = append(documents, run.Document{Title: "Feedback", Text: r.Verdict.Feedback})
 	}
 	return documents
 }

@@ -15,9 +15,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task/result"
 )
 
@@ -26,7 +24,7 @@ const RunKind = "task"
 
 // Machine is a task. Its exported fields are for reading.
 type Machine struct {
-	event.Life
+	run.Life
 	Spec Spec
 	// Cap is the spec's rounds plus what resumes added.
 	Cap int
@@ -36,7 +34,7 @@ type Machine struct {
 	// Best is the round that the task returns. It is nil until one has finished.
 	Best *Round
 
-	rows    []status.Row
+	rows    []run.Row
 	keeps   int
 	running *Action
 	// actions counts those started, to give each an id.
@@ -44,10 +42,10 @@ type Machine struct {
 	// stalled counts the rounds since the last that made progress.
 	stalled int
 
-	retries budget.Retries
-	failure *budget.Failure
+	retries run.Retries
+	failure *run.Failure
 	// halted is an ending that a failure forced.
-	halted *status.Ending
+	halted *run.Ending
 	// unmetered names a capped quantity that the last call did not report.
 	unmetered string
 }
@@ -58,7 +56,7 @@ type Round struct {
 	// Base is the commit that the round started from.
 	Base         string
 	Began, Ended time.Time
-	Spend        budget.Spend
+	Spend        run.Spend
 
 	// Each of these is nil until its step is done.
 	Work    *Work
@@ -87,11 +85,11 @@ func (r *Round) Reviewed() bool { return r.Review != nil && len(r.Review.Problem
 
 // New returns a task that has not started.
 func New(s Spec) *Machine {
-	return &Machine{Life: event.Life{Caps: s.Caps}, Spec: s, Cap: s.MaxRounds}
+	return &Machine{Life: run.Life{Caps: s.Caps}, Spec: s, Cap: s.MaxRounds}
 }
 
 // Rows returns the log, oldest first.
-func (m *Machine) Rows() []status.Row { return m.rows }
+func (m *Machine) Rows() []run.Row { return m.rows }
 
 // Accepted reports whether a round has met every criterion.
 func (m *Machine) Accepted() bool { return m.Best != nil && m.Best.Verdict.Passed() }
@@ -120,7 +118,7 @@ func (m *Machine) Apply(e Event) error {
 		return m.start(*e.Started)
 	case e.Finished != nil:
 		return m.finish(e.Finished.ID, e.Finished.Outcome)
-	case e.Control != nil && e.Control.Kind == event.Resume:
+	case e.Control != nil && e.Control.Kind == run.Resume:
 		m.resume(e.Control.Iterations)
 	}
 	return nil
@@ -128,7 +126,7 @@ func (m *Machine) Apply(e Event) error {
 
 func (m *Machine) resume(more int) {
 	m.Cap += more
-	m.retries, m.failure, m.halted, m.unmetered = budget.Retries{}, nil, nil, ""
+	m.retries, m.failure, m.halted, m.unmetered = run.Retries{}, nil, nil, ""
 	if m.stalled >= patience {
 		m.stalled = 0
 	}
@@ -140,7 +138,7 @@ func (m *Machine) start(a Action) error {
 		return fmt.Errorf("action %s starts while %s is under way", a.ID, m.running.ID)
 	case a.Kind == End && a.Ending == nil, a.Kind == Record && (a.Row == nil || a.Verdict == nil):
 		return fmt.Errorf("action %s lacks its decision", a.ID)
-	case a.Kind == Record && m.Best == nil && a.Row.Status != status.Keep:
+	case a.Kind == Record && m.Best == nil && a.Row.Status != run.Keep:
 		return fmt.Errorf("action %s discards the only round", a.ID)
 	case a.Kind == End:
 	case a.Round != len(m.Rounds)+1, (a.Kind == Do) != (m.Open == nil || m.Open.Work == nil):
@@ -180,12 +178,12 @@ func (m *Machine) applyCall(a Action, o Outcome) {
 	r.Spend = r.Spend.Plus(o.Spend)
 	if m.failure = o.Failure; o.Failure != nil {
 		if !m.retries.Fail(*o.Failure, m.Now, m.Spec.Backoff) {
-			m.halted = &status.Ending{Status: status.Blocker, Reason: "the agent failed: " + o.Failure.Message,
+			m.halted = &run.Ending{Status: run.Blocker, Reason: "the agent failed: " + o.Failure.Message,
 				Detail: o.Failure.Explain() + "\nOnce it works, run `hone resume`."}
 		}
 		return
 	}
-	m.retries = budget.Retries{}
+	m.retries = run.Retries{}
 	if !o.TimedOut {
 		m.unmetered = cmp.Or(m.unmetered, m.Caps.Unmetered(o.Spend))
 	}
@@ -201,8 +199,8 @@ func (m *Machine) applyVerdict(a Action) {
 	r := m.Open
 	r.Verdict, r.Ended = a.Verdict, m.Now
 	m.Rounds, m.rows, m.Open = append(m.Rounds, r), append(m.rows, *a.Row), nil
-	m.retries, m.failure = budget.Retries{}, nil
-	if a.Row.Status == status.Keep {
+	m.retries, m.failure = run.Retries{}, nil
+	if a.Row.Status == run.Keep {
 		m.Best = r
 		m.keeps++
 	}

@@ -11,9 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hone/hone/internal/budget"
-	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/task/result"
 )
@@ -50,7 +48,7 @@ func (w *world) emit(e task.Event) {
 	}
 }
 
-func (w *world) control(c event.Control) { w.emit(task.Event{Control: &c}) }
+func (w *world) control(c run.Control) { w.emit(task.Event{Control: &c}) }
 
 func (w *world) drive(do func(task.Action) task.Outcome) {
 	w.t.Helper()
@@ -68,7 +66,7 @@ func (w *world) drive(do func(task.Action) task.Outcome) {
 		if a.Kind != task.Record && a.Kind != task.End {
 			o = do(a)
 		}
-		w.emit(task.Event{Finished: &event.Finished[task.Outcome]{ID: a.ID, Outcome: o}})
+		w.emit(task.Event{Finished: &run.Finished[task.Outcome]{ID: a.ID, Outcome: o}})
 	}
 }
 
@@ -155,12 +153,12 @@ func TestFeedbackNamesEveryFailure(t *testing.T) {
 func TestAnOutageCostsNoRound(t *testing.T) {
 	w := newWorld(t, nil)
 	w.drive(func(task.Action) task.Outcome {
-		return task.Outcome{Failure: &budget.Failure{Kind: budget.Transient, Message: "down"}}
+		return task.Outcome{Failure: &run.Failure{Kind: run.Transient, Message: "down"}}
 	})
-	if w.Ended.Status != status.Blocker || len(w.Rows()) != 0 {
+	if w.Ended.Status != run.Blocker || len(w.Rows()) != 0 {
 		t.Fatalf("%+v after %d rows", w.Ended, len(w.Rows()))
 	}
-	w.control(event.Control{Kind: event.Resume})
+	w.control(run.Control{Kind: run.Resume})
 	w.drive(round{grade: "success GREEN 100"}.outcome)
 	if !w.Accepted() || w.Best.Number != 1 {
 		t.Errorf("%+v", w.Summary())
@@ -189,7 +187,7 @@ func TestInvariantsHoldWhateverHappens(t *testing.T) {
 		w := newWorld(t, func(s *task.Spec) {
 			s.MaxRounds, s.Review = rapid.IntRange(1, 10).Draw(t, "rounds"), rapid.Bool().Draw(t, "review")
 			s.Checks = slices.Repeat([]string{"make"}, rapid.IntRange(0, 2).Draw(t, "checks"))
-			s.Caps = rapid.SampledFrom([]budget.Caps{{}, {Tokens: 250}, {Duration: 20 * time.Second}}).Draw(t, "caps")
+			s.Caps = rapid.SampledFrom([]run.Caps{{}, {Tokens: 250}, {Duration: 20 * time.Second}}).Draw(t, "caps")
 		})
 		do := func(a task.Action) task.Outcome {
 			calls := a.Kind != task.RunChecks
@@ -197,10 +195,10 @@ func TestInvariantsHoldWhateverHappens(t *testing.T) {
 				t.Fatalf("%s starts with no budget left", a.ID)
 			}
 			if oneIn(15, "stop") {
-				w.control(event.Control{Kind: event.Stop, Ending: &status.Ending{Status: status.UserStop}})
+				w.control(run.Control{Kind: run.Stop, Ending: &run.Ending{Status: run.UserStop}})
 			}
 			if calls && oneIn(6, "failure") {
-				return task.Outcome{Failure: &budget.Failure{Kind: rapid.SampledFrom([]budget.FailureKind{budget.Limit, budget.Transient, budget.Fatal}).Draw(t, "kind")}}
+				return task.Outcome{Failure: &run.Failure{Kind: rapid.SampledFrom([]run.FailureKind{run.Limit, run.Transient, run.Fatal}).Draw(t, "kind")}}
 			}
 			r := round{grade: grades.Draw(t, "grade"), review: grades.Draw(t, "review")}
 			for range w.Spec.Checks {
@@ -217,7 +215,7 @@ func TestInvariantsHoldWhateverHappens(t *testing.T) {
 		}
 		w.drive(do)
 		for range rapid.IntRange(0, 2).Draw(t, "resumes") {
-			w.control(event.Control{Kind: event.Resume, Iterations: rapid.IntRange(0, 2).Draw(t, "more")})
+			w.control(run.Control{Kind: run.Resume, Iterations: rapid.IntRange(0, 2).Draw(t, "more")})
 			w.drive(do)
 		}
 		w.checkRounds()
@@ -226,7 +224,7 @@ func TestInvariantsHoldWhateverHappens(t *testing.T) {
 }
 
 func (w *world) checkRounds() {
-	if len(w.Rows()) != len(w.Rounds) || len(w.Rounds) > w.Cap || w.Accepted() != (w.Ended.Status == status.GoalMet) {
+	if len(w.Rows()) != len(w.Rounds) || len(w.Rounds) > w.Cap || w.Accepted() != (w.Ended.Status == run.GoalMet) {
 		w.t.Fatalf("%d rows in %+v", len(w.Rows()), w.Summary())
 	}
 	meets := func(r *result.Result) bool {
@@ -270,7 +268,7 @@ func (w *world) checkReplay() {
 func TestEventsOutOfTurnAreRefused(t *testing.T) {
 	for _, a := range []task.Action{
 		{Kind: task.Do, Round: 2}, {Kind: task.Review, Round: 1}, {Kind: task.End},
-		{Kind: task.Record, Round: 1, Verdict: &task.Verdict{}, Row: &status.Row{Status: status.Keep}},
+		{Kind: task.Record, Round: 1, Verdict: &task.Verdict{}, Row: &run.Row{Status: run.Keep}},
 	} {
 		if newWorld(t, nil).Apply(task.Event{Started: &a}) == nil {
 			t.Errorf("%+v was applied", a)

@@ -8,9 +8,7 @@
 // whole, because half of it would pair two different moments.
 package trial
 
-import (
-	"github.com/hone/hone/internal/judge"
-)
+import "github.com/hone/hone/internal/judge"
 
 // Rules are what all the trials of a run have in common.
 type Rules struct {

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hone/hone/internal/status"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/run"
 )
 
 // Iteration returns the rows of one iteration: its reworks, then its verdict.
-func (v *View) Iteration(n int) []status.Row {
-	var rows []status.Row
+func (v *View) Iteration(n int) []run.Row {
+	var rows []run.Row
 	for _, row := range v.Rows() {
 		if row.Iteration == n {
 			rows = append(rows, row)
@@ -20,9 +20,9 @@ func (v *View) Iteration(n int) []status.Row {
 }
 
 // Diff returns the change between two commits that a journal names.
-func Diff(ctx context.Context, repo *workspace.Repo, from, to string, stat bool) (string, error) {
+func Diff(ctx context.Context, repo *git.Repo, from, to string, stat bool) (string, error) {
 	for _, commit := range []string{from, to} {
-		if !workspace.IsCommitID(commit) {
+		if !git.IsCommitID(commit) {
 			return "", fmt.Errorf("%q is not a commit of this run", commit)
 		}
 	}

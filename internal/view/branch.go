@@ -5,45 +5,45 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/status"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
 )
 
 // WithBranch adds a warning to a summary whose branch is not what the journal
 // says, which only the repository can tell. repo may be nil.
-func WithBranch(ctx context.Context, repo *workspace.Repo, run *runs.Run, s status.Summary) status.Summary {
+func WithBranch(ctx context.Context, repo *git.Repo, stored *store.Run, s run.Summary) run.Summary {
 	if repo == nil || s.Branch == "" || s.Imported {
 		return s
 	}
-	if warning := branchWarning(ctx, repo, run, s); warning != "" {
+	if warning := branchWarning(ctx, repo, stored, s); warning != "" {
 		s.Warnings = append(slices.Clip(s.Warnings), warning)
 	}
 	return s
 }
 
 // branchWarning is silent if git fails, because a run can be shown without its commits.
-func branchWarning(ctx context.Context, repo *workspace.Repo, run *runs.Run, s status.Summary) string {
-	branch, err := repo.ReadBranch(ctx, run.Branch(), s.Head)
+func branchWarning(ctx context.Context, repo *git.Repo, stored *store.Run, s run.Summary) string {
+	branch, err := repo.ReadBranch(ctx, stored.Branch(), s.Head)
 	if err != nil {
 		return ""
 	}
 	where := fmt.Sprintf("No keep is lost: they end at commit %.12s, and `git merge %.12[1]s` takes them all.", s.Head)
 	switch branch.Standing {
-	case workspace.Behind:
+	case git.Behind:
 		// A live run journals each keep a moment before it moves the branch.
-		if used, _ := repo.InUse(ctx, "refs/heads/"+branch.Name); used || s.Status != status.Running {
+		if used, _ := repo.InUse(ctx, "refs/heads/"+branch.Name); used || s.Status != run.Running {
 			return fmt.Sprintf("%s is behind the run, because hone does not move a branch that is checked out. %s", branch.Name, where)
 		}
-	case workspace.Diverged:
+	case git.Diverged:
 		return fmt.Sprintf("%s is behind the run, because hone does not move a branch that was changed by hand. %s", branch.Name, where)
-	case workspace.Edited:
-		return fmt.Sprintf("%s was changed by hand, and `hone land --run %s` takes it as it stands. The run's figures are of commit %.12s.", branch.Name, run.ID, s.Head)
-	case workspace.Deleted:
-		if stranded, _ := repo.Stranded(ctx, s.Head); len(stranded) > 0 && s.Head != s.Start && s.Status != status.Running {
+	case git.Edited:
+		return fmt.Sprintf("%s was changed by hand, and `hone land --run %s` takes it as it stands. The run's figures are of commit %.12s.", branch.Name, stored.ID, s.Head)
+	case git.Deleted:
+		if stranded, _ := repo.Stranded(ctx, s.Head); len(stranded) > 0 && s.Head != s.Start && s.Status != run.Running {
 			return fmt.Sprintf("The branch %s does not exist. %s", branch.Name, where)
 		}
-	case workspace.Current:
+	case git.Current:
 	}
 	return ""
 }

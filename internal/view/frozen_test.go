@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/event"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/runs"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
 )
 
 // The files in testdata were written by a release. Never regenerate them: add
@@ -49,18 +49,18 @@ func TestFrozenRunOpensWholeAndCanGoOn(t *testing.T) {
 	if err := json.Unmarshal([]byte(summary), &named); err != nil {
 		t.Fatal(err)
 	}
-	store := runs.Store{Dir: t.TempDir()}
+	store := store.Store{Dir: t.TempDir()}
 	if err := os.Mkdir(filepath.Join(store.Dir, named.ID), 0o755); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(filepath.Join(store.Dir, named.ID, "journal.jsonl"), []byte(fixture(t, "run-v1.jsonl")), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	run, err := store.Open("")
+	stored, err := store.Open("")
 	if err != nil {
 		t.Fatal(err)
 	}
-	v, err := Open(run)
+	v, err := Open(stored)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +75,7 @@ func TestFrozenRunOpensWholeAndCanGoOn(t *testing.T) {
 	}
 
 	m := v.Record.(*loop.Machine)
-	if err := m.Apply(loop.Event{Time: m.Now, Control: &event.Control{Kind: event.Resume}}); err != nil {
+	if err := m.Apply(loop.Event{Time: m.Now, Control: &run.Control{Kind: run.Resume}}); err != nil {
 		t.Fatal(err)
 	}
 	if ready := m.Ready(); len(ready) != 1 || ready[0].Kind != loop.Modify || ready[0].Iteration != 5 {

@@ -12,29 +12,28 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hone/hone/internal/event"
-	"github.com/hone/hone/internal/journal"
-	"github.com/hone/hone/internal/runs"
-	"github.com/hone/hone/internal/status"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/journal"
+	"github.com/hone/hone/internal/run/store"
 )
 
 // View is a run's journal, folded. It is not safe for concurrent use.
 type View struct {
-	Run *runs.Run
+	Run *store.Run
 	// Record is the kind's own machine, for views that need more than rows.
-	Record event.Record
+	Record run.Record
 
 	read func() error
 	live bool
 }
 
 // Open folds the run's journal.
-func Open(run *runs.Run) (*View, error) {
-	open, known := kinds[run.Header.Kind]
+func Open(stored *store.Run) (*View, error) {
+	open, known := kinds[stored.Header.Kind]
 	if !known {
-		return nil, fmt.Errorf("run %s is of kind %q, which this hone does not know; upgrade hone", run.ID, run.Header.Kind)
+		return nil, fmt.Errorf("run %s is of kind %q, which this hone does not know; upgrade hone", stored.ID, stored.Header.Kind)
 	}
-	v, err := open(run)
+	v, err := open(stored)
 	if err != nil {
 		return nil, err
 	}
@@ -42,19 +41,19 @@ func Open(run *runs.Run) (*View, error) {
 }
 
 // fold returns the opener of a kind whose machine is built from a spec of type S.
-func fold[S any, A event.Action, O any](build func(S) event.Machine[A, O]) func(*runs.Run) (*View, error) {
-	return func(run *runs.Run) (*View, error) {
+func fold[S any, A run.Action, O any](build func(S) run.Machine[A, O]) func(*store.Run) (*View, error) {
+	return func(stored *store.Run) (*View, error) {
 		var spec S
-		if err := run.Spec(&spec); err != nil {
+		if err := stored.Spec(&spec); err != nil {
 			return nil, err
 		}
 		machine := build(spec)
 		var at journal.Position
 		read := func() (err error) {
-			at, err = journal.Read(run.Journal(), at, machine.Apply)
+			at, err = journal.Read(stored.Journal(), at, machine.Apply)
 			return err
 		}
-		return &View{Run: run, Record: machine, read: read}, nil
+		return &View{Run: stored, Record: machine, read: read}, nil
 	}
 }
 
@@ -66,12 +65,12 @@ func (v *View) Refresh() error {
 }
 
 // Summary returns the run as it stood at the last Refresh.
-func (v *View) Summary() status.Summary { return complete(v.Run, v.Record.Summary(), v.live) }
+func (v *View) Summary() run.Summary { return complete(v.Run, v.Record.Summary(), v.live) }
 
 // Rows returns the log, oldest first.
-func (v *View) Rows() []status.Row {
+func (v *View) Rows() []run.Row {
 	rows := v.Record.Rows()
-	if blocked, ok := v.Record.(interface{ BlockerRow() (status.Row, bool) }); ok {
+	if blocked, ok := v.Record.(interface{ BlockerRow() (run.Row, bool) }); ok {
 		if row, ok := blocked.BlockerRow(); ok {
 			return append(slices.Clip(rows), row)
 		}
@@ -80,28 +79,28 @@ func (v *View) Rows() []status.Row {
 }
 
 // Summary returns a run's summary, from its checkpoint when that is current.
-func Summary(run *runs.Run) (status.Summary, error) {
-	live := run.Live()
-	if s, current := run.Checkpoint(); current {
-		return complete(run, s, live), nil
+func Summary(stored *store.Run) (run.Summary, error) {
+	live := stored.Live()
+	if s, current := stored.Checkpoint(); current {
+		return complete(stored, s, live), nil
 	}
-	v, err := Open(run)
+	v, err := Open(stored)
 	if err != nil {
-		return status.Summary{}, err
+		return run.Summary{}, err
 	}
 	return v.Summary(), nil
 }
 
-func complete(run *runs.Run, s status.Summary, live bool) status.Summary {
-	if s.Status == status.Running && !live {
-		s.Status, s.Reason = status.Interrupted, "hone ended before the run did"
+func complete(stored *store.Run, s run.Summary, live bool) run.Summary {
+	if s.Status == run.Running && !live {
+		s.Status, s.Reason = run.Interrupted, "hone ended before the run did"
 	}
-	return run.Identify(s)
+	return stored.Identify(s)
 }
 
 // Logs returns the paths of an iteration's prompts and output, oldest first.
-func Logs(run *runs.Run, iteration int) ([]string, error) {
-	entries, err := os.ReadDir(run.Logs())
+func Logs(stored *store.Run, iteration int) ([]string, error) {
+	entries, err := os.ReadDir(stored.Logs())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -112,7 +111,7 @@ func Logs(run *runs.Run, iteration int) ([]string, error) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil {
-			path := filepath.Join(run.Logs(), entry.Name())
+			path := filepath.Join(stored.Logs(), entry.Name())
 			paths, modified[path] = append(paths, path), info.ModTime().UnixNano()
 		}
 	}
@@ -140,16 +139,16 @@ func Abridge(logs []string) (shown []string, omitted int) {
 
 // All returns the summary of every run, newest first, and an error for each
 // that cannot be read.
-func All(store runs.Store) (summaries []status.Summary, problems []error) {
+func All(store store.Store) (summaries []run.Summary, problems []error) {
 	ids, err := store.List()
 	if err != nil {
 		return nil, []error{err}
 	}
 	for _, id := range ids {
-		var s status.Summary
-		run, err := store.Open(id)
+		var s run.Summary
+		stored, err := store.Open(id)
 		if err == nil {
-			s, err = Summary(run)
+			s, err = Summary(stored)
 		}
 		if err != nil {
 			problems = append(problems, err)

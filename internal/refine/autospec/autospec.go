@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/text/textfile"
 )
 
 // ErrUnavailable means that nothing here can run /autospec. Programs look for its text.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hone/hone/internal/textfile"
+	"github.com/hone/hone/internal/text/textfile"
 )
 
 // StopFlags are two files in the user's home folder. Either ends every

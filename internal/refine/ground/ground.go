@@ -16,10 +16,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/refine/forbidden"
-	"github.com/hone/hone/internal/site"
-	"github.com/hone/hone/internal/textfile"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/textfile"
 )
 
 const (
@@ -31,15 +32,12 @@ const (
 	maxFileBytes = 1 << 20
 )
 
-// Source is one text that the lenses are given.
-type Source struct{ Name, Text string }
-
 // Request says what to gather.
 type Request struct {
 	// Dir holds the project's files. Repo is nil outside a repository, and
 	// Commit is empty before the first one.
 	Dir    string
-	Repo   *workspace.Repo
+	Repo   *git.Repo
 	Commit string
 	// Fresh says that Dir is a new checkout of Commit and not the user's own, so
 	// that the times of its files mean nothing.
@@ -55,7 +53,7 @@ type Request struct {
 // Ground is what was gathered.
 type Ground struct {
 	// Notes holds AGENTS.md or else CLAUDE.md, if there is one.
-	Notes, Specs, Memories []Source
+	Notes, Specs, Memories []text.File
 	Commits                string
 	Warnings               []string
 
@@ -134,7 +132,7 @@ func admit(base, name, within string) (string, fs.FileInfo, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	if within != "" && !site.Within(within, path) {
+	if within != "" && !host.Within(within, path) {
 		return "", nil, errOutside
 	}
 	info, err := os.Stat(path)
@@ -145,9 +143,9 @@ func admit(base, name, within string) (string, fs.FileInfo, error) {
 }
 
 // read returns a file of the project, or nothing, with a warning if it exists.
-func (g *Ground) read(name string) []Source { return g.readIn(g.root, name, g.root) }
+func (g *Ground) read(name string) []text.File { return g.readIn(g.root, name, g.root) }
 
-func (g *Ground) readIn(base, name, within string) []Source {
+func (g *Ground) readIn(base, name, within string) []text.File {
 	var content string
 	path, _, err := admit(base, name, within)
 	if err == nil {
@@ -159,7 +157,7 @@ func (g *Ground) readIn(base, name, within string) []Source {
 	if strings.TrimSpace(content) == "" {
 		return nil
 	}
-	return []Source{{name, content}}
+	return []text.File{{Name: name, Text: content}}
 }
 
 func (g *Ground) specs(ctx context.Context) error {

@@ -10,16 +10,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hone/hone/internal/gittest"
+	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/refine/ground"
-	"github.com/hone/hone/internal/workspace"
+	"github.com/hone/hone/internal/testkit/gittest"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
 
 func gather(t *testing.T, repo *gittest.Repo, home, prompt string) (g *ground.Ground, copied []string) {
 	t.Helper()
-	found, err := workspace.Discover(t.Context(), repo.Dir)
+	found, err := git.Discover(t.Context(), repo.Dir)
 	if err != nil {
 		t.Fatal(err)
 	}

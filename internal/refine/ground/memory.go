@@ -23,7 +23,7 @@ func (g *Ground) memories() {
 	}
 	wanted := keywords(g.req.Prompt)
 	names, _ := fs.Glob(os.DirFS(g.req.Home), ".autospec/projects/*/memory/feedback_*.md") // the pattern is valid
-	score := map[Source]int{}
+	score := map[text.File]int{}
 	for _, name := range names {
 		for _, note := range g.readIn(g.req.Home, name, "") {
 			note.Name = "memory:" + path.Base(name)
@@ -37,7 +37,7 @@ func (g *Ground) memories() {
 			}
 		}
 	}
-	slices.SortStableFunc(g.Memories, func(a, b Source) int { return cmp.Compare(score[b], score[a]) })
+	slices.SortStableFunc(g.Memories, func(a, b text.File) int { return cmp.Compare(score[b], score[a]) })
 	g.Memories = g.Memories[:min(len(g.Memories), maxMemories)]
 }
 

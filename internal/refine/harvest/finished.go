@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hone/hone/internal/refine/outline"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/markdown"
 )
 
 var (
@@ -22,7 +22,7 @@ var (
 
 // saysFinished reports whether a line says, and says only, that nothing is left.
 func saysFinished(line string) bool {
-	content, isItem := outline.Item(line)
+	content, isItem := markdown.Item(line)
 	content = undecorated(content)
 	if strings.EqualFold(content, "done") {
 		return !isItem // as a bullet it can be a task's name

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/refine/outline"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/markdown"
 )
 
 // Verdict is what a report asks for.
@@ -35,12 +35,12 @@ type Result struct {
 
 var tiers = []struct {
 	name string
-	read func(outline.Lines) (Verdict, string)
+	read func(markdown.Lines) (Verdict, string)
 }{{"marker", marker}, {"section", sections}, {"fence", fences}, {"prefix", prefixed}, {"stop_section", stopSections}}
 
 // Read harvests a report. The first tier that has an answer decides.
 func Read(report string) Result {
-	lines := uncommented(outline.Parse(text.Plain(strings.TrimPrefix(report, "\ufeff")))).Trim()
+	lines := uncommented(markdown.Parse(text.Plain(strings.TrimPrefix(report, "\ufeff")))).Trim()
 	for _, tier := range tiers {
 		if verdict, found := tier.read(lines); verdict != "" {
 			return Result{verdict, found, tier.name}
@@ -50,7 +50,7 @@ func Read(report string) Result {
 }
 
 // uncommented blanks the HTML comments of several lines, as templates have them.
-func uncommented(lines outline.Lines) outline.Lines {
+func uncommented(lines markdown.Lines) markdown.Lines {
 	opened := -1
 	for i, line := range lines {
 		if opened < 0 && line.Fence == 0 && strings.HasPrefix(line.Text, "<!--") {
@@ -67,8 +67,8 @@ func uncommented(lines outline.Lines) outline.Lines {
 }
 
 // prose returns a line without its bullet or heading mark, or "" if it is code.
-func prose(l outline.Line) string {
-	content, isItem := outline.Item(l.Text)
+func prose(l markdown.Line) string {
+	content, isItem := markdown.Item(l.Text)
 	switch {
 	case l.Level > 0:
 		return l.Title
@@ -81,11 +81,11 @@ func prose(l outline.Line) string {
 var stopMarker = text.LazyRegexp(`^[*_]*STOP[*_]*:[*_]*[\s\p{Zs}]+(\S.*)`)
 
 // marker passes over quoted output, in which any line may stand.
-func marker(lines outline.Lines) (Verdict, string) {
+func marker(lines markdown.Lines) (Verdict, string) {
 	for _, line := range lines {
 		content := prose(line)
 		if tagged(line) {
-			content, _ = outline.Item(line.Text)
+			content, _ = markdown.Item(line.Text)
 		}
 		if match := stopMarker().FindStringSubmatch(content); match != nil {
 			return Stop, strings.TrimRight(match[1], "* ")
@@ -96,7 +96,7 @@ func marker(lines outline.Lines) (Verdict, string) {
 
 var stepsTitle = text.LazyRegexp(`^(?:(?:suggested|recommended|proposed) )?(?:next steps|what to do next|remaining work)\b`)
 
-func sections(lines outline.Lines) (Verdict, string) {
+func sections(lines markdown.Lines) (Verdict, string) {
 	var work []string
 	for _, body := range lines.SectionsFunc(func(title string) bool {
 		return stepsTitle().MatchString(title) || strings.HasPrefix(title, "open blockers")
@@ -116,18 +116,18 @@ func sections(lines outline.Lines) (Verdict, string) {
 }
 
 // workIn returns a section without the lines that say that nothing is left.
-func workIn(section outline.Lines) string {
-	body := slices.DeleteFunc(slices.Clone(section), func(l outline.Line) bool { return l.Fence == 0 && saysFinished(l.Text) })
+func workIn(section markdown.Lines) string {
+	body := slices.DeleteFunc(slices.Clone(section), func(l markdown.Line) bool { return l.Fence == 0 && saysFinished(l.Text) })
 	saidNone := len(body) < len(section)
-	isWork := func(l outline.Line) bool {
-		content, isItem := outline.Item(l.Text)
+	isWork := func(l markdown.Line) bool {
+		content, isItem := markdown.Item(l.Text)
 		ticked := strings.HasPrefix(strings.ToLower(content), "[x]")
 		return l.Level == 0 && !l.Blank() && !ticked && (isItem || !saidNone || !confirmsFinished(content))
 	}
 	if body = body.Trim(); !slices.ContainsFunc(body, isWork) {
 		return ""
 	}
-	if content, isItem := outline.Item(body[0].Text); len(body) == 1 && isItem && !startsWithDigit(body[0].Text) {
+	if content, isItem := markdown.Item(body[0].Text); len(body) == 1 && isItem && !startsWithDigit(body[0].Text) {
 		return content
 	}
 	return body.String()
@@ -135,18 +135,18 @@ func workIn(section outline.Lines) string {
 
 func startsWithDigit(s string) bool { return strings.IndexAny(strings.TrimSpace(s), "0123456789") == 0 }
 
-func tagged(l outline.Line) bool {
+func tagged(l markdown.Line) bool {
 	return strings.EqualFold(l.Info, "autospec-next") || strings.EqualFold(l.Info, "next-prompt")
 }
 
-func fences(lines outline.Lines) (Verdict, string) {
-	var found outline.Lines
+func fences(lines markdown.Lines) (Verdict, string) {
+	var found markdown.Lines
 	for i, line := range lines {
 		if !tagged(line) {
 			continue
 		}
 		if len(found) > 0 && lines[i-1].Fence != line.Fence {
-			found = append(found, outline.Line{})
+			found = append(found, markdown.Line{})
 		}
 		found = append(found, line)
 	}
@@ -169,7 +169,7 @@ var prefixes = []string{
 	"continue with", "proceed with", "move on to", "move to", "what to do next", "remaining work", "then",
 }
 
-func prefixed(lines outline.Lines) (verdict Verdict, prompt string) {
+func prefixed(lines markdown.Lines) (verdict Verdict, prompt string) {
 	best := len(prefixes)
 	for i, line := range lines {
 		label, after, hasColon := strings.Cut(prose(line), ":")
@@ -187,13 +187,13 @@ func prefixed(lines outline.Lines) (verdict Verdict, prompt string) {
 
 // paragraph returns the text that begins with first, or if that is empty, with
 // the next line. A list counts as one paragraph, even with blank lines in it.
-func paragraph(first string, following outline.Lines) string {
+func paragraph(first string, following markdown.Lines) string {
 	if first == "" {
 		following = following.Trim()
 	}
 	inList, afterBlank := false, false
 	for i, line := range following {
-		_, isItem := outline.Item(line.Text)
+		_, isItem := markdown.Item(line.Text)
 		blank := line.Fence == 0 && line.Blank()
 		if line.Level > 0 || afterBlank && !blank && (!inList || !isItem && !strings.HasPrefix(line.Text, "  ")) {
 			following = following[:i]
@@ -209,7 +209,7 @@ var (
 	notAStop = text.LazyRegexp(`(?i)(?:\bno|\bnot|\bnever|n['’]t)(?: (?:need|reason|yet|to|a|for|been))* stop\w*|\bstop\w* (?:conditions?|criteri\w+|rule|when|if|once)\b`)
 )
 
-func stopSections(lines outline.Lines) (Verdict, string) {
+func stopSections(lines markdown.Lines) (Verdict, string) {
 	for _, body := range lines.Sections("out of sample", "stop condition", "stop conditions", "evidence backed stop") {
 		if reason := strings.Join(strings.Fields(body.String()), " "); saysStop().MatchString(notAStop().ReplaceAllString(reason, "")) {
 			return Stop, reason

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/refine/outline"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/markdown"
 )
 
 // The caps on one piece of work.
@@ -71,18 +71,18 @@ var (
 
 func unclear(prompt string) (problems []string) {
 	for _, piece := range pieces(prompt) {
-		lines := outline.Parse(piece.Body)
+		lines := markdown.Parse(piece.Body)
 		if !slices.ContainsFunc(lines, isCheckbox) {
 			problems = append(problems, piece.Title+" has no acceptance criteria written as `- [ ]` checkboxes")
 		}
 		for _, line := range slices.Concat(lines.Sections("acceptance criteria")...) {
-			content, isItem := outline.Item(line.Text)
+			content, isItem := markdown.Item(line.Text)
 			if isItem && line.Fence == 0 && !isCheckbox(line) && !strings.HasPrefix(line.Text, "  ") {
 				problems = append(problems, fmt.Sprintf("the criterion %q is not a `- [ ]` checkbox", text.Line(content, 100)))
 			}
 		}
 	}
-	for _, line := range outline.Parse(prompt) {
+	for _, line := range markdown.Parse(prompt) {
 		if word := hedge().FindString(quoted().ReplaceAllString(line.Text, "")); word != "" && line.Fence == 0 {
 			problems = append(problems, fmt.Sprintf("%q hedges with %q; decide, and say what must hold", text.Line(line.Text, 100), word))
 		}
@@ -90,8 +90,8 @@ func unclear(prompt string) (problems []string) {
 	return problems
 }
 
-func isCheckbox(l outline.Line) bool {
-	content, isItem := outline.Item(l.Text)
+func isCheckbox(l markdown.Line) bool {
+	content, isItem := markdown.Item(l.Text)
 	return isItem && l.Fence == 0 && checkbox().MatchString(content)
 }
 
@@ -105,10 +105,10 @@ func oversized(prompt string) (problems []string) {
 		over("the parent", Words(parent), MaxWords, "words")
 	}
 	for _, piece := range pieces(prompt) {
-		steps := slices.Concat(outline.Parse(piece.Body).Sections("implementation outline", "outline", "implementation plan")...)
+		steps := slices.Concat(markdown.Parse(piece.Body).Sections("implementation outline", "outline", "implementation plan")...)
 		over(piece.Title, Words(piece.Body), MaxWords, "words")
 		over(piece.Title, len(Files(piece.Body)), MaxFiles, "files to change")
-		over(piece.Title, len(slices.DeleteFunc(steps, outline.Line.Blank)), MaxOutlineLines, "outline lines")
+		over(piece.Title, len(slices.DeleteFunc(steps, markdown.Line.Blank)), MaxOutlineLines, "outline lines")
 		if piece.Body == "" {
 			problems = append(problems, piece.Title+" is empty")
 		}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/hone/hone/internal/refine/outline"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/markdown"
 )
 
 // MaxBytes bounds a prompt. It leaves room in one argument of a Linux command.
@@ -65,7 +65,7 @@ var childTitle = text.LazyRegexp(`(?i)^[*_]*child\s+\d+\b[\s*_:.—–-]*(.*?)[*
 // Split cuts a prompt at its "Child N: title" headings. What precedes the first
 // is the parent. A prompt without them is all parent.
 func Split(prompt string) (parent string, children []Child) {
-	lines := outline.Parse(prompt)
+	lines := markdown.Parse(prompt)
 	for i, line := range slices.Backward(lines) {
 		if match := childTitle().FindStringSubmatch(line.Title); match != nil {
 			children, lines = append(children, Child{match[1], lines[i+1:].String()}), lines[:i]

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/refine/outline"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/markdown"
 )
 
 // Citation is a path that a prompt names.
@@ -35,7 +35,7 @@ var (
 func Citations(prompt string, isFolder func(string) bool) []Citation {
 	var found []Citation
 	index := map[string]int{}
-	for _, line := range outline.Parse(prompt) {
+	for _, line := range markdown.Parse(prompt) {
 		if line.Fence > 0 {
 			continue
 		}
@@ -79,7 +79,7 @@ func asPath(word string, isFolder func(string) bool) (string, bool) {
 // Files returns the files that a prompt would change: those under its Files
 // heading, or without one, every file that it cites.
 func Files(prompt string) []string {
-	listed := outline.Parse(prompt).SectionsFunc(func(title string) bool {
+	listed := markdown.Parse(prompt).SectionsFunc(func(title string) bool {
 		return slices.Contains([]string{"files", "files to change", "files to modify", "files to touch"}, title)
 	})
 	if len(listed) > 0 {

@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/yamldoc"
+	"github.com/hone/hone/internal/text/yamldoc"
 )
 
 const (

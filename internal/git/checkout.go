@@ -1,0 +1,93 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+const checkoutFile = "checkout.json"
+
+type checkoutRecord struct {
+	Commit string `json:"commit"`
+	Clock  int64  `json:"clock"`
+}
+
+// Checkout makes the tree hold exactly commit. Everything else is removed,
+// ignored files too, except copies, links, caches and what Spare recorded. The
+// tree's own .git is made anew.
+func (t *Tree) Checkout(ctx context.Context, commit string) error {
+	if err := t.checkout(ctx, commit); err != nil {
+		return fmt.Errorf("checking out %.12s in %s: %w", commit, t.work, err)
+	}
+	return nil
+}
+
+func (t *Tree) checkout(ctx context.Context, commit string) error {
+	l, err := t.list(ctx, commit)
+	if err != nil {
+		return err
+	}
+	previous := t.head
+	t.head = ""
+	if err := errors.Join(store(t.file(checkoutFile), checkoutRecord{Clock: t.clock.latest}), t.ensureWork()); err != nil {
+		return err
+	}
+	began, err := changedAt(t.file(checkoutFile))
+	if err != nil {
+		return err
+	}
+	// Strays go first: one may be a .gitattributes, or a link in place of a folder.
+	left, err := t.leftovers(ctx, l)
+	if err != nil {
+		return err
+	}
+	for _, stray := range left.strays {
+		if err := removeAll(t.abs(stray)); err != nil {
+			return err
+		}
+	}
+	if err := t.writeFiles(ctx, previous, commit); err != nil {
+		return err
+	}
+	written := t.writtenSince(l, began)
+	if err := t.dropOutdated(ctx, left, previous, l, written); err != nil {
+		return err
+	}
+	t.doubted, t.overwritten = false, map[string]bool{}
+	redated, err := t.redate(ctx, left, written)
+	if err != nil {
+		return err
+	}
+	if err := t.refresh(ctx, redated); err != nil {
+		return err
+	}
+	err = t.eachModule(ctx, l, func(path string, module *Tree) error { return module.checkout(ctx, l.entries[path].id) })
+	if err = errors.Join(err, t.placeExtras(ctx, l), t.resetClone(commit), t.private.setHead(commit)); err != nil {
+		return err
+	}
+	if err := store(t.file(checkoutFile), checkoutRecord{commit, t.clock.latest}); err != nil {
+		return err
+	}
+	t.head = commit
+	return nil
+}
+
+// writeFiles rewrites the files that the index does not vouch for. After an
+// interrupted Checkout, or if the index is damaged, that is all of them.
+func (t *Tree) writeFiles(ctx context.Context, previous, commit string) error {
+	args := []string{"read-tree", "--reset", "-u", commit}
+	switch previous {
+	case "":
+		if err := errors.Join(removeAll(t.private.file("index")), removeAll(t.private.file("index.lock"))); err != nil {
+			return err
+		}
+	case commit: // the index is right already, and this takes half the time
+		args = []string{"checkout-index", "--all", "--force", "--index"}
+	}
+	_, err := t.private.run(ctx, args...)
+	if failed(err) && previous != "" {
+		return t.writeFiles(ctx, "", commit)
+	}
+	return err
+}

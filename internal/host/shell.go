@@ -1,0 +1,105 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
+)
+
+const (
+	// maxOutput is how much of a failing command's output is journalled and shown.
+	maxOutput = 4000
+	// minFreeBytes is the room below which a failure is blamed on the disk.
+	minFreeBytes = 4 << 20
+)
+
+// Shell runs the user's approved commands.
+type Shell struct {
+	Site *Site
+	// Logs is the folder for output, or "" to keep none.
+	Logs   string
+	Ledger string
+}
+
+// Command is one run of one command.
+type Command struct {
+	// Role names the command in messages: verify, guard, setup.
+	Role string
+	Text string
+	Dir  string
+	// Log is the start of the log file's name.
+	Log     string
+	Env     []string
+	Timeout time.Duration
+	// OKExit lists the exit codes besides 0 that are not a failure.
+	OKExit         []int
+	Sandbox        *proc.Sandbox
+	Lane           *proc.Lane
+	Stdout, Stderr io.Writer
+}
+
+// Run runs a command. The fault is a Crash or a Timeout; an error is hone's own.
+func (s Shell) Run(ctx context.Context, c Command) (proc.Result, *run.Fault, error) {
+	spec := proc.Spec{
+		Argv: proc.Shell(c.Text), Dir: c.Dir, Env: slices.Concat(s.Site.Environ, c.Env),
+		Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout, Sandbox: c.Sandbox, Ledger: s.Ledger, Lane: c.Lane,
+	}
+	if s.Logs != "" {
+		log, err := Open(filepath.Join(s.Logs, c.Log+"-"+c.Role+".log"), s.Site.Masker)
+		if err != nil {
+			return proc.Result{}, nil, err
+		}
+		defer log.Close()
+		spec.Stdout, spec.Stderr = tee{c.Stdout, log}, tee{c.Stderr, log}
+	}
+	result, err := proc.Run(ctx, spec)
+	if err != nil {
+		return result, nil, fmt.Errorf("run %s: %w", c.Role, err)
+	}
+	var fault run.Fault
+	switch {
+	case result.TimedOut:
+		fault = run.Fault{Reason: run.Timeout, Detail: fmt.Sprintf("%s was ended after %s", c.Role, text.Duration(c.Timeout))}
+	case result.Exit != 0 && !slices.Contains(c.OKExit, result.Exit):
+		fault = run.Fault{Reason: run.Crash, Detail: fmt.Sprintf("%s exited with code %d", c.Role, result.Exit)}
+	default:
+		return result, nil, nil
+	}
+	fault.Output = s.Excerpt(result.Tail)
+	return result, &fault, CheckDisk(c.Dir)
+}
+
+// Excerpt returns the end of some output, fit for a prompt or a terminal.
+func (s Shell) Excerpt(output string) string {
+	return strings.TrimSpace(text.Tail(text.Plain(s.Site.Masker.Mask(output)), maxOutput))
+}
+
+// CheckDisk fails when the disk under dir is full. Everything fails on a full
+// disk, and none of that says anything about a change.
+func CheckDisk(dir string) error {
+	var disk syscall.Statfs_t
+	if syscall.Statfs(dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < minFreeBytes {
+		return fmt.Errorf("%s: %w", dir, syscall.ENOSPC)
+	}
+	return nil
+}
+
+// tee feeds a reader of the output, if there is one, even when the log fails.
+type tee struct{ reader, log io.Writer }
+
+func (t tee) Write(p []byte) (int, error) {
+	_, _ = t.log.Write(p)
+	if t.reader == nil {
+		return len(p), nil
+	}
+	return t.reader.Write(p)
+}

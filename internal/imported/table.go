@@ -1,0 +1,214 @@
+package imported
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+var errNoTable = errors.New("this is not a history that hone knows. It reads a table with a status or decision column " +
+	"(tabs, commas, semicolons, Markdown or aligned with spaces), pi's autoresearch.jsonl, an autoresearch state.json, and lessons in Markdown")
+
+// table is a header and the rows under it.
+type table struct {
+	header
+	line     int
+	sep      separator
+	headless bool
+	// stated holds the "# key: value" comments so far.
+	stated map[string]string
+	rows   []tableRow
+}
+
+type tableRow struct {
+	line  int
+	cells []string
+}
+
+func (r tableRow) cell(i int) string {
+	if i < 0 || i >= len(r.cells) {
+		return ""
+	}
+	return r.cells[i]
+}
+
+func (r *reader) readTables(lines []string, o Options) error {
+	if i := slices.IndexFunc(lines, func(line string) bool { return len(line) > maxRowBytes }); i >= 0 {
+		return fmt.Errorf("line %d is longer than %d KB, the limit for a row of a table; shorten it", i+1, maxRowBytes>>10)
+	}
+	tables := r.findTables(lines)
+	if len(tables) == 0 {
+		return errNoTable
+	}
+	for _, t := range tables {
+		if t.headless {
+			t.header = inferHeader(t.rows)
+		}
+		r.align(t)
+		if len(t.rows) == 0 {
+			continue
+		}
+		column, warning, err := t.metricColumn(o.Metric)
+		if err != nil {
+			return err
+		}
+		if warning != "" {
+			r.remarkf(t.line, "%s", warning)
+		}
+		r.drafts = append(r.drafts, t.drafts(column)...)
+	}
+	return nil
+}
+
+// findTables cuts a file at each header that differs from the one before.
+func (r *reader) findTables(lines []string) []*table {
+	var tables []*table
+	var t *table
+	stated := map[string]string{}
+	var used int
+	for i := 0; i < len(lines); i += used {
+		used = 1
+		if strings.Trim(lines[i], " \t|-:=+,;\"`") == "" {
+			continue // a rule, a fence or an empty row
+		}
+		next := tableAt(lines[i], t == nil)
+		switch {
+		case next == nil && isComment(lines[i]):
+			if hasStatus(lines[i]) {
+				r.skipf(i+1, "it is a comment")
+			}
+			name, value, _ := strings.Cut(lines[i], ":")
+			stated[key(name)] = strings.Trim(value, " \t,;\"")
+			continue
+		case next == nil && t == nil:
+			if hasStatus(lines[i]) {
+				r.skipf(i+1, "it comes before the header")
+			}
+			continue
+		case next == nil:
+		case t != nil && slices.Equal(next.names, t.names) && maps.Equal(stated, t.stated):
+			continue
+		default:
+			t, next.line, next.stated = next, i+1, maps.Clone(stated)
+			if tables = append(tables, t); !t.headless {
+				continue
+			}
+		}
+		row := tableRow{line: i + 1}
+		row.cells, used = t.sep.split(lines[i:], len(t.names))
+		t.rows = append(t.rows, row)
+	}
+	return tables
+}
+
+// isComment is false for a row that starts with a spreadsheet's #N/A, or with #7.
+func isComment(line string) bool {
+	rest, ok := strings.CutPrefix(strings.TrimLeft(line, ` "`), "#")
+	return ok && (strings.HasPrefix(rest, " ") || !hasStatus(line))
+}
+
+func hasStatus(line string) bool {
+	return slices.ContainsFunc(separators[:len(separators)-1], func(sep separator) bool {
+		cells := strings.Split(line, string(sep))
+		return len(cells) > 2 && slices.ContainsFunc(cells, isStatus)
+	})
+}
+
+// tableAt returns the table that starts with this line, if one does.
+func tableAt(line string, mayLackHeader bool) *table {
+	lower := strings.ToLower(line)
+	mentions := func(word string) bool { return strings.Contains(lower, word) }
+	if slices.ContainsFunc(strings.Fields(statusNames), mentions) && !hasStatus(line) {
+		for _, sep := range separators {
+			if h := headerOf(sep.splitHeader(line)); h.plausible(sep) {
+				return &table{header: h, sep: sep}
+			}
+		}
+	}
+	if !mayLackHeader || strings.HasPrefix(line, "#") {
+		return nil
+	}
+	for _, sep := range separators {
+		cells, _ := sep.split([]string{line}, 0)
+		at := slices.IndexFunc(cells, isStatus)
+		if at >= 2 && at < 12 && (isCommit(cells[0]) || isIteration(cells[0])) && slices.ContainsFunc(cells[1:at], isAmount) {
+			return &table{sep: sep, headless: true}
+		}
+	}
+	return nil
+}
+
+func isAmount(cell string) bool {
+	_, ok := amountOf(cell)
+	return ok
+}
+
+// drafts returns the table's history, or one for each run that it names.
+func (t *table) drafts(column int) []*draft {
+	base := draft{
+		goal: t.stated["goal"], metric: cmp.Or(t.stated["metric"], t.stated["metric_name"]), unit: t.stated["unit"],
+		direction: cmp.Or(t.stated["metric_direction"], t.stated["direction"]),
+	}
+	name, aside, _ := strings.Cut(t.names[column], "(")
+	if t.roles[column] != valueColumn && !t.headless {
+		base.metric = name
+	}
+	if aside = strings.Trim(aside, ") "); directionOf(aside) != "" && key(aside) != "min" {
+		base.direction = cmp.Or(base.direction, aside)
+	} else {
+		base.unit = cmp.Or(base.unit, aside)
+	}
+	number, run := t.index(numberColumn), t.index(runColumn)
+	if number < 0 {
+		number, run = run, -1 // "run" alone counts the attempts
+	}
+	base.opensWithBaseline = t.index(numberColumn) < 0
+
+	// A hypothesis goes before its change_summary, wherever the two stand.
+	columns := make([]int, len(t.names))
+	for i := range columns {
+		columns[i] = i
+	}
+	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(key(t.names[b]), key(t.names[a])) })
+
+	var drafts []*draft
+	byRun := map[string]*draft{}
+	for _, row := range t.rows {
+		d := byRun[row.cell(run)]
+		if d == nil {
+			d = new(base)
+			byRun[row.cell(run)], drafts = d, append(drafts, d)
+		}
+		e := t.entry(row, columns)
+		e.number, e.value = row.cell(number), row.cell(column)
+		d.entries = append(d.entries, e)
+	}
+	return drafts
+}
+
+// entry joins the columns that share a role in the order of columns.
+func (t *table) entry(row tableRow, columns []int) entry {
+	get := func(r role) string { return row.cell(t.index(r)) }
+	join := func(r role) string {
+		var parts []string
+		for _, i := range columns {
+			if cell := row.cell(i); t.roles[i] == r && strings.Trim(cell, "-") != "" {
+				parts = append(parts, cell)
+			}
+		}
+		// A change_summary is often the hypothesis again, as a commit's subject.
+		repeats := func(a, b string) bool { return strings.HasSuffix(a, b) || strings.HasSuffix(b, a) }
+		return strings.Join(slices.CompactFunc(parts, repeats), "; ")
+	}
+	e := entry{
+		line: row.line, status: get(statusColumn), commit: get(commitColumn), stamp: get(timeColumn),
+		verify: get(verifyColumn), guard: get(guardColumn), description: join(descriptionColumn), note: join(noteColumn),
+	}
+	if e.description == "" {
+		e.description, e.note = e.note, ""
+	}
+	return e
+}

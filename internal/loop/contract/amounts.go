@@ -1,0 +1,162 @@
+package contract
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/run"
+)
+
+// TieBreakLines is the tie-break that needs no reading: fewer lines of code.
+const TieBreakLines = "lines"
+
+// Terms are the contract's amounts in the units of the first reading.
+type Terms struct {
+	Judge    judge.Config
+	Target   *float64
+	Baseline *float64
+}
+
+// Metrics returns the names to read from verify's output: the main metric, then
+// those that constraints and the tie-break need.
+func (c Contract) Metrics() []string {
+	var others []string
+	for _, text := range c.Measuring.Constraints {
+		if b, err := parseBound(text); err == nil {
+			others = append(others, b.name)
+		}
+	}
+	if t := c.Measuring.TieBreak; t != "" && t != TieBreakLines {
+		others = append(others, t)
+	}
+	slices.Sort(others)
+	return append([]string{c.Metric}, slices.Compact(others)...)
+}
+
+// Terms converts the amounts. units maps each of Metrics to its unit.
+func (c Contract) Terms(units map[string]string) (Terms, error) {
+	unit := units[c.Metric]
+	t := Terms{Judge: judge.Config{
+		Higher:      c.Direction == run.Higher,
+		MaxPairs:    c.Measuring.MaxPairs,
+		MeasureTime: c.Measuring.Time,
+		Timing:      metric.Timing(unit),
+		TieBreak:    c.Measuring.TieBreak,
+	}}
+	// Other machines differ, and so does this one while other agents build.
+	beside := c.Parallel > 1 || c.Measuring.Overlap
+	t.Judge.Together = c.Measuring.Pairing == Together
+	t.Judge.PairsOnly = c.Machines > 0 || t.Judge.Together || (beside && t.Judge.Timing)
+	t.Judge.Crowded = beside || t.Judge.Together
+
+	var err error
+	if t.Target, err = optionalAmount("target", c.Target, unit); err != nil {
+		return t, err
+	}
+	if t.Baseline, err = optionalAmount("baseline", c.Baseline, unit); err != nil {
+		return t, err
+	}
+	if t.Judge.MinGain, err = minGain(c.Measuring.MinGain, unit); err != nil {
+		return t, fmt.Errorf("--min-gain: %w", err)
+	}
+	for _, text := range c.Measuring.Constraints {
+		b, err := parseBound(text)
+		if err != nil {
+			return t, err
+		}
+		constraint, err := b.in(units[b.name])
+		if err != nil {
+			return t, fmt.Errorf("--constraint %q: %w", text, err)
+		}
+		constraint.Text = text
+		t.Judge.Constraints = append(t.Judge.Constraints, constraint)
+	}
+	return t, nil
+}
+
+func (c Contract) validateAmounts() error {
+	for _, a := range []struct{ flag, text string }{{"target", c.Target}, {"baseline", c.Baseline}, {"min-gain", c.Measuring.MinGain}} {
+		if a.text == "" {
+			continue
+		}
+		q, err := metric.ParseQuantity(a.text)
+		if err != nil {
+			return fmt.Errorf("--%s: %w", a.flag, err)
+		}
+		if a.flag == "min-gain" && q.Value < 0 {
+			return fmt.Errorf("--min-gain cannot be negative; write %s whatever the direction", strings.TrimPrefix(a.text, "-"))
+		}
+	}
+	for _, text := range c.Measuring.Constraints {
+		if _, err := parseBound(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func optionalAmount(flag, text, unit string) (*float64, error) {
+	if text == "" {
+		return nil, nil
+	}
+	q, err := metric.ParseQuantity(text)
+	if err == nil {
+		q.Value, err = q.In(unit)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--%s: %w", flag, err)
+	}
+	return &q.Value, nil
+}
+
+// minGain reads a percentage as a share of the incumbent, unless the metric is
+// itself a percentage: then it means points.
+func minGain(text, unit string) (judge.Amount, error) {
+	if text == "" {
+		return judge.Amount{}, nil
+	}
+	q, err := metric.ParseQuantity(text)
+	if err != nil {
+		return judge.Amount{}, err
+	}
+	if q.Unit == "%" && unit != "%" {
+		return judge.Amount{Value: q.Value / 100, Relative: true}, nil
+	}
+	value, err := q.In(unit)
+	return judge.Amount{Value: value}, err
+}
+
+// bound is a parsed --constraint.
+type bound struct {
+	name, op string
+	amount   metric.Quantity
+	// relative is a signed percentage, which is against the baseline.
+	relative bool
+}
+
+func parseBound(text string) (bound, error) {
+	for _, op := range []string{"<=", ">=", "==", "<", ">"} {
+		name, amount, found := strings.Cut(text, op)
+		name, amount = strings.TrimSpace(name), strings.TrimSpace(amount)
+		if !found || name == "" || amount == "" {
+			continue
+		}
+		q, err := metric.ParseQuantity(strings.TrimPrefix(amount, "+"))
+		if err != nil {
+			return bound{}, fmt.Errorf("--constraint %q: %w", text, err)
+		}
+		return bound{name, op, q, q.Unit == "%" && strings.ContainsAny(amount[:1], "+-")}, nil
+	}
+	return bound{}, fmt.Errorf("--constraint %q is not NAME, a comparison and an amount; write it like 'rss<=512MB', 'allocs<=+5%%' or 'files==120'", text)
+}
+
+func (b bound) in(unit string) (judge.Constraint, error) {
+	if b.relative {
+		return judge.Constraint{Name: b.name, Op: b.op, Bound: judge.Amount{Value: b.amount.Value / 100, Relative: true}}, nil
+	}
+	value, err := b.amount.In(unit)
+	return judge.Constraint{Name: b.name, Op: b.op, Bound: judge.Amount{Value: value}}, err
+}

@@ -1,0 +1,126 @@
+// Package contract says what a metric run may do. A contract is shown to the
+// user, approved, stored at the top of the journal and never changed. The
+// package is pure.
+package contract
+
+import (
+	"time"
+
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/scope"
+)
+
+// The research policies.
+const (
+	ResearchOff        = "off"
+	ResearchOnApproval = "on-approval"
+	ResearchAuto       = "auto"
+)
+
+// The ways to run the two sides of a pair. The empty text means Turns.
+const (
+	Turns    = "turns"
+	Together = "together"
+)
+
+// Tuner is the agent name of the built-in proposer.
+const Tuner = "tune"
+
+// The run files that need no approval, in the repository's root.
+const (
+	DefaultLog     = "autoresearch-loop.log"
+	DefaultLessons = "autoresearch-lessons.md"
+)
+
+// Contract is everything that a run was asked to do.
+type Contract struct {
+	Goal      string `json:"goal"`
+	Metric    string `json:"metric"`
+	Direction string `json:"direction"`
+	// Baseline and Target stay as typed, like every amount here, because their
+	// unit is checked against the first reading.
+	Baseline string `json:"baseline,omitempty"`
+	Target   string `json:"target,omitempty"`
+
+	Verify  string `json:"verify"`
+	Guard   string `json:"guard,omitempty"`
+	Holdout string `json:"holdout,omitempty"`
+
+	Scope   scope.Rules `json:"scope"`
+	Context []string    `json:"context,omitempty"`
+
+	Research     string `json:"research"`
+	DataBoundary bool   `json:"data_boundary,omitempty"`
+
+	// Iterations is 0 when only time bounds the run.
+	Iterations int      `json:"iterations,omitempty"`
+	Caps       run.Caps `json:"caps,omitzero"`
+	// MaxPivots is 0 for a run that never blocks on a plateau.
+	MaxPivots     int           `json:"max_pivots,omitempty"`
+	VerifyTimeout time.Duration `json:"verify_timeout"`
+	AgentTimeout  time.Duration `json:"agent_timeout"`
+	Backoff       time.Duration `json:"backoff"`
+
+	Agent    run.Agent `json:"agent"`
+	Plan     bool      `json:"plan,omitempty"`
+	Parallel int       `json:"parallel"`
+	// TuneTrials is how many tuner trials follow each agent attempt.
+	TuneTrials int `json:"tune_trials,omitempty"`
+	// Machines is how many measurements may run at once, on as many machines.
+	// It is 0 for a run on this machine alone.
+	Machines int      `json:"machines,omitempty"`
+	Cluster  Cluster  `json:"cluster,omitzero"`
+	Sandbox  bool     `json:"sandbox,omitempty"`
+	Hide     []string `json:"hide,omitempty"`
+
+	Measuring Measuring     `json:"measuring"`
+	Workspace run.Workspace `json:"workspace"`
+
+	Background bool        `json:"background,omitempty"`
+	Progress   run.Cadence `json:"progress,omitzero"`
+	Lessons    string      `json:"lessons"`
+	Log        string      `json:"log"`
+	Hooks      Hooks       `json:"hooks,omitzero"`
+
+	// Start is the commit that the run begins at.
+	Start string `json:"start"`
+	// Seed determines every random choice of the run.
+	Seed int64 `json:"seed"`
+}
+
+// Measuring is how the metric is read and judged.
+type Measuring struct {
+	Pattern     string        `json:"pattern,omitempty"`
+	OKExit      []int         `json:"ok_exit,omitempty"`
+	IfMissing   *float64      `json:"if_missing,omitempty"`
+	Time        time.Duration `json:"time"`
+	MaxPairs    int           `json:"max_pairs,omitempty"`
+	MinGain     string        `json:"min_gain,omitempty"`
+	TieBreak    string        `json:"tie_break,omitempty"`
+	Constraints []string      `json:"constraints,omitempty"`
+	Pairing     string        `json:"pairing,omitempty"`
+	// Overlap lets held attempts be measured while an agent is at work.
+	Overlap bool `json:"overlap,omitempty"`
+}
+
+// Cluster is how a run with Machines reaches them.
+type Cluster struct {
+	// Queue names the fleet of workers.
+	Queue string `json:"queue"`
+	// Remote is the git remote that commits travel by: a name, a URL or a path.
+	Remote string `json:"remote"`
+	// LostAfter is how long a worker may be silent before its work goes to another.
+	LostAfter time.Duration `json:"lost_after"`
+	// Patience is how long the run waits for a server or a worker that has gone.
+	Patience time.Duration `json:"patience"`
+}
+
+// Hooks are commands that tell the user about the run. They decide nothing.
+type Hooks struct {
+	Keep    string `json:"keep,omitempty"`
+	Blocker string `json:"blocker,omitempty"`
+	End     string `json:"end,omitempty"`
+}
+
+// TunerOnly reports whether the run has no agent.
+func (c Contract) TunerOnly() bool { return c.Agent.Name == Tuner }

@@ -1,0 +1,50 @@
+package contract
+
+import (
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/text"
+)
+
+func TestTermsTakeTheReadingsUnits(t *testing.T) {
+	c := Contract{Metric: "time", Target: "200ms", Parallel: 2, Measuring: Measuring{
+		MinGain: "2%", TieBreak: "allocs", Constraints: []string{"rss <= 1MB", "allocs<=+5%", "Bench/size=10==3", "coverage>=80%"},
+	}}
+	if got, want := c.Metrics(), []string{"time", "Bench/size=10", "allocs", "coverage", "rss"}; !reflect.DeepEqual(got, want) {
+		t.Errorf("metrics %v, want %v", got, want)
+	}
+	terms, err := c.Terms(map[string]string{"time": "s", "rss": "B", "coverage": "%"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := []judge.Amount{terms.Judge.MinGain}
+	for _, constraint := range terms.Judge.Constraints {
+		got = append(got, constraint.Bound)
+	}
+	want := []judge.Amount{{Value: 0.02, Relative: true}, {Value: 1e6}, {Value: 0.05, Relative: true}, {Value: 3}, {Value: 80}}
+	if !reflect.DeepEqual(got, want) || *terms.Target != 0.2 || !terms.Judge.PairsOnly {
+		t.Errorf("amounts %v, terms %+v", got, terms)
+	}
+	if _, err := (Contract{Metric: "time", Target: "200"}).Terms(map[string]string{"time": "s"}); err == nil {
+		t.Error("a bare number was taken for a time")
+	}
+}
+
+func TestVisibleShowsWhatATerminalWouldHide(t *testing.T) {
+	if got, want := text.Visible("rm -rf ~ #\r\x1b[2Kmake test\u202e"), `rm -rf ~ #\r\x1b[2Kmake test\u202e`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestDuration(t *testing.T) {
+	for d, want := range map[time.Duration]string{
+		1234567: "1ms", 10 * time.Second: "10s", 90 * time.Second: "1m30s", 10 * time.Minute: "10m", time.Hour + time.Second: "1h", 70 * time.Minute: "1h10m",
+	} {
+		if got := text.Duration(d); got != want {
+			t.Errorf("Duration(%v) = %s, want %s", d, got, want)
+		}
+	}
+}

@@ -1,0 +1,243 @@
+package files
+
+import (
+	"encoding/csv"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/textfile"
+)
+
+const logHeader = "iteration,commit,metric,delta_from_baseline,status,description,timestamp,run\n"
+
+// The columns of the log.
+const (
+	iterationCell = iota
+	commitCell
+	metricCell
+	deltaCell
+	statusCell
+	descriptionCell
+	timeCell
+	runCell
+)
+
+// LoopLog is one run's share of a CSV file that all runs append to.
+type LoopLog struct {
+	Site  *host.Site
+	Name  string
+	RunID string
+
+	written int
+	// held has the index of each row that the file shows as held.
+	held []int
+	// size is the file's after the last write. While it holds, appending is enough.
+	size int64
+}
+
+// Sync adds the rows that the file lacks, and corrects those that it still shows
+// as held when they have been decided.
+func (l *LoopLog) Sync(rows []run.Row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	path, err := locate(l.Site, l.Name)
+	if err != nil {
+		return err
+	}
+	return locked(l.Site, func() error { return l.sync(path, rows) })
+}
+
+func (l *LoopLog) sync(path string, rows []run.Row) error {
+	decided := slices.ContainsFunc(l.held, func(i int) bool { return !rows[i].Held })
+	info, err := os.Stat(path)
+	appendable := err == nil && l.size > 0 && info.Size() == l.size && !decided
+	if appendable {
+		err = appendTo(path, l.format(rows[0].Value, rows[l.written:]))
+	} else {
+		l.written, l.held = 0, nil
+		appendable, err = l.rewrite(path, func(file string) string { return l.reconcile(file, rows) })
+	}
+	for ; l.written < len(rows); l.written++ {
+		if rows[l.written].Held {
+			l.held = append(l.held, l.written)
+		}
+	}
+	l.size = 0
+	if info, statErr := os.Stat(path); appendable && err == nil && statErr == nil {
+		l.size = info.Size()
+	}
+	return err
+}
+
+// Blocked adds the row of an iteration that a blocker left open.
+func (l *LoopLog) Blocked(row run.Row) error {
+	path, err := locate(l.Site, l.Name)
+	if err != nil {
+		return err
+	}
+	return locked(l.Site, func() error {
+		_, err := l.rewrite(path, func(file string) string { return withHeader(file) + l.format(nil, []run.Row{row}) })
+		return err
+	})
+}
+
+// rewrite reports whether it wrote the file. Only then is the file known to be
+// in UTF-8, and so fit to be appended to.
+func (l *LoopLog) rewrite(path string, edit func(string) string) (wrote bool, err error) {
+	before, err := read(path)
+	if err != nil {
+		return false, err
+	}
+	after := edit(before)
+	if after == before {
+		return false, nil
+	}
+	return true, textfile.WriteVia(l.Site.Runs().Dir, path, []byte(after))
+}
+
+func withHeader(file string) string {
+	if file != "" && !strings.HasSuffix(file, "\n") {
+		file += "\n"
+	}
+	if !strings.Contains(file, logHeader) {
+		file += logHeader
+	}
+	return file
+}
+
+// slot names a row in a way that no revision changes. An iteration has one
+// verdict, and may have several reworks.
+type slot struct {
+	iteration float64 // a spreadsheet may have saved 2 as 2.0
+	rework    bool
+}
+
+// reconcile returns the file with this run's lines corrected, and with the rows
+// that it lacks at the end. Every other line stays as it is.
+func (l *LoopLog) reconcile(file string, rows []run.Row) string {
+	lines := slices.Collect(strings.Lines(file))
+	found := map[slot][]int{}
+	for i, line := range lines {
+		cells, _ := l.own(line)
+		if cells == nil || cells[statusCell] == string(run.Blocked) {
+			continue
+		}
+		if iteration, err := strconv.ParseFloat(strings.TrimSpace(cells[iterationCell]), 64); err == nil {
+			at := slot{iteration, cells[statusCell] == string(run.Rework)}
+			found[at] = append(found[at], i)
+		}
+	}
+	var missing []run.Row
+	for _, row := range rows {
+		at := slot{float64(row.Iteration), row.Status == run.Rework}
+		if len(found[at]) == 0 {
+			missing = append(missing, row)
+			continue
+		}
+		i := found[at][0]
+		found[at], lines[i] = found[at][1:], l.correct(lines[i], rows[0].Value, row)
+	}
+	if len(missing) == 0 {
+		return strings.Join(lines, "")
+	}
+	return withHeader(strings.Join(lines, "")) + l.format(rows[0].Value, missing)
+}
+
+// own returns the cells of a line of this run, or nil. A spreadsheet may have
+// saved the file with another separator, or with more columns.
+func (l *LoopLog) own(line string) (cells []string, separator rune) {
+	if !strings.Contains(line, l.RunID) {
+		return nil, 0
+	}
+	for _, separator := range ",;\t" {
+		reader := csv.NewReader(strings.NewReader(line))
+		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, separator != '\t'
+		cells, err := reader.Read()
+		if err == nil && len(cells) > runCell && slices.ContainsFunc(cells[runCell:], l.isRun) {
+			return cells, separator
+		}
+	}
+	return nil, 0
+}
+
+func (l *LoopLog) isRun(cell string) bool { return strings.TrimSpace(cell) == l.RunID }
+
+// correct brings the line of a row that was held up to date. It keeps what the
+// user has added to the description, and any further columns.
+func (l *LoopLog) correct(line string, baseline *float64, row run.Row) string {
+	held := remark(run.Row{Reason: run.Inconclusive, Held: true})
+	if row.Held || (row.Late == nil && !strings.Contains(line, held)) {
+		return line
+	}
+	cells, separator := l.own(line)
+	if !strings.Contains(line, held) && cells[statusCell] != string(run.Discard) {
+		return line
+	}
+	now := l.cells(baseline, row)
+	copy(cells[:descriptionCell], now)
+	// A comma that the user typed may have split the description.
+	run := runCell + slices.IndexFunc(cells[runCell:], l.isRun)
+	for i := descriptionCell; i < run; i++ {
+		cells[i] = strings.Replace(cells[i], held, text.Cell(remark(row)), 1)
+	}
+	if run == runCell {
+		cells[timeCell] = now[timeCell]
+	}
+	return csvLine(cells, separator)
+}
+
+func (l *LoopLog) format(baseline *float64, rows []run.Row) string {
+	var b strings.Builder
+	for _, row := range rows {
+		b.WriteString(csvLine(l.cells(baseline, row), ','))
+	}
+	return b.String()
+}
+
+func (l *LoopLog) cells(baseline *float64, row run.Row) []string {
+	var value, delta string
+	if v, _ := row.Judged(); v != nil {
+		value, delta = number(*v), number(*v-*baseline)
+	}
+	description := row.Description
+	if row.Reason != "" {
+		description += " " + remark(row)
+	}
+	return []string{
+		strconv.Itoa(row.Iteration), fmt.Sprintf("%.10s", row.Commit), value, delta,
+		string(row.Status), text.Cell(description), row.Time.UTC().Format(time.RFC3339), l.RunID,
+	}
+}
+
+func remark(row run.Row) string { return fmt.Sprintf("[%s: %s]", row.Reason, detail(row)) }
+
+func csvLine(cells []string, separator rune) string {
+	var b strings.Builder
+	w := csv.NewWriter(&b)
+	w.Comma = separator
+	_ = w.WriteAll([][]string{cells}) // a strings.Builder cannot fail
+	return b.String()
+}
+
+// number has enough digits for any reading, and too few for rounding errors.
+func number(v float64) string { return strconv.FormatFloat(v, 'g', 12, 64) }
+
+func appendTo(path, lines string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	if _, err := file.WriteString(lines); err != nil {
+		_ = file.Close()
+		return err
+	}
+	return file.Close()
+}

@@ -1,0 +1,112 @@
+// Package worker carries out the metric loop's actions on this machine. It
+// keeps no record and decides nothing: an Order goes in and an Outcome comes
+// out, and both are plain data, so a worker may as well be on another machine.
+package worker
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/tune"
+)
+
+// Order is an action with all that is needed to carry it out.
+type Order struct {
+	Action loop.Action `json:"action"`
+	Prompt string      `json:"prompt,omitempty"`
+	// Hypothesis is the plan's, or that of the attempt being reworked.
+	Hypothesis string `json:"hypothesis,omitempty"`
+	// Form is how the command's output was read at the baseline.
+	Form   *job.Form `json:"form,omitempty"`
+	Search *Search   `json:"search,omitempty"`
+}
+
+// Search is what the tuner knows.
+type Search struct {
+	History []tune.Trial  `json:"history,omitempty"`
+	Pending []tune.Values `json:"pending,omitempty"`
+	// Again, when set, are the values of a trial whose base has moved.
+	Again tune.Values `json:"again,omitempty"`
+	// Loss is the incumbent's.
+	Loss float64 `json:"loss"`
+}
+
+// Worker does one run's work. It is safe for concurrent use, as long as no two
+// orders name the same slot at once.
+type Worker struct {
+	site     *host.Site
+	run      *store.Run
+	contract contract.Contract
+	trees    host.Trees
+	lab      *measure.Lab
+	activity func(string)
+	agent    func() (*agent.Agent, error)
+
+	mu     sync.Mutex
+	slots  map[int]*git.Tree
+	marked markedFiles
+}
+
+// New returns a worker that reports what it is doing to activity.
+func New(s *host.Site, stored *store.Run, c contract.Contract, activity func(string)) *Worker {
+	trees := host.Trees{
+		Shell: host.Shell{Site: s, Logs: stored.Logs(), Ledger: stored.Ledger(s.Home)},
+		Dir:   stored.Workspaces(s.Home), Workspace: c.Workspace, Confined: c.Sandbox, Hide: c.Hide,
+	}
+	return &Worker{
+		site: s, run: stored, contract: c, trees: trees, activity: activity,
+		lab:   &measure.Lab{Trees: trees, Contract: c, Env: MeasuringEnv(stored.ID, c)},
+		agent: sync.OnceValues(func() (*agent.Agent, error) { return agent.Open(c.Agent, s.Environ) }),
+		slots: map[int]*git.Tree{},
+	}
+}
+
+// MeasuringEnv returns the variables of verify, the guard and the holdout. They
+// have a slot after the agents', so that they can have a GPU or a port of their own.
+func MeasuringEnv(runID string, c contract.Contract) []string {
+	return []string{"HONE_RUN_ID=" + runID, slotVariable(measuringSlot(c))}
+}
+
+func measuringSlot(c contract.Contract) int {
+	if c.Parallel == 1 {
+		return 0
+	}
+	return c.Parallel
+}
+
+func slotVariable(slot int) string { return fmt.Sprintf("HONE_SLOT=%d", slot) }
+
+// Do carries out an order. An error means that hone itself cannot go on.
+func (w *Worker) Do(ctx context.Context, o Order) (loop.Outcome, error) {
+	began := time.Now()
+	outcome, err := w.do(ctx, o)
+	outcome.Seconds = time.Since(began).Round(time.Microsecond).Seconds()
+	return outcome, err
+}
+
+func (w *Worker) do(ctx context.Context, o Order) (loop.Outcome, error) {
+	a := o.Action
+	switch {
+	case a.Kind.Measures():
+		return w.lab.Do(ctx, a, o.Form)
+	case a.Kind.CallsAgent():
+		return w.call(ctx, o)
+	case a.Kind == loop.Tune:
+		return w.tune(ctx, o)
+	case a.Kind == loop.Reapply:
+		return w.reapply(ctx, a)
+	case a.Kind == loop.Combine:
+		return w.combine(ctx, a)
+	}
+	return loop.Outcome{}, fmt.Errorf("a worker cannot carry out %q", a.Kind)
+}

@@ -1,0 +1,96 @@
+package drive
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/refine"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/engine"
+	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/task"
+	taskdrive "github.com/hone/hone/internal/task/drive"
+)
+
+// adjust fits a task's defaults to a prompt that was refined.
+func adjust(s *host.Site, spec refine.Spec) func(*task.Spec) {
+	return func(t *task.Spec) {
+		// A refined prompt says "check" or "fix" whatever it is about, and is bounded by time alone.
+		t.Type, t.MaxTurns, t.RoundTimeout, t.Backoff = task.General, 0, spec.AgentTimeout, spec.Backoff
+		t.Output.Dir = s.Path(spec.Artifacts + "/tasks")
+	}
+}
+
+// task refuses now what the first task would refuse after the lenses have been paid for.
+func (p *preflight) task(ctx context.Context) error {
+	spec, trial := *p.spec, task.Defaults()
+	trial.Task, trial.Agent, trial.Workspace, trial.Checks = spec.Prompt, spec.Agent, spec.Workspace, spec.Checks
+	adjust(p.site, spec)(&trial)
+	if _, err := taskdrive.Prepare(ctx, p.site, &trial); err != nil {
+		return err
+	}
+	if len(spec.Checks) == 0 {
+		p.note("Each task grades its own work. --check CMD adds a verdict that is not the agent's.")
+	}
+	if p.site.Repo == nil {
+		p.note("This is no git repository, so the task will edit this folder itself.")
+		return nil
+	}
+	dirty, err := p.site.Repo.Dirty(ctx)
+	if len(dirty) > 0 && spec.Workspace.From == "" {
+		p.note("The lenses see your uncommitted work, but the task starts from HEAD without it.")
+	}
+	return err
+}
+
+// runTask runs, or goes on with, the task of one part. counted is what earlier
+// sessions have recorded of its spend.
+func (r *Refiner) runTask(ctx context.Context, spec refine.Spec, a refine.Action, counted run.Spend) (refine.Outcome, error) {
+	atRoot := *r.Site // the prompt's paths count from there
+	atRoot.Dir = r.Site.Root()
+	id := store.PartID(r.Run.ID, fmt.Sprintf("%d-%d", a.Iteration, a.Part))
+	result, err := taskdrive.Do(ctx, &atRoot, taskdrive.Request{
+		ID: id, Task: a.Prompt, Start: a.Base, Agent: spec.Agent, Caps: a.Left, Workspace: spec.Workspace, Checks: spec.Checks, Sandbox: spec.Sandbox,
+		Adjust: adjust(r.Site, spec), Watcher: partWatcher{r.Watcher}, Interrupt: r.stopping,
+	})
+	total, summary := result.Spend, result.Summary
+	outcome := refine.Outcome{Spend: run.Spend{Tokens: max(0, total.Tokens-counted.Tokens), USD: max(0, total.USD-counted.USD), Unpriced: total.Unpriced}}
+	h := &refine.Handoff{RunID: id, Partial: !result.Accepted, Commit: result.Commit, Report: strings.TrimPrefix(result.Report, r.Site.Root()+"/")}
+	if !result.Accepted {
+		h.Exit = 1
+	}
+	switch {
+	case err != nil:
+		return outcome, err
+	case summary.Status == run.UserStop || summary.Status == run.Interrupted:
+		outcome.Halt = &run.Ending{Status: run.UserStop, Reason: refine.OperatorStop, Detail: "Task " + id + " was stopped. `hone resume` goes on."}
+		return outcome, nil
+	case summary.Status == run.Blocker:
+		// Resuming the task alone would leave the refinement where it is.
+		detail := strings.ReplaceAll(summary.Detail, "resume --run "+id, "resume --run "+r.Run.ID)
+		h.Error = fmt.Sprintf("Task %s is blocked: %s\n%s", id, summary.Reason, detail)
+	case spec.Continue:
+		r.harvest(h, result.Report, nil) // the task has just written it from its journal
+	}
+	outcome.Handoff = h
+	if h.Error != "" || h.Commit == "" || h.Commit == a.Base {
+		return outcome, nil
+	}
+	moved, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), h.Commit)
+	if err == nil && !moved {
+		r.Watcher.Warn(fmt.Sprintf("%s was not moved, because it is checked out or was changed by hand. The work is on hone/%s.", r.Run.Branch(), id))
+	}
+	return outcome, err
+}
+
+// partWatcher shows a task as a part of the refinement, whose summary stands.
+type partWatcher struct{ engine.Watcher }
+
+func (partWatcher) Update(run.Summary) {}
+
+func (w partWatcher) Row(row run.Row, s run.Summary) {
+	w.Note("  task" + narrate.Row(row, s.Unit))
+}

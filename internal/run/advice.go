@@ -1,0 +1,39 @@
+package run
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/text"
+)
+
+// runCommands are the commands that choose a run themselves unless --run names one.
+var runCommands = []string{"clean", "diff", "land", "log", "report", "resume", "show", "status", "steer", "step", "stop", "ui"}
+
+var quotedCommand = text.LazyRegexp("`hone [^`\n]+`")
+
+// Advise adds --run to each such command that prose quotes in backticks. Advice
+// is read hours later, when another run may be the newest. Machines do not know
+// their run's id, so they write plain commands, which are completed on the way out.
+func Advise(runID, prose string) string {
+	if runID == "" || !strings.Contains(prose, "`hone ") {
+		return prose
+	}
+	return quotedCommand().ReplaceAllStringFunc(prose, func(quoted string) string {
+		command := strings.Trim(quoted, "`")
+		words := strings.Fields(command)
+		if len(words) < 2 || !slices.Contains(runCommands, words[1]) || slices.Contains(words, "--run") || slices.Contains(words, "--all") {
+			return quoted
+		}
+		return "`" + command + " --run " + runID + "`"
+	})
+}
+
+// Advised returns the summary with all its advice naming its run.
+func (s Summary) Advised() Summary {
+	s.Reason, s.Detail, s.Warnings = Advise(s.RunID, s.Reason), Advise(s.RunID, s.Detail), slices.Clone(s.Warnings)
+	for i, warning := range s.Warnings {
+		s.Warnings[i] = Advise(s.RunID, warning)
+	}
+	return s
+}

@@ -1,0 +1,66 @@
+package run
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestCaps(t *testing.T) {
+	caps := Caps{Duration: time.Hour, USD: 2, Tokens: 100}
+	for want, got := range map[string]string{
+		"":       caps.Reached(Spend{Tokens: 99, USD: 1.99}, time.Minute),
+		"time":   caps.Reached(Spend{}, time.Hour),
+		"cost":   caps.Reached(Spend{USD: 2}, 0),
+		"tokens": caps.Reached(Spend{Tokens: 100}, 0),
+	} {
+		if got != want {
+			t.Errorf("reached %q, want %q", got, want)
+		}
+	}
+	if left := (Caps{Tokens: 100}).Left(Spend{Tokens: 30, USD: 5}, time.Hour); left != (Caps{Tokens: 70}) {
+		t.Errorf("left %+v", left)
+	}
+}
+
+func TestOneUnpricedCallMakesTheCostUnknown(t *testing.T) {
+	if cost := (Spend{USD: 1}).Plus(Spend{Unpriced: true}).Plus(Spend{USD: 1}).Cost(); cost != nil {
+		t.Errorf("cost %v", *cost)
+	}
+}
+
+func TestRetries(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	var r Retries
+	var pauses []time.Duration
+	for r.Fail(Failure{Kind: Transient}, now, time.Second) {
+		pauses = append(pauses, r.At.Sub(now)/time.Second)
+	}
+	if !slices.Equal(pauses, []time.Duration{1, 3, 9, 27}) {
+		t.Errorf("pauses %d", pauses)
+	}
+
+	r = Retries{}
+	reset := now.Add(5 * time.Hour)
+	if !r.Fail(Failure{Kind: Limit, RetryAt: reset}, now, time.Second) || !r.At.Equal(reset) {
+		t.Errorf("a limit waits until %v", r.At)
+	}
+	for r.Fail(Failure{Kind: Limit}, now, time.Second) {
+		if pause := r.At.Sub(now); pause <= 0 || pause > maxLimitPause {
+			t.Fatalf("a limit with no reset pauses %v", pause)
+		}
+	}
+	if new(Retries).Fail(Failure{Kind: Fatal}, now, time.Second) {
+		t.Error("a fatal failure is retried")
+	}
+}
+
+func TestSmallCostsAddUpToTheCap(t *testing.T) {
+	var spent Spend
+	for range 10 {
+		spent = spent.Plus(Spend{USD: 0.1})
+	}
+	if reached := (Caps{USD: 1}).Reached(spent, 0); reached != "cost" {
+		t.Errorf("$%v has reached %q", spent.USD, reached)
+	}
+}

@@ -1,0 +1,68 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hone/hone/internal/judge"
+)
+
+// Judged returns the value and the effect that the row's verdict rests on. For
+// a member of a group they are the whole group's, and must be shown as such.
+func (r Row) Judged() (*float64, *judge.Effect) {
+	if r.Group != nil {
+		return &r.Group.Value, &r.Group.Effect
+	}
+	return r.Value, r.Effect
+}
+
+// Completes reports whether the row is the last commit of a group, so that the
+// branch has the group's value from here on.
+func (r Row) Completes() bool {
+	g := r.Group
+	return g != nil && (len(g.Iterations) == 0 || g.Iterations[len(g.Iterations)-1] == r.Iteration)
+}
+
+// Names reads like "3, 5 and 7".
+func (g Group) Names() string {
+	var names []string
+	for _, iteration := range slices.Sorted(slices.Values(g.Iterations)) {
+		names = append(names, strconv.Itoa(iteration))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
+}
+
+// String reads like "3, 5 and 7 together are 3.1% better (95% interval 1.2% to 5.0%)".
+func (g Group) String() string { return fmt.Sprintf("%s together are %s", g.Names(), g.Effect) }
+
+// Members returns the rows that were kept as this group, in the order of their commits.
+func (g Group) Members(rows []Row) []Row {
+	return slices.DeleteFunc(Keeps(rows), func(row Row) bool { return !slices.Contains(g.Iterations, row.Iteration) })
+}
+
+// Timeline returns a whole log in the order in which things happened to the
+// branch: each late keep is moved from its iteration's place to when it was kept.
+// The caller must not change the result, which may be rows itself.
+func Timeline(rows []Row) []Row {
+	if !slices.ContainsFunc(rows, isLate) {
+		return rows
+	}
+	late := slices.DeleteFunc(Keeps(rows), func(row Row) bool { return !isLate(row) })
+	timeline := make([]Row, 0, len(rows))
+	for i, row := range rows {
+		for len(late) > 0 && late[0].Late.After <= i {
+			timeline, late = append(timeline, late[0]), late[1:]
+		}
+		if !isLate(row) {
+			timeline = append(timeline, row)
+		}
+	}
+	return append(timeline, late...)
+}
+
+func isLate(row Row) bool { return row.Status == Keep && row.Late != nil }

@@ -1,0 +1,226 @@
+// Package narrate puts rows and summaries into plain lines, for logs, pipes and
+// terminals alike. Text from agents and commands is made safe for a terminal here.
+package narrate
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
+)
+
+// Value formats a reading that may be absent.
+func Value(v *float64, unit string) string {
+	if v == nil {
+		return "-"
+	}
+	return metric.Format(*v, unit)
+}
+
+// NotMeasured goes with every value that came from another tool's file.
+const NotMeasured = "not measured by hone"
+
+// Row returns a row of the log as one line.
+func Row(r run.Row, unit string) string {
+	if r.Imported && r.Value != nil {
+		return plainRow(r, unit) + " [" + NotMeasured + "]"
+	}
+	return plainRow(r, unit)
+}
+
+func plainRow(r run.Row, unit string) string {
+	value, _ := r.Judged()
+	line := fmt.Sprintf("%4d  %-8s %12s", r.Iteration, Verdict(r), Value(value, unit))
+	if r.Status == run.Baseline {
+		return line
+	}
+	line += "  " + text.Line(r.Description, 100)
+	switch {
+	case r.Late != nil && r.Group == nil:
+		return line + " (kept later: " + why(r) + ")"
+	case r.Reason != "":
+		return line + " (" + why(r) + ")"
+	}
+	return line
+}
+
+func why(r run.Row) string {
+	switch {
+	case r.Held:
+		return unbracketed(Estimate(r.Effect))
+	case r.Group != nil:
+		return string(r.Reason) + ": " + unbracketed(r.Group.String())
+	case r.Reason == run.Improved && r.Effect != nil:
+		return unbracketed(r.Effect.String())
+	case r.Reason == run.NotBetter || r.Reason == run.NoChange:
+		return string(r.Reason)
+	}
+	return strings.TrimSuffix(string(r.Reason)+": "+text.Line(r.Detail, 200), ": ")
+}
+
+// unbracketed makes an effect fit to stand in brackets itself.
+func unbracketed(s string) string { return strings.NewReplacer(" (", ", ", ")", "").Replace(s) }
+
+// Progress sums a run up in one line.
+func Progress(s run.Summary) string {
+	line := fmt.Sprintf("Progress: %s iterations, %s, best %s from %s", iterations(s), Kept(s), Value(s.Best, s.Unit), Value(s.Baseline, s.Unit))
+	if s.Metric == "" {
+		line = strings.TrimSuffix(fmt.Sprintf("Progress: %s %s, %s", iterations(s), strings.ToLower(count(s).Label), s.Outcome), ", ")
+	}
+	if spend := Spend(s); spend != "" {
+		line += ", " + spend
+	}
+	return line
+}
+
+// Kept reads like "3 kept", or "3 kept, 2 held".
+func Kept(s run.Summary) string {
+	if len(s.Held) > 0 {
+		return fmt.Sprintf("%d kept, %d held", s.Keeps, len(s.Held))
+	}
+	return fmt.Sprintf("%d kept", s.Keeps)
+}
+
+// Spend returns the tokens and cost so far, or "" if no agent has reported any.
+func Spend(s run.Summary) string {
+	switch {
+	case s.CostAtLeast > 0:
+		return fmt.Sprintf("%d tokens, at least $%.2f (some calls reported no cost)", s.Tokens, s.CostAtLeast)
+	case s.Tokens == 0 && (s.CostUSD == nil || *s.CostUSD == 0):
+		return ""
+	case s.CostUSD == nil:
+		return fmt.Sprintf("%d tokens, cost not reported", s.Tokens)
+	case *s.CostUSD < 0.01:
+		return fmt.Sprintf("%d tokens, $%.2g", s.Tokens, *s.CostUSD)
+	}
+	return fmt.Sprintf("%d tokens, $%.2f", s.Tokens, *s.CostUSD)
+}
+
+func iterations(s run.Summary) string {
+	if s.IterationCap == 0 {
+		return fmt.Sprint(s.Iterations)
+	}
+	return fmt.Sprintf("%d/%d", s.Iterations, s.IterationCap)
+}
+
+// Summary prints the account of a run. On a terminal its prose is wrapped.
+func Summary(w io.Writer, s run.Summary) {
+	s = s.Advised()
+	state := strings.ReplaceAll(string(s.Status), "_", " ")
+	if why := cmp.Or(s.Reason, s.Phase); why != "" && why != state {
+		state += ": " + why
+	}
+	if s.Imported {
+		state = s.Reason
+	}
+	elapsed := text.Duration(time.Duration(s.ElapsedSeconds * float64(time.Second)))
+	clauses := []run.Clause{
+		{Label: "Run", Text: s.RunID},
+		{Label: "Goal", Text: text.Line(s.Goal, 400)},
+		{Label: "Status", Text: state},
+		{Label: "Result", Text: result(s)},
+		{Label: "Gain", Text: gain(s)},
+		count(s),
+		{Label: "Held", Text: held(s)},
+		{Label: "Spend", Text: Spend(s)},
+		{Label: "Key lesson", Text: s.Lesson},
+		{Label: "Branch", Text: s.Branch},
+		{Label: "Output", Text: s.Output},
+		{Label: "Report", Text: s.Report},
+	}
+	if !s.StartedAt.IsZero() {
+		const layout = "2006-01-02 15:04:05"
+		span := fmt.Sprintf("%s to %s (%s)", s.StartedAt.Local().Format(layout), s.UpdatedAt.Local().Format(layout), elapsed)
+		clauses = append(clauses, run.Clause{Label: "Time", Text: span})
+	}
+	for i := range clauses {
+		clauses[i].Text = fitted(w, clauses[i].Text, labelWidth)
+	}
+	Clauses(w, clauses)
+	for _, warning := range s.Warnings {
+		fmt.Fprintf(w, "\n%s\n", fitted(w, "warning: "+warning, 0))
+	}
+	if s.Detail != "" {
+		fmt.Fprintf(w, "\n%s\n", text.Plain(s.Detail))
+	}
+}
+
+// fitted wraps the lines of prose that would run past the edge, if w is a terminal.
+func fitted(w io.Writer, prose string, indent int) string {
+	prose = text.Plain(prose)
+	file, isFile := w.(*os.File)
+	if !isFile {
+		return prose
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil || width <= 2*labelWidth {
+		return prose
+	}
+	lines := strings.Split(prose, "\n")
+	for i, line := range lines {
+		if parts := text.Wrap(line, width-indent); len(parts) > 1 {
+			lines[i] = strings.Join(parts, "\n")
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func count(s run.Summary) run.Clause {
+	if s.Metric == "" && s.Imported {
+		return run.Clause{} // lessons alone
+	}
+	if s.Continued {
+		return run.Clause{Label: "Iterations", Text: iterations(s)}
+	}
+	if s.Metric == "" {
+		return run.Clause{Label: "Rounds", Text: iterations(s)}
+	}
+	counts := fmt.Sprintf("%s; keeps %d, ", iterations(s), s.Keeps)
+	if len(s.Held) > 0 {
+		counts += fmt.Sprintf("held %d, ", len(s.Held))
+	}
+	return run.Clause{Label: "Iterations", Text: counts + fmt.Sprintf("discards %d, pivots %d", Discards(s), s.Pivots)}
+}
+
+func result(s run.Summary) string {
+	if s.Baseline == nil && (!s.Imported || s.Best == nil) {
+		return s.Outcome
+	}
+	line := fmt.Sprintf("%s: baseline %s, best %s", s.Metric, Value(s.Baseline, s.Unit), Value(s.Best, s.Unit))
+	if s.Target != nil {
+		line += ", target " + Value(s.Target, s.Unit)
+	}
+	if s.Imported {
+		line += fmt.Sprintf(" (%s is better; %s)", s.Direction, NotMeasured)
+	}
+	return line
+}
+
+func gain(s run.Summary) string {
+	h := s.Headline
+	if h == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s, from fresh samples of the first and the final commit", h.Effect)
+}
+
+const labelWidth = 12
+
+// Clauses prints labelled text in two columns, leaving out what is empty. It
+// wraps nothing, because a command must be approved exactly as it is written.
+func Clauses(w io.Writer, clauses []run.Clause) {
+	for _, c := range clauses {
+		if c.Text != "" {
+			indented := strings.ReplaceAll(strings.TrimRight(text.Plain(c.Text), "\n"), "\n", "\n"+strings.Repeat(" ", labelWidth))
+			fmt.Fprintf(w, "%-*s%s\n", labelWidth, c.Label, indented)
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package run
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/judge"
+)
+
+// Verdict is the status of one row.
+type Verdict string
+
+// Each iteration ends in exactly one row that is not Rework.
+const (
+	Baseline Verdict = "baseline"
+	Keep     Verdict = "keep"
+	Discard  Verdict = "discard"
+	Rework   Verdict = "rework"
+	Blocked  Verdict = "blocker"
+)
+
+// Reason is why a row has its verdict.
+type Reason string
+
+// The reasons of the metric loop.
+const (
+	Improved         Reason = "improved"
+	TieBreak         Reason = "tie_break"
+	InGroup          Reason = "in_group"
+	NotBetter        Reason = "not_better"
+	Inconclusive     Reason = "inconclusive"
+	GuardFailed      Reason = "guard_failed"
+	HoldoutFailed    Reason = "holdout_failed"
+	ConstraintFailed Reason = "constraint_failed"
+	OutOfScope       Reason = "out_of_scope"
+	Suppression      Reason = "suppression"
+	NoChange         Reason = "no_change"
+	Duplicate        Reason = "duplicate"
+	Crash            Reason = "crash"
+	Timeout          Reason = "timeout"
+	NoMetric         Reason = "no_metric"
+	// Conflict is a winner that no longer applies after another was kept. It
+	// appears only on Rework rows.
+	Conflict Reason = "conflict"
+)
+
+// Check is how the guard fared.
+type Check string
+
+// A guard is skipped when there is none, or when the attempt lost before it.
+const (
+	Pass Check = "pass"
+	Fail Check = "fail"
+	Skip Check = "skip"
+)
+
+// Row is one line of a run's log.
+type Row struct {
+	// Iteration is 0 for the baseline.
+	Iteration int      `json:"iteration"`
+	Status    Verdict  `json:"status"`
+	Reason    Reason   `json:"reason"`
+	Commit    string   `json:"commit"`
+	Value     *float64 `json:"value"`
+	// Samples counts the verify runs behind the verdict.
+	Samples     int       `json:"samples"`
+	Description string    `json:"description"`
+	Time        time.Time `json:"time"`
+
+	// Held marks an inconclusive discard that is neither proven nor refuted. Its
+	// row is revised as evidence comes in, and may yet become a keep.
+	Held bool `json:"held,omitempty"`
+	// Group is the proof behind a keep whose reason is InGroup. Value and Effect
+	// remain the attempt's own estimate, which its selection flatters.
+	Group *Group `json:"group,omitempty"`
+	// Late places the keep of an attempt that had been held.
+	Late *Late `json:"late,omitempty"`
+
+	// Detail puts the reason in words.
+	Detail string `json:"detail,omitempty"`
+	// Base is the parent of Commit.
+	Base      string             `json:"base,omitempty"`
+	Files     []string           `json:"files,omitempty"`
+	Effect    *judge.Effect      `json:"effect,omitempty"`
+	Candidate []float64          `json:"candidate_samples,omitempty"`
+	Incumbent []float64          `json:"incumbent_samples,omitempty"`
+	Others    map[string]float64 `json:"others,omitempty"`
+	Guard     Check              `json:"guard,omitempty"`
+	// Tuned marks a trial of the built-in proposer.
+	Tuned bool `json:"tuned,omitempty"`
+	// Pivot marks the discard after which the agent must change its approach.
+	Pivot bool `json:"pivot,omitempty"`
+	// Suspect says why a gain looks too good to be true.
+	Suspect string `json:"suspect,omitempty"`
+	Tokens  int64  `json:"tokens,omitempty"`
+	// Imported marks a row that another tool recorded and hone did not measure.
+	// Line is where its file had it.
+	Imported bool `json:"imported,omitempty"`
+	Line     int  `json:"line,omitempty"`
+	// CostUSD is absent when the agent reports no cost.
+	CostUSD float64 `json:"cost_usd,omitempty"`
+}
+
+// Group is several held attempts that beat the incumbent together, on pairs
+// that had no part in choosing them.
+type Group struct {
+	// Iterations are the members, in the order of their commits.
+	Iterations []int `json:"iterations"`
+	// Value and Effect are those of all members together.
+	Value  float64      `json:"value"`
+	Effect judge.Effect `json:"effect"`
+	Pairs  int          `json:"pairs"`
+}
+
+// Late says when a held attempt reached the branch.
+type Late struct {
+	// After is the number of rows that the log had by then.
+	After int `json:"after_row"`
+	// Order counts the run's keeps, up to and including this one.
+	Order int `json:"order"`
+}
+
+// Keeps returns the kept rows in the order of their commits on the branch. That
+// is not the log's order, where a late keep stands in its iteration's place.
+func Keeps(rows []Row) []Row {
+	var prompt, late []Row
+	for _, row := range rows {
+		switch {
+		case row.Status != Keep:
+		case row.Late == nil:
+			prompt = append(prompt, row)
+		default:
+			late = append(late, row)
+		}
+	}
+	slices.SortFunc(late, func(a, b Row) int { return a.Late.Order - b.Late.Order })
+	for _, row := range late {
+		prompt = slices.Insert(prompt, min(max(row.Late.Order-1, 0), len(prompt)), row)
+	}
+	return prompt
+}

@@ -1,0 +1,109 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/hone/hone/internal/run/journal"
+)
+
+const journalName = "journal.jsonl"
+
+// ErrBusy means that another process is driving the run.
+var ErrBusy = errors.New("another hone is driving this run")
+
+// Run is one run's folder.
+type Run struct {
+	// ID is the folder's name. It is checked, unlike anything in the header.
+	ID     string
+	Dir    string
+	Header journal.Header
+}
+
+// Key turns a path into a short folder name.
+func Key(path string) string {
+	sum := sha256.Sum256([]byte(path))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// Journal returns the path of the run's journal.
+func (r *Run) Journal() string { return filepath.Join(r.Dir, journalName) }
+
+// Spec decodes what the run was asked to do.
+func (r *Run) Spec(into any) error {
+	if err := json.Unmarshal(r.Header.Spec, into); err != nil {
+		return &journal.DamageError{Path: r.Journal(), Line: 1, Cause: err}
+	}
+	return nil
+}
+
+// Branch returns the name of the branch that holds the run's kept commits.
+func (r *Run) Branch() string { return "hone/" + r.ID }
+
+// Refs returns the prefix of the refs that pin the run's attempts.
+func (r *Run) Refs() string { return "refs/hone/" + r.ID + "/" }
+
+// Logs returns the folder of prompts and command output. Each file's name
+// starts with its iteration and a dot.
+func (r *Run) Logs() string { return filepath.Join(r.Dir, "logs") }
+
+// Workspaces returns the folder under home that holds the run's trees.
+func (r *Run) Workspaces(home string) string {
+	return filepath.Join(home, "workspaces", Key(r.Dir))
+}
+
+// Ledger returns the folder where the run's live children are recorded. It is
+// under home because a repository must not choose which processes get ended.
+func (r *Run) Ledger(home string) string { return filepath.Join(r.Workspaces(home), "children") }
+
+// CheckPlain fails if the run's folder holds anything but files and folders. hone
+// makes no links there, and one from an archive would send its writing elsewhere.
+func (r *Run) CheckPlain() error {
+	return filepath.WalkDir(r.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || entry.Type().IsRegular() {
+			return nil // a file that has just gone is no link
+		}
+		return notPlain(path)
+	})
+}
+
+func notPlain(path string) error {
+	return fmt.Errorf("%s is a link or a special file, which hone never makes there; remove it", path)
+}
+
+// Lock makes this process the run's only driver, until it calls release or dies.
+func (r *Run) Lock() (release func(), err error) {
+	if err := r.CheckPlain(); err != nil {
+		return nil, err
+	}
+	// Live holds the lock for an instant, which must not pass for a driver.
+	ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
+	defer cancel()
+	lock := flock.New(filepath.Join(r.Dir, "lock"))
+	locked, err := lock.TryLockContext(ctx, 10*time.Millisecond)
+	if err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	if !locked {
+		return nil, fmt.Errorf("%w (%s); follow it with `hone status --run %[2]s`, or end it with `hone stop --run %[2]s`", ErrBusy, r.ID)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// Live reports whether some process is driving the run.
+func (r *Run) Live() bool {
+	lock := flock.New(filepath.Join(r.Dir, "lock"), flock.SetFlag(os.O_RDONLY|syscall.O_NONBLOCK))
+	defer lock.Close()
+	locked, err := lock.TryRLock()
+	return err == nil && !locked
+}

@@ -1,0 +1,109 @@
+package run
+
+import (
+	"time"
+
+	"github.com/hone/hone/internal/judge"
+)
+
+// Status is the state of a whole run.
+type Status string
+
+// A run is running, waiting or interrupted until it ends in one of the others.
+const (
+	Running       Status = "running"
+	Waiting       Status = "waiting" // between steps
+	Interrupted   Status = "interrupted"
+	GoalMet       Status = "goal_met"
+	CapReached    Status = "cap_reached"
+	BudgetReached Status = "budget_reached"
+	UserStop      Status = "user_stop"
+	Blocker       Status = "blocker"
+)
+
+// Ending is why a run is not being driven.
+type Ending struct {
+	Status Status `json:"status"`
+	// Reason is one line.
+	Reason string `json:"reason,omitempty"`
+	// Detail is a command's output and what to try, for a blocker.
+	Detail string `json:"detail,omitempty"`
+	// BadInput marks a blocker that the user's settings caused.
+	BadInput bool `json:"bad_input,omitempty"`
+}
+
+// Summary is a run at one moment.
+type Summary struct {
+	RunID      string   `json:"run_id"`
+	Kind       string   `json:"kind"`
+	Status     Status   `json:"status"`
+	Reason     string   `json:"reason"`
+	Branch     string   `json:"branch"`
+	Baseline   *float64 `json:"baseline"`
+	Best       *float64 `json:"best"`
+	Iterations int      `json:"iterations"`
+	Keeps      int      `json:"keeps"`
+	Discards   int      `json:"discards"`
+	Pivots     int      `json:"pivots"`
+	Tokens     int64    `json:"tokens"`
+	// CostUSD is null when the agent reports no cost.
+	CostUSD *float64 `json:"cost_usd"`
+	// CostAtLeast is what the other calls cost, when only some reported none.
+	CostAtLeast float64 `json:"cost_usd_at_least,omitempty"`
+
+	Goal      string   `json:"goal"`
+	Metric    string   `json:"metric,omitempty"`
+	Unit      string   `json:"unit,omitempty"`
+	Direction string   `json:"direction,omitempty"`
+	Target    *float64 `json:"target,omitempty"`
+	// Noise is the relative standard deviation of one sample.
+	Noise    float64   `json:"noise,omitempty"`
+	Headline *Headline `json:"headline,omitempty"`
+
+	// Held lists the attempts that are undecided, the most promising first.
+	Held []Held `json:"held,omitempty"`
+	// Outcome is the result in words, for a kind of run that has no metric.
+	Outcome string `json:"outcome,omitempty"`
+	// Continued marks a refinement that loops, and so counts iterations, not rounds.
+	Continued bool `json:"continued,omitempty"`
+	// Output and Report are the paths of such a run's result and of its account.
+	Output string `json:"output,omitempty"`
+	Report string `json:"report,omitempty"`
+
+	// Imported marks another tool's history, none of whose values hone measured.
+	// Source is the name of its file.
+	Imported bool   `json:"imported,omitempty"`
+	Source   string `json:"source,omitempty"`
+
+	// Start and Head are the first and the newest commit of the kept chain.
+	Start string `json:"start,omitempty"`
+	Head  string `json:"head,omitempty"`
+	// Phase is what the run is doing, or will do next.
+	Phase        string `json:"phase,omitempty"`
+	IterationCap int    `json:"iteration_cap,omitempty"`
+
+	StartedAt       time.Time `json:"started_at,omitzero"`
+	UpdatedAt       time.Time `json:"updated_at,omitzero"`
+	ElapsedSeconds  float64   `json:"elapsed_seconds"`
+	DurationSeconds float64   `json:"duration_seconds,omitempty"`
+
+	Detail   string   `json:"detail,omitempty"`
+	Lesson   string   `json:"lesson,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Headline compares the final commit with the starting one, on samples that
+// played no part in any decision.
+type Headline struct {
+	Start  float64      `json:"start"`
+	Final  float64      `json:"final"`
+	Effect judge.Effect `json:"effect"`
+	Pairs  int          `json:"pairs"`
+}
+
+// Held is an attempt that is neither proven nor refuted. It counts among the discards.
+type Held struct {
+	Iteration   int          `json:"iteration"`
+	Description string       `json:"description"`
+	Effect      judge.Effect `json:"effect"`
+}

@@ -1,0 +1,55 @@
+package run
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hone/hone/internal/text"
+)
+
+// The directions of a metric.
+const (
+	Lower  = "lower"
+	Higher = "higher"
+)
+
+// Workspace is how each tree is prepared.
+type Workspace struct {
+	Setup        string   `json:"setup,omitempty"`
+	Build        string   `json:"build,omitempty"`
+	Copy         []string `json:"copy,omitempty"`
+	Link         []string `json:"link,omitempty"`
+	Cache        []string `json:"cache,omitempty"`
+	From         string   `json:"from,omitempty"`
+	IncludeDirty bool     `json:"include_dirty,omitempty"`
+}
+
+// Cadence is how often progress is reported: every so many iterations, or
+// every so often.
+type Cadence struct {
+	Iterations int           `json:"iterations,omitempty"`
+	Interval   time.Duration `json:"interval,omitempty"`
+}
+
+// String describes the cadence, and is empty when there is none.
+func (c Cadence) String() string {
+	switch {
+	case c.Iterations > 0:
+		return fmt.Sprintf("progress every %d iterations", c.Iterations)
+	case c.Interval > 0:
+		return "progress every " + text.Duration(c.Interval)
+	}
+	return ""
+}
+
+// Clause is one labelled line of the contract as the user sees it.
+type Clause struct{ Label, Text string }
+
+// Grant is one setting that runs a program, names a path outside the
+// workspaces, or lets data leave the machine. When it comes from the repository
+// it takes effect only after the user has approved this exact text.
+type Grant struct {
+	// Setting is the flag's name.
+	Setting string `json:"setting"`
+	Value   string `json:"value"`
+}

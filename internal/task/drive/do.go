@@ -1,0 +1,119 @@
+package drive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/engine"
+	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/run/trust"
+	"github.com/hone/hone/internal/task"
+)
+
+// Request is a whole task, for another kind of run to hand work to. The caller
+// vouches that the user has approved its commands and paths.
+type Request struct {
+	// ID names the run. Required.
+	ID string
+	// Task is what to do. Required.
+	Task string
+	// Start is the commit to begin at. It defaults to what Workspace says, and so
+	// to HEAD. Outside a repository the task is done in place.
+	Start     string
+	Agent     run.Agent
+	Caps      run.Caps
+	Workspace run.Workspace
+	Checks    []string
+	Sandbox   bool
+	// Adjust, if set, may change any other default of a new task.
+	Adjust func(*task.Spec)
+
+	// Watcher is required. Interrupt asks for a stop after the round under way.
+	Watcher   engine.Watcher
+	Interrupt <-chan struct{}
+}
+
+// Result is how a task stands when Do returns.
+type Result struct {
+	Summary  run.Summary
+	Accepted bool
+	// Commit is the best round's, the start if there is none, or "" for work in place.
+	Commit string
+	// Spend covers the whole task, not only this call.
+	Spend run.Spend
+	// Report is the path of refinement_report.md, which exists once a round has finished.
+	Report string
+}
+
+// Do runs a task to its end. If the run with that ID exists, the request's other
+// settings are not used: a task that ran its course is reported again, and any
+// other is resumed. A task that fails or is stopped is not an error; see
+// Summary.Status.
+func Do(ctx context.Context, s *host.Site, req Request) (Result, error) {
+	options := Options{Watcher: req.Watcher, Interrupt: req.Interrupt, Resume: &run.Control{Kind: run.Resume}}
+	if !store.ValidID(req.ID) {
+		return Result{}, fmt.Errorf("%q cannot name a run", req.ID)
+	}
+	stored, err := s.Runs().Open(req.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		stored, err = req.create(ctx, s)
+		options.Resume = nil
+	}
+	if err == nil {
+		err = approved(s, stored)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	r, err := Open(s, stored)
+	if err != nil {
+		return Result{}, err
+	}
+	defer r.Close()
+	var summary run.Summary
+	if m := r.Machine; m.Ended != nil && finished(m.Ended.Status) {
+		summary, err = r.CatchUp(ctx)
+	} else {
+		summary, err = r.Drive(ctx, options)
+	}
+	m, out := r.Machine, r.spec.Output
+	return Result{Summary: summary, Accepted: m.Accepted(), Commit: m.Head(), Spend: m.Spent, Report: out.Path(out.Report)}, err
+}
+
+func (req Request) create(ctx context.Context, s *host.Site) (*store.Run, error) {
+	spec := task.Defaults()
+	spec.Task, spec.Agent, spec.Caps, spec.Workspace, spec.Checks, spec.Sandbox = req.Task, req.Agent, req.Caps, req.Workspace, req.Checks, req.Sandbox
+	if w := &spec.Workspace; req.Start != "" {
+		w.From, w.IncludeDirty = req.Start, false
+	}
+	if req.Adjust != nil {
+		req.Adjust(&spec)
+	}
+	findings, err := Prepare(ctx, s, &spec)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range findings.Warnings {
+		req.Watcher.Warn(warning)
+	}
+	return Create(ctx, s, req.ID, spec)
+}
+
+// approved refuses a stored task that was not created or approved on this machine.
+func approved(s *host.Site, stored *store.Run) error {
+	spec, err := ReadSpec(stored)
+	if err != nil {
+		return err
+	}
+	gate, err := s.Trust().Gate(nil, stored.Dir)
+	if err != nil {
+		return err
+	}
+	if gaps := gate.Gaps(spec.Grants()); len(gaps) > 0 {
+		return fmt.Errorf("task %s holds settings that are not approved on this machine:\n%sRead them, then run `hone approve --run %[1]s`", stored.ID, trust.Explain(gaps))
+	}
+	return nil
+}

@@ -1,0 +1,229 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
+	"github.com/hone/hone/internal/view/report"
+)
+
+// maxBody leaves room for guidance in which every byte is escaped.
+const maxBody = 8 * store.MaxSteering
+
+// refusal is an error that the request caused.
+type refusal struct{ error }
+
+// answer sends what handle returns as JSON, or its error as plain text.
+func (s *Server) answer(handle func(*http.Request) (any, error)) http.HandlerFunc {
+	locked := func(r *http.Request) (any, error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return handle(r)
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+		reply, err := locked(r)
+		if err == nil {
+			w.Header().Set("Content-Type", "application/json")
+			encoder := json.NewEncoder(w)
+			encoder.SetEscapeHTML(false)
+			_ = encoder.Encode(reply) // the browser has gone
+			return
+		}
+		code := http.StatusInternalServerError
+		if errors.Is(err, store.ErrNotFound) || errors.Is(err, report.ErrNoAttempt) {
+			code = http.StatusNotFound
+		} else if _, refused := errors.AsType[refusal](err); refused {
+			code = http.StatusBadRequest
+		}
+		http.Error(w, s.clean(err.Error()), code)
+	}
+}
+
+func (s *Server) clean(t string) string { return s.site.Masker.Mask(text.Plain(t)) }
+
+// state is what the page shows. See State in assets/live.js.
+type state struct {
+	Project string    `json:"project"`
+	Runs    []listing `json:"runs"`
+	// Run is the one shown. Problem says why the rest is missing.
+	Run     string `json:"run"`
+	Problem string `json:"problem,omitempty"`
+
+	Result template.HTML `json:"result,omitempty"`
+	// Open means that the run can still be stopped or steered.
+	Open     bool     `json:"open"`
+	Stopping bool     `json:"stopping"`
+	Steering []string `json:"steering,omitempty"`
+	// History is left out when the page already has that Revision of it.
+	Revision string   `json:"revision,omitempty"`
+	History  *history `json:"history,omitempty"`
+}
+
+// history is the part of a page that grows with the run.
+type history struct {
+	Progress template.HTML  `json:"progress"`
+	Notes    template.HTML  `json:"notes"`
+	Noun     string         `json:"noun"`
+	Entries  []report.Entry `json:"entries"`
+}
+
+type listing struct {
+	ID      string `json:"id"`
+	Goal    string `json:"goal"`
+	Claim   string `json:"claim"`
+	Tone    string `json:"tone"`
+	About   string `json:"about"`
+	Running bool   `json:"running"`
+}
+
+func (s *Server) state(r *http.Request) (any, error) {
+	ids, err := s.shelf.list()
+	if err != nil {
+		return nil, err
+	}
+	st := state{Project: s.clean(filepath.Base(s.site.Root())), Runs: []listing{}, Run: r.FormValue("run")}
+	for _, id := range ids {
+		st.Runs = append(st.Runs, s.listing(id))
+	}
+	if st.Run == "" {
+		st.Run, _ = s.shelf.store.Newest(store.Any) // with none, the page says how to start one
+	}
+	if st.Run != "" {
+		if err := s.describe(&st, r.FormValue("seen")); err != nil {
+			st = state{Project: st.Project, Runs: st.Runs, Run: st.Run, Problem: s.clean(err.Error())}
+		}
+	}
+	return st, nil
+}
+
+func (s *Server) listing(id string) listing {
+	summary, err := s.shelf.summary(id)
+	if err != nil {
+		return listing{ID: id, Goal: id, Claim: "Cannot be read", Tone: "bad"}
+	}
+	summary = report.Clean(s.site, summary)
+	l := listing{ID: id, Goal: text.Line(summary.Goal, 120), Running: summary.Status == run.Running}
+	l.Claim, l.Tone = report.Claim(summary)
+	about := []string{text.Line(summary.Kind, 12)}
+	if !summary.StartedAt.IsZero() {
+		about = append(about, summary.StartedAt.Local().Format("2 Jan, 15:04"))
+	}
+	if isOpen(summary) || summary.Status == run.Blocker {
+		about = append(about, text.Line(string(summary.Status), 12))
+	}
+	l.About = strings.Join(about, " · ")
+	return l
+}
+
+func isOpen(s run.Summary) bool {
+	return !s.Imported && (s.Status == run.Running || s.Status == run.Waiting || s.Status == run.Interrupted)
+}
+
+func (s *Server) describe(st *state, seen string) error {
+	v, err := s.shelf.view(st.Run)
+	if err != nil {
+		return err
+	}
+	stored := report.Of(s.site, v)
+	st.Open = isOpen(stored.Summary)
+	s.requests(st, v)
+	if st.Result, err = stored.Result(); err != nil {
+		return err
+	}
+	st.Revision = fmt.Sprint(st.Run, " ", stored.Summary.Status, " ", len(v.Rows()), " ", len(run.Revised(v.Record)), " ", stored.Summary.Headline != nil)
+	if st.Revision == seen {
+		return nil
+	}
+	st.History = &history{Noun: stored.Noun(), Entries: stored.Entries()}
+	if st.History.Progress, err = stored.Progress(); err != nil {
+		return err
+	}
+	st.History.Notes, err = stored.Notes()
+	return err
+}
+
+// requests fills in what the user has asked for, recorded or still in the inbox.
+func (s *Server) requests(st *state, v *view.View) {
+	if life, ok := v.Record.(interface{ Requests() ([]string, bool) }); ok {
+		st.Steering, st.Stopping = life.Requests()
+		st.Steering = slices.Clone(st.Steering)
+	}
+	for _, c := range v.Run.Inbox() {
+		if c.Kind == run.Steer {
+			st.Steering = append(st.Steering, c.Text)
+		} else {
+			st.Stopping = true
+		}
+	}
+	for i, guidance := range st.Steering {
+		st.Steering[i] = s.clean(guidance)
+	}
+}
+
+// details returns the HTML of an iteration, the run's net change, or the lessons file.
+func (s *Server) details(r *http.Request) (any, error) {
+	v, err := s.shelf.view(r.PathValue("run"))
+	if err != nil {
+		return nil, err
+	}
+	subject := r.PathValue("subject")
+	switch subject {
+	case "change":
+		return report.Of(s.site, v).NetChange(r.Context())
+	case "lessons":
+		return s.lessons(v)
+	}
+	iteration, err := strconv.Atoi(subject)
+	if err != nil {
+		return nil, report.ErrNoAttempt
+	}
+	return report.Of(s.site, v).Attempt(r.Context(), iteration)
+}
+
+// control decodes a request about a run that has not ended.
+func (s *Server) control(r *http.Request, body any) (*store.Run, error) {
+	if err := json.NewDecoder(r.Body).Decode(body); err != nil {
+		return nil, refusal{fmt.Errorf("the request must be a JSON object of at most %d bytes: %w", maxBody, err)}
+	}
+	v, err := s.shelf.view(r.PathValue("run"))
+	if err != nil {
+		return nil, err
+	}
+	if !isOpen(v.Summary()) {
+		return nil, refusal{fmt.Errorf("run %s has already ended", v.Run.ID)}
+	}
+	return v.Run, nil
+}
+
+func (s *Server) stop(r *http.Request) (any, error) {
+	var body struct{ Now bool }
+	stored, err := s.control(r, &body)
+	if err != nil {
+		return nil, err
+	}
+	return struct{}{}, stored.Stop(body.Now)
+}
+
+func (s *Server) steer(r *http.Request) (any, error) {
+	var body struct{ Text string }
+	stored, err := s.control(r, &body)
+	if err != nil {
+		return nil, err
+	}
+	if err := stored.Steer(s.site.Masker.Mask(body.Text)); err != nil {
+		return nil, refusal{err}
+	}
+	return struct{}{}, nil
+}

@@ -1,0 +1,203 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"html/template"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/metric"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/text"
+)
+
+// ErrNoAttempt means that the run has no such iteration.
+var ErrNoAttempt = errors.New("this run has no such attempt")
+
+// Entry is an iteration as the page's script lists it. See Entry in assets/page.js.
+type Entry struct {
+	Iteration int `json:"n"`
+	// Group is "keep", "held", "failed", "discard" or "baseline".
+	Group   string `json:"group"`
+	Verdict string `json:"verdict"`
+	Text    string `json:"text"`
+	Value   string `json:"value,omitempty"`
+	Effect  string `json:"effect,omitempty"`
+	// X and Y are the place in the chart, in percent.
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
+
+// Entries returns every iteration, in order.
+func (r *Run) Entries() []Entry {
+	rows := r.log().verdicts
+	c := chartOf(r.Summary, rows)
+	entries := make([]Entry, len(rows))
+	for i, row := range rows {
+		e := Entry{Iteration: row.Iteration, Group: group(r.Summary, row), Verdict: verdict(r.Summary, row), Text: text.Line(title(row), 240)}
+		if row.Value != nil {
+			e.Value = metric.Format(*row.Value, r.Summary.Unit)
+		}
+		if row.Effect != nil {
+			e.Effect = brief(*row.Effect)
+		}
+		if row.Group != nil {
+			e.Value, e.Effect = metric.Format(row.Group.Value, r.Summary.Unit)+" together", brief(row.Group.Effect)+" together"
+		} else if row.Held {
+			e.Effect, _ = splitEffect(narrate.Estimate(row.Effect))
+		}
+		if c != nil {
+			x, y := c.place(row)
+			e.X, e.Y = share(x, plotWidth), share(y, plotHeight)
+		}
+		entries[i] = e
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Iteration, b.Iteration) })
+	return entries
+}
+
+// brief is an effect without its interval, so it gives no figure that the interval would take back.
+func brief(e judge.Effect) string {
+	if unclear(e) {
+		return "within noise"
+	}
+	claim, _ := splitEffect(e.String())
+	return claim
+}
+
+// splitEffect parts an effect in words from what its brackets say.
+func splitEffect(effect string) (claim, interval string) {
+	claim, interval, _ = strings.Cut(strings.TrimSuffix(effect, ")"), " (")
+	return claim, interval
+}
+
+func group(s run.Summary, row run.Row) string {
+	switch {
+	case s.Kind == task.RunKind && row.Reason != task.Accepted:
+		// A task keeps its best round even when that one does not pass.
+		return "failed"
+	case leads(row), row.Held:
+		return string(narrate.Verdict(row))
+	case failed(row):
+		return "failed"
+	}
+	return "discard"
+}
+
+func verdict(s run.Summary, row run.Row) string {
+	switch {
+	case row.Held:
+		return "held"
+	case row.Group != nil:
+		return "kept in a group"
+	case row.Late != nil:
+		return "kept later"
+	case row.Status == run.Keep && (hasMetric(s) || row.Reason == ""):
+		return "kept"
+	}
+	return text.Line(cmp.Or(words(row.Reason), words(row.Status)), 40)
+}
+
+func title(row run.Row) string {
+	if row.Status == run.Baseline && (row.Description == "" || row.Description == "baseline") {
+		return "The starting point"
+	}
+	return cmp.Or(row.Description, "No description")
+}
+
+// attempt is everything about one iteration.
+type attempt struct {
+	run.Row
+	Noun, Title, Group, Verdict string
+	Facts                       []run.Clause
+	Earlier                     []run.Row
+	Strips                      []strip
+	Ends                        []string
+	Documents                   []document
+	Logs                        []document
+}
+
+// Attempt renders one iteration with its diff and logs.
+func (r *Run) Attempt(ctx context.Context, iteration int) (template.HTML, error) {
+	if len(r.log().all[iteration]) == 0 {
+		return "", ErrNoAttempt
+	}
+	a := r.attempt(iteration)
+	if diff := r.change(ctx, a.Row); diff != nil {
+		a.Documents = append(a.Documents, *diff)
+	}
+	var err error
+	if a.Logs, err = r.logs(iteration); err != nil {
+		return "", err
+	}
+	return render("attempt", a)
+}
+
+func (r *Run) change(ctx context.Context, row run.Row) *document {
+	return r.diff(ctx, "Change", row.Base, row.Commit, fmt.Sprint("hone diff ", row.Iteration))
+}
+
+// attempt gathers what the journal alone says of an iteration.
+func (r *Run) attempt(iteration int) attempt {
+	s, rows := r.Summary, r.log().all[iteration]
+	row := rows[len(rows)-1]
+	a := attempt{
+		Row: row, Noun: sentence(rowNoun(s)), Title: title(row), Group: group(s, row), Verdict: verdict(s, row),
+		Facts: r.facts(row), Earlier: rows[:len(rows)-1],
+	}
+	a.Strips, a.Ends = strips(row, s.Unit)
+	if machine, ok := r.view.Record.(run.Documented); ok {
+		for _, d := range machine.Documents(iteration) {
+			a.Documents = append(a.Documents, r.document(d, "The run's journal has all of it."))
+		}
+	}
+	return a
+}
+
+func (r *Run) facts(row run.Row) []run.Clause {
+	var facts []run.Clause
+	add := func(applies bool, label, text string) {
+		if applies && text != "" {
+			clean(r.site, &label)
+			facts = append(facts, run.Clause{Label: label, Text: text})
+		}
+	}
+	s := r.Summary
+	effect := ""
+	if row.Effect != nil {
+		effect = row.Effect.String()
+	}
+	value := narrate.Value(row.Value, s.Unit)
+	switch {
+	case row.Held:
+		add(true, "Why", "Neither proven nor refuted, so it is not on the branch")
+		effect = narrate.Estimate(row.Effect)
+	case row.Group != nil:
+		add(true, "Why", narrate.Proof(*row.Group, s.Unit))
+		value, effect = value+" alone", narrate.Estimate(row.Effect)+" alone; not proven, and flattered by being chosen"
+	default:
+		add(row.Detail != effect, "Why", row.Detail)
+	}
+	add(row.Value != nil && hasMetric(s), s.Metric, value)
+	add(s.Imported, "Source", "Imported, not measured by hone")
+	add(true, "Effect", effect)
+	for _, name := range slices.Sorted(maps.Keys(row.Others)) {
+		add(true, name, metric.Format(row.Others[name], ""))
+	}
+	add(hasMetric(s), "Guard", map[run.Check]string{run.Pass: "passed", run.Fail: "failed", run.Skip: "not run"}[row.Guard])
+	add(row.Tuned, "Proposer", "the built-in tuner")
+	add(row.Pivot, "Then", "the agent was told to change its approach")
+	add(true, "Files", strings.Join(row.Files, "\n"))
+	add(true, "Commit", fmt.Sprintf("%.10s", row.Commit))
+	add(row.CostUSD == 0, "Spend", narrate.Spend(run.Summary{Tokens: row.Tokens}))
+	add(row.CostUSD != 0, "Spend", narrate.Spend(run.Summary{Tokens: row.Tokens, CostUSD: &row.CostUSD}))
+	add(true, "Decided", moment(row.Time))
+	return facts
+}

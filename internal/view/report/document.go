@@ -1,0 +1,135 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
+)
+
+const (
+	// maxDocument is how much of one diff or result a page shows.
+	maxDocument = 128 << 10
+	// maxLog is how much of the end of one log a page shows.
+	maxLog = 64 << 10
+)
+
+// document is a long text, ready to show.
+type document struct {
+	Title string
+	Text  string
+	// Lines replaces Text for a diff.
+	Lines          []diffLine
+	Added, Removed int
+	// Note says what is missing, and where to find it.
+	Note string
+}
+
+type diffLine struct{ Class, Text string }
+
+func (r *Run) document(d run.Document, rest string) document {
+	clean(r.site, &d.Title, &d.Text)
+	doc := document{Title: d.Title, Text: text.Head(d.Text, maxDocument)}
+	if len(d.Text) > maxDocument {
+		doc.Note = "Cut at 128 KB. " + rest
+	}
+	if d.Diff {
+		doc.splitDiff()
+	}
+	return doc
+}
+
+// diff returns the change between two commits, or nil if the run stored none.
+func (r *Run) diff(ctx context.Context, title, from, to, command string) *document {
+	if r.site.Repo == nil || from == "" || to == "" || from == to {
+		return nil
+	}
+	rest := "`" + command + " --run " + r.Summary.RunID + "`"
+	patch, err := view.Diff(ctx, r.site.Repo, from, to, false)
+	if err != nil {
+		return &document{Title: title, Note: "git cannot show this change; its commits may have been removed. " + rest + " says more."}
+	}
+	return new(r.document(run.Document{Title: title, Text: patch, Diff: true}, rest+" prints all of it."))
+}
+
+// splitDiff classifies the lines of a unified diff, and folds each file's header into its name.
+func (d *document) splitDiff() {
+	lines := strings.Split(strings.TrimSuffix(d.Text, "\n"), "\n")
+	inHunk := false
+	for _, line := range lines {
+		class := ""
+		switch {
+		case strings.HasPrefix(line, "diff --git "):
+			class, inHunk = "file", false
+			if i := strings.LastIndex(line, " b/"); i >= 0 {
+				line = line[i+len(" b/"):]
+			}
+		case strings.HasPrefix(line, "@@"):
+			class, inHunk = "hunk", true
+		case !inHunk && (strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
+			continue
+		case strings.HasPrefix(line, "+"):
+			class = "add"
+			d.Added++
+		case strings.HasPrefix(line, "-"):
+			class = "remove"
+			d.Removed++
+		case !inHunk:
+			class = "hunk"
+		}
+		d.Lines = append(d.Lines, diffLine{class, line})
+	}
+	d.Text = ""
+}
+
+// logs returns the ends of an iteration's prompts and output.
+func (r *Run) logs(iteration int) ([]document, error) {
+	stored := r.view.Run
+	// A repository could link the folder to any other.
+	if info, err := os.Lstat(stored.Logs()); err != nil || !info.IsDir() {
+		return nil, nil
+	}
+	paths, err := view.Logs(stored, iteration)
+	paths, omitted := view.Abridge(paths)
+	var docs []document
+	if omitted > 0 {
+		docs = append(docs, document{
+			Title: text.Count(omitted, "log") + " of earlier samples",
+			Note:  fmt.Sprintf("`hone show %d --json --run %s` names the files.", iteration, stored.ID),
+		})
+	}
+	for _, path := range paths {
+		doc := document{Title: filepath.Base(path)}
+		// Reading more than is shown lets a secret that straddles the cut be masked.
+		end, err := readEnd(path, 2*maxLog)
+		clean(r.site, &doc.Title, &end)
+		doc.Text = text.Tail(end, maxLog)
+		if err != nil {
+			doc.Note = err.Error()
+		} else if len(end) > maxLog {
+			doc.Note = fmt.Sprintf("Only the last 64 KB. `hone show %d --run %s` names the file.", iteration, stored.ID)
+		}
+		docs = append(docs, doc)
+	}
+	return docs, err
+}
+
+func readEnd(path string, size int64) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	data, err := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-size), size))
+	return string(data), err
+}

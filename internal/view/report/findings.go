@@ -1,0 +1,108 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
+)
+
+// finding is a line of the overview: a keep, or an attempt that is held.
+type finding struct {
+	run.Row
+	Title, Claim, Interval string
+	// About is the small print below Title.
+	About string
+	Drawn *interval
+}
+
+// keptFindings gives a group's value and effect once, beside its first member.
+func keptFindings(s run.Summary, kept []run.Row) []finding {
+	list := make([]finding, len(kept))
+	for i, row := range kept {
+		value, effect := row.Judged()
+		f := finding{Row: row, Title: title(row), Claim: whyKept(s, row), About: narrate.Value(value, s.Unit)}
+		f.Effect = effect
+		switch {
+		case i > 0 && sameGroup(kept[i-1], row):
+			f.Claim, f.Interval, f.About, f.Effect = "", "in the same group", "", nil
+		case row.Group != nil:
+			f.Claim, f.Interval = splitEffect(effect.String())
+			f.Claim, f.About = f.Claim+" together", f.About+" for "+row.Group.Names()+" together"
+		case row.Reason == run.Improved && effect != nil:
+			f.Claim, f.Interval = splitEffect(effect.String())
+		}
+		f.About = strings.TrimPrefix(f.About+smallPrint(row), " · ")
+		list[i] = f
+	}
+	return drawn(list)
+}
+
+func smallPrint(row run.Row) (about string) {
+	if row.Guard == run.Pass {
+		about = " · guard passed"
+	}
+	if len(row.Files) > 0 {
+		about += " · " + row.Files[0]
+	}
+	if len(row.Files) > 1 {
+		about += fmt.Sprintf(" and %d more", len(row.Files)-1)
+	}
+	return about
+}
+
+func heldFindings(s run.Summary) []finding {
+	var list []finding
+	for _, h := range s.Held[:min(len(s.Held), maxKept)] {
+		f := finding{Row: run.Row{Iteration: h.Iteration, Description: h.Description}}
+		f.Title = title(f.Row)
+		f.Claim, f.Interval = splitEffect(narrate.Estimate(&h.Effect))
+		if h.Effect.Bounded { // a bare dot would look the surest of all
+			f.Effect = &h.Effect
+		}
+		list = append(list, f)
+	}
+	return drawn(list)
+}
+
+// drawn puts the effects of a list on one scale.
+func drawn(list []finding) []finding {
+	effects := make([]*judge.Effect, len(list))
+	for i, f := range list {
+		effects[i] = f.Effect
+	}
+	for i, interval := range intervals(effects...) {
+		list[i].Drawn = interval
+	}
+	return list
+}
+
+// largest returns the keeps that moved the value furthest, in their order on the branch.
+func largest(s run.Summary, rows []run.Row) []run.Row {
+	gains := map[int]float64{}
+	var before *float64
+	for _, row := range rows {
+		value, effect := row.Judged()
+		if !leads(row) || value == nil {
+			continue
+		}
+		if effect != nil {
+			gains[row.Iteration] = effect.Gain
+		} else if before != nil {
+			gains[row.Iteration] = gainOver(s, *before, *value)
+		}
+		before = value
+	}
+	kept := run.Keeps(rows)
+	top := slices.SortedStableFunc(slices.Values(kept), func(a, b run.Row) int { return cmp.Compare(gains[b.Iteration], gains[a.Iteration]) })
+	top = slices.CompactFunc(top, sameGroup)
+	top = top[:min(len(top), maxKept)]
+	// A group is one gain, and is listed whole.
+	return slices.DeleteFunc(kept, func(row run.Row) bool {
+		return !slices.ContainsFunc(top, func(t run.Row) bool { return t.Iteration == row.Iteration || sameGroup(t, row) })
+	})
+}

@@ -1,0 +1,181 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/refine"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/text"
+)
+
+// maxMarkdown leaves room in the 65,536 characters that GitHub allows a description.
+const maxMarkdown = 50_000
+
+// Markdown returns a pull request description: the result, the warnings, each
+// kept or held row with its effect, and a count of the others by reason. No text
+// of the run becomes markup, a link, a mention or a reference to an issue.
+func Markdown(s run.Summary, rows []run.Row) string { return markdown(s, rows, stepNoun(s)) }
+
+func markdown(s run.Summary, rows []run.Row, counted string) string {
+	var b strings.Builder
+	h := headlineOf(s)
+	fmt.Fprintf(&b, "## %s\n\n**%s**", inline(s.Goal, 300), inline(h.Claim, 300))
+	if h.Interval != "" {
+		fmt.Fprintf(&b, " (%s)", inline(h.Interval, 200))
+	}
+	if h.Values != "" && hasMetric(s) {
+		fmt.Fprintf(&b, ": %s", inline(h.Values, 200))
+	} else if h.Values != "" {
+		fmt.Fprintf(&b, ". %s", inline(h.Values, 200))
+	}
+	b.WriteString(strings.TrimSuffix(". "+h.Basis, " ") + "\n")
+	const maxWarnings = 10
+	for _, warning := range s.Warnings[:min(len(s.Warnings), maxWarnings)] {
+		fmt.Fprintf(&b, "\n> [!WARNING]\n> %s\n", inline(warning, 500))
+	}
+	if more := len(s.Warnings) - maxWarnings; more > 0 {
+		fmt.Fprintf(&b, "\n%s shows %s.\n", run.Advise(s.RunID, "`hone status`"), text.Count(more, "more warning"))
+	}
+	keptTable(&b, s, rows)
+	heldList(&b, s)
+	if tallies := tally(rows); len(tallies) > 0 {
+		var parts []string
+		for _, t := range tallies {
+			parts = append(parts, fmt.Sprintf("%d %s", t.Count, inline(t.Reason, 40)))
+		}
+		fmt.Fprintf(&b, "\nDiscarded: %s.\n", text.Head(strings.Join(parts, ", "), 1000))
+	}
+	ending := words(s.Status)
+	if s.Imported {
+		ending = "imported"
+	} else if s.Status == run.Blocker && hasMetric(s) {
+		ending += ": " + s.Reason
+	}
+	about := []string{"hone run " + inline(s.RunID, 100), text.Count(s.Iterations, counted), inline(ending, 300), narrate.Spend(s)}
+	fmt.Fprintf(&b, "\n<sub>%s</sub>\n", strings.TrimSuffix(strings.Join(about, " · "), " · "))
+	return b.String()
+}
+
+func keptTable(b *strings.Builder, s run.Summary, rows []run.Row) {
+	kept := run.Keeps(rows)
+	if len(kept) == 0 {
+		return
+	}
+	if s.Baseline == nil {
+		fmt.Fprintf(b, "\n### Kept\n\n| %s | Change | Why |\n|--:|---|---|\n", sentence(rowNoun(s)))
+	} else {
+		fmt.Fprintf(b, "\n### Kept\n\n| Attempt | Change | %s | Effect when kept |\n|--:|---|--:|---|\n", inline(s.Metric, 60))
+	}
+	for i, row := range kept {
+		if b.Len() > maxMarkdown {
+			fmt.Fprintf(b, "\nAnd %d more, which %s lists.\n", len(kept)-i, run.Advise(s.RunID, "`hone log`"))
+			return
+		}
+		cells := []string{fmt.Sprint(row.Iteration), inline(row.Description, 300)}
+		judged, _ := row.Judged()
+		value, why := inline(narrate.Value(judged, s.Unit), 40), inline(whyKept(s, row), 300)
+		if i > 0 && sameGroup(kept[i-1], row) {
+			value, why = "", "in the same group"
+		}
+		if s.Baseline != nil {
+			cells = append(cells, value)
+		}
+		if row.Suspect != "" {
+			why += " **Suspect:** " + inline(row.Suspect, 300)
+		}
+		fmt.Fprintf(b, "| %s | %s |\n", strings.Join(cells, " | "), why)
+	}
+}
+
+// sameGroup lets a list give a group's gain once, or it would read as each member's.
+func sameGroup(a, b run.Row) bool {
+	return a.Group != nil && slices.Contains(a.Group.Iterations, b.Iteration)
+}
+
+func heldList(b *strings.Builder, s run.Summary) {
+	if len(s.Held) == 0 {
+		return
+	}
+	b.WriteString("\n### Held\n\nNeither proven nor refuted, and not on the branch.\n\n")
+	for _, h := range s.Held[:min(len(s.Held), maxKept)] {
+		fmt.Fprintf(b, "- Attempt %d, %s: %s\n", h.Iteration, narrate.Estimate(&h.Effect), inline(h.Description, 120))
+	}
+	if more := len(s.Held) - maxKept; more > 0 {
+		fmt.Fprintf(b, "- And %d more, which `hone log` lists.\n", more)
+	}
+}
+
+func whyKept(s run.Summary, row run.Row) string {
+	switch {
+	case s.Imported:
+		return "not measured by hone"
+	case row.Group != nil:
+		return row.Group.String()
+	case row.Effect != nil && row.Reason == run.Improved:
+		return row.Effect.String()
+	}
+	return cmp.Or(row.Detail, words(row.Reason))
+}
+
+// stepNoun is what one iteration of the run is called.
+func stepNoun(s run.Summary) string {
+	if !hasMetric(s) {
+		return "round"
+	}
+	return "attempt"
+}
+
+// rowNoun is what one row is called. A refinement has rows for its handoffs too.
+func rowNoun(s run.Summary) string {
+	if s.Kind == refine.RunKind {
+		return "step"
+	}
+	return stepNoun(s)
+}
+
+type reasonCount struct {
+	Reason string
+	Count  int
+}
+
+// tally counts the discards by reason, the commonest first.
+func tally(rows []run.Row) []reasonCount {
+	counts := map[string]int{}
+	for _, row := range rows {
+		if row.Status == run.Discard && !row.Held {
+			counts[cmp.Or(words(row.Reason), "without a reason")]++
+		}
+	}
+	var tallies []reasonCount
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		tallies = append(tallies, reasonCount{reason, counts[reason]})
+	}
+	slices.SortStableFunc(tallies, func(a, b reasonCount) int { return b.Count - a.Count })
+	return tallies
+}
+
+// inline makes s one line of literal Markdown. GitHub finds mentions and issue
+// numbers after it has undone backslashes, so a zero-width space breaks those.
+func inline(s string, limit int) string {
+	const gap = "&#8203;"
+	var b strings.Builder
+	s = text.Line(s, limit)
+	for i, r := range s {
+		before := strings.ToLower(s[max(0, i-3):i])
+		switch {
+		case r == '@', r == '#', r == '-' && strings.HasSuffix(before, "gh"),
+			r == ':' && strings.HasPrefix(s[i:], "://"), r == '.' && before == "www":
+			b.WriteString(gap + `\` + string(r) + gap)
+		case strings.ContainsRune("\\`*_~[]<>|&$!", r), i == 0 && strings.ContainsRune("-+=", r):
+			b.WriteString(`\` + string(r))
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,193 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"html/template"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/hone/hone/internal/loop"
+	loopfiles "github.com/hone/hone/internal/loop/files"
+	"github.com/hone/hone/internal/refine"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/lessons"
+)
+
+// maxKept is how many keeps, and how many held attempts, the overview names.
+// The list of attempts has them all.
+const maxKept = 8
+
+// figure is one number beside the headline.
+type figure struct{ Label, Value, Note string }
+
+// Result renders the top of the page: the goal, the headline and the warnings.
+// It takes constant time.
+func (r *Run) Result() (template.HTML, error) {
+	s := r.Summary
+	data := struct {
+		run.Summary
+		Headline headline
+		Interval *interval
+		State    string
+		Tone     tone
+		Figures  []figure
+	}{Summary: s, Headline: headlineOf(s), State: cmp.Or(s.Reason, s.Phase), Tone: statusTone(s.Status), Figures: figures(s, r.counted(), time.Now())}
+	if h := s.Headline; h != nil && h.Effect.Bounded && !h.Effect.Exact && s.Keeps > 0 {
+		data.Interval = intervals(&h.Effect)[0]
+	}
+	if data.State == words(s.Status) || sentence(data.State) == data.Headline.Claim {
+		data.State = ""
+	}
+	if s.Imported {
+		data.State = strings.TrimPrefix(data.State, "imported ")
+	}
+	return render("result", data)
+}
+
+// counted returns what the summary's iterations are.
+func (r *Run) counted() string {
+	if m, ok := r.view.Record.(*refine.Machine); ok && m.Spec.Continue {
+		return "iteration"
+	}
+	return stepNoun(r.Summary)
+}
+
+func figures(s run.Summary, counted string, now time.Time) []figure {
+	number := func(n int) string { return humanize.Comma(int64(n)) }
+	steps := figure{Label: sentence(counted) + "s", Value: number(s.Iterations)}
+	if s.IterationCap > 0 {
+		steps.Note = "of " + number(s.IterationCap)
+	}
+	all := []figure{steps}
+	if hasMetric(s) {
+		kept := figure{"Kept", number(s.Keeps), number(narrate.Discards(s)) + " discarded"}
+		if len(s.Held) > 0 {
+			kept.Note = number(len(s.Held)) + " held, " + kept.Note
+		}
+		all = append(all, kept)
+	}
+	if s.Imported {
+		return all
+	}
+	return append(all, timeFigure(s, now), spendFigure(s))
+}
+
+func timeFigure(s run.Summary, now time.Time) figure {
+	span := func(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
+	elapsed := span(s.ElapsedSeconds)
+	if s.Status == run.Running && !s.UpdatedAt.IsZero() {
+		// The journal is silent during a call. Whole minutes spare the page a redraw at every poll.
+		if elapsed = (elapsed + max(0, now.Sub(s.UpdatedAt))).Truncate(time.Second); elapsed > time.Minute {
+			elapsed = elapsed.Truncate(time.Minute)
+		}
+	}
+	f := figure{Label: "Time", Value: text.Duration(elapsed)}
+	if s.DurationSeconds > 0 {
+		f.Note = "of " + text.Duration(span(s.DurationSeconds))
+	}
+	return f
+}
+
+func spendFigure(s run.Summary) figure {
+	spend, tokens := figure{Label: "Spend", Value: "–", Note: "none reported"}, humanize.Comma(s.Tokens)
+	switch {
+	case s.CostAtLeast >= 0.005:
+		spend.Value, spend.Note = fmt.Sprintf("≥ $%.2f", s.CostAtLeast), tokens+" tokens; some calls gave no cost"
+	case s.CostUSD != nil && *s.CostUSD >= 0.005:
+		spend.Value, spend.Note = fmt.Sprintf("$%.2f", *s.CostUSD), tokens+" tokens"
+	case s.CostUSD != nil && *s.CostUSD > 0:
+		spend.Value, spend.Note = "< $0.01", tokens+" tokens"
+	case s.Tokens > 0:
+		spend.Value, spend.Note = tokens, "tokens, cost not reported"
+	}
+	return spend
+}
+
+// Progress renders the chart, what was kept and why, and what is held.
+func (r *Run) Progress() (template.HTML, error) {
+	s, rows := r.Summary, r.log().verdicts
+	if !hasMetric(s) {
+		return render("changes", struct {
+			run.Summary
+			Prompt *document
+		}{s, r.latestPrompt()})
+	}
+	return render("progress", struct {
+		run.Summary
+		Chart           *chart
+		Kept, Undecided []finding
+		Total           int
+		Discards        []reasonCount
+	}{s, chartOf(s, rows), keptFindings(s, largest(s, rows)), heldFindings(s), len(run.Keeps(rows)), tally(rows)})
+}
+
+// latestPrompt returns what a refinement has made of its prompt, or nil.
+func (r *Run) latestPrompt() *document {
+	machine, ok := r.view.Record.(run.Documented)
+	if !ok || r.Summary.Kind != refine.RunKind {
+		return nil
+	}
+	for _, row := range slices.Backward(r.log().verdicts) {
+		for _, d := range machine.Documents(row.Iteration) {
+			if d.Title == "Prompt" {
+				d.Title = "The prompt as it stands"
+				return new(r.document(d, "The run's journal has all of it."))
+			}
+		}
+	}
+	return nil
+}
+
+// Notes renders what the run learnt, and its contract.
+func (r *Run) Notes() (template.HTML, error) {
+	var data struct{ Lessons, Contract []run.Clause }
+	if r.Summary.Lesson != "" {
+		data.Lessons = append(data.Lessons, run.Clause{Label: "Key lesson", Text: sentence(r.Summary.Lesson)})
+	}
+	if m, ok := r.view.Record.(*loop.Machine); ok {
+		data.Contract = m.Contract.Clauses()
+		data.Lessons = append(data.Lessons, learnt(loopfiles.Lessons(r.Summary.RunID, "", m))...)
+	}
+	if imported, ok := r.view.Record.(interface{ Lessons() []string }); ok {
+		for _, lesson := range imported.Lessons() {
+			data.Lessons = append(data.Lessons, run.Clause{Label: "Imported", Text: strings.TrimSpace(lesson)})
+		}
+	}
+	for _, clauses := range [][]run.Clause{data.Lessons, data.Contract} {
+		for i := range clauses {
+			clean(r.site, &clauses[i].Text)
+		}
+	}
+	return render("notes", data)
+}
+
+// learnt returns the newest lessons that the rest of the page does not already tell.
+func learnt(entries []lessons.Entry) []run.Clause {
+	labels := map[lessons.Kind]string{lessons.Pattern: "Analysis at ", lessons.Strategic: "Pivot at "}
+	room := map[lessons.Kind]int{lessons.Pattern: 3, lessons.Strategic: 1}
+	var clauses []run.Clause
+	for _, e := range slices.Backward(entries) {
+		if room[e.Kind] > 0 {
+			room[e.Kind]--
+			clauses = append(clauses, run.Clause{Label: labels[e.Kind] + strconv.Itoa(e.Iteration), Text: sentence(e.Fields[0].Text)})
+		}
+	}
+	return clauses
+}
+
+// NetChange renders the difference between the start and the newest kept commit.
+func (r *Run) NetChange(ctx context.Context) (template.HTML, error) {
+	return render("net-change", r.netChange(ctx))
+}
+
+func (r *Run) netChange(ctx context.Context) *document {
+	return r.diff(ctx, "All kept changes together", r.Summary.Start, r.Summary.Head, "hone diff")
+}

@@ -1,0 +1,102 @@
+package term
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/text"
+)
+
+const (
+	// minColumn is the least room worth giving a description beside its verdict.
+	minColumn = 32
+	// maxLines bounds each text of a row; `hone show` has the rest.
+	maxLines = 2
+)
+
+func verdictStyle(verdict run.Verdict) style {
+	switch verdict {
+	case run.Keep:
+		return green
+	case run.Discard:
+		return faint
+	case narrate.Held:
+		return cyan
+	case run.Rework:
+		return yellow
+	case run.Blocked:
+		return red
+	default:
+		return plain
+	}
+}
+
+// rowLines lays a row out: its verdict and value, then what was tried and why it ended so.
+func rowLines(r run.Row, s run.Summary, width int) []line {
+	verdict := narrate.Verdict(r)
+	judged, _ := r.Judged()
+	style := verdictStyle(verdict)
+	if s.Kind == task.RunKind && r.Status == run.Keep && r.Reason != task.Accepted {
+		style = yellow // a task keeps its best round even when that one does not pass
+	}
+	head := line{{faint, fmt.Sprintf("%4d  ", r.Iteration)}, {style, fmt.Sprintf("%-8s", text.Line(string(verdict), 8))}}
+	if s.Metric != "" || s.Unit != "" || r.Value != nil {
+		value := span{plain, fmt.Sprintf(" %10s", text.Line(narrate.Value(judged, s.Unit), 30))}
+		if r.Status == run.Keep {
+			value.style = bold
+		}
+		head = append(head, value)
+	}
+	if r.Status == run.Baseline && s.Metric != "" {
+		return []line{head.cut(width)}
+	}
+
+	indent := head.width() + 2
+	beside := width-indent >= minColumn
+	if !beside {
+		indent = len(gutter)
+	}
+	lines := []line{head.cut(width)}
+	for _, part := range []span{{plain, r.Description}, {style, prefixed("→ ", why(r))}, {yellow, prefixed("→ suspect: ", r.Suspect)}} {
+		wrapped := text.Wrap(text.Line(part.text, 600), width-indent)
+		if len(wrapped) > maxLines {
+			wrapped = append(wrapped[:maxLines-1], strings.Join(wrapped[maxLines-1:], " "))
+		}
+		for _, words := range wrapped {
+			last, run := len(lines)-1, span{part.style, "  " + words}
+			if fits := len(wrapped) == 1 && lines[last].width()+(line{run}).width() <= width; beside || (fits && lines[last].width() > head.width()) {
+				lines[last], beside = append(lines[last], run).cut(width), false
+			} else {
+				lines = append(lines, line{{plain, strings.Repeat(" ", indent)}, {part.style, words}}.cut(width))
+			}
+		}
+	}
+	return lines
+}
+
+func why(r run.Row) string {
+	reason := strings.ReplaceAll(string(r.Reason), "_", " ")
+	switch {
+	case r.Held:
+		return narrate.Estimate(r.Effect)
+	case r.Group != nil:
+		return r.Group.String()
+	case r.Reason == run.Improved && r.Effect != nil:
+		return r.Effect.String()
+	case r.Reason == run.NotBetter || r.Reason == run.NoChange || r.Detail == "":
+		return reason
+	case reason == "":
+		return r.Detail
+	}
+	return reason + ": " + r.Detail
+}
+
+func prefixed(prefix, s string) string {
+	if s == "" {
+		return ""
+	}
+	return prefix + s
+}
