@@ -141,7 +141,7 @@ func TestIncludeDirty(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	p.Write("new.sh", "sh score.sh\n")
-	p.run(countDown, 1, "--verify", "sh new.sh").exits(1, "name new.sh", "--include-dirty").ends(1, run.Blocker)
+	p.run(countDown, 1, "--verify", "sh new.sh").exits(1, "names new.sh", "--include-dirty").ends(1, run.Blocker)
 	equal(t, "keeps", p.run(countDown, 1, "--verify", "sh new.sh", "--include-dirty").finishes().Keeps, 1)
 	equal(t, "checkout", p.Git("status", "--porcelain"), "?? new.sh")
 }

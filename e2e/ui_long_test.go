@@ -15,7 +15,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/journal"
@@ -110,9 +110,9 @@ func (s *simulation) outcome(a loop.Action) (o loop.Outcome) {
 		}
 	case loop.Sample:
 		for _, take := range a.Takes {
-			o.Readings = append(o.Readings, job.Reading{
+			o.Readings = append(o.Readings, bench.Reading{
 				Sample: judge.Sample{Value: s.seconds[take.Commit] * (1 + 0.01*s.random.NormFloat64()), Seconds: 1},
-				Form:   &job.Form{Pins: make([]metric.Pin, 1), Units: map[string]string{"time": "s"}},
+				Form:   &bench.Form{Pins: make([]metric.Pin, 1), Units: map[string]string{"time": "s"}},
 			})
 		}
 	default:

@@ -15,9 +15,62 @@ import (
 
 const module = "github.com/hone/hone/internal/"
 
+// layers lists the folders of each layer, the lowest first. A package imports
+// only from its own layer or a lower one.
+var layers = [][]string{
+	{"text"},
+	{"metric", "judge", "trial", "scope", "tune"},
+	{"run"},
+	{"proc", "git", "agent"},
+	{"host", "measure"},
+	kinds,
+	{"view", "land", "mcp", "autoresearch"},
+	{"cli", "cluster"},
+	{"testkit"},
+}
+
+// kinds do not import each other, except that a refinement hands off to a task.
+var kinds = []string{"loop", "task", "refine", "imported"}
+
+func folderOf(path string) string {
+	folder, _, _ := strings.Cut(strings.TrimPrefix(path, module), "/")
+	return folder
+}
+
+func layerOf(folder string) int {
+	return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, folder) })
+}
+
+func TestImportsRunDownwards(t *testing.T) {
+	listing, err := exec.Command("go", "list", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		from := folderOf(paths[0])
+		if layerOf(from) < 0 {
+			t.Errorf("%s is in no layer", paths[0])
+		}
+		for _, imported := range paths[1:] {
+			to := folderOf(imported)
+			acrossKinds := from != to && slices.Contains(kinds, from) && slices.Contains(kinds, to) && (from != "refine" || to != "task")
+			if strings.HasPrefix(imported, module) && (layerOf(to) > layerOf(from) || acrossKinds) {
+				t.Errorf("%s imports %s", paths[0], imported)
+			}
+		}
+	}
+	if n := len(slices.Concat(layers...)); n > 25 {
+		t.Errorf("%d folders are too many to take in at a glance", n)
+	}
+}
+
 // pure lists the packages that do no I/O, read no clock and draw no random
 // numbers of their own. Whatever they import from hone must be pure too.
-var pure = []string{"loop", "task", "judge", "trial", "metric", "budget", "contract", "lessons", "brief", "history", "refine", "refine/artifact"}
+var pure = []string{
+	"metric", "judge", "trial", "scope", "run", "measure/bench", "text/lessons", "imported",
+	"loop", "loop/contract", "loop/prompt", "task", "task/prompt", "refine", "refine/prompt", "refine/files",
+}
 
 func TestPurePackagesDoNoIO(t *testing.T) {
 	checked := map[string]bool{}

@@ -69,7 +69,7 @@ func TestACPFailures(t *testing.T) {
 func TestACPModel(t *testing.T) {
 	env := standIn(t, acpSession+`answer '"result":{"configOptions":[]}'
 		case $line in *'"value":"big"'*) answer; say Big.; reply '"result":{"stopReason":"end_turn"}';; esac`, "program")
-	config := agent.Config{Name: "acp:program", Strong: run.Model{Name: "big"}}
+	config := run.Agent{Name: "acp:program", Strong: run.Model{Name: "big"}}
 	if reply := ask(t, open(t, config, env), agent.Request{}); reply.Text != "Big." {
 		t.Errorf("reply = %+v, failure = %+v", reply, reply.Failure)
 	}

@@ -27,9 +27,6 @@ import (
 	"github.com/hone/hone/internal/text/secret"
 )
 
-// Config selects an agent.
-type Config = run.Agent
-
 var (
 	// ErrUnknown means that no adapter has the name.
 	ErrUnknown = errors.New("unknown agent")
@@ -129,7 +126,7 @@ func named(name string) *adapter {
 // Agent is an installed agent with its settings. It is safe for concurrent use.
 type Agent struct {
 	adapter *adapter
-	config  Config
+	config  run.Agent
 	program string
 	env     environ
 	masker  *secret.Masker
@@ -143,7 +140,7 @@ var (
 
 // Open finds the agent that config names. env is the complete environment, for
 // finding the program and for running it. Open runs nothing.
-func Open(config Config, env []string) (*Agent, error) {
+func Open(config run.Agent, env []string) (*Agent, error) {
 	a := &Agent{config: config, env: environ(env).withoutOuterAgent(), masker: secret.FromEnv(env)}
 	switch {
 	case config.Name == "cmd" || config.Name == "" && config.Command != "":

@@ -17,7 +17,7 @@ import (
 func TestCommandGetsPromptAndEnvironment(t *testing.T) {
 	outer := []string{"CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=x", "CODEX_THREAD_ID=x", "HERMES_YOLO_MODE=1", "GIT_DIR=/elsewhere"}
 	env := append(standIn(t, ""), append(outer, "CLAUDE_CODE_USE_BEDROCK=1", "HONE_PHASE=outer", "PWD=/stale")...)
-	config := agent.Config{Command: `cat; env; printf '<%s>'`, Args: []string{"a b", "$HOME"}, Strong: run.Model{Name: "big"}}
+	config := run.Agent{Command: `cat; env; printf '<%s>'`, Args: []string{"a b", "$HOME"}, Strong: run.Model{Name: "big"}}
 	reply := ask(t, open(t, config, env), agent.Request{Prompt: "the prompt\n", ReadOnly: true, Env: []string{"HONE_PHASE=plan"}})
 
 	for _, want := range []string{"the prompt\n", "\nHONE_PHASE=plan\n", "\nHONE_MODEL=big\n", "\nHONE_READ_ONLY=1\n", "\nCLAUDE_CODE_USE_BEDROCK=1\n", "<a b><$HOME>"} {
@@ -94,7 +94,7 @@ func TestCommandFailures(t *testing.T) {
 
 func TestCheapTierFallsBack(t *testing.T) {
 	for reported, want := range map[string]string{"limit": "big/high", "transient": "small/high", "fatal": "small/high", "": "small/high"} {
-		a := open(t, agent.Config{
+		a := open(t, run.Agent{
 			Command: `printf %s "$HONE_MODEL/$HONE_EFFORT"; [ "$HONE_MODEL" = big ] || e=` + reported + `
 				echo "{\"tokens\":5,\"cost_usd\":1,\"error\":\"$e\"}" >"$HONE_RESULT_FILE"`,
 			Strong: run.Model{Name: "big", Effort: "high"}, Cheap: run.Model{Name: "small"},
@@ -121,7 +121,7 @@ func TestSecretsAreMasked(t *testing.T) {
 	var seen strings.Builder
 	env := append(standIn(t, ""), "VENDOR_API_KEY="+key)
 	// The key straddles the point at which a line of activity is cut.
-	a := open(t, agent.Config{Command: `echo "$VENDOR_API_KEY"; printf '%0145d %s\n' 0 "$VENDOR_API_KEY" >&2; exit 1`}, env)
+	a := open(t, run.Agent{Command: `echo "$VENDOR_API_KEY"; printf '%0145d %s\n' 0 "$VENDOR_API_KEY" >&2; exit 1`}, env)
 	reply := ask(t, a, agent.Request{Activity: func(line string) { seen.WriteString(line) }})
 	if all := seen.String() + reply.Text + reply.Stderr + reply.Failure.Explain(); strings.Contains(all, key[:8]) {
 		t.Errorf("the key shows in %q", all)
@@ -131,7 +131,7 @@ func TestSecretsAreMasked(t *testing.T) {
 func TestInterruptKeepsSpend(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	a := open(t, agent.Config{Name: "opencode"}, standIn(t, `head -n 5 "$DATA/opencode-success.jsonl"; exec sleep 3000`, "opencode"))
+	a := open(t, run.Agent{Name: "opencode"}, standIn(t, `head -n 5 "$DATA/opencode-success.jsonl"; exec sleep 3000`, "opencode"))
 	reply, err := a.Call(ctx, agent.Request{Dir: t.TempDir(), Timeout: time.Hour, Activity: func(line string) {
 		if strings.HasPrefix(line, "bash") {
 			cancel()

@@ -56,14 +56,14 @@ type trial struct {
 	model  *modeltest.Server
 	repo   *gittest.Repo
 	env    []string
-	config agent.Config
+	config run.Agent
 	traits agent.Traits
 
 	activity []string
 }
 
 func newTrial(t *testing.T, s subject, steps ...modeltest.Step) *trial {
-	tr := &trial{T: t, model: modeltest.Serve(t, modeltest.Steps(steps...)), config: agent.Config{Name: s.name}}
+	tr := &trial{T: t, model: modeltest.Serve(t, modeltest.Steps(steps...)), config: run.Agent{Name: s.name}}
 	tr.repo = gittest.New(t, map[string]string{"old.txt": "old\n"})
 	tr.env = tr.model.Env(t, s.program)
 	tr.traits = open(t, tr.config, tr.env).Traits()

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/run"
 )
 
 // machine returns an environment with the given programs and folders in HOME.
@@ -56,7 +57,7 @@ func TestOpen(t *testing.T) {
 		"codex": agent.ErrNotFound, "acp:absent --acp": agent.ErrNotFound,
 		"clod": agent.ErrUnknown, "": agent.ErrUnknown, "cmd": agent.ErrUnknown, "acp: ": agent.ErrUnknown,
 	} {
-		if _, err := agent.Open(agent.Config{Name: name}, env); !errors.Is(err, want) {
+		if _, err := agent.Open(run.Agent{Name: name}, env); !errors.Is(err, want) {
 			t.Errorf("Open(%q) = %v, want %v", name, err, want)
 		}
 	}

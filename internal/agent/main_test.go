@@ -23,7 +23,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func open(t *testing.T, config agent.Config, env []string) *agent.Agent {
+func open(t *testing.T, config run.Agent, env []string) *agent.Agent {
 	t.Helper()
 	a, err := agent.Open(config, env)
 	must(t, err)
@@ -65,7 +65,7 @@ func ask(t *testing.T, a *agent.Agent, req agent.Request) agent.Reply {
 // play calls an agent whose program is script.
 func play(t *testing.T, name, script string, req agent.Request) agent.Reply {
 	t.Helper()
-	config := agent.Config{Name: name}
+	config := run.Agent{Name: name}
 	switch name {
 	case "cmd":
 		config.Command = "program"

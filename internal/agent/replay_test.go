@@ -170,7 +170,7 @@ func TestCheapTierIsNotWaitedFor(t *testing.T) {
 		*small*) head -n 2 "$DATA/claude-529.jsonl"; exec sleep 3000;;
 		*) cat "$DATA/claude-success.jsonl";;
 	esac`, "claude")
-	a := open(t, agent.Config{Name: "claude", Cheap: run.Model{Name: "small"}}, env)
+	a := open(t, run.Agent{Name: "claude", Cheap: run.Model{Name: "small"}}, env)
 	if reply := ask(t, a, agent.Request{Cheap: true}); reply != (agent.Reply{Text: "Done.", Spend: run.Spend{Tokens: 4050, USD: 0.01662}}) {
 		t.Errorf("reply = %+v, failure = %+v", reply, reply.Failure)
 	}
@@ -248,10 +248,10 @@ func TestAgentThatNeverStartsWork(t *testing.T) {
 
 func TestPrices(t *testing.T) {
 	env := standIn(t, `cat "$DATA/codex-success.jsonl"`, "codex")
-	if traits := open(t, agent.Config{Name: "codex"}, env).Traits(); traits.ReportsCost || !strings.Contains(strings.Join(traits.Caveats, " "), "--prices") {
+	if traits := open(t, run.Agent{Name: "codex"}, env).Traits(); traits.ReportsCost || !strings.Contains(strings.Join(traits.Caveats, " "), "--prices") {
 		t.Errorf("without prices: %+v", traits)
 	}
-	a := open(t, agent.Config{Name: "codex", Prices: &run.Prices{Input: 3, Output: 15, Cached: 0.5}}, env)
+	a := open(t, run.Agent{Name: "codex", Prices: &run.Prices{Input: 3, Output: 15, Cached: 0.5}}, env)
 	reply := ask(t, a, agent.Request{Left: run.Caps{USD: 0.009}})
 	if want := (run.Spend{Tokens: 3150, USD: (2400*3 + 600*0.5 + 150*15) / 1e6}); !a.Traits().ReportsCost || reply.Spend != want || !reply.OverBudget {
 		t.Errorf("reply = %+v, want %+v and over budget", reply, want)
@@ -281,7 +281,7 @@ func TestHermes(t *testing.T) {
 
 func TestCommandLines(t *testing.T) {
 	for _, name := range agent.Names() {
-		config := agent.Config{Name: name, Args: []string{"--extra", "two words; $HOME"}, Strong: run.Model{Name: "big"}}
+		config := run.Agent{Name: name, Args: []string{"--extra", "two words; $HOME"}, Strong: run.Model{Name: "big"}}
 		var log strings.Builder
 		ask(t, open(t, config, standIn(t, `printf '%s\n' "$@"`, name)), agent.Request{Log: &log})
 		args := strings.Split(log.String(), "\n")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/secret"
 )
@@ -77,7 +78,7 @@ func surveyOverride(env environ) (Finding, bool) {
 	}
 	f := Finding{Name: text.Line(env.get(overrides[i]), 200), FoundBy: overrides[i]}
 	if err == nil {
-		_, err = Open(Config{Name: name}, env)
+		_, err = Open(run.Agent{Name: name}, env)
 	}
 	if f.Default = err == nil; err != nil {
 		f.Problems = []string{err.Error()}

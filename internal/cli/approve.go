@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,15 +12,14 @@ import (
 	"github.com/hone/hone/internal/loop/contract"
 	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/run"
-	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/run/trust"
 	taskdrive "github.com/hone/hone/internal/task/drive"
 )
 
 // approvalFlags are the operator's approvals for this one call.
 type approvalFlags struct {
-	yes           bool
-	verify, guard string
+	yes bool
+	host.Stated
 }
 
 func (f *approvalFlags) add(cmd *cobra.Command) {
@@ -30,24 +28,15 @@ func (f *approvalFlags) add(cmd *cobra.Command) {
 }
 
 func (f *approvalFlags) addStated(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.verify, "approved-verify", "", "approve a file's verify `command` if it is exactly this")
-	cmd.Flags().StringVar(&f.guard, "approved-guard", "", "approve a file's guard `command` if it is exactly this")
-}
-
-// gate combines these approvals with those stored for the repository and the subjects.
-func (f *approvalFlags) gate(s *host.Site, subjects ...string) (trust.Gate, error) {
-	stated := map[string]string{
-		"verify": cmp.Or(f.verify, s.Getenv("HONE_APPROVED_VERIFY")),
-		"guard":  cmp.Or(f.guard, s.Getenv("HONE_APPROVED_GUARD")),
-	}
-	return s.Trust().Gate(stated, append([]string{s.Root()}, subjects...)...)
+	cmd.Flags().StringVar(&f.Verify, "approved-verify", "", "approve a file's verify `command` if it is exactly this")
+	cmd.Flags().StringVar(&f.Guard, "approved-guard", "", "approve a file's guard `command` if it is exactly this")
 }
 
 // approveDraft shows the contract, and returns nil only if the user approves it:
 // now, with --yes for what they typed, or earlier with `hone approve`.
 func (app *App) approveDraft(ctx context.Context, d *draft, f *approvalFlags) error {
 	app.showContract(d.site, d.contract, d.findings)
-	gate, err := f.gate(d.site)
+	gate, err := d.site.Gate(f.Stated)
 	if err != nil {
 		return err
 	}
@@ -102,29 +91,6 @@ func (app *App) confirmBoundary(ctx context.Context, c *contract.Contract) error
 	}
 	if c.DataBoundary = app.confirm(ctx, "Research lets the agent use the web. Do you accept that hone can tell it, but not force it, to keep private code and data off the web?"); !c.DataBoundary {
 		return refusef("--research %s lets the agent use the web; add --confirm-data-boundary to confirm that no private code, secrets or data may be exposed", c.Research)
-	}
-	return nil
-}
-
-// approveRun records that the user approved a run's grants, so that it can be resumed.
-func approveRun(s *host.Site, stored *store.Run, grants []run.Grant) error {
-	return s.Trust().Save(trust.Approval{Subject: stored.Dir, Grants: grants})
-}
-
-// checkRun refuses a stored run whose grants are not approved. Its journal is
-// inside the repository, so it is no more trusted than hone.yaml.
-func (f *approvalFlags) checkRun(s *host.Site, stored *store.Run, grants []run.Grant) error {
-	gate, err := f.gate(s, stored.Dir)
-	if err != nil {
-		return err
-	}
-	// hone makes no run without a grant. One that claims none would pass any gate.
-	if own, err := s.Trust().Load(stored.Dir); err != nil || (len(grants) == 0 && own.Version == 0) {
-		return cmp.Or(err, refusef("run %s was not started on this machine, so nothing was run; read it with `hone status --run %[1]s`, then run `hone approve --run %[1]s`", stored.ID))
-	}
-	if gaps := gate.Gaps(grants); len(gaps) > 0 {
-		return refusef("run %s holds settings that are not approved on this machine, so nothing was run:\n%sRead them, then run `hone approve --run %s`.",
-			stored.ID, trust.Explain(gaps), stored.ID)
 	}
 	return nil
 }
@@ -192,7 +158,7 @@ func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, 
 	if err != nil {
 		return nil, trust.Approval{}, err
 	}
-	kind, known := drivers[stored.Header.Kind]
+	kind, known := kinds[stored.Header.Kind]
 	if !known {
 		return nil, trust.Approval{}, usagef("run %s is of kind %q, and runs nothing that could be approved", stored.ID, stored.Header.Kind)
 	}
@@ -203,7 +169,7 @@ func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, 
 	var c contract.Contract
 	approval := trust.Approval{Subject: stored.Dir, Grants: grants}
 	if stored.Header.Kind == loop.RunKind && stored.Spec(&c) == nil {
-		app.showContract(s, c, loopdrive.Findings{})
+		app.showContract(s, c, host.Findings{})
 		return s, approval, nil
 	}
 	// The agent will act on a task's text, so that is shown whole.

@@ -48,7 +48,7 @@ type draft struct {
 	site     *host.Site
 	settings *loopconfig.Settings
 	contract contract.Contract
-	findings loopdrive.Findings
+	findings host.Findings
 }
 
 // draft reads the flags and the settings file, asks for what is missing, and
@@ -128,11 +128,11 @@ func (app *App) askForMissing(ctx context.Context, s *host.Site, f *contractFlag
 	return nil
 }
 
-func (app *App) showContract(s *host.Site, c contract.Contract, findings loopdrive.Findings) {
+func (app *App) showContract(s *host.Site, c contract.Contract, findings host.Findings) {
 	app.showClauses(s, c.Clauses(), findings)
 }
 
-func (app *App) showClauses(s *host.Site, clauses []run.Clause, findings loopdrive.Findings) {
+func (app *App) showClauses(s *host.Site, clauses []run.Clause, findings host.Findings) {
 	for i := range clauses {
 		clauses[i].Text = s.Masker.Mask(clauses[i].Text)
 	}

@@ -13,10 +13,11 @@ import (
 
 	"github.com/hone/hone/internal/cli/demo"
 	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
 	loopconfig "github.com/hone/hone/internal/loop/config"
-	"github.com/hone/hone/internal/loop/contract"
 	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -50,7 +51,7 @@ func (app *App) demo(ctx context.Context, asJSON bool) (err error) {
 	f := &contractFlags{Settings: loopconfig.New()}
 	values := map[string][]string{
 		"metric": {spec.Metric}, "direction": {spec.Direction}, "verify": {spec.Verify}, "guard": {spec.Guard},
-		"scope": spec.Scope, "iterations": {strconv.Itoa(spec.Iterations)}, "agent": {contract.Tuner},
+		"scope": spec.Scope, "iterations": {strconv.Itoa(spec.Iterations)}, "agent": {run.Tuner},
 	}
 	for name, list := range values {
 		for _, value := range list {
@@ -64,12 +65,12 @@ func (app *App) demo(ctx context.Context, asJSON bool) (err error) {
 		return err
 	}
 	app.sayf("A real run, in the scratch repository %s\n", app.Dir)
-	app.showContract(d.site, d.contract, loopdrive.Findings{Warnings: d.findings.Warnings})
-	stored, err := createRun(ctx, d)
+	app.showContract(d.site, d.contract, host.Findings{Warnings: d.findings.Warnings})
+	stored, err := loopdrive.Create(ctx, d.site, d.contract, d.contract.Grants())
 	if err != nil {
 		return err
 	}
-	if err := app.driveLoop(ctx, d.site, stored, resumption{asJSON: asJSON}); err != nil {
+	if err := app.drive(ctx, d.site, stored, resumption{asJSON: asJSON}); err != nil {
 		return err
 	}
 	app.sayf("Those work in the scratch repository: cd %s\n\nFor a repository of your own, with your coding agent:\n\n%s", text.ShellQuote(app.Dir), runExample)

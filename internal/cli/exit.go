@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
@@ -68,7 +69,7 @@ func (app *App) report(err error) int {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
-	case errors.Is(err, agent.ErrNotFound):
+	case errors.Is(err, agent.ErrNotFound), errors.As(err, new(host.Refusal)):
 		return exitRefused
 	case errors.As(err, &coded):
 		return coded.code

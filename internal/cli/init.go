@@ -84,7 +84,7 @@ func (app *App) approveForLater(ctx context.Context, d *draft, f *approvalFlags,
 	if err := app.confirmBoundary(ctx, &d.contract); err != nil {
 		return nil, nil, err
 	}
-	gate, err := f.gate(d.site)
+	gate, err := d.site.Gate(f.Stated)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -90,12 +90,12 @@ func (app *App) land(ctx context.Context, s *host.Site, named *store.Run, f *lan
 		return err
 	}
 	// A kind without a driver runs nothing, and is refused below.
-	if kind, known := drivers[approved.Header.Kind]; known {
+	if kind, known := kinds[approved.Header.Kind]; known {
 		grants, err := kind.grants(approved)
 		if err != nil {
 			return err
 		}
-		if err := f.approval.checkRun(s, approved, grants); err != nil {
+		if err := s.CheckRun(approved, grants, f.approval.Stated); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop/contract"
+	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/mcp"
 	"github.com/hone/hone/internal/run/store"
 )
@@ -46,7 +47,7 @@ func (app *App) mcpCommand() *cobra.Command {
 // launchOrphan starts an approved contract in the background. It detaches
 // twice, because some clients end every descendant of their servers.
 func (app *App) launchOrphan(ctx context.Context, s *host.Site, c contract.Contract) (*store.Run, error) {
-	stored, err := createRun(ctx, &draft{site: s, contract: c})
+	stored, err := loopdrive.Create(ctx, s, c, c.Grants())
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func (app *App) measureCommand() *cobra.Command {
 		if c.Metric == "" || c.Verify == "" {
 			return usagef("give both --metric NAME and --verify CMD; `hone run --dry-run` tries the ones in hone.yaml")
 		}
-		queries := measure.Queries(c, nil)
+		queries := c.Commands().Metrics
 		if _, err := metric.NewScanner(queries...); err != nil {
 			return usage(err)
 		}

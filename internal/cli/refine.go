@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/hone/hone/internal/refine/forbidden"
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/run/store"
@@ -127,21 +127,17 @@ func (app *App) refineCommand() *cobra.Command {
 		} else if err != nil {
 			return usage(err)
 		}
-		id := store.NewID(time.Now())
 		// All of it was typed, so it is approved. The handoff is asked about later.
-		if err := approveRun(s, &store.Run{Dir: filepath.Join(s.Runs().Dir, id)}, f.spec.Grants()); err != nil {
-			return err
-		}
-		stored, err := s.Runs().Create(id, refine.RunKind, f.spec)
+		stored, err := s.Create(ctx, host.NewRun{ID: store.NewID(time.Now()), Kind: refine.RunKind, Spec: f.spec, Approved: f.spec.Grants()})
 		if err != nil {
 			return err
 		}
-		narrate.Clauses(app.Stderr, append([]run.Clause{{Label: "Run", Text: id}}, f.spec.Clauses()...))
+		narrate.Clauses(app.Stderr, append([]run.Clause{{Label: "Run", Text: stored.ID}}, f.spec.Clauses()...))
 		for _, note := range notes {
 			app.sayf("note: %s", text.Plain(note))
 		}
 		app.sayf("")
-		return app.driveRefinement(ctx, s, stored, resumption{asJSON: f.asJSON})
+		return app.drive(ctx, s, stored, resumption{asJSON: f.asJSON})
 	}
 	return cmd
 }
@@ -154,35 +150,44 @@ func refineGrants(stored *store.Run) ([]run.Grant, error) {
 	return spec.Grants(), spec.Validate()
 }
 
-// driveRefinement drives an approved refinement to its end, and prints the result.
-func (app *App) driveRefinement(ctx context.Context, s *host.Site, stored *store.Run, how resumption) error {
-	app.subject = stored.ID
+// refineSession is the session of a refinement.
+type refineSession struct {
+	*refinedrive.Refiner
+	app *App
+	how resumption
+}
+
+func openRefinement(app *App, s *host.Site, stored *store.Run, how resumption) (session, error) {
 	r, err := refinedrive.Open(s, stored)
-	if err != nil {
+	return refineSession{r, app, how}, err
+}
+
+func (r refineSession) watch() watcher {
+	if r.Machine.Spec.Mode == refine.Interactive { // the agent will need the terminal
+		return uninterrupting{term.NewLines(r.app.Stderr, run.Cadence{}, r.app.confirm)}
+	}
+	return r.app.watch(run.Cadence{}, r.Machine.Rows())
+}
+
+// idle never holds: a refinement's machine decides for itself whether there is more to do.
+func (refineSession) idle(run.Control) string { return "" }
+
+func (r refineSession) catchUp(context.Context, engine.Watcher) (run.Summary, error) {
+	return r.Engine.Summary(), nil
+}
+
+func (r refineSession) drive(ctx context.Context, o engine.Options) (run.Summary, error) {
+	return r.Drive(ctx, refinedrive.Options{Options: o, Terminal: r.app.Terminal, Yes: r.how.yes})
+}
+
+func (r refineSession) print(s run.Summary) error {
+	if err := r.app.printRefinement(r.Site, r.Machine, s, r.how.asJSON); err != nil {
 		return err
 	}
-	defer r.Close()
-	m := r.Machine
-	var w watcher
-	if m.Spec.Mode == refine.Interactive { // the agent will need the terminal
-		w = uninterrupting{term.NewLines(app.Stderr, run.Cadence{}, app.confirm)}
-	} else {
-		w = app.watch(run.Cadence{}, m.Rows())
-	}
-	ctx, graceful, release := interruptible(ctx, w.Note)
-	summary, err := r.Drive(ctx, refinedrive.Options{Watcher: w, Resume: how.control, Interrupt: graceful, Terminal: app.Terminal, Yes: how.yes})
-	release()
-	w.Close()
-	if err == nil {
-		err = app.printRefinement(s, m, summary, how.asJSON)
-	}
-	switch {
-	case err != nil:
-		return err
-	case m.Refused():
+	if r.Machine.Refused() {
 		return exit(exitRefused)
 	}
-	return exit(exitFor(summary.Status, m.Ending()))
+	return exit(exitFor(s.Status, r.Machine.Ending()))
 }
 
 // uninterrupting knows of no phase, and so never prints that it is still in one.
@@ -222,8 +227,8 @@ func (app *App) printRefinement(s *host.Site, m *refine.Machine, summary run.Sum
 	narrate.Clauses(app.Stderr, []run.Clause{{Label: "Spend", Text: narrate.Spend(summary)}, {Label: "Branch", Text: summary.Branch}})
 	if summary.Detail != "" {
 		app.sayf("%s", text.Plain(summary.Detail))
-	} else if summary.Status == run.Interrupted || summary.Status == run.UserStop {
-		app.sayf("`hone resume` goes on from here.")
+	} else {
+		app.sayResumable(summary)
 	}
 	if summary.Branch != "" {
 		app.sayf("Read the change with `hone diff`, and ship it with `hone land`.")

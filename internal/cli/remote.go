@@ -56,13 +56,6 @@ func (app *App) program() string {
 	return "hone"
 }
 
-func (app *App) driveFleet(ctx context.Context, r *loopdrive.Runner, o loopdrive.Options) (run.Summary, error) {
-	if app.fleet == nil {
-		return run.Summary{}, needsCluster(r.Run)
-	}
-	return app.fleet.Drive(ctx, r, o)
-}
-
 func onCluster(stored *store.Run) bool {
 	var c contract.Contract
 	return stored.Header.Kind == loop.RunKind && stored.Spec(&c) == nil && c.Machines > 0

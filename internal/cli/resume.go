@@ -1,44 +1,17 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/run/store"
-	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/view"
 )
-
-// resumption is how a stored run is taken up.
-type resumption struct {
-	// control is nil for a run that is new.
-	control *run.Control
-	asJSON  bool
-	// yes answers the question at which a refinement stopped.
-	yes bool
-}
-
-// driver is what `hone resume` and `hone approve` need of a kind of run.
-type driver struct {
-	grants func(*store.Run) ([]run.Grant, error)
-	drive  func(*App, context.Context, *host.Site, *store.Run, resumption) error
-}
-
-// drivers maps the kind in a journal's header to its driver.
-var drivers = map[string]driver{
-	loop.RunKind:   {loopGrants, (*App).driveLoop},
-	task.RunKind:   {taskGrants, (*App).driveTask},
-	refine.RunKind: {refineGrants, (*App).driveRefinement},
-}
 
 func (app *App) resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -68,7 +41,7 @@ func (app *App) resumeCommand() *cobra.Command {
 		if onCluster(stored) != (app.fleet != nil) {
 			return app.handOver(stored, forwarded(cmd.Flags(), "run"))
 		}
-		kind, known := drivers[stored.Header.Kind]
+		kind, known := kinds[stored.Header.Kind]
 		if !known {
 			return usagef("run %s is of kind %q, which cannot be resumed; name another with --run", stored.ID, stored.Header.Kind)
 		}
@@ -76,11 +49,12 @@ func (app *App) resumeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := approval.checkRun(s, stored, grants); err != nil {
+		if err := s.CheckRun(stored, grants, approval.Stated); err != nil {
 			return err
 		}
-		if how.yes = approval.yes; !background {
-			return kind.drive(app, cmd.Context(), s, stored, how)
+		how.yes = approval.yes
+		if !background {
+			return app.drive(cmd.Context(), s, stored, how)
 		}
 		if stored.Live() {
 			return fmt.Errorf("%w (%s); follow it with `hone status`", store.ErrBusy, stored.ID)

@@ -12,16 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
 	loopdrive "github.com/hone/hone/internal/loop/drive"
+	loopprompt "github.com/hone/hone/internal/loop/prompt"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
-	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/store"
-	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
-	"github.com/hone/hone/internal/view/term"
 )
 
 const runExample = `  hone run "Make parsing faster" --metric BenchmarkParse --direction lower \
@@ -53,7 +51,7 @@ func (app *App) runCommand() *cobra.Command {
 		if err := app.approveDraft(ctx, d, &approval); err != nil {
 			return err
 		}
-		stored, err := createRun(ctx, d)
+		stored, err := loopdrive.Create(ctx, d.site, d.contract, d.contract.Grants())
 		switch {
 		case err != nil:
 			return err
@@ -63,19 +61,9 @@ func (app *App) runCommand() *cobra.Command {
 			return app.detach(stored, asJSON)
 		}
 		app.sayf("Run %s", stored.ID)
-		return app.driveLoop(ctx, d.site, stored, resumption{asJSON: asJSON})
+		return app.drive(ctx, d.site, stored, resumption{asJSON: asJSON})
 	}
 	return cmd
-}
-
-// createRun records an approved draft.
-func createRun(ctx context.Context, d *draft) (*store.Run, error) {
-	id := store.NewID(time.Now())
-	// First, so that no crash can leave a run that cannot be resumed.
-	if err := approveRun(d.site, &store.Run{Dir: filepath.Join(d.site.Runs().Dir, id)}, d.contract.Grants()); err != nil {
-		return nil, err
-	}
-	return loopdrive.Create(ctx, d.site, id, d.contract)
 }
 
 func loopGrants(stored *store.Run) ([]run.Grant, error) {
@@ -86,65 +74,55 @@ func loopGrants(stored *store.Run) ([]run.Grant, error) {
 	return c.Grants(), c.Validate()
 }
 
-// driveLoop drives an approved metric run to its end, and prints the summary.
-func (app *App) driveLoop(ctx context.Context, s *host.Site, stored *store.Run, how resumption) error {
-	app.subject = stored.ID
+// loopSession is the session of a metric run.
+type loopSession struct {
+	*loopdrive.Runner
+	app    *App
+	asJSON bool
+	// options are those of a step or a rehearsal.
+	options loopdrive.Options
+}
+
+func openLoop(app *App, s *host.Site, stored *store.Run, how resumption) (session, error) {
 	r, err := loopdrive.Open(s, stored)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	if how.control != nil && r.Machine.Ended != nil {
-		if why := r.Machine.Resumable(how.control.Iterations, how.control.More); why != "" {
-			app.sayf("Run %s has nothing left to do: %s.", stored.ID, why)
-			lines := term.NewLines(app.Stderr, run.Cadence{}, nil)
-			defer lines.Close()
-			return errors.Join(r.CatchUp(ctx, lines), app.printSummary(r.Engine.Summary(), how.asJSON))
-		}
-	}
-	summary, err := app.drive(ctx, r, loopdrive.Options{Resume: how.control})
-	if err != nil {
-		return err
-	}
-	if err := app.printSummary(summary, how.asJSON); err != nil {
-		return err
-	}
-	app.sayNext(summary)
-	return exit(exitFor(summary.Status, r.Machine.Ending()))
+	return loopSession{Runner: r, app: app, asJSON: how.asJSON}, err
 }
 
-// drive gives a runner its narration and its signals.
-func (app *App) drive(ctx context.Context, r *loopdrive.Runner, o loopdrive.Options) (run.Summary, error) {
-	watcher := app.watch(r.Machine.Contract.Progress, r.Machine.Rows())
-	defer watcher.Close()
-	ctx, graceful, release := interruptible(ctx, watcher.Note)
-	defer release()
-	o.Watcher, o.Interrupt = watcher, graceful
-	if r.Machine.Contract.Machines > 0 {
-		return app.driveFleet(ctx, r, o)
-	}
-	return r.Drive(ctx, o)
+func (l loopSession) watch() watcher {
+	return l.app.watch(l.Machine.Contract.Progress, l.Machine.Rows())
 }
 
-func (app *App) printSummary(s run.Summary, asJSON bool) error {
-	if asJSON {
-		if s.Status == run.Blocker {
-			app.sayf("hone: %s", text.Plain(s.Reason+"\n\n"+s.Detail))
-		}
-		return app.printJSON(s)
+func (l loopSession) idle(resume run.Control) string {
+	if l.Machine.Ended == nil {
+		return ""
 	}
-	app.sayf("")
-	narrate.Summary(app.Stdout, s)
-	return nil
+	return l.Machine.Resumable(resume.Iterations, resume.More)
 }
 
-func (app *App) sayNext(s run.Summary) {
+func (l loopSession) catchUp(ctx context.Context, w engine.Watcher) (run.Summary, error) {
+	return l.CatchUp(ctx, w)
+}
+
+func (l loopSession) drive(ctx context.Context, user engine.Options) (run.Summary, error) {
+	o := l.options
+	o.Options, o.Imported = user, func() []loopprompt.Earlier { return view.Imported(l.Site.Runs()) }
 	switch {
-	case s.Status == run.Interrupted || s.Status == run.UserStop:
-		app.sayf("\n`hone resume` goes on from here.")
-	case s.Keeps > 0:
-		app.sayf("\nRead the change with `hone diff`, see the run with `hone ui`, and ship it with `hone land`.")
+	case l.Machine.Contract.Machines == 0:
+		return l.Drive(ctx, o)
+	case l.app.fleet == nil:
+		return run.Summary{}, needsCluster(l.Run)
 	}
+	return l.app.fleet.Drive(ctx, l.Runner, o)
+}
+
+func (l loopSession) print(s run.Summary) error {
+	if err := l.app.printSummary(s, l.asJSON); err != nil {
+		return err
+	}
+	if !l.options.Rehearsal && !l.app.sayResumable(s) && s.Keeps > 0 {
+		l.app.sayf("\nRead the change with `hone diff`, see the run with `hone ui`, and ship it with `hone land`.")
+	}
+	return exit(exitFor(s.Status, l.Machine.Ending()))
 }
 
 // rehearse takes a run as far as its baseline, reports, and removes it.
@@ -155,9 +133,8 @@ func (app *App) rehearse(ctx context.Context, s *host.Site, stored *store.Run, a
 		return err
 	}
 	defer r.Close()
-	summary, err := app.drive(ctx, r, loopdrive.Options{Rehearsal: true, Admit: func(a loop.Action) bool {
-		return a.Phase == loop.PhaseInit || (a.Kind == loop.End && !r.Machine.Baseline.Done)
-	}})
+	rehearsal := loopSession{r, app, asJSON, r.Rehearse()}
+	summary, err := app.watching(ctx, rehearsal, nil)
 	if err != nil {
 		return err
 	}
@@ -168,10 +145,7 @@ func (app *App) rehearse(ctx context.Context, s *host.Site, stored *store.Run, a
 	case summary.Status == run.Waiting:
 		summary.Reason = "dry run: the contract works, and no agent was called"
 	}
-	if err := app.printSummary(summary, asJSON); err != nil {
-		return err
-	}
-	return exit(exitFor(summary.Status, r.Machine.Ending()))
+	return rehearsal.print(summary)
 }
 
 // detach hands a run to a hone that outlives this one and its terminal.

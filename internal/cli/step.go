@@ -77,7 +77,7 @@ func (app *App) step(ctx context.Context, call *stepCall) error {
 		if s.Unreported && len(gate.Gaps(s.Machine.Contract.Grants())) == 0 {
 			watcher := app.watch(run.Cadence{}, nil)
 			defer watcher.Close()
-			err = s.CatchUp(ctx, watcher)
+			_, err = s.CatchUp(ctx, watcher)
 		}
 		return errors.Join(err, app.printStep(s.Rest(), call.asJSON))
 	}
@@ -91,7 +91,7 @@ func (app *App) step(ctx context.Context, call *stepCall) error {
 	if err != nil {
 		return err
 	}
-	summary, err := app.drive(ctx, s.Runner, options)
+	summary, err := app.watching(ctx, loopSession{Runner: s.Runner, app: app, options: options}, options.Resume)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (app *App) step(ctx context.Context, call *stepCall) error {
 }
 
 func (call *stepCall) gate(s *host.Site, subjects ...string) (trust.Gate, error) {
-	gate, err := call.approval.gate(s, append(subjects, statefile.In(s.Root()).State)...)
+	gate, err := s.Gate(call.approval.Stated, append(subjects, statefile.In(s.Root()).State)...)
 	gate.Stored = append(gate.Stored, call.typed...)
 	return gate, err
 }

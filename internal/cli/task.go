@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hone/hone/internal/host"
-	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/task"
@@ -82,7 +82,7 @@ func (app *App) startTask(ctx context.Context, f *taskFlags, args []string) erro
 	if !f.fresh {
 		if stored := taskdrive.Unfinished(s, spec); stored != nil {
 			app.sayf("Resuming run %s, which is the same task, unfinished. --fresh starts anew.", stored.ID)
-			return app.driveTask(ctx, s, stored, resumption{control: &run.Control{Kind: run.Resume}, asJSON: f.asJSON})
+			return app.drive(ctx, s, stored, resumption{control: &run.Control{Kind: run.Resume}, asJSON: f.asJSON})
 		}
 	}
 	app.showTask(s, spec, findings)
@@ -91,7 +91,7 @@ func (app *App) startTask(ctx context.Context, f *taskFlags, args []string) erro
 		return usage(err)
 	}
 	app.sayf("Run %s", stored.ID)
-	return app.driveTask(ctx, s, stored, resumption{asJSON: f.asJSON})
+	return app.drive(ctx, s, stored, resumption{asJSON: f.asJSON})
 }
 
 func (app *App) readTask(s *host.Site, f *taskFlags, args []string) (_ task.Spec, err error) {
@@ -122,7 +122,7 @@ func (app *App) absolute(path string) string {
 	return filepath.Join(app.Dir, path)
 }
 
-func (app *App) showTask(s *host.Site, spec task.Spec, findings loopdrive.Findings) {
+func (app *App) showTask(s *host.Site, spec task.Spec, findings host.Findings) {
 	want := spec.Criteria
 	accepts := []string{fmt.Sprintf("success, %s and %d%%", want.Quality, want.Completeness), fmt.Sprintf("%d lines", want.MinLines)}
 	for _, section := range spec.Sections() {
@@ -153,59 +153,51 @@ func taskGrants(stored *store.Run) ([]run.Grant, error) {
 	return spec.Grants(), err
 }
 
-// driveTask drives an approved task to its end, and prints the summary.
-func (app *App) driveTask(ctx context.Context, s *host.Site, stored *store.Run, how resumption) error {
-	app.subject = stored.ID
+// taskSession is the session of a task.
+type taskSession struct {
+	*taskdrive.Runner
+	app    *App
+	asJSON bool
+}
+
+func openTask(app *App, s *host.Site, stored *store.Run, how resumption) (session, error) {
 	r, err := taskdrive.Open(s, stored)
-	if err != nil {
+	return taskSession{r, app, how.asJSON}, err
+}
+
+func (t taskSession) watch() watcher { return t.app.watch(run.Cadence{}, t.Machine.Rows()) }
+
+func (t taskSession) idle(resume run.Control) string {
+	if t.Machine.Ended == nil {
+		return ""
+	}
+	return t.Machine.Resumable(resume.Iterations, resume.More)
+}
+
+func (t taskSession) catchUp(ctx context.Context, _ engine.Watcher) (run.Summary, error) {
+	return t.CatchUp(ctx)
+}
+
+func (t taskSession) drive(ctx context.Context, o engine.Options) (run.Summary, error) {
+	return t.Drive(ctx, o)
+}
+
+func (t taskSession) print(s run.Summary) error {
+	if err := t.app.printSummary(s, t.asJSON); err != nil {
 		return err
 	}
-	defer r.Close()
-	var summary run.Summary
-	if why := idleBecause(r.Machine, how.control); why != "" {
-		app.sayf("Run %s has nothing left to do: %s.", stored.ID, why)
-		summary, err = r.CatchUp(ctx)
-	} else {
-		summary, err = app.watchTask(ctx, r, how.control)
+	switch {
+	case t.app.sayResumable(s):
+	case s.Status == run.CapReached:
+		t.app.sayf("\n`hone show %d` has the best round. To go on: `hone steer \"...\"`, then `hone resume --iterations 2`.", t.Machine.Best.Number)
+	case t.Machine.Accepted() && s.Head != s.Start:
+		t.app.sayf("\nRead the change with `hone diff`, and ship it with `hone land`.")
 	}
-	if err != nil {
-		return err
-	}
-	if err := app.printSummary(summary, how.asJSON); err != nil {
-		return err
-	}
-	app.sayAfterTask(r.Machine, summary)
-	if summary.Status == run.Interrupted {
+	switch {
+	case s.Status == run.Interrupted:
 		return exit(exitInterrupted)
-	}
-	if !r.Machine.Accepted() {
+	case !t.Machine.Accepted():
 		return exit(exitFailed)
 	}
 	return nil
-}
-
-func idleBecause(m *task.Machine, resume *run.Control) string {
-	if resume == nil || m.Ended == nil {
-		return ""
-	}
-	return m.Resumable(resume.Iterations, resume.More)
-}
-
-func (app *App) watchTask(ctx context.Context, r *taskdrive.Runner, resume *run.Control) (run.Summary, error) {
-	watcher := app.watch(run.Cadence{}, r.Machine.Rows())
-	defer watcher.Close()
-	ctx, graceful, release := interruptible(ctx, watcher.Note)
-	defer release()
-	return r.Drive(ctx, taskdrive.Options{Watcher: watcher, Resume: resume, Interrupt: graceful})
-}
-
-func (app *App) sayAfterTask(m *task.Machine, s run.Summary) {
-	switch {
-	case s.Status == run.Interrupted || s.Status == run.UserStop:
-		app.sayf("\n`hone resume` goes on from here.")
-	case s.Status == run.CapReached:
-		app.sayf("\n`hone show %d` has the best round. To go on: `hone steer \"...\"`, then `hone resume --iterations 2`.", m.Best.Number)
-	case m.Accepted() && s.Head != s.Start:
-		app.sayf("\nRead the change with `hone diff`, and ship it with `hone land`.")
-	}
 }

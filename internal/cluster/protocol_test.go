@@ -11,7 +11,7 @@ import (
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/trust"
 	"github.com/hone/hone/internal/text/secret"
@@ -85,7 +85,7 @@ func TestAWorkerRefusesBeforeItTouchesAnything(t *testing.T) {
 func TestAnAnswerMustFitItsOrder(t *testing.T) {
 	order := frozenJob(t).Order
 	wantError(t, result{Outcome: loop.Outcome{Worker: "a"}}.check(order), "0 readings for 2 takes")
-	wantError(t, result{Outcome: loop.Outcome{Worker: "a", Readings: make([]job.Reading, 2)}}.check(order), "how the output was read")
+	wantError(t, result{Outcome: loop.Outcome{Worker: "a", Readings: make([]bench.Reading, 2)}}.check(order), "how the output was read")
 	order.Action.Kind = loop.Modify
 	wantError(t, result{Outcome: loop.Outcome{Worker: "a"}}.check(order), "proposal is missing")
 	wantError(t, result{Outcome: loop.Outcome{Worker: "a", Proposal: &loop.Proposal{Commit: "main"}}}.check(order), "not an id")

@@ -72,6 +72,12 @@ func (r *Repo) Grep(ctx context.Context, commit, fixed string) ([]string, error)
 
 // Diff returns the patch between two commits, or with stat its summary.
 func (r *Repo) Diff(ctx context.Context, from, to string, stat bool) (string, error) {
+	// They may come from a journal, which must not choose git's arguments.
+	for _, commit := range []string{from, to} {
+		if !IsCommitID(commit) {
+			return "", fmt.Errorf("%q is not a commit of this run", commit)
+		}
+	}
 	format := "--patch"
 	if stat {
 		format = "--stat"

@@ -6,12 +6,14 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -22,12 +24,24 @@ const (
 	minFreeBytes = 4 << 20
 )
 
-// Shell runs the user's approved commands.
+// Shell runs the user's approved commands, and calls agents, for one run.
 type Shell struct {
 	Site *Site
+	// RunID is empty for a command that belongs to no run.
+	RunID string
 	// Logs is the folder for output, or "" to keep none.
 	Logs   string
 	Ledger string
+}
+
+// Shell returns the shell of a run.
+func (s *Site) Shell(stored *store.Run) Shell {
+	return Shell{Site: s, RunID: stored.ID, Logs: stored.Logs(), Ledger: stored.Ledger(s.Home)}
+}
+
+// Variables returns what tells a child which run and iteration it works for.
+func (s Shell) Variables(iteration int) []string {
+	return []string{"HONE_RUN_ID=" + s.RunID, "HONE_ITERATION=" + strconv.Itoa(iteration)}
 }
 
 // Command is one run of one command.
@@ -54,7 +68,7 @@ func (s Shell) Run(ctx context.Context, c Command) (proc.Result, *run.Fault, err
 		Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout, Sandbox: c.Sandbox, Ledger: s.Ledger, Lane: c.Lane,
 	}
 	if s.Logs != "" {
-		log, err := Open(filepath.Join(s.Logs, c.Log+"-"+c.Role+".log"), s.Site.Masker)
+		log, err := openLog(filepath.Join(s.Logs, c.Log+"-"+c.Role+".log"), s.Site.Masker)
 		if err != nil {
 			return proc.Result{}, nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/store"
 )
 
 // setupTimeout is generous, because installs are slow and rare.
@@ -23,6 +24,11 @@ type Trees struct {
 	// Confined turns the sandbox on, with Hide unreadable.
 	Confined bool
 	Hide     []string
+}
+
+// Trees returns the workspaces of a run.
+func (s *Site) Trees(stored *store.Run, w run.Workspace, confined bool, hide []string) Trees {
+	return Trees{Shell: s.Shell(stored), Dir: stored.Workspaces(s.Home), Workspace: w, Confined: confined, Hide: hide}
 }
 
 // Open returns the tree with that name, making or repairing it as needed.
@@ -54,31 +60,28 @@ func (t Trees) Prepare(ctx context.Context, tree *git.Tree, commit, log string, 
 }
 
 // Sandbox confines a process to tree. It is nil when the run has no sandbox.
-func (t Trees) Sandbox(tree *git.Tree) *proc.Sandbox {
-	if !t.Confined {
-		return nil
-	}
-	repo := t.Site.Repo
-	box := &proc.Sandbox{
-		Writable: []string{tree.Path()},
-		ReadOnly: []string{repo.Root, repo.CommonDir},
-		Hidden:   []string{filepath.Dir(t.Site.Runs().Dir), t.Site.Home},
-	}
-	for _, path := range t.Workspace.Link {
-		box.ReadOnly = append(box.ReadOnly, t.Site.Path(path))
-	}
-	for _, path := range t.Hide {
-		box.Hidden = append(box.Hidden, t.Site.Path(path))
-	}
-	return box
-}
+func (t Trees) Sandbox(tree *git.Tree) *proc.Sandbox { return t.confine(tree, nil, t.Hide) }
 
 // HoldoutSandbox lets the holdout read its data, and no more.
-func (t Trees) HoldoutSandbox(tree *git.Tree) *proc.Sandbox {
-	box := t.Sandbox(tree)
-	if box != nil {
-		records := len(box.Hidden) - len(t.Hide)
-		box.ReadOnly, box.Hidden = slices.Concat(box.ReadOnly, box.Hidden[records:]), box.Hidden[:records]
+func (t Trees) HoldoutSandbox(tree *git.Tree) *proc.Sandbox { return t.confine(tree, t.Hide, nil) }
+
+func (t Trees) confine(tree *git.Tree, readable, hidden []string) *proc.Sandbox {
+	box := proc.Sandbox{Writable: []string{tree.Path()}, ReadOnly: []string{t.Site.Repo.Root, t.Site.Repo.CommonDir}}
+	for _, name := range slices.Concat(t.Workspace.Link, readable) {
+		box.ReadOnly = append(box.ReadOnly, t.Site.Path(name))
 	}
-	return box
+	for _, name := range hidden {
+		box.Hidden = append(box.Hidden, t.Site.Path(name))
+	}
+	return t.Site.Sandbox(t.Confined, box)
+}
+
+// Sandbox completes a sandbox, or returns nil if none is wanted. Whatever else it
+// allows, it hides hone's records and approvals.
+func (s *Site) Sandbox(wanted bool, box proc.Sandbox) *proc.Sandbox {
+	if !wanted {
+		return nil
+	}
+	box.Hidden = append([]string{filepath.Dir(s.Runs().Dir), s.Home}, box.Hidden...)
+	return &box
 }

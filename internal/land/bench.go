@@ -13,7 +13,7 @@ import (
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/worker"
 	"github.com/hone/hone/internal/measure"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
@@ -23,9 +23,9 @@ import (
 // quietFor is how long measuring may go on before it says how far it is.
 const quietFor = 30 * time.Second
 
-// bench measures commits as their run did, on seeds that the run never saw. What
+// meter measures commits as their run did, on seeds that the run never saw. What
 // goes wrong with a command is returned as a *failure.
-type bench struct {
+type meter struct {
 	lab      *measure.Lab
 	baseline loop.Baseline
 	config   judge.Config
@@ -38,32 +38,32 @@ type bench struct {
 	guarded map[string]bool
 }
 
-func newBench(trees host.Trees, runID string, m *loop.Machine, note func(string)) *bench {
+func newMeter(trees host.Trees, runID string, m *loop.Machine, note func(string)) *meter {
 	rules := m.Rules()
 	rules.Seed = rand.Int64()
-	return &bench{
+	return &meter{
 		rules:    rules,
-		lab:      &measure.Lab{Trees: trees, Contract: m.Contract, Env: worker.MeasuringEnv(runID, m.Contract)},
+		lab:      &measure.Lab{Trees: trees, Commands: m.Contract.Commands(), Env: worker.MeasuringEnv(runID, m.Contract)},
 		baseline: m.Baseline, config: m.Terms.Judge, profile: m.Model.Profile(m.Terms.Judge),
 		note: note, guarded: map[string]bool{},
 	}
 }
 
 // cost estimates the time in verify of so many pairs.
-func (b *bench) cost(pairs int) time.Duration {
+func (b *meter) cost(pairs int) time.Duration {
 	return time.Duration(2 * float64(pairs) * b.profile.VerifySeconds * float64(time.Second))
 }
 
-func (b *bench) begin(kind loop.Kind) loop.Action {
+func (b *meter) begin(kind loop.Kind) loop.Action {
 	b.trials++
 	a := loop.Action{Kind: kind, Trial: fmt.Sprintf("land.%d", b.trials), Caches: b.baseline.Caches}
 	a.ID = a.Trial
 	return a
 }
 
-func (b *bench) do(ctx context.Context, a loop.Action, form *job.Form) (loop.Outcome, error) {
+func (b *meter) do(ctx context.Context, a loop.Action, form *bench.Form) (bench.Result, error) {
 	a.Seed = cmp.Or(a.Seed, trial.HomeSeed(b.rules.Seed))
-	o, err := b.lab.Do(ctx, a, form)
+	o, err := b.lab.Do(ctx, a.Job(form))
 	tampered := slices.DeleteFunc(o.Tampered, func(path string) bool { return slices.Contains(b.baseline.Rewrites, path) })
 	switch f := o.Fault; {
 	case err != nil:
@@ -78,8 +78,8 @@ func (b *bench) do(ctx context.Context, a loop.Action, form *job.Form) (loop.Out
 	return o, nil
 }
 
-func (b *bench) guard(ctx context.Context, commit string) error {
-	if b.lab.Contract.Guard == "" || b.guarded[commit] {
+func (b *meter) guard(ctx context.Context, commit string) error {
+	if b.lab.Commands.Guard == "" || b.guarded[commit] {
 		return nil
 	}
 	a := b.begin(loop.Guard)
@@ -90,11 +90,11 @@ func (b *bench) guard(ctx context.Context, commit string) error {
 }
 
 // sample takes pairs of verify runs for as long as more says so.
-func (b *bench) sample(ctx context.Context, candidate, incumbent string, more func([]judge.Round) bool) ([]judge.Round, error) {
+func (b *meter) sample(ctx context.Context, candidate, incumbent string, more func([]judge.Round) bool) ([]judge.Round, error) {
 	return b.pairs(ctx, b.begin(loop.Sample), b.baseline.Form, candidate, incumbent, more)
 }
 
-func (b *bench) pairs(ctx context.Context, a loop.Action, form *job.Form, candidate, incumbent string, more func([]judge.Round) bool) ([]judge.Round, error) {
+func (b *meter) pairs(ctx context.Context, a loop.Action, form *bench.Form, candidate, incumbent string, more func([]judge.Round) bool) ([]judge.Round, error) {
 	t := trial.Trial{Name: a.Trial, Candidate: candidate, Opponent: incumbent}
 	for said := time.Now(); more(t.Rounds); {
 		a.Round = t.Round(b.rules, trial.Pair)
@@ -109,7 +109,7 @@ func (b *bench) pairs(ctx context.Context, a loop.Action, form *job.Form, candid
 			return nil, err
 		}
 		b.rules.Usual.Pass()
-		t.Add(o.Round(a))
+		t.Add(bench.Sort(a.Round, o.Readings))
 		if time.Since(said) > quietFor {
 			b.note("… " + text.Count(len(t.Rounds), "pair") + " taken")
 			said = time.Now()
@@ -119,7 +119,7 @@ func (b *bench) pairs(ctx context.Context, a loop.Action, form *job.Form, candid
 }
 
 // mayBeFlake counts a failed round, and reports whether to take it again.
-func (b *bench) mayBeFlake(t *trial.Trial, f run.Fault) bool {
+func (b *meter) mayBeFlake(t *trial.Trial, f run.Fault) bool {
 	timedOut := f.Reason == run.Timeout
 	t.Fail(f.Incumbent, timedOut)
 	if f.Incumbent {
@@ -129,8 +129,8 @@ func (b *bench) mayBeFlake(t *trial.Trial, f run.Fault) bool {
 }
 
 // holdout fails a candidate that does worse than the incumbent on the inputs that were held back.
-func (b *bench) holdout(ctx context.Context, candidate, incumbent string) error {
-	if b.lab.Contract.Holdout == "" {
+func (b *meter) holdout(ctx context.Context, candidate, incumbent string) error {
+	if b.lab.Commands.Holdout == "" {
 		return nil
 	}
 	a, form, pass := b.begin(loop.Holdout), b.baseline.HoldoutForm, true
@@ -153,7 +153,7 @@ func (b *bench) holdout(ctx context.Context, candidate, incumbent string) error 
 }
 
 // tieBreak compares two commits by the tie-break's number, of which lower is better.
-func (b *bench) tieBreak(ctx context.Context, candidate, incumbent string, rounds []judge.Round) (judge.Comparison, error) {
+func (b *meter) tieBreak(ctx context.Context, candidate, incumbent string, rounds []judge.Round) (judge.Comparison, error) {
 	name := b.config.TieBreak
 	if name == judge.TieBreakLines {
 		net, err := b.lab.Trees.Site.Repo.NetLines(ctx, incumbent, candidate)
@@ -169,7 +169,7 @@ func (b *bench) tieBreak(ctx context.Context, candidate, incumbent string, round
 	return judge.Compare(judge.Config{Timing: metric.Timing(b.baseline.Form.Units[name])}, own), nil
 }
 
-func (b *bench) tieText(tie judge.Comparison) string {
+func (b *meter) tieText(tie judge.Comparison) string {
 	name := b.config.TieBreak
 	if name == judge.TieBreakLines {
 		return fmt.Sprintf("%+.0f lines", tie.Candidate)

@@ -12,6 +12,7 @@ import (
 	loopconfig "github.com/hone/hone/internal/loop/config"
 	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/testkit/gittest"
 	"github.com/hone/hone/internal/view/term"
@@ -52,14 +53,14 @@ func fourKeeps(t *testing.T) (*gittest.Repo, *host.Site, *store.Run) {
 	check(err)
 	_, err = loopdrive.Preflight(t.Context(), s, &c, loopdrive.Checks{})
 	check(err)
-	stored, err := loopdrive.Create(t.Context(), s, "night", c)
+	stored, err := loopdrive.Create(t.Context(), s, c, nil)
 	check(err)
 	r, err := loopdrive.Open(s, stored)
 	check(err)
 	defer r.Close()
 	lines := term.NewLines(io.Discard, run.Cadence{}, nil)
 	defer lines.Close()
-	summary, err := r.Drive(t.Context(), loopdrive.Options{Watcher: lines})
+	summary, err := r.Drive(t.Context(), loopdrive.Options{Options: engine.Options{Watcher: lines}})
 	if err != nil || summary.Keeps != 4 || summary.Noise == 0 {
 		t.Fatalf("%v: %+v", err, summary)
 	}

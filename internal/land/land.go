@@ -83,7 +83,7 @@ func Open(ctx context.Context, s *host.Site, named, stored *store.Run, o Options
 	l := &Landing{
 		Options: o, site: s, repo: s.Repo, named: named, run: stored, release: release,
 		user:  git.User{Repo: s.Repo, Environ: s.Environ},
-		trees: host.Trees{Shell: host.Shell{Site: s, Logs: stored.Logs(), Ledger: stored.Ledger(s.Home)}, Dir: stored.Workspaces(s.Home)},
+		trees: s.Trees(stored, run.Workspace{}, false, nil),
 	}
 	if err := l.open(ctx); err != nil {
 		release()

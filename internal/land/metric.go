@@ -18,14 +18,14 @@ import (
 type metricRun struct {
 	*Landing
 	m *loop.Machine
-	*bench
+	*meter
 }
 
 func newMetricRun(l *Landing, m *loop.Machine) *metricRun {
 	c := m.Contract
 	l.trees.Workspace, l.trees.Confined, l.trees.Hide = c.Workspace, c.Sandbox, c.Hide
 	l.result.Metric, l.result.Unit = c.Metric, m.Unit()
-	return &metricRun{l, m, newBench(l.trees, l.run.ID, m, l.Note)}
+	return &metricRun{l, m, newMeter(l.trees, l.run.ID, m, l.Note)}
 }
 
 func (r *metricRun) title() string { return loop.Subject(r.m.Contract.Goal, 0) }

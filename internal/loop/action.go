@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
@@ -127,6 +127,11 @@ func (a Action) Keeps() []run.Row {
 	return slices.DeleteFunc(rows, func(row run.Row) bool { return row.Status != run.Keep })
 }
 
+// Job returns what the measuring trees need of an action that Measures.
+func (a Action) Job(form *bench.Form) bench.Job {
+	return bench.Job{ID: a.ID, Kind: bench.Kind(a.Kind), Round: a.Round, Trial: a.Trial, Baseline: a.Phase == PhaseInit, Caches: a.Caches, Form: form}
+}
+
 // Take is one run of a command on one commit.
 type Take = trial.Take
 
@@ -188,19 +193,9 @@ type Outcome struct {
 	LeftOut []LeftOut `json:"left_out,omitempty"`
 
 	// Readings has one entry for each take, up to the one that had a Fault.
-	Readings []job.Reading `json:"readings,omitempty"`
-	Fault    *run.Fault    `json:"fault,omitempty"`
-	// Tampered lists the tracked files that inspected takes changed.
-	Tampered []string `json:"tampered,omitempty"`
-	// GuardBlind means that a Probe's guard passed on the wrecked scope.
-	GuardBlind bool `json:"guard_blind,omitempty"`
-	// Unpinnable is a Probe's reason why this machine cannot keep a command on
-	// one core, or "" if it can.
-	Unpinnable string `json:"unpinnable,omitempty"`
-	// Caches lists the folders of build output that an action of the baseline was the first to leave.
-	Caches []string `json:"caches,omitempty"`
-	// Uncacheable is a Probe's reason why those folders must not be kept after all.
-	Uncacheable string `json:"uncacheable,omitempty"`
+	Readings []bench.Reading `json:"readings,omitempty"`
+	Fault    *run.Fault      `json:"fault,omitempty"`
+	bench.Findings
 	// Worker names the machine, when the run has several.
 	Worker string `json:"worker,omitempty"`
 }
@@ -209,13 +204,7 @@ type Outcome struct {
 func (o Outcome) Spent() run.Spend { return o.Spend }
 
 // Round sorts the readings of an action without a fault by side.
-func (o Outcome) Round(a Action) judge.Round {
-	samples := make([]judge.Sample, len(o.Readings))
-	for i, reading := range o.Readings {
-		samples[i] = reading.Sample
-	}
-	return a.Sort(samples)
-}
+func (o Outcome) Round(a Action) judge.Round { return bench.Sort(a.Round, o.Readings) }
 
 // Proposal is a change that an agent or the tuner made.
 type Proposal struct {

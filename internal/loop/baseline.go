@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/trial"
@@ -17,7 +17,7 @@ type Baseline struct {
 	// Done is set once the baseline is in the log.
 	Done bool
 	// Form and HoldoutForm are how output is read from now on.
-	Form, HoldoutForm *job.Form
+	Form, HoldoutForm *bench.Form
 	// Rewrites lists the tracked files that the commands change by themselves.
 	Rewrites []string
 	// Caches lists the folders of build output that every tree keeps.

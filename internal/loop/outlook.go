@@ -60,14 +60,14 @@ func (m *Machine) forecast(p judge.Profile) string {
 	if m.Cap == 0 {
 		return line
 	}
-	total := float64(m.Cap) * p.TypicalRuns * p.VerifySeconds
-	line += " That is " + duration(total) + " for the whole run"
+	total := (float64(m.Cap)*p.TypicalRuns + 2*float64(m.Model.HeadlinePairs(m.Terms.Judge))) * p.VerifySeconds
+	line += " That is " + duration(total) + " of verify for the whole run"
 	if builds {
 		// An attempt, then its opponent in the same tree or in the other.
 		const buildsEach = 3
 		line += ", or up to " + duration(total+float64(m.Cap)*buildsEach*build) + " if rebuilding takes as long"
 	}
-	line += ", and more for each keep."
+	line += ", besides checkouts and the checks of each keep."
 	if m.holds() && !m.Contract.TunerOnly() {
 		line += " Held attempts may be measured for as long again as the agent works."
 	}

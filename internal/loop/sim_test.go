@@ -11,7 +11,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 )
@@ -219,7 +219,7 @@ func (s *sim) conflicts(commit, onto string) bool {
 	return line != 0 && slices.ContainsFunc(s.commits[onto], func(n int) bool { return s.ideas[n].line == line && !slices.Contains(known, n) })
 }
 
-var timeForm = job.Form{Pins: make([]metric.Pin, 2), Units: map[string]string{"time": "s"}}
+var timeForm = bench.Form{Pins: make([]metric.Pin, 2), Units: map[string]string{"time": "s"}}
 
 func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 	for _, take := range a.Takes {
@@ -253,7 +253,7 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 		if measuring := s.m.Contract.Measuring; len(measuring.Constraints) > 0 || measuring.TieBreak != "" {
 			sample.Others = map[string]float64{"memory": s.memory(100 + all.grows)}
 		}
-		o.Readings = append(o.Readings, job.Reading{Sample: sample, Form: &timeForm})
+		o.Readings = append(o.Readings, bench.Reading{Sample: sample, Form: &timeForm})
 	}
 	return o
 }

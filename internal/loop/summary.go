@@ -38,6 +38,9 @@ func (m *Machine) Summary() run.Summary {
 	}
 	if e := m.Ending(); e != nil && e.Status != run.Waiting {
 		s.Warnings = append(s.Warnings, m.closingWarnings(s.Headline)...)
+		if len(s.Held) > 0 {
+			s.Warnings = append(s.Warnings, m.Advice()...)
+		}
 	}
 	return s
 }
@@ -169,7 +172,7 @@ func (m *Machine) KeyLesson() string {
 	case m.counts.keeps > 0:
 		return "no change was shown to improve the metric; the keeps won on the tie-break"
 	case len(m.shelf.held) > 0:
-		return fmt.Sprintf("none of %d attempts was kept, and the noise leaves %d of them undecided", m.counts.discards, len(m.shelf.held))
+		return fmt.Sprintf("nothing was kept, and the noise leaves %d of %s undecided", len(m.shelf.held), text.Count(m.counts.discards, "attempt"))
 	case m.counts.discards > 0:
 		return fmt.Sprintf("none of %d attempts was kept", m.counts.discards)
 	}

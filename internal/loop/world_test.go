@@ -10,7 +10,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 )
@@ -193,9 +193,9 @@ func (w *world) measure(a loop.Action) (o loop.Outcome) {
 		case a.Kind == loop.Holdout && c.cheats:
 			c.value *= 10
 		}
-		o.Readings = append(o.Readings, job.Reading{
+		o.Readings = append(o.Readings, bench.Reading{
 			Sample: judge.Sample{Value: c.value * (1 + w.noise*w.random.NormFloat64()), Seconds: 0.1},
-			Form:   &job.Form{Pins: make([]metric.Pin, 1)},
+			Form:   &bench.Form{Pins: make([]metric.Pin, 1)},
 		})
 	}
 	return o

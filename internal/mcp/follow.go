@@ -110,7 +110,7 @@ func show(ctx context.Context, here *host.Site, args showArgs) (any, error) {
 	excerpt := func(s string) string { return text.Head(here.Masker.Mask(s), maxText) }
 	a := attempt{Row: rows[len(rows)-1], Reworks: rows[:len(rows)-1]}
 	if here.Repo != nil && a.Base != "" && a.Commit != "" {
-		diff, err := view.Diff(ctx, here.Repo, a.Base, a.Commit, false)
+		diff, err := here.Repo.Diff(ctx, a.Base, a.Commit, false)
 		if err != nil {
 			return nil, err
 		}

@@ -26,7 +26,7 @@ type limits struct {
 
 type started struct {
 	Run run.Summary `json:"run"`
-	loopdrive.Findings
+	host.Findings
 }
 
 // start runs the settings file, and only if the operator approved it as it
@@ -69,7 +69,7 @@ func checkIdle(here *host.Site) error {
 	return err
 }
 
-func approvedContract(ctx context.Context, here *host.Site, l limits) (c contract.Contract, findings loopdrive.Findings, err error) {
+func approvedContract(ctx context.Context, here *host.Site, l limits) (c contract.Contract, findings host.Findings, err error) {
 	given := loopconfig.New()
 	if err := given.Load(here.Root(), ""); err != nil {
 		return c, findings, err

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/loop/contract"
-	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/measure/bench"
+	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/trial"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
@@ -24,31 +24,31 @@ type fixture struct {
 	out  string
 }
 
-func newFixture(t *testing.T, files map[string]string, c contract.Contract) *fixture {
+func newFixture(t *testing.T, files map[string]string, c bench.Commands) *fixture {
 	t.Helper()
 	f := &fixture{t: t, repo: gittest.New(t, files), out: t.TempDir()}
 	s, err := host.Find(t.Context(), f.repo.Dir, []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "OUT=" + f.out})
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.VerifyTimeout = time.Minute
-	trees := host.Trees{Shell: host.Shell{Site: s, Logs: t.TempDir()}, Dir: t.TempDir(), Workspace: c.Workspace}
-	f.Lab = &Lab{Trees: trees, Contract: c, Env: []string{"HONE_SLOT=3"}}
+	c.Timeout, c.Metrics = time.Minute, []metric.Query{{}}
+	trees := host.Trees{Shell: host.Shell{Site: s, Logs: t.TempDir()}, Dir: t.TempDir()}
+	f.Lab = &Lab{Trees: trees, Commands: c, Env: []string{"HONE_SLOT=3"}}
 	return f
 }
 
 // pair is a sample of the current commit, as the incumbent, and then of a new one with these files.
-func (f *fixture) pair(files map[string]string) loop.Action {
+func (f *fixture) pair(files map[string]string) bench.Job {
 	incumbent := f.repo.Head()
 	candidate := f.repo.Commit("Attempt", files)
-	a := loop.Action{Header: run.Header{ID: "1"}, Kind: loop.Sample, Trial: candidate}
-	a.Takes = []loop.Take{{Commit: incumbent, Incumbent: true}, {Commit: candidate, Tree: 1}}
+	a := bench.Job{ID: "1", Kind: bench.Sample, Trial: candidate}
+	a.Takes = []trial.Take{{Commit: incumbent, Incumbent: true}, {Commit: candidate, Tree: 1}}
 	return a
 }
 
-func (f *fixture) do(a loop.Action) loop.Outcome {
+func (f *fixture) do(a bench.Job) bench.Result {
 	f.t.Helper()
-	o, err := f.Do(f.t.Context(), a, nil)
+	o, err := f.Do(f.t.Context(), a)
 	if err != nil {
 		f.t.Fatal(err)
 	}
@@ -56,7 +56,7 @@ func (f *fixture) do(a loop.Action) loop.Outcome {
 }
 
 // values carries out an action that must not fail.
-func (f *fixture) values(a loop.Action) (values []float64) {
+func (f *fixture) values(a bench.Job) (values []float64) {
 	f.t.Helper()
 	o := f.do(a)
 	if o.Fault != nil {
@@ -76,7 +76,7 @@ func (f *fixture) words(name string) []string {
 
 func TestPaddingIsOneVariableOfThatSize(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, map[string]string{"n": "1"}, contract.Contract{Verify: "echo ${#HONE_PADDING}"})
+	f := newFixture(t, map[string]string{"n": "1"}, bench.Commands{Verify: "echo ${#HONE_PADDING}"})
 	a := f.pair(nil)
 	for _, a.Padding = range []int{0, 1234} {
 		if got := f.values(a); len(got) != 2 || got[0] != float64(a.Padding) || got[1] != got[0] {
@@ -87,7 +87,7 @@ func TestPaddingIsOneVariableOfThatSize(t *testing.T) {
 
 func TestSampleHasProcessorTimeWithoutSleep(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, map[string]string{"n": "1"}, contract.Contract{Verify: "sleep 0.2; cat n"})
+	f := newFixture(t, map[string]string{"n": "1"}, bench.Commands{Verify: "sleep 0.2; cat n"})
 	a := f.pair(nil)
 	a.Takes = a.Takes[:1]
 	if s := f.do(a).Readings[0].Sample; s.CPU <= 0 || s.CPU > s.Seconds-0.1 {

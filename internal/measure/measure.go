@@ -13,61 +13,59 @@ import (
 
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/loop/contract"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/awake"
+	"github.com/hone/hone/internal/trial"
 )
 
-// mostTries bounds how often an action is repeated for a sleep, because a
+// mostTries bounds how often a job is repeated for a sleep, because a
 // command that stalls the whole machine looks like one every time.
 const mostTries = 4
 
-// Lab is one machine's pair of measuring trees. It runs one action at a time.
+// Lab is one machine's pair of measuring trees. It runs one job at a time.
 type Lab struct {
 	Trees    host.Trees
-	Contract contract.Contract
+	Commands bench.Commands
 	// Env is added to every command's environment.
 	Env []string
 
-	mu      sync.Mutex
-	benches [2]bench
-	// found holds the caches that the action under way has discovered.
+	mu    sync.Mutex
+	sides [2]side
+	// found holds the caches that the job under way has discovered.
 	found []string
 }
 
-// bench is a tree and what it has been prepared for.
-type bench struct {
+// side is a tree and what it has been prepared for.
+type side struct {
 	tree          *git.Tree
 	trial, commit string
 }
 
-// Do carries out a Sample, Guard, Holdout or Probe. form is how the command's
-// output was read at the baseline, or nil if this is the baseline.
-func (l *Lab) Do(ctx context.Context, a loop.Action, form *job.Form) (loop.Outcome, error) {
+// Do carries out a Sample, Guard, Holdout or Probe.
+func (l *Lab) Do(ctx context.Context, j bench.Job) (bench.Result, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	do := l.inTurns
 	switch {
-	case a.Kind == loop.Probe:
+	case j.Kind == bench.Probe:
 		do = l.probe
-	case a.Kind == loop.Sample && a.Together:
+	case j.Kind == bench.Sample && j.Together:
 		do = l.together
 	}
-	var o loop.Outcome
+	var o bench.Result
 	var err error
 	for range mostTries {
 		began := awake.Now()
-		o, err = do(ctx, a, form)
+		o, err = do(ctx, j)
 		// A sleep spoils a timing, and may have tripped a command's own deadlines.
-		if passed := a.Kind == loop.Guard && o.Fault == nil; err != nil || passed || !awake.SleptSince(began) {
+		if passed := j.Kind == bench.Guard && o.Fault == nil; err != nil || passed || !awake.SleptSince(began) {
 			break
 		}
 	}
-	o.Caches = l.takeFound(a)
-	for _, b := range l.benches {
+	o.Caches = l.takeFound(j)
+	for _, b := range l.sides {
 		if b.tree != nil && err == nil {
 			err = b.tree.SetBusy(false)
 		}
@@ -75,18 +73,18 @@ func (l *Lab) Do(ctx context.Context, a loop.Action, form *job.Form) (loop.Outco
 	return o, err
 }
 
-func (l *Lab) inTurns(ctx context.Context, a loop.Action, form *job.Form) (o loop.Outcome, err error) {
-	for _, take := range a.Takes {
+func (l *Lab) inTurns(ctx context.Context, j bench.Job) (o bench.Result, err error) {
+	for _, take := range j.Takes {
 		var r Result
-		r.Fault, err = l.prepare(ctx, a, take, form)
+		r.Fault, err = l.prepare(ctx, j, take)
 		if err == nil && r.Fault == nil {
-			r, err = l.run(ctx, a, take, form)
+			r, err = l.run(ctx, j, take)
 		}
 		if err != nil || r.Fault != nil {
 			o.Fault = l.blame(take, r.Fault)
 			return o, err
 		}
-		if err := l.note(ctx, a, take, form, r, &o); err != nil {
+		if err := l.note(ctx, j, take, r, &o); err != nil {
 			return o, err
 		}
 	}
@@ -94,45 +92,46 @@ func (l *Lab) inTurns(ctx context.Context, a loop.Action, form *job.Form) (o loo
 }
 
 // prepare restores and builds the take's tree, unless it is ready.
-func (l *Lab) prepare(ctx context.Context, a loop.Action, take loop.Take, form *job.Form) (*run.Fault, error) {
-	b := &l.benches[take.Tree]
-	if b.trial == a.Trial && b.commit == take.Commit {
+func (l *Lab) prepare(ctx context.Context, j bench.Job, take trial.Take) (*run.Fault, error) {
+	b := &l.sides[take.Tree]
+	if b.trial == j.Trial && b.commit == take.Commit {
 		return nil, b.tree.SetBusy(true)
 	}
-	if fault, err := l.restore(ctx, a, take); err != nil || fault != nil {
+	if fault, err := l.restore(ctx, j, take); err != nil || fault != nil {
 		return fault, err
 	}
-	fault, err := l.build(ctx, a, take)
-	if fault != nil && err == nil && a.Phase == loop.PhaseInit && len(a.Caches) > 0 {
-		a.Caches = nil // the probe has yet to show that the build can run on its own output
-		return l.prepare(ctx, a, take, form)
+	fault, err := l.build(ctx, j, take)
+	if fault != nil && err == nil && j.Baseline && len(j.Caches) > 0 {
+		j.Caches = nil // the probe has yet to show that the build can run on its own output
+		return l.prepare(ctx, j, take)
 	}
 	if err != nil || fault != nil {
 		return fault, err
 	}
-	b.trial, b.commit = a.Trial, take.Commit
-	if discovers(a, form) && l.Contract.Workspace.Build != "" {
+	b.trial, b.commit = j.Trial, take.Commit
+	if discovers(j) && l.Commands.Build != "" {
 		return nil, l.findCaches(ctx, take, true)
 	}
 	return nil, nil
 }
 
-func (l *Lab) run(ctx context.Context, a loop.Action, take loop.Take, form *job.Form) (Result, error) {
-	switch a.Kind {
-	case loop.Guard:
-		fault, err := l.guard(ctx, a, take)
+func (l *Lab) run(ctx context.Context, j bench.Job, take trial.Take) (Result, error) {
+	switch j.Kind {
+	case bench.Guard:
+		fault, err := l.guard(ctx, j, take)
 		return Result{Fault: fault}, err
-	case loop.Holdout:
-		l.benches[take.Tree].commit = "" // what the holdout leaves behind must not reach a later command's output
-		return l.holdout(ctx, a, take, form)
+	case bench.Holdout:
+		l.sides[take.Tree].commit = "" // what the holdout leaves behind must not reach a later command's output
+		return l.holdout(ctx, j, take)
+	default:
+		return Read(ctx, l.Trees.Shell, l.verify(j, take), l.Commands.Queries(j.Form), j.Form == nil)
 	}
-	return Read(ctx, l.Trees.Shell, l.verify(a, take), Queries(l.Contract, form), form == nil)
 }
 
 // blame says whose fault it is, if there is one. There is no telling what state
 // a failure left the tree in, so it will be restored.
-func (l *Lab) blame(take loop.Take, fault *run.Fault) *run.Fault {
-	l.benches[take.Tree].commit = ""
+func (l *Lab) blame(take trial.Take, fault *run.Fault) *run.Fault {
+	l.sides[take.Tree].commit = ""
 	if fault != nil {
 		fault.Incumbent = take.Incumbent
 	}
@@ -140,15 +139,15 @@ func (l *Lab) blame(take loop.Take, fault *run.Fault) *run.Fault {
 }
 
 // note adds a take that went well to the outcome.
-func (l *Lab) note(ctx context.Context, a loop.Action, take loop.Take, form *job.Form, r Result, o *loop.Outcome) error {
-	if a.Kind != loop.Guard {
-		reading := job.Reading{Sample: r.Sample}
-		if form == nil {
+func (l *Lab) note(ctx context.Context, j bench.Job, take trial.Take, r Result, o *bench.Result) error {
+	if j.Kind != bench.Guard {
+		reading := bench.Reading{Sample: r.Sample}
+		if j.Form == nil {
 			reading.Form = &r.Form
 		}
 		o.Readings = append(o.Readings, reading)
 	}
-	if discovers(a, form) {
+	if discovers(j) {
 		if err := l.findCaches(ctx, take, false); err != nil {
 			return err
 		}
@@ -156,42 +155,42 @@ func (l *Lab) note(ctx context.Context, a loop.Action, take loop.Take, form *job
 	if !take.Inspect {
 		return nil
 	}
-	changed, err := l.benches[take.Tree].tree.Tampered(ctx)
+	changed, err := l.sides[take.Tree].tree.Tampered(ctx)
 	o.Tampered = append(o.Tampered, changed...)
 	return err
 }
 
-func (l *Lab) restore(ctx context.Context, a loop.Action, take loop.Take) (fault *run.Fault, err error) {
-	b := &l.benches[take.Tree]
+func (l *Lab) restore(ctx context.Context, j bench.Job, take trial.Take) (fault *run.Fault, err error) {
+	b := &l.sides[take.Tree]
 	b.commit = ""
 	if b.tree == nil {
 		if b.tree, err = l.Trees.Open(ctx, "measure-"+strconv.Itoa(take.Tree), false); err != nil {
 			return nil, err
 		}
 	}
-	b.tree.KeepCaches(a.Caches)
+	b.tree.KeepCaches(j.Caches)
 	if err := b.tree.SetBusy(true); err != nil {
 		return nil, err
 	}
-	return l.Trees.Prepare(ctx, b.tree, take.Commit, logName(a, take), l.Env)
+	return l.Trees.Prepare(ctx, b.tree, take.Commit, logName(j, take), l.Env)
 }
 
-func (l *Lab) build(ctx context.Context, a loop.Action, take loop.Take) (*run.Fault, error) {
-	if l.Contract.Workspace.Build == "" {
+func (l *Lab) build(ctx context.Context, j bench.Job, take trial.Take) (*run.Fault, error) {
+	if l.Commands.Build == "" {
 		return nil, nil
 	}
-	_, fault, err := l.Trees.Run(ctx, l.command("build", l.Contract.Workspace.Build, a, take))
+	_, fault, err := l.Trees.Run(ctx, l.command("build", l.Commands.Build, j, take))
 	return fault, err
 }
 
-func (l *Lab) verify(a loop.Action, take loop.Take) host.Command {
-	c := l.command("verify", l.Contract.Verify, a, take)
-	c.OKExit = l.Contract.Measuring.OKExit
+func (l *Lab) verify(j bench.Job, take trial.Take) host.Command {
+	c := l.command("verify", l.Commands.Verify, j, take)
+	c.OKExit = l.Commands.OKExit
 	return c
 }
 
-func (l *Lab) guard(ctx context.Context, a loop.Action, take loop.Take) (*run.Fault, error) {
-	_, fault, err := l.Trees.Run(ctx, l.command("guard", l.Contract.Guard, a, take))
+func (l *Lab) guard(ctx context.Context, j bench.Job, take trial.Take) (*run.Fault, error) {
+	_, fault, err := l.Trees.Run(ctx, l.command("guard", l.Commands.Guard, j, take))
 	if fault != nil {
 		fault.Reason = run.GuardFailed
 	}
@@ -200,40 +199,40 @@ func (l *Lab) guard(ctx context.Context, a loop.Action, take loop.Take) (*run.Fa
 
 // holdout reads the main metric. A holdout that printed none at the baseline
 // counts by its exit status alone.
-func (l *Lab) holdout(ctx context.Context, a loop.Action, take loop.Take, form *job.Form) (r Result, err error) {
-	c := l.command("holdout", l.Contract.Holdout, a, take)
-	c.Sandbox = l.Trees.HoldoutSandbox(l.benches[take.Tree].tree)
-	if form != nil && len(form.Pins) == 0 {
+func (l *Lab) holdout(ctx context.Context, j bench.Job, take trial.Take) (r Result, err error) {
+	c := l.command("holdout", l.Commands.Holdout, j, take)
+	c.Sandbox = l.Trees.HoldoutSandbox(l.sides[take.Tree].tree)
+	if j.Form != nil && len(j.Form.Pins) == 0 {
 		_, r.Fault, err = l.Trees.Run(ctx, c)
 		return r, err
 	}
-	c.OKExit = l.Contract.Measuring.OKExit
-	r, err = Read(ctx, l.Trees.Shell, c, Queries(l.Contract, form)[:1], false)
-	if form == nil && r.Unreadable != nil && r.Unreadable.Problem == metric.Missing {
+	c.OKExit = l.Commands.OKExit
+	r, err = Read(ctx, l.Trees.Shell, c, l.Commands.Queries(j.Form)[:1], false)
+	if j.Form == nil && r.Unreadable != nil && r.Unreadable.Problem == metric.Missing {
 		return Result{}, err
 	}
 	return r, err
 }
 
-func (l *Lab) command(role, text string, a loop.Action, take loop.Take) host.Command {
-	tree := l.benches[take.Tree].tree
-	env := append([]string{fmt.Sprintf("HONE_SEED=%d", a.Seed)}, l.Env...)
-	if a.Padding > 0 && role != "build" {
-		env = append(env, "HONE_PADDING="+strings.Repeat("x", a.Padding))
+func (l *Lab) command(role, text string, j bench.Job, take trial.Take) host.Command {
+	tree := l.sides[take.Tree].tree
+	env := append([]string{fmt.Sprintf("HONE_SEED=%d", j.Seed)}, l.Env...)
+	if j.Padding > 0 && role != "build" {
+		env = append(env, "HONE_PADDING="+strings.Repeat("x", j.Padding))
 	}
 	return host.Command{
-		Role: role, Text: text, Dir: tree.Path(), Log: logName(a, take), Env: env,
-		Timeout: l.Contract.VerifyTimeout, Sandbox: l.Trees.Sandbox(tree),
+		Role: role, Text: text, Dir: tree.Path(), Log: logName(j, take), Env: env,
+		Timeout: l.Commands.Timeout, Sandbox: l.Trees.Sandbox(tree),
 	}
 }
 
 // logName tells the two sides of a pair apart, even when both are the incumbent or neither is.
-func logName(a loop.Action, take loop.Take) string {
-	name := a.ID
+func logName(j bench.Job, take trial.Take) string {
+	name := j.ID
 	if take.Incumbent {
 		name += "-incumbent"
 	}
-	if first := a.Takes[0]; take.Tree != first.Tree && take.Incumbent == first.Incumbent {
+	if first := j.Takes[0]; take.Tree != first.Tree && take.Incumbent == first.Incumbent {
 		name += "-2"
 	}
 	return name

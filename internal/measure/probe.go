@@ -3,8 +3,7 @@ package measure
 import (
 	"context"
 
-	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
 )
@@ -15,20 +14,20 @@ const wreckage = ")(\" hone overwrote this scratch copy, to see whether the comm
 // probe runs verify and the guard on a tree whose editable files are wrecked. A
 // command that does not notice is looking at some other copy of them. It also
 // finds out whether the commands can be trusted with the build caches.
-func (l *Lab) probe(ctx context.Context, a loop.Action, form *job.Form) (o loop.Outcome, err error) {
+func (l *Lab) probe(ctx context.Context, j bench.Job) (o bench.Result, err error) {
 	if err := proc.CheckPinning(ctx); err != nil {
 		o.Unpinnable = err.Error()
 	}
-	take := a.Takes[0]
-	if fault, err := l.restore(ctx, a, take); err != nil || fault != nil {
+	take := j.Takes[0]
+	if fault, err := l.restore(ctx, j, take); err != nil || fault != nil {
 		return o, err
 	}
-	if o.Uncacheable, err = l.checkRebuild(ctx, a, form); err != nil {
+	if o.Uncacheable, err = l.checkRebuild(ctx, j); err != nil {
 		return o, err
 	}
 	if o.Uncacheable != "" {
-		a.Caches = nil
-		if fault, err := l.restore(ctx, a, take); err != nil || fault != nil {
+		j.Caches = nil
+		if fault, err := l.restore(ctx, j, take); err != nil || fault != nil {
 			return o, err
 		}
 	}
@@ -36,11 +35,11 @@ func (l *Lab) probe(ctx context.Context, a loop.Action, form *job.Form) (o loop.
 	if err != nil {
 		return o, err
 	}
-	tree := l.benches[take.Tree].tree
-	if err := tree.Overwrite(ctx, l.Contract.Scope.Editable(files), wreckage); err != nil {
+	tree := l.sides[take.Tree].tree
+	if err := tree.Overwrite(ctx, l.Commands.Scope.Editable(files), wreckage); err != nil {
 		return o, err
 	}
-	warm, err := l.try(ctx, a, form, passes{verify: true, guard: l.Contract.Guard != ""})
+	warm, err := l.try(ctx, j, passes{verify: true, guard: l.Commands.Guard != ""})
 	if err != nil {
 		return o, err
 	}
@@ -48,7 +47,7 @@ func (l *Lab) probe(ctx context.Context, a loop.Action, form *job.Form) (o loop.
 	cold := warm
 	if warm.verify || warm.guard {
 		err = tree.WithoutCaches(ctx, func() (err error) {
-			cold, err = l.try(ctx, a, form, warm)
+			cold, err = l.try(ctx, j, warm)
 			return err
 		})
 	}
@@ -62,39 +61,39 @@ func (l *Lab) probe(ctx context.Context, a loop.Action, form *job.Form) (o loop.
 // passes says which commands passed, or are to be tried.
 type passes struct {
 	verify, guard bool
-	readings      []job.Reading
+	readings      []bench.Reading
 }
 
 // try builds, and runs the wanted commands.
-func (l *Lab) try(ctx context.Context, a loop.Action, form *job.Form, wanted passes) (passed passes, err error) {
-	take := a.Takes[0]
-	if fault, err := l.build(ctx, a, take); err != nil || fault != nil {
+func (l *Lab) try(ctx context.Context, j bench.Job, wanted passes) (passed passes, err error) {
+	take := j.Takes[0]
+	if fault, err := l.build(ctx, j, take); err != nil || fault != nil {
 		return passed, err
 	}
 	if wanted.verify {
-		r, err := Read(ctx, l.Trees.Shell, l.verify(a, take), Queries(l.Contract, form), false)
+		r, err := Read(ctx, l.Trees.Shell, l.verify(j, take), l.Commands.Queries(j.Form), false)
 		if err != nil {
 			return passed, err
 		}
 		if r.Fault == nil {
-			passed.verify, passed.readings = true, []job.Reading{{Sample: r.Sample}}
+			passed.verify, passed.readings = true, []bench.Reading{{Sample: r.Sample}}
 		}
 	}
 	if wanted.guard {
 		var fault *run.Fault
-		fault, err = l.guard(ctx, a, take)
+		fault, err = l.guard(ctx, j, take)
 		passed.guard = fault == nil
 	}
 	return passed, err
 }
 
 // checkRebuild returns a reason if the commands fail on what they built before, as `mkdir build && …` does.
-func (l *Lab) checkRebuild(ctx context.Context, a loop.Action, form *job.Form) (reason string, err error) {
-	if l.benches[a.Takes[0].Tree].tree.ToolsOwnCaches() {
+func (l *Lab) checkRebuild(ctx context.Context, j bench.Job) (reason string, err error) {
+	if l.sides[j.Takes[0].Tree].tree.ToolsOwnCaches() {
 		return "", nil
 	}
-	wanted := passes{verify: true, guard: l.Contract.Guard != ""}
-	passed, err := l.try(ctx, a, form, wanted)
+	wanted := passes{verify: true, guard: l.Commands.Guard != ""}
+	passed, err := l.try(ctx, j, wanted)
 	if !passed.verify || passed.guard != wanted.guard {
 		reason = "the commands fail when it is there already; `mkdir -p` may be all that they need"
 	}

@@ -8,32 +8,15 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/judge"
-	"github.com/hone/hone/internal/loop/contract"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 )
 
-// Queries returns how to read the contract's metrics. form is nil at the baseline.
-func Queries(c contract.Contract, form *job.Form) []metric.Query {
-	var queries []metric.Query
-	for i, name := range c.Metrics() {
-		q := metric.Query{Name: name}
-		if name == c.Metric {
-			q.Pattern, q.IfMissing = c.Measuring.Pattern, c.Measuring.IfMissing
-		}
-		if form != nil && i < len(form.Pins) {
-			q.Pin = form.Pins[i]
-		}
-		queries = append(queries, q)
-	}
-	return queries
-}
-
 // Result is one run of a command that prints a metric.
 type Result struct {
 	Sample judge.Sample
-	Form   job.Form
+	Form   bench.Form
 	// Fault, when set, leaves the rest empty.
 	Fault *run.Fault
 	// Exit is the exit code behind a Crash.
@@ -56,7 +39,7 @@ func Read(ctx context.Context, s host.Shell, c host.Command, queries []metric.Qu
 	}
 	scanner.Finish(metric.Usage{Wall: ran.Wall, CPU: ran.CPU, MaxRSS: ran.MaxRSS})
 
-	r := Result{Form: job.Form{Units: map[string]string{}}}
+	r := Result{Form: bench.Form{Units: map[string]string{}}}
 	others := map[string]metric.Reading{}
 	maps.Copy(others, scanner.Others())
 	for i, q := range queries {

@@ -7,9 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/loop/contract"
-	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/measure/bench"
 )
 
 // rendezvous ends only if the other side runs at the same time, and fails unless both were built first.
@@ -21,7 +19,7 @@ cat n`
 
 func checkTogether(t *testing.T, confined bool) {
 	t.Helper()
-	f := newFixture(t, map[string]string{"n": "1"}, contract.Contract{Verify: rendezvous, Workspace: run.Workspace{Build: "echo >>$OUT/builds"}})
+	f := newFixture(t, map[string]string{"n": "1"}, bench.Commands{Verify: rendezvous, Build: "echo >>$OUT/builds"})
 	f.Trees.Confined = confined
 	a := f.pair(map[string]string{"n": "2"})
 	a.Together, a.Takes[0].Incumbent = true, false
@@ -62,7 +60,7 @@ func TestTogetherBlamesTheSideThatFailed(t *testing.T) {
 		{"incumbent", "exit 3", "echo 1", "verify exited with code 3", true},
 		{"both", "exit 3", "exit 4", "verify exited with code 3", true},
 	} {
-		f := newFixture(t, map[string]string{"v": c.incumbent}, contract.Contract{Verify: "sh v"})
+		f := newFixture(t, map[string]string{"v": c.incumbent}, bench.Commands{Verify: "sh v"})
 		a := f.pair(map[string]string{"v": c.candidate})
 		a.Together = true
 		for range 2 {
@@ -76,9 +74,9 @@ func TestTogetherBlamesTheSideThatFailed(t *testing.T) {
 
 func TestProbeFindsThatLinuxCanPin(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, map[string]string{"n": "1"}, contract.Contract{Verify: "cat n"})
+	f := newFixture(t, map[string]string{"n": "1"}, bench.Commands{Verify: "cat n"})
 	a := f.pair(nil)
-	a.Kind = loop.Probe
+	a.Kind = bench.Probe
 	if reason := f.do(a).Unpinnable; reason != "" {
 		t.Error(reason)
 	}

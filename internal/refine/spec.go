@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/refine/autonomy"
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/run"
@@ -161,10 +160,6 @@ func (s Spec) Clauses() []run.Clause {
 // Grants lists what needs approval before a stored refinement is driven. The
 // prompt is among them, because an agent with a shell may act on it.
 func (s Spec) Grants() []run.Grant {
-	grants := contract.Contract{
-		Agent: s.Agent, Workspace: s.Workspace,
-		Log: contract.DefaultLog, Lessons: contract.DefaultLessons, Research: contract.ResearchOff,
-	}.Grants()
 	handoff := s.Handoff()
 	if s.Continue {
 		handoff += ", continued"
@@ -172,12 +167,8 @@ func (s Spec) Grants() []run.Grant {
 	if s.Approved {
 		handoff += ", without asking"
 	}
-	for _, g := range [][2]string{
-		{"prompt", s.Prompt}, {"to", handoff}, {"check", strings.Join(s.Checks, "\n")}, {"artifact-dir", s.Artifacts}, {"output", s.Output},
-	} {
-		if g[1] != "" {
-			grants = append(grants, run.Grant{Setting: g[0], Value: g[1]})
-		}
-	}
-	return grants
+	return slices.Concat(
+		s.Workspace.Grants(), s.Agent.Grants(), run.Granted("prompt", s.Prompt), run.Granted("to", handoff),
+		run.Granted("check", strings.Join(s.Checks, "\n")), run.Granted("artifact-dir", s.Artifacts), run.Granted("output", s.Output),
+	)
 }

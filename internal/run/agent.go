@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Config selects an agent.
+// Agent selects an agent.
 type Agent struct {
 	// Name is claude, codex, opencode, gemini, pi, hermes or acp:COMMAND, or
 	// cmd together with Command.

@@ -107,3 +107,6 @@ type Held struct {
 	Description string       `json:"description"`
 	Effect      judge.Effect `json:"effect"`
 }
+
+// RanItsCourse tells a run that is over from one that may well be resumed.
+func (s Status) RanItsCourse() bool { return s == GoalMet || s == CapReached || s == BudgetReached }

@@ -45,11 +45,11 @@ func (c Cadence) String() string {
 // Clause is one labelled line of the contract as the user sees it.
 type Clause struct{ Label, Text string }
 
-// Grant is one setting that runs a program, names a path outside the
-// workspaces, or lets data leave the machine. When it comes from the repository
-// it takes effect only after the user has approved this exact text.
-type Grant struct {
-	// Setting is the flag's name.
-	Setting string `json:"setting"`
-	Value   string `json:"value"`
-}
+// Tuner is the agent name of the built-in proposer.
+const Tuner = "tune"
+
+// The run files that need no approval, in the repository's root.
+const (
+	DefaultLog     = "autoresearch-loop.log"
+	DefaultLessons = "autoresearch-lessons.md"
+)

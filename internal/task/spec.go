@@ -11,7 +11,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/task/result"
@@ -42,7 +41,9 @@ type Spec struct {
 	// Focus lists what the agent and the reviewer should attend to.
 	Focus []string `json:"focus,omitempty"`
 
-	Agent        run.Agent     `json:"agent"`
+	Agent run.Agent `json:"agent"`
+	// ModelTyped means that --model named the model. Only the preflight needs to know.
+	ModelTyped   bool          `json:"-"`
 	Web          bool          `json:"web,omitempty"`
 	Sandbox      bool          `json:"sandbox,omitempty"`
 	Caps         run.Caps      `json:"caps,omitzero"`
@@ -155,17 +156,14 @@ func (s Spec) Title() string {
 
 // Rules returns what a round may change in a workspace.
 func (s Spec) Rules() scope.Rules {
-	own := []string{"hone.yml", "refine_config.yaml", contract.DefaultLog, contract.DefaultLessons, ".autoresearch"}
+	own := []string{"hone.yml", "refine_config.yaml", run.DefaultLog, run.DefaultLessons, ".autoresearch"}
 	return scope.Rules{Allow: []string{"."}, Forbid: append(own, s.Forbid...), Tests: scope.TestsAll, AllowSuppressions: true, Housekeeping: true}
 }
 
 // Grants lists the settings that run a program, write outside the workspaces,
 // or let data leave the machine.
 func (s Spec) Grants() []run.Grant {
-	shared := contract.Contract{
-		Agent: s.Agent, Workspace: s.Workspace, Log: contract.DefaultLog, Lessons: contract.DefaultLessons, Research: contract.ResearchOff,
-	}
-	grants := shared.Grants()
+	grants := append(s.Workspace.Grants(), s.Agent.Grants()...)
 	add := func(setting, value string, applies bool) {
 		if grant := (run.Grant{Setting: setting, Value: value}); applies && value != "" && !slices.Contains(grants, grant) {
 			grants = append(grants, grant)
@@ -201,7 +199,7 @@ func (s Spec) Validate() error {
 		return fmt.Errorf("--type must be one of %s, not %.60q", strings.Join(types, ", "), s.Type)
 	case slices.ContainsFunc(s.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }):
 		return errors.New("a --check is empty, and would always pass; give a command")
-	case s.Agent.Name == contract.Tuner:
+	case s.Agent.Name == run.Tuner:
 		return errors.New("the tuner cannot do a task; name a coding agent with --agent")
 	case w.IncludeDirty && w.From != "":
 		return errors.New("--from and --include-dirty both say where to start; give one of them")

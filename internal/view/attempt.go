@@ -1,10 +1,6 @@
 package view
 
 import (
-	"context"
-	"fmt"
-
-	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/run"
 )
 
@@ -17,14 +13,4 @@ func (v *View) Iteration(n int) []run.Row {
 		}
 	}
 	return rows
-}
-
-// Diff returns the change between two commits that a journal names.
-func Diff(ctx context.Context, repo *git.Repo, from, to string, stat bool) (string, error) {
-	for _, commit := range []string{from, to} {
-		if !git.IsCommitID(commit) {
-			return "", fmt.Errorf("%q is not a commit of this run", commit)
-		}
-	}
-	return repo.Diff(ctx, from, to, stat)
 }

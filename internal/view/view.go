@@ -59,13 +59,12 @@ func fold[S any, A run.Action, O any](build func(S) run.Machine[A, O]) func(*sto
 
 // Refresh folds in what has been journalled since the last call.
 func (v *View) Refresh() error {
-	// In this order, a run that ends in between is not taken for a crash.
 	v.live = v.Run.Live()
 	return v.read()
 }
 
 // Summary returns the run as it stood at the last Refresh.
-func (v *View) Summary() run.Summary { return complete(v.Run, v.Record.Summary(), v.live) }
+func (v *View) Summary() run.Summary { return v.Run.Observed(v.Record.Summary(), v.live) }
 
 // Rows returns the log, oldest first.
 func (v *View) Rows() []run.Row {
@@ -82,20 +81,13 @@ func (v *View) Rows() []run.Row {
 func Summary(stored *store.Run) (run.Summary, error) {
 	live := stored.Live()
 	if s, current := stored.Checkpoint(); current {
-		return complete(stored, s, live), nil
+		return stored.Observed(s, live), nil
 	}
 	v, err := Open(stored)
 	if err != nil {
 		return run.Summary{}, err
 	}
 	return v.Summary(), nil
-}
-
-func complete(stored *store.Run, s run.Summary, live bool) run.Summary {
-	if s.Status == run.Running && !live {
-		s.Status, s.Reason = run.Interrupted, "hone ended before the run did"
-	}
-	return stored.Identify(s)
 }
 
 // Logs returns the paths of an iteration's prompts and output, oldest first.

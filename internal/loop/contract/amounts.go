@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 )
@@ -159,4 +160,20 @@ func (b bound) in(unit string) (judge.Constraint, error) {
 	}
 	value, err := b.amount.In(unit)
 	return judge.Constraint{Name: b.name, Op: b.op, Bound: judge.Amount{Value: value}}, err
+}
+
+// Commands returns what the measuring trees need of the contract.
+func (c Contract) Commands() bench.Commands {
+	commands := bench.Commands{
+		Verify: c.Verify, Guard: c.Guard, Holdout: c.Holdout, Build: c.Workspace.Build,
+		Timeout: c.VerifyTimeout, OKExit: c.Measuring.OKExit, Scope: c.Scope,
+	}
+	for _, name := range c.Metrics() {
+		q := metric.Query{Name: name}
+		if name == c.Metric {
+			q.Pattern, q.IfMissing = c.Measuring.Pattern, c.Measuring.IfMissing
+		}
+		commands.Metrics = append(commands.Metrics, q)
+	}
+	return commands
 }

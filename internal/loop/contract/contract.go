@@ -4,6 +4,7 @@
 package contract
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hone/hone/internal/run"
@@ -21,15 +22,6 @@ const (
 const (
 	Turns    = "turns"
 	Together = "together"
-)
-
-// Tuner is the agent name of the built-in proposer.
-const Tuner = "tune"
-
-// The run files that need no approval, in the repository's root.
-const (
-	DefaultLog     = "autoresearch-loop.log"
-	DefaultLessons = "autoresearch-lessons.md"
 )
 
 // Contract is everything that a run was asked to do.
@@ -123,4 +115,21 @@ type Hooks struct {
 }
 
 // TunerOnly reports whether the run has no agent.
-func (c Contract) TunerOnly() bool { return c.Agent.Name == Tuner }
+func (c Contract) TunerOnly() bool { return c.Agent.Name == run.Tuner }
+
+// Grants lists everything in the contract that needs approval.
+func (c Contract) Grants() []run.Grant {
+	unless := func(harmless, setting, value string) []run.Grant {
+		if value == harmless {
+			return nil
+		}
+		return run.Granted(setting, value)
+	}
+	return slices.Concat(
+		run.Granted("verify", c.Verify), run.Granted("guard", c.Guard), run.Granted("holdout", c.Holdout),
+		c.Workspace.Grants(), run.Granted("context", c.Context...),
+		run.Granted("on-keep", c.Hooks.Keep), run.Granted("on-blocker", c.Hooks.Blocker), run.Granted("on-end", c.Hooks.End),
+		run.Granted("remote", c.Cluster.Remote), c.Agent.Grants(),
+		unless(run.DefaultLog, "log", c.Log), unless(run.DefaultLessons, "lessons", c.Lessons), unless(ResearchOff, "research", c.Research),
+	)
+}

@@ -5,12 +5,13 @@ package drive
 
 import (
 	"context"
-	"fmt"
+	"time"
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/loop/files"
+	"github.com/hone/hone/internal/loop/prompt"
 	"github.com/hone/hone/internal/loop/statefile"
 	"github.com/hone/hone/internal/loop/worker"
 	"github.com/hone/hone/internal/run"
@@ -26,12 +27,9 @@ type Worker interface {
 
 // Runner is a metric run that this process has locked.
 type Runner struct {
-	Site    *host.Site
-	Run     *store.Run
+	host.Opened[loop.Action, loop.Outcome]
 	Machine *loop.Machine
-	Engine  *engine.Engine[loop.Action, loop.Outcome]
 	Mirror  *files.Mirror
-
 	Options
 	context []text.File
 	log     files.LoopLog
@@ -42,55 +40,56 @@ type Runner struct {
 
 // Options say how to drive a run.
 type Options struct {
-	// Watcher is required.
-	Watcher engine.Watcher
+	engine.Options
 	// Worker defaults to this machine.
 	Worker Worker
-	// Resume, Admit and Interrupt are those of engine.Session.
-	Resume    *run.Control
-	Admit     func(loop.Action) bool
-	Interrupt <-chan struct{}
+	// Admit is that of engine.Session.
+	Admit func(loop.Action) bool
+	// Imported, if set, returns what other tools' histories have to tell the run.
+	Imported func() []prompt.Earlier
 	// Rehearsal leaves no trace in the checkout, moves no branch and fires no hook.
 	Rehearsal bool
 }
 
-// Create records a new run. It runs none of the contract's commands.
-func Create(ctx context.Context, s *host.Site, id string, c contract.Contract) (*store.Run, error) {
-	stored, err := s.Runs().Create(id, loop.RunKind, c)
-	if err != nil {
-		return nil, err
-	}
-	// The workspaces borrow the repository's objects, so the start must outlive a gc.
-	return stored, s.Repo.Pin(ctx, stored.Refs()+"start", c.Start)
+// Create records a new run. The caller vouches for the approved grants.
+func Create(ctx context.Context, s *host.Site, c contract.Contract, approved []run.Grant) (*store.Run, error) {
+	return s.Create(ctx, host.NewRun{ID: store.NewID(time.Now()), Kind: loop.RunKind, Spec: c, Approved: approved, Start: c.Start})
 }
 
-// Open locks a run and replays it. The caller must have checked that the run's
-// contract is approved before it calls Drive.
+// Open is host.Open for a metric run.
 func Open(s *host.Site, stored *store.Run) (*Runner, error) {
 	var c contract.Contract
 	if err := stored.Spec(&c); err != nil {
 		return nil, err
 	}
 	machine := loop.New(c)
-	e, err := engine.Open(stored, s.Home, machine)
+	opened, err := host.Open(s, stored, machine)
 	if err != nil {
 		return nil, err
 	}
 	return &Runner{
-		Site: s, Run: stored, Machine: machine, Engine: e,
+		Opened: opened, Machine: machine,
 		Mirror: files.NewMirror(s, stored, machine), log: files.LoopLog{Site: s, Name: c.Log, RunID: stored.ID},
 	}, nil
 }
 
-// CatchUp brings the branch and the run files up to date, for a run that has
-// nothing left to do.
-func (r *Runner) CatchUp(ctx context.Context, w engine.Watcher) error {
-	r.Watcher = w
-	return r.begin(ctx)
+// Replay is engine.Replay for a metric run.
+func Replay(stored *store.Run) (*loop.Machine, run.Summary, error) {
+	var c contract.Contract
+	if err := stored.Spec(&c); err != nil {
+		return nil, run.Summary{}, err
+	}
+	machine := loop.New(c)
+	summary, err := engine.Replay(stored, machine)
+	return machine, summary, err
 }
 
-// Close unlocks the run.
-func (r *Runner) Close() error { return r.Engine.Close() }
+// CatchUp brings the branch and the run files up to date, for a run that has
+// nothing left to do.
+func (r *Runner) CatchUp(ctx context.Context, w engine.Watcher) (run.Summary, error) {
+	r.Watcher = w
+	return r.Engine.Summary(), r.begin(ctx)
+}
 
 // Drive runs the loop until it ends or is stopped.
 func (r *Runner) Drive(ctx context.Context, o Options) (run.Summary, error) {
@@ -102,8 +101,7 @@ func (r *Runner) Drive(ctx context.Context, o Options) (run.Summary, error) {
 		return run.Summary{}, err
 	}
 	err := r.Engine.Drive(ctx, engine.Session[loop.Action, loop.Outcome]{
-		Start: r.start, Changed: r.changed,
-		Watcher: o.Watcher, Resume: o.Resume, Admit: o.Admit, Interrupt: o.Interrupt,
+		Options: o.Options, Start: r.start, Changed: r.changed, Admit: o.Admit,
 	})
 	summary := r.Engine.Summary()
 	if err != nil {
@@ -124,7 +122,7 @@ func (r *Runner) begin(ctx context.Context) (err error) {
 	if r.Rehearsal {
 		return nil
 	}
-	if err := r.Site.Repo.Pin(ctx, r.Run.Refs()+"start", c.Start); err != nil {
+	if err := r.Site.PinStart(ctx, r.Run, c.Start); err != nil {
 		return err
 	}
 	r.warnOnce(host.Exclude(r.Site, c.Log, c.Lessons))
@@ -148,15 +146,19 @@ func (r *Runner) finish(ctx context.Context, summary *run.Summary) {
 		r.warnOnce(r.log.Blocked(row))
 	}
 	if r.Machine.Ended != nil {
-		if moved, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), r.Machine.Head); err == nil && !moved {
-			summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-				"%s was not moved, because it is checked out or was changed by hand. No keep is lost: `git merge %s` takes them all.",
-				r.Run.Branch(), r.Machine.Head))
-		}
+		warnings, _ := r.MoveBranch(ctx, r.Machine.Head) // a failure has ended the run already
+		summary.Warnings = append(summary.Warnings, warnings...)
 	}
 	r.endHooks(ctx, *summary)
 	// A run that may well be resumed keeps its trees, and with them its setup.
-	if s := summary.Status; s == run.GoalMet || s == run.CapReached || s == run.BudgetReached {
+	if summary.Status.RanItsCourse() {
 		r.warnOnce(host.RemoveWorkspaces(r.Site, r.Run))
 	}
+}
+
+// Rehearse returns the options that take the run as far as its baseline, and leave no trace.
+func (r *Runner) Rehearse() Options {
+	return Options{Rehearsal: true, Admit: func(a loop.Action) bool {
+		return a.Phase == loop.PhaseInit || (a.Kind == loop.End && !r.Machine.Baseline.Done)
+	}}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/lessons"
 	"github.com/hone/hone/internal/text/textfile"
-	"github.com/hone/hone/internal/view"
 )
 
 const (
@@ -133,10 +132,8 @@ func (r *Runner) restoreLessons() {
 		if err != nil || stored.Header.Kind != loop.RunKind {
 			continue
 		}
-		if v, err := view.Open(stored); err == nil {
-			if m, ok := v.Record.(*loop.Machine); ok && m.Contract.Lessons == name {
-				entries = append(entries, r.lessonsOf(id, m)...)
-			}
+		if m, _, err := Replay(stored); err == nil && m.Contract.Lessons == name {
+			entries = append(entries, r.lessonsOf(id, m)...)
 		}
 	}
 	r.syncLessons(entries)

@@ -30,11 +30,10 @@ func (r *Runner) hook(ctx context.Context, name, command string, s run.Summary, 
 	}
 	iteration, value, commit, description := s.Iterations, s.Best, s.Head, s.Reason
 	if row != nil {
-		iteration, value, commit, description = row.Iteration, row.Value, row.Commit, row.Description
+		iteration, commit, description = row.Iteration, row.Commit, row.Description
 		value, _ = row.Judged()
 	}
-	shell := host.Shell{Site: r.Site, Logs: r.Run.Logs(), Ledger: r.Run.Ledger(r.Site.Home)}
-	_, fault, err := shell.Run(ctx, host.Command{
+	_, fault, err := r.Site.Shell(r.Run).Run(ctx, host.Command{
 		Role: "on-" + name, Text: command, Dir: r.Site.Root(), Log: fmt.Sprintf("%d.hook", iteration), Timeout: hookTimeout,
 		Env: []string{
 			"HONE_EVENT=" + name, "HONE_RUN_ID=" + s.RunID, "HONE_BRANCH=" + s.Branch, "HONE_STATUS=" + string(s.Status),

@@ -1,34 +1,24 @@
 package drive
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/loop/prompt"
 	"github.com/hone/hone/internal/loop/worker"
-	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/metric"
-	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/tune"
 )
-
-// Findings is what the user should know before approving a contract.
-type Findings struct {
-	Notes    []string `json:"notes,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
-}
 
 // Checks adjust a preflight.
 type Checks struct {
@@ -42,31 +32,30 @@ type Checks struct {
 }
 
 type preflight struct {
-	Findings
+	host.Preflight
 	Checks
-	site *host.Site
-	c    *contract.Contract
+	c *contract.Contract
 	// files are those of the starting commit.
 	files []string
 }
 
 // Preflight checks a contract against the repository and this machine, and fills
 // in its start, its agent and its frozen files. It runs none of its commands.
-func Preflight(ctx context.Context, s *host.Site, c *contract.Contract, checks Checks) (Findings, error) {
-	p := &preflight{Checks: checks, site: s, c: c}
+func Preflight(ctx context.Context, s *host.Site, c *contract.Contract, checks Checks) (host.Findings, error) {
+	p := &preflight{Checks: checks, Preflight: host.Preflight{Site: s}, c: c}
 	for _, check := range []func(context.Context) error{p.start, p.scope, p.reading, p.paths, p.runFiles, p.tuner, p.agent, p.sandbox} {
 		if err := check(ctx); err != nil {
 			return p.Findings, err
 		}
 	}
-	p.note("%s hone measures the baseline first, and then says how small a gain it can detect.", timeBound(*c))
+	p.Note("%s hone measures the baseline first, and then says how small a gain it can detect.", timeBound(*c))
 	return p.Findings, nil
 }
 
 // CheckSurroundings is the part of Preflight that needs no scope and no commands.
 // It fills in the contract's start and its agent.
-func CheckSurroundings(ctx context.Context, s *host.Site, c *contract.Contract) (Findings, error) {
-	p := &preflight{site: s, c: c}
+func CheckSurroundings(ctx context.Context, s *host.Site, c *contract.Contract) (host.Findings, error) {
+	p := &preflight{Preflight: host.Preflight{Site: s}, c: c}
 	for _, check := range []func(context.Context) error{p.start, p.paths, p.agent, p.sandbox} {
 		if err := check(ctx); err != nil {
 			return p.Findings, err
@@ -78,23 +67,15 @@ func CheckSurroundings(ctx context.Context, s *host.Site, c *contract.Contract) 
 // CheckMachine is the part of Preflight that Checks.Elsewhere skips. It leaves
 // out the agent when the contract names none.
 func CheckMachine(ctx context.Context, s *host.Site, c contract.Contract) error {
-	p := &preflight{Checks: Checks{NoAgent: c.Agent.Name == ""}, site: s, c: &c}
+	p := &preflight{Checks: Checks{NoAgent: c.Agent.Name == ""}, Preflight: host.Preflight{Site: s}, c: &c}
 	return errors.Join(p.paths(ctx), p.agent(ctx), p.sandbox(ctx))
 }
 
 // CheckAgent is the part of Preflight that Checks.NoAgent skips.
-func CheckAgent(ctx context.Context, s *host.Site, c *contract.Contract) (Findings, error) {
-	p := &preflight{site: s, c: c}
+func CheckAgent(ctx context.Context, s *host.Site, c *contract.Contract) (host.Findings, error) {
+	p := &preflight{Preflight: host.Preflight{Site: s}, c: c}
 	err := p.agent(ctx)
 	return p.Findings, err
-}
-
-func (p *preflight) note(format string, args ...any) {
-	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
-}
-
-func (p *preflight) warn(format string, args ...any) {
-	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
 func (p *preflight) commands() []string {
@@ -102,89 +83,66 @@ func (p *preflight) commands() []string {
 }
 
 func (p *preflight) start(ctx context.Context) (err error) {
-	repo, w := p.site.Repo, p.c.Workspace
-	if p.c.Start, err = repo.Resolve(ctx, cmp.Or(w.From, "HEAD")); err != nil {
-		return err
-	}
-	if w.IncludeDirty {
-		p.c.Start, err = repo.SnapshotDirty(ctx)
-	} else {
-		err = p.uncommitted(ctx)
-	}
+	repo, w := p.Site.Repo, p.c.Workspace
+	p.c.Start, err = p.Start(ctx, w)
 	if err != nil {
 		return err
 	}
-	notes, err := repo.Support(ctx, p.c.Start)
-	if err != nil {
-		return err
+	if !w.IncludeDirty {
+		dirty, err := repo.Dirty(ctx)
+		if err != nil {
+			return err
+		}
+		p.LeftOut(dirty, scope.Yardstick(append(p.commands(), p.c.Agent.Command, w.Setup), dirty, nil))
 	}
-	p.Notes = append(p.Notes, notes...)
-	if p.site.Dir != repo.Root {
-		p.note("Commands run at the repository's root, and paths count from there.")
+	if p.Site.Dir != repo.Root {
+		p.Note("Commands run at the repository's root, and paths count from there.")
 	}
 	p.files, err = repo.Files(ctx, p.c.Start)
 	return err
 }
 
-func (p *preflight) uncommitted(ctx context.Context) error {
-	dirty, err := p.site.Repo.Dirty(ctx)
-	if err != nil || len(dirty) == 0 {
-		return err
-	}
-	if named := scope.Yardstick(append(p.commands(), p.c.Agent.Command, p.c.Workspace.Setup), dirty, nil); len(named) > 0 {
-		p.warn("The commands name %s, and the run will not see your uncommitted version. Commit it, or add --include-dirty.", few(named))
-	} else {
-		p.note("Your uncommitted work (%s) is left alone, and is not included.", few(dirty))
-	}
-	return nil
-}
-
 func (p *preflight) reading(context.Context) error {
 	if p.c.Guard == "" {
-		p.warn("There is no guard, so nothing checks that a change keeps the code correct. Add --guard with your tests.")
+		p.Warn("There is no guard, so nothing checks that a change keeps the code correct. Add --guard with your tests.")
 	}
-	for _, command := range p.commands() {
-		if strings.Contains(command, p.site.Root()+"/") || strings.Contains(command+" ", p.site.Root()+" ") {
-			p.warn("A command names your checkout by its absolute path, so it may measure that instead of the candidate. Use relative paths.")
-			break
-		}
-	}
-	_, err := metric.NewScanner(measure.Queries(*p.c, nil)...)
+	p.Commands(p.commands())
+	_, err := metric.NewScanner(p.c.Commands().Metrics...)
 	return err
 }
 
 func (p *preflight) paths(context.Context) error {
 	var size int64
 	for _, name := range p.c.Context {
-		info, err := os.Stat(p.site.Path(name))
+		info, err := os.Stat(p.Site.Path(name))
 		if err != nil || info.IsDir() || info.Size() > maxContextFile {
 			return fmt.Errorf("--context %s must be a text file of at most 1 MB; a relative path counts from the repository's root", name)
 		}
 		size += info.Size()
 	}
 	if size > prompt.ContextBytes {
-		p.warn("The context files hold %d KB, and the agent will get the first %d KB of them.", size>>10, prompt.ContextBytes>>10)
+		p.Warn("The context files hold %d KB, and the agent will get the first %d KB of them.", size>>10, prompt.ContextBytes>>10)
 	}
 	if p.Elsewhere {
 		return nil
 	}
 	for _, name := range p.c.Hide {
-		if _, err := os.Stat(p.site.Path(name)); err != nil {
+		if _, err := os.Stat(p.Site.Path(name)); err != nil {
 			return fmt.Errorf("--hide %s does not exist, so it would hide nothing; check the path", name)
 		}
 	}
-	return p.site.Repo.CheckExtras(p.c.Workspace.Copy, p.c.Workspace.Link, p.c.Workspace.Cache)
+	return p.Site.Repo.CheckExtras(p.c.Workspace.Copy, p.c.Workspace.Link, p.c.Workspace.Cache)
 }
 
 // runFiles checks the two files that hone writes in the checkout.
 func (p *preflight) runFiles(context.Context) error {
 	for _, name := range []string{p.c.Log, p.c.Lessons} {
-		path := p.site.Path(name)
-		if inside, err := filepath.Rel(p.site.Repo.CommonDir, path); err == nil && filepath.IsLocal(inside) {
+		path := p.Site.Path(name)
+		if inside, err := filepath.Rel(p.Site.Repo.CommonDir, path); err == nil && filepath.IsLocal(inside) {
 			return fmt.Errorf("%s is in git's own folder; give --log and --lessons paths outside it", name)
 		}
-		if name != contract.DefaultLog && name != contract.DefaultLessons && slices.Contains(p.files, filepath.Clean(name)) {
-			p.warn("%s is tracked by git, and hone will add to it in your checkout.", name)
+		if name != run.DefaultLog && name != run.DefaultLessons && slices.Contains(p.files, filepath.Clean(name)) {
+			p.Warn("%s is tracked by git, and hone will add to it in your checkout.", name)
 		}
 	}
 	return nil
@@ -194,7 +152,7 @@ func (p *preflight) tuner(ctx context.Context) error {
 	if !p.c.TunerOnly() && p.c.TuneTrials == 0 {
 		return nil
 	}
-	files, err := worker.MarkedFiles(ctx, p.site.Repo, p.c.Start, p.c.Scope)
+	files, err := worker.MarkedFiles(ctx, p.Site.Repo, p.c.Start, p.c.Scope)
 	if err != nil {
 		return err
 	}
@@ -207,7 +165,7 @@ func (p *preflight) tuner(ctx context.Context) error {
 		names = append(names, param.Name)
 	}
 	if len(names) > 0 {
-		p.note("The tuner will search %s.", few(names))
+		p.Note("The tuner will search %s.", text.Few(names))
 	} else if p.c.TunerOnly() {
 		return errors.New("no committed file in scope marks a value for the tuner; mark one and commit it, like this:\n" +
 			"  const blockSize = 64 // " + tune.Marker + " 8..1024 log")
@@ -215,41 +173,19 @@ func (p *preflight) tuner(ctx context.Context) error {
 	return nil
 }
 
-func (p *preflight) agent(context.Context) (err error) {
-	config := &p.c.Agent
+func (p *preflight) agent(context.Context) error {
 	if p.c.TunerOnly() || p.NoAgent || p.Elsewhere {
 		return nil
 	}
-	if config.Name == "" {
-		if config.Name, err = agent.Detect(p.site.Environ); err != nil {
-			return err
-		}
-	}
-	program, err := agent.Open(*config, p.site.Environ)
-	if err != nil {
-		return err
-	}
-	traits := program.Traits()
-	switch {
-	case p.c.Caps.USD > 0 && !traits.ReportsCost:
-		return fmt.Errorf("%s reports no cost, so --max-cost could not hold; give --prices in=USD,out=USD per million tokens, or use --max-tokens", config.Name)
-	case p.c.Caps.Tokens > 0 && !traits.ReportsTokens:
-		return fmt.Errorf("%s reports no tokens, so --max-tokens could not hold; bound the run with --duration instead", config.Name)
-	case !traits.ReportsCost:
-		p.note("%s reports no cost, so hone will show none. --prices turns its tokens into dollars.", config.Name)
-	}
-	p.Notes = append(p.Notes, traits.Caveats...)
-	return nil
+	_, err := p.Agent(&p.c.Agent, p.c.Caps)
+	return err
 }
 
 func (p *preflight) sandbox(ctx context.Context) error {
 	if p.c.Holdout != "" && len(p.c.Hide) == 0 && !p.c.TunerOnly() {
-		p.note("The agent is never told of the holdout, but could find its data. --sandbox --hide PATH prevents that.")
+		p.Note("The agent is never told of the holdout, but could find its data. --sandbox --hide PATH prevents that.")
 	}
-	if !p.c.Sandbox || p.Elsewhere {
-		return nil
-	}
-	return proc.CheckSandbox(ctx)
+	return p.Sandbox(ctx, p.c.Sandbox && !p.Elsewhere)
 }
 
 func timeBound(c contract.Contract) string {
@@ -262,12 +198,4 @@ func timeBound(c contract.Contract) string {
 		bound += ", and the agent up to " + text.Duration(iterations*c.AgentTimeout/time.Duration(c.Parallel))
 	}
 	return bound + "; --duration sets a hard limit."
-}
-
-func few(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }

@@ -1,22 +1,18 @@
 package drive
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/imported"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/loop/prompt"
 	"github.com/hone/hone/internal/run/store"
-	"github.com/hone/hone/internal/view"
 )
 
 // Bounds on what is read, once, for the first prompt.
 const (
-	recalledImports = 20
-	recalledRuns    = 3
+	recalledRuns = 3
 	// recalledLessonBytes is searched again for every prompt.
 	recalledLessonBytes = 128 << 10
 )
@@ -34,40 +30,38 @@ func (r *Runner) recall() recollection {
 	}
 	memory, err := files.ReadMemory(r.Site)
 	r.warnOnce(err)
-	var earlier []prompt.Earlier
-	var learnt []string
-	size := 0
-	for _, v := range r.relatedRuns() {
-		earlier = append(earlier, prompt.Earlier{Summary: v.Summary(), Rows: v.Rows()})
-		if record, ok := v.Record.(*imported.Record); ok {
-			for _, lesson := range record.Lessons() {
-				if size += len(lesson); size <= recalledLessonBytes {
-					learnt = append(learnt, lesson)
-				}
+	earlier := r.relatedRuns()
+	if r.Imported != nil {
+		earlier = append(earlier, r.Imported()...)
+	}
+	lessons, size := []string{memory}, 0
+	for _, e := range earlier {
+		for _, lesson := range e.Lessons {
+			size += len(lesson)
+			if size <= recalledLessonBytes {
+				lessons = append(lessons, lesson)
 			}
 		}
 	}
-	r.recalled = &recollection{prompt.EarlierDeadEnds(earlier, r.Machine.Contract.Metric), append([]string{memory}, learnt...)}
+	r.recalled = &recollection{prompt.EarlierDeadEnds(earlier, r.Machine.Contract.Metric), lessons}
 	return *r.recalled
 }
 
-// relatedRuns returns the newest imports, and the newest other runs that pursued
-// the same metric. One that cannot be read has nothing to teach.
-func (r *Runner) relatedRuns() []*view.View {
-	ids, _ := r.Site.Runs().List()
-	room := map[string]int{imported.RunKind: recalledImports, loop.RunKind: recalledRuns}
-	var views []*view.View
-	for _, id := range slices.DeleteFunc(ids, func(id string) bool { return id == r.Run.ID }) {
-		stored, err := r.Site.Runs().Open(id)
-		if err != nil || room[stored.Header.Kind] == 0 || (stored.Header.Kind == loop.RunKind && !r.sharesMetric(stored)) {
+// relatedRuns returns the newest other runs that pursued the same metric. One
+// that cannot be read has nothing to teach.
+func (r *Runner) relatedRuns() (earlier []prompt.Earlier) {
+	for stored := range r.Site.Runs().OfKind(loop.RunKind) {
+		if len(earlier) == recalledRuns {
+			break
+		}
+		if stored.ID == r.Run.ID || !r.sharesMetric(stored) {
 			continue
 		}
-		if v, err := view.Open(stored); err == nil {
-			views = append(views, v)
-			room[stored.Header.Kind]--
+		if m, summary, err := Replay(stored); err == nil {
+			earlier = append(earlier, prompt.Earlier{Summary: summary, Rows: m.Rows()})
 		}
 	}
-	return views
+	return earlier
 }
 
 func (r *Runner) sharesMetric(stored *store.Run) bool {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hone/hone/internal/loop/statefile"
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/text"
 )
 
 // scope freezes the yardstick and checks that something is left to edit.
@@ -18,29 +19,29 @@ func (p *preflight) scope(ctx context.Context) error {
 	rules := &p.c.Scope
 	unmatched := rules.Unmatched(p.files)
 	if len(unmatched) == len(rules.Allow) {
-		return fmt.Errorf("--scope %s matches no committed file; %s", few(unmatched), p.scopeHint(unmatched[0]))
+		return fmt.Errorf("--scope %s matches no committed file; %s", text.Few(unmatched), p.scopeHint(unmatched[0]))
 	}
 	if len(unmatched) > 0 {
-		p.warn("--scope %s matches no committed file yet.", few(unmatched))
+		p.Warn("--scope %s matches no committed file yet.", text.Few(unmatched))
 	}
 	read := func(file string) (string, bool) {
-		content, err := p.site.Repo.ReadFile(ctx, p.c.Start, file)
+		content, err := p.Site.Repo.ReadFile(ctx, p.c.Start, file)
 		return string(content), err == nil
 	}
 	p.freeze(read)
 	editable := rules.Editable(p.files)
 	if len(editable) == 0 {
 		return fmt.Errorf("every file in --scope %s is forbidden or frozen as part of the yardstick; name the file to improve itself with --scope, or see --allow-tests",
-			few(rules.Allow))
+			text.Few(rules.Allow))
 	}
 	if used := rules.Editable(scope.Yardstick([]string{p.c.Verify}, p.files, read)); len(used) > 0 {
-		p.warn("Verify runs or reads %s, in scope. If that is part of the measuring, a change could fake the metric: --forbid it.", few(used))
+		p.Warn("Verify runs or reads %s, in scope. If that is part of the measuring, a change could fake the metric: --forbid it.", text.Few(used))
 	}
 	return nil
 }
 
 func (p *preflight) scopeHint(entry string) string {
-	if here, err := filepath.Rel(p.site.Root(), p.site.Dir); err == nil && here != "." {
+	if here, err := filepath.Rel(p.Site.Root(), p.Site.Dir); err == nil && here != "." {
 		return "paths count from the repository's root, so try --scope " + path.Join(filepath.ToSlash(here), entry)
 	}
 	if strings.ContainsAny(entry, ", ") {

@@ -14,7 +14,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text/textfile"
 )
@@ -34,7 +33,7 @@ func locate(s *host.Site, name string) (string, error) {
 		return "", err
 	case info.Mode().IsRegular():
 		return path, nil
-	case name == contract.DefaultLog || name == contract.DefaultLessons:
+	case name == run.DefaultLog || name == run.DefaultLessons:
 		return "", fmt.Errorf("%s is not a regular file, so hone leaves it alone; remove it, or name another with --log or --lessons", name)
 	}
 	return filepath.EvalSymlinks(path)

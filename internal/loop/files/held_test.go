@@ -43,8 +43,8 @@ var tables = []struct {
 	name, separator string
 	open            func(s *host.Site, id string) func([]run.Row) error
 }{
-	{contract.DefaultLog, ",", func(s *host.Site, id string) func([]run.Row) error {
-		return (&LoopLog{Site: s, Name: contract.DefaultLog, RunID: id}).Sync
+	{run.DefaultLog, ",", func(s *host.Site, id string) func([]run.Row) error {
+		return (&LoopLog{Site: s, Name: run.DefaultLog, RunID: id}).Sync
 	}},
 	{statefile.ResultsName, "\t", func(s *host.Site, id string) func([]run.Row) error { return mirror(s, id).writeResults }},
 }
@@ -97,7 +97,7 @@ func TestALateKeepCorrectsItsRowAndNothingElse(t *testing.T) {
 
 func TestALineThatWasDeletedComesBackAlone(t *testing.T) {
 	s := folder(t)
-	log := &LoopLog{Site: s, Name: contract.DefaultLog, RunID: "r1"}
+	log := &LoopLog{Site: s, Name: run.DefaultLog, RunID: "r1"}
 	check(t, log.Sync(runtest.Held()))
 	file, err := read(s.Path(log.Name))
 	check(t, err)
@@ -114,9 +114,9 @@ func TestALogThatASpreadsheetSavedIsCorrectedInPlace(t *testing.T) {
 	s := folder(t)
 	const saved = "0.0;0;1000;0;baseline;baseline;;r1\r\n1.0;1;900;-100;keep;Reuse;;r1\r\n" +
 		"2.0; 2; 882; -118; discard; \"Inline; ask Bo [inconclusive: " + heldNote + "]\"; ; r1\r\n"
-	check(t, os.WriteFile(s.Path(contract.DefaultLog), []byte(saved), 0o644))
-	check(t, (&LoopLog{Site: s, Name: contract.DefaultLog, RunID: "r1"}).Sync(runtest.Decided()[:3]))
-	got, _ := read(s.Path(contract.DefaultLog))
+	check(t, os.WriteFile(s.Path(run.DefaultLog), []byte(saved), 0o644))
+	check(t, (&LoopLog{Site: s, Name: run.DefaultLog, RunID: "r1"}).Sync(runtest.Decided()[:3]))
+	got, _ := read(s.Path(run.DefaultLog))
 	if strings.Count(got, "\n") != 3 || !strings.Contains(got, `2;cccccccccc;850;-150;keep;"Inline; ask Bo [in_group: 2 and 4`) {
 		t.Errorf("got:\n%s", got)
 	}

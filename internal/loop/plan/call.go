@@ -1,12 +1,9 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"text/template"
 	"time"
@@ -42,13 +39,14 @@ func (p *Planner) call(ctx context.Context, last *flaw) (string, error) {
 		p.result.Drafts = number
 		p.Watcher.Note(fmt.Sprintf("The agent is writing draft %d of at most %d.", number, p.request.Drafts))
 		p.Watcher.Update(run.Summary{Phase: fmt.Sprintf("draft %d", number)})
-		reply, err := host.Call(ctx, p.agent, agent.Request{
-			Prompt: prompt, Dir: p.tree.Path(), Timeout: p.terms.AgentTimeout, Left: left,
-			Sandbox: p.trees.Sandbox(p.tree), Ledger: p.trees.Ledger, Activity: p.Watcher.Activity,
-			Env: []string{"HONE_RUN_ID=" + p.folder.ID, "HONE_ITERATION=" + strconv.Itoa(number), "HONE_PHASE=plan"},
-		}, p.site.Masker, filepath.Join(p.folder.Logs(), fmt.Sprintf("%d.plan-%d", number, try)))
+		reply, err := p.trees.Call(ctx, host.Call{
+			Agent: p.terms.Agent, Name: fmt.Sprintf("%d.plan-%d", number, try), Iteration: number, Phase: "plan",
+			Request: agent.Request{
+				Prompt: prompt, Dir: p.tree.Path(), Timeout: p.terms.AgentTimeout, Left: left, Sandbox: p.trees.Sandbox(p.tree), Activity: p.Watcher.Activity,
+			},
+		})
 		p.result.Spend = p.result.Spend.Plus(reply.Spend)
-		if err = cmp.Or(err, host.CheckDisk(p.tree.Path())); err != nil {
+		if err != nil {
 			return "", err
 		}
 		switch f := reply.Failure; {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop/config"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/loop/drive"
@@ -32,7 +33,7 @@ type Draft struct {
 	// Origin is the commit before any draft, and Patch all that differs from it.
 	Origin, Patch string
 	Contract      contract.Contract
-	Findings      drive.Findings
+	Findings      host.Findings
 	// Stored means that it was found on the branch, not written by the agent just now.
 	Stored bool
 	// Remarks is the agent's final message.

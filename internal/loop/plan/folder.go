@@ -78,10 +78,7 @@ func (p *Planner) prepare(ctx context.Context) (err error) {
 	if err := p.site.Repo.Pin(ctx, p.folder.Refs()+"start", p.head); err != nil {
 		return err
 	}
-	p.trees = host.Trees{
-		Shell: host.Shell{Site: p.site, Logs: p.folder.Logs(), Ledger: p.folder.Ledger(p.site.Home)},
-		Dir:   p.folder.Workspaces(p.site.Home), Workspace: p.terms.Workspace, Confined: p.terms.Sandbox,
-	}
+	p.trees = p.site.Trees(p.folder, p.terms.Workspace, p.terms.Sandbox, nil)
 	if p.tree, err = p.trees.Open(ctx, "agent", true); err != nil {
 		return err
 	}

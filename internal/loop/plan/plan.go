@@ -15,7 +15,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop/contract"
@@ -61,13 +60,12 @@ type Planner struct {
 	// Approve decides whether hone may run a draft's commands.
 	Approve func(context.Context, *Draft) bool
 	// Findings are about the repository and the agent.
-	Findings drive.Findings
+	Findings host.Findings
 
 	site    *host.Site
 	request Request
 	// terms is the contract as far as the flags settle it.
 	terms  contract.Contract
-	agent  *agent.Agent
 	folder *store.Run
 	branch string
 	// origin is the commit before any draft, and head the newest on the branch.
@@ -105,9 +103,6 @@ func New(ctx context.Context, s *host.Site, request Request) (p *Planner, err er
 		p.terms.Workspace.From = request.Branch
 	}
 	if p.Findings, err = drive.CheckSurroundings(ctx, s, &p.terms); err != nil {
-		return nil, err
-	}
-	if p.agent, err = agent.Open(p.terms.Agent, s.Environ); err != nil {
 		return nil, err
 	}
 	p.branch, p.origin, p.head = p.folder.Branch(), p.terms.Start, p.terms.Start

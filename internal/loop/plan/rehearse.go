@@ -30,9 +30,9 @@ func (p *Planner) rehearse(ctx context.Context, d *Draft) error {
 	}
 	defer r.Close()
 	baseline := &r.Machine.Baseline
-	summary, err := r.Drive(ctx, drive.Options{Watcher: p.Watcher, Rehearsal: true, Admit: func(a loop.Action) bool {
-		return a.Phase == loop.PhaseInit || (a.Kind == loop.End && !baseline.Done)
-	}})
+	options := r.Rehearse()
+	options.Watcher = p.Watcher
+	summary, err := r.Drive(ctx, options)
 	switch {
 	case err != nil:
 		return err

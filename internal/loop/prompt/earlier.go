@@ -17,6 +17,8 @@ const earlierBytes = 5 << 10
 type Earlier struct {
 	Summary run.Summary
 	Rows    []run.Row
+	// Lessons are those of an import. A run's own are in the lessons file.
+	Lessons []string
 }
 
 // EarlierDeadEnds lists the ideas that other runs, given newest first, discarded

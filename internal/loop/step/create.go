@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop/contract"
@@ -15,7 +13,6 @@ import (
 	"github.com/hone/hone/internal/loop/statefile"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/store"
-	"github.com/hone/hone/internal/run/trust"
 )
 
 // Create makes a run that waits for its first step, and gives it the state file:
@@ -25,12 +22,7 @@ func Create(ctx context.Context, s *host.Site, c contract.Contract, approved []r
 	if err := statefile.In(s.Root()).Check(); err != nil {
 		return nil, err
 	}
-	id := store.NewID(time.Now())
-	// First, so that no crash can leave a run without its approval.
-	if err := s.Trust().Save(trust.Approval{Subject: filepath.Join(s.Runs().Dir, id), Grants: approved}); err != nil {
-		return nil, err
-	}
-	stored, err := drive.Create(ctx, s, id, c)
+	stored, err := drive.Create(ctx, s, c, approved)
 	if err != nil {
 		return nil, err
 	}

@@ -17,11 +17,11 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/loop/statefile"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/store"
-	"github.com/hone/hone/internal/view"
 )
 
 // Lock keeps two calls from each making a run. Hold it from Find until the run
@@ -102,7 +102,7 @@ func open(s *host.Site, id string) (*store.Run, error) {
 }
 
 func hasEnded(stored *store.Run) (bool, error) {
-	summary, err := view.Summary(stored)
+	_, summary, err := drive.Replay(stored)
 	s := summary.Status
 	return s != run.Running && s != run.Waiting && s != run.Interrupted, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -25,24 +24,20 @@ const (
 
 func (w *Worker) call(ctx context.Context, o Order) (loop.Outcome, error) {
 	a := o.Action
-	program, err := w.agent()
-	if err != nil {
-		return loop.Outcome{}, err
-	}
 	tree, err := w.prepare(ctx, a)
 	if err != nil {
 		return loop.Outcome{}, err
 	}
 	readOnly := a.Kind == loop.Plan || a.Kind == loop.Learn
-	reply, err := host.Call(ctx, program, agent.Request{
-		Prompt: o.Prompt, Dir: tree.Path(), ReadOnly: readOnly, Web: a.Web, Cheap: a.Cheap,
-		Timeout: w.contract.AgentTimeout, Left: a.Left, Sandbox: w.trees.Sandbox(tree), Ledger: w.trees.Ledger,
-		Env:      append(w.env(a), "HONE_PHASE="+string(a.Kind)),
-		Activity: w.activity,
-	}, w.site.Masker, filepath.Join(w.run.Logs(), a.ID))
-
+	reply, err := w.trees.Call(ctx, host.Call{
+		Agent: w.contract.Agent, Name: a.ID, Iteration: a.Iteration, Phase: string(a.Kind),
+		Request: agent.Request{
+			Prompt: o.Prompt, Dir: tree.Path(), ReadOnly: readOnly, Web: a.Web, Cheap: a.Cheap, Env: []string{slotVariable(a.Slot)},
+			Timeout: w.contract.AgentTimeout, Left: a.Left, Sandbox: w.trees.Sandbox(tree), Activity: w.activity,
+		},
+	})
 	outcome := loop.Outcome{Spend: reply.Spend, Failure: reply.Failure}
-	if err := cmp.Or(err, host.CheckDisk(tree.Path())); err != nil {
+	if err != nil {
 		return outcome, err
 	}
 	if reply.Failure != nil {
@@ -79,10 +74,6 @@ func (w *Worker) salvage(ctx context.Context, tree *git.Tree, o Order) (*loop.Pr
 	return proposal, nil
 }
 
-func (w *Worker) env(a loop.Action) []string {
-	return []string{"HONE_RUN_ID=" + w.run.ID, "HONE_ITERATION=" + strconv.Itoa(a.Iteration), slotVariable(a.Slot)}
-}
-
 // prepare returns the action's workspace, holding the commit to be worked on.
 func (w *Worker) prepare(ctx context.Context, a loop.Action) (*git.Tree, error) {
 	tree, err := w.slot(ctx, a.Slot)
@@ -93,7 +84,7 @@ func (w *Worker) prepare(ctx context.Context, a loop.Action) (*git.Tree, error) 
 	if a.Kind == loop.Tune {
 		return tree, tree.Checkout(ctx, a.Base)
 	}
-	fault, err := w.trees.Prepare(ctx, tree, cmp.Or(a.Commit, a.Base), a.ID, w.env(a))
+	fault, err := w.trees.Prepare(ctx, tree, cmp.Or(a.Commit, a.Base), a.ID, append(w.trees.Variables(a.Iteration), slotVariable(a.Slot)))
 	// A change that broke the setup is for the agent to repair.
 	if fault != nil && a.Commit == "" {
 		return nil, fmt.Errorf("in the agent's workspace, %s:\n%s", fault.Detail, fault.Output)

@@ -9,13 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/measure"
-	"github.com/hone/hone/internal/measure/job"
+	"github.com/hone/hone/internal/measure/bench"
+	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/tune"
 )
@@ -27,8 +27,8 @@ type Order struct {
 	// Hypothesis is the plan's, or that of the attempt being reworked.
 	Hypothesis string `json:"hypothesis,omitempty"`
 	// Form is how the command's output was read at the baseline.
-	Form   *job.Form `json:"form,omitempty"`
-	Search *Search   `json:"search,omitempty"`
+	Form   *bench.Form `json:"form,omitempty"`
+	Search *Search     `json:"search,omitempty"`
 }
 
 // Search is what the tuner knows.
@@ -50,7 +50,6 @@ type Worker struct {
 	trees    host.Trees
 	lab      *measure.Lab
 	activity func(string)
-	agent    func() (*agent.Agent, error)
 
 	mu     sync.Mutex
 	slots  map[int]*git.Tree
@@ -59,14 +58,10 @@ type Worker struct {
 
 // New returns a worker that reports what it is doing to activity.
 func New(s *host.Site, stored *store.Run, c contract.Contract, activity func(string)) *Worker {
-	trees := host.Trees{
-		Shell: host.Shell{Site: s, Logs: stored.Logs(), Ledger: stored.Ledger(s.Home)},
-		Dir:   stored.Workspaces(s.Home), Workspace: c.Workspace, Confined: c.Sandbox, Hide: c.Hide,
-	}
+	trees := s.Trees(stored, c.Workspace, c.Sandbox, c.Hide)
 	return &Worker{
 		site: s, run: stored, contract: c, trees: trees, activity: activity,
-		lab:   &measure.Lab{Trees: trees, Contract: c, Env: MeasuringEnv(stored.ID, c)},
-		agent: sync.OnceValues(func() (*agent.Agent, error) { return agent.Open(c.Agent, s.Environ) }),
+		lab:   &measure.Lab{Trees: trees, Commands: c.Commands(), Env: MeasuringEnv(stored.ID, c)},
 		slots: map[int]*git.Tree{},
 	}
 }
@@ -88,9 +83,9 @@ func slotVariable(slot int) string { return fmt.Sprintf("HONE_SLOT=%d", slot) }
 
 // Do carries out an order. An error means that hone itself cannot go on.
 func (w *Worker) Do(ctx context.Context, o Order) (loop.Outcome, error) {
-	began := time.Now()
+	began := awake.Now()
 	outcome, err := w.do(ctx, o)
-	outcome.Seconds = time.Since(began).Round(time.Microsecond).Seconds()
+	outcome.Seconds = awake.Since(began).Round(time.Microsecond).Seconds()
 	return outcome, err
 }
 
@@ -98,7 +93,8 @@ func (w *Worker) do(ctx context.Context, o Order) (loop.Outcome, error) {
 	a := o.Action
 	switch {
 	case a.Kind.Measures():
-		return w.lab.Do(ctx, a, o.Form)
+		r, err := w.lab.Do(ctx, a.Job(o.Form))
+		return loop.Outcome{Readings: r.Readings, Fault: r.Fault, Findings: r.Findings}, err
 	case a.Kind.CallsAgent():
 		return w.call(ctx, o)
 	case a.Kind == loop.Tune:

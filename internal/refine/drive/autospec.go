@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +35,7 @@ const (
 
 func findAutospec(s *host.Site, preferred string) (autospec.Install, error) {
 	return autospec.Find(s.Getenv, preferred, func(name string) bool {
-		_, err := agent.Open(agent.Config{Name: name}, s.Environ)
+		_, err := agent.Open(run.Agent{Name: name}, s.Environ)
 		return err == nil
 	})
 }
@@ -76,34 +76,33 @@ func (r *Refiner) dispatch(ctx context.Context, spec refine.Spec, a refine.Actio
 	}
 	config := spec.Agent
 	if config.Name != install.Harness { // one agent's models and arguments mean nothing to another
-		config = agent.Config{Name: install.Harness}
-	}
-	program, err := agent.Open(config, r.Site.Environ)
-	if err != nil {
-		return refine.Outcome{}, err
+		config = run.Agent{Name: install.Harness}
 	}
 	if spec.Mode == refine.Interactive && r.Terminal {
-		return r.converse(ctx, append(append([]string{program.Program()}, config.Args...), install.Arguments(a.Prompt)...))
+		program, err := agent.Open(config, r.Site.Environ)
+		if err != nil {
+			return refine.Outcome{}, err
+		}
+		return r.converse(ctx, slices.Concat([]string{program.Program()}, config.Args, install.Arguments(a.Prompt)))
 	}
-
 	var old fs.FileInfo
 	if spec.Continue {
 		if old, err = r.setReportAside(a.Iteration); err != nil {
 			return refine.Outcome{}, err
 		}
 	}
-	req := agent.Request{
-		Dir: r.Site.Root(), Timeout: max(autospecTimeout, a.Left.Duration+time.Minute), Left: a.Left, Ledger: r.Run.Ledger(r.Site.Home),
-		Env: []string{"HONE_RUN_ID=" + r.Run.ID, "HONE_ITERATION=" + strconv.Itoa(a.Iteration), "HONE_PHASE=task"}, Activity: r.Watcher.Activity,
-	}
-	if spec.Sandbox {
-		req.Sandbox = &proc.Sandbox{Hidden: []string{filepath.Dir(r.Site.Runs().Dir), r.Site.Home}}
-	}
-	if req.Prompt, err = install.Message(a.Prompt, spec.Mode == refine.Autonomous); err != nil {
+	message, err := install.Message(a.Prompt, spec.Mode == refine.Autonomous)
+	if err != nil {
 		return refine.Outcome{}, err
 	}
 	began := time.Now()
-	reply, err := host.Call(ctx, program, req, r.Site.Masker, r.logStem(a))
+	reply, err := r.Site.Shell(r.Run).Call(ctx, host.Call{
+		Agent: config, Name: a.ID, Iteration: a.Iteration, Phase: "task",
+		Request: agent.Request{
+			Prompt: message, Dir: r.Site.Root(), Timeout: max(autospecTimeout, a.Left.Duration+time.Minute), Left: a.Left,
+			Sandbox: r.Site.Sandbox(spec.Sandbox, proc.Sandbox{}), Activity: r.Watcher.Activity,
+		},
+	})
 	outcome := refine.Outcome{Spend: reply.Spend, Handoff: &refine.Handoff{}}
 	switch h := outcome.Handoff; {
 	case err != nil:

@@ -26,11 +26,8 @@ type job = engine.Job[refine.Outcome]
 
 // Refiner is a refinement that this process has locked.
 type Refiner struct {
-	Site    *host.Site
-	Run     *store.Run
+	host.Opened[refine.Action, refine.Outcome]
 	Machine *refine.Machine
-	Engine  *engine.Engine[refine.Action, refine.Outcome]
-
 	Options
 	// ground is the current iteration's. A resume gathers it again.
 	ground *ground.Ground
@@ -43,34 +40,26 @@ type Refiner struct {
 
 // Options say how to drive a refinement.
 type Options struct {
-	// Watcher is required.
-	Watcher engine.Watcher
-	// Resume and Interrupt are those of engine.Session.
-	Resume    *run.Control
-	Interrupt <-chan struct{}
+	engine.Options
 	// Terminal means that there is an operator to ask.
 	Terminal bool
 	// Yes approves the handoff, and the gate's findings that the operator was shown.
 	Yes bool
 }
 
-// Open locks a run and replays it. The caller must have checked that its spec
-// is approved before it calls Drive.
+// Open is host.Open for a refinement.
 func Open(s *host.Site, stored *store.Run) (*Refiner, error) {
 	var spec refine.Spec
 	if err := stored.Spec(&spec); err != nil {
 		return nil, err
 	}
 	machine := refine.New(spec)
-	e, err := engine.Open(stored, s.Home, machine)
+	opened, err := host.Open(s, stored, machine)
 	if err != nil {
 		return nil, err
 	}
-	return &Refiner{Site: s, Run: stored, Machine: machine, Engine: e, stopping: make(chan struct{}), written: map[string]string{}}, nil
+	return &Refiner{Opened: opened, Machine: machine, stopping: make(chan struct{}), written: map[string]string{}}, nil
 }
-
-// Close unlocks the run.
-func (r *Refiner) Close() error { return r.Engine.Close() }
 
 // Drive goes on until the refinement ends or is stopped.
 func (r *Refiner) Drive(ctx context.Context, o Options) (run.Summary, error) {
@@ -83,7 +72,7 @@ func (r *Refiner) Drive(ctx context.Context, o Options) (run.Summary, error) {
 	// A stop from an earlier session stands until the Resume that follows Opened.
 	earlier := m.Stopping
 	err := r.Engine.Drive(ctx, engine.Session[refine.Action, refine.Outcome]{
-		Start: r.start, Watcher: o.Watcher, Resume: o.Resume, Interrupt: o.Interrupt,
+		Options: o.Options, Start: r.start,
 		Changed: func() {
 			if m.Stopping != nil && m.Stopping != earlier {
 				stop()
@@ -110,7 +99,7 @@ func (r *Refiner) begin(ctx context.Context) error {
 			return fmt.Errorf("run %s names %.60q, which is not a commit here; start a new refinement", r.Run.ID, commit)
 		}
 	}
-	return r.Site.Repo.Pin(ctx, r.Run.Refs()+"start", m.Spec.Start)
+	return r.Site.PinStart(ctx, r.Run, m.Spec.Start)
 }
 
 func (r *Refiner) flags() autospec.StopFlags { return autospec.StopFlags{Home: r.Site.Getenv("HOME")} }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -121,41 +120,27 @@ func (r *Refiner) lens(a refine.Action) job {
 
 // callLens ends the agent as soon as it is seen to open a forbidden path.
 func (r *Refiner) callLens(ctx context.Context, spec refine.Spec, a refine.Action, prompt string) (agent.Reply, error) {
-	program, err := agent.Open(spec.Agent, slices.DeleteFunc(slices.Clone(r.Site.Environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(signposts, name)
-	}))
-	if err != nil {
-		return agent.Reply{}, err
-	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	req := agent.Request{
-		Prompt: r.relative(prompt), Dir: r.copyDir(), ReadOnly: true, Timeout: spec.AgentTimeout, Left: a.Left, Ledger: r.Run.Ledger(r.Site.Home),
-		Env: []string{
-			"HONE_RUN_ID=" + r.Run.ID, "HONE_ITERATION=" + strconv.Itoa(a.Round), "HONE_PHASE=lens", "HONE_LENS=" + string(a.Lens),
-			// Or git would find a repository above the copy, such as one of dotfiles.
-			"GIT_CEILING_DIRECTORIES=" + filepath.Dir(r.copyDir()),
-		},
-		Activity: func(line string) {
-			if path := forbidden.Attempt(r.relative(line)); path != "" {
-				cancel(forbidden.Error{Path: path})
-			}
-			r.Watcher.Activity(line)
-		},
+	box := proc.Sandbox{ReadOnly: []string{r.copyDir()}, Hidden: []string{r.Site.Root()}}
+	if repo := r.Site.Repo; repo != nil {
+		box.Hidden = append(box.Hidden, repo.CommonDir)
 	}
-	if spec.Sandbox {
-		req.Sandbox = &proc.Sandbox{ReadOnly: []string{req.Dir}, Hidden: []string{r.Site.Root(), r.Site.Home}}
-		if repo := r.Site.Repo; repo != nil {
-			req.Sandbox.Hidden = append(req.Sandbox.Hidden, repo.CommonDir)
-		}
-	}
-	reply, err := host.Call(ctx, program, req, r.Site.Masker, r.logStem(a))
+	reply, err := r.Site.Shell(r.Run).Call(ctx, host.Call{
+		Agent: spec.Agent, Name: a.ID, Iteration: a.Round, Phase: "lens", Withheld: signposts,
+		Request: agent.Request{
+			Prompt: r.relative(prompt), Dir: r.copyDir(), ReadOnly: true, Timeout: spec.AgentTimeout, Left: a.Left, Sandbox: r.Site.Sandbox(spec.Sandbox, box),
+			// Without a ceiling, git would find a repository above the copy, such as one of dotfiles.
+			Env: []string{"HONE_LENS=" + string(a.Lens), "GIT_CEILING_DIRECTORIES=" + filepath.Dir(r.copyDir())},
+			Activity: func(line string) {
+				if path := forbidden.Attempt(r.relative(line)); path != "" {
+					cancel(forbidden.Error{Path: path})
+				}
+				r.Watcher.Activity(line)
+			},
+		},
+	})
 	return reply, cmp.Or(context.Cause(ctx), err)
-}
-
-func (r *Refiner) logStem(a refine.Action) string {
-	return filepath.Join(r.Run.Logs(), filepath.Base(a.ID))
 }
 
 // relative makes paths in the checkout and in the copy count from the root, so

@@ -13,10 +13,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/refine/forbidden"
 	"github.com/hone/hone/internal/refine/lens"
@@ -37,28 +35,23 @@ func Defaults() refine.Spec {
 // machine. Paths in it count from the working folder, as does promptFile, which
 // if set holds the prompt. Prepare runs nothing, and returns notes for the user.
 func Prepare(ctx context.Context, s *host.Site, spec *refine.Spec, promptFile string) (notes []string, err error) {
-	p := &preflight{site: s, spec: spec, promptFile: promptFile}
+	p := &preflight{Preflight: host.Preflight{Site: s}, spec: spec, promptFile: promptFile}
 	for _, step := range []func(context.Context) error{p.paths, p.prompt, p.variables, p.target, p.agent, p.start} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return p.notes, nil
+	return p.Notes, nil
 }
 
 type preflight struct {
-	site       *host.Site
+	host.Preflight
 	spec       *refine.Spec
 	promptFile string
-	notes      []string
-}
-
-func (p *preflight) note(format string, args ...any) {
-	p.notes = append(p.notes, fmt.Sprintf(format, args...))
 }
 
 func (p *preflight) paths(context.Context) error {
-	s, spec := p.site, p.spec
+	s, spec := p.Site, p.spec
 	dir := s.Dir
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil && s.Repo != nil {
 		dir = resolved // as the repository's root is
@@ -87,12 +80,12 @@ func (p *preflight) paths(context.Context) error {
 
 func (p *preflight) prompt(context.Context) (err error) {
 	if p.promptFile != "" {
-		if p.spec.Prompt, err = textfile.Read(p.site.Path(p.promptFile), 2*lens.MaxBytes); err != nil {
+		if p.spec.Prompt, err = textfile.Read(p.Site.Path(p.promptFile), 2*lens.MaxBytes); err != nil {
 			return fmt.Errorf("--from-file: %w", err)
 		}
 	}
-	p.spec.Prompt = lens.Clean(p.site.Masker.Mask(p.spec.Prompt))
-	return forbidden.CheckMentions(p.site.Root(), p.spec.Prompt)
+	p.spec.Prompt = lens.Clean(p.Site.Masker.Mask(p.spec.Prompt))
+	return forbidden.CheckMentions(p.Site.Root(), p.spec.Prompt)
 }
 
 // variables fills in what no flag gave.
@@ -100,7 +93,7 @@ func (p *preflight) variables(context.Context) (err error) {
 	// The first variable that is set wins. It is parsed as the flag would be.
 	fromEnv := func(value pflag.Value, names ...string) {
 		for _, name := range names {
-			if text := p.site.Getenv(name); text != "" {
+			if text := p.Site.Getenv(name); text != "" {
 				if problem := value.Set(text); problem != nil || strings.Trim(text, "0. ") == "" {
 					err = errors.Join(err, fmt.Errorf("%s=%s cannot be used; set it to an amount above 0, or unset it", name, strconv.Quote(text)))
 				}
@@ -117,7 +110,7 @@ func (p *preflight) variables(context.Context) (err error) {
 
 	if spec.Continue && spec.Mode == refine.DryRun {
 		spec.Continue = false
-		p.note("A dry run hands nothing off, so --continue has no report to go on from.")
+		p.Note("A dry run hands nothing off, so --continue has no report to go on from.")
 	}
 	if spec.Continue {
 		iterations, caps := 5, run.Caps{Duration: 6 * time.Hour}
@@ -150,7 +143,7 @@ func (p *preflight) target(context.Context) error {
 	spec := p.spec
 	if spec.Target == "" {
 		spec.Target = refine.Task
-		if _, err := findAutospec(p.site, spec.Agent.Name); spec.Mode == refine.Interactive || err == nil && !spec.NeedsTask() {
+		if _, err := findAutospec(p.Site, spec.Agent.Name); spec.Mode == refine.Interactive || err == nil && !spec.NeedsTask() {
 			spec.Target = refine.Autospec
 		}
 	}
@@ -162,54 +155,41 @@ func (p *preflight) target(context.Context) error {
 	}
 	planned := spec.Planned()
 	if skipped := slices.DeleteFunc(slices.Clone(spec.Lenses), func(name lens.Name) bool { return slices.Contains(planned, name) }); len(skipped) > 0 {
-		p.note("Skipped: %s. --rounds %d applies every lens.", lens.Join(skipped), len(spec.Lenses))
+		p.Note("Skipped: %s. --rounds %d applies every lens.", lens.Join(skipped), len(spec.Lenses))
 	}
 	if spec.Rounds > spec.RoundCap {
-		p.note("Rounds are capped at %d.", spec.RoundCap)
+		p.Note("Rounds are capped at %d.", spec.RoundCap)
 	}
 	if spec.Target == refine.Autospec && spec.Mode != refine.DryRun {
-		if _, err := findAutospec(p.site, spec.Agent.Name); err != nil {
-			p.note("autospec was not found, so the refined prompt will only be printed.")
+		if _, err := findAutospec(p.Site, spec.Agent.Name); err != nil {
+			p.Note("autospec was not found, so the refined prompt will only be printed.")
 		} else {
-			p.note("autospec works in your checkout, and opens and merges pull requests by its own rules.")
+			p.Note("autospec works in your checkout, and opens and merges pull requests by its own rules.")
 		}
 	}
 	return nil
 }
 
-func (p *preflight) agent(ctx context.Context) (err error) {
-	spec := p.spec
-	if err := option.ResolveAgent(&spec.Agent); err != nil {
-		return err
+func (p *preflight) agent(ctx context.Context) error {
+	spec, caps := p.spec, p.spec.Caps
+	if spec.TokensAssumed {
+		caps.Tokens = 0 // the user did not ask for that cap, so it need not hold
 	}
-	if spec.Agent.Name == "" {
-		if spec.Agent.Name, err = agent.Detect(p.site.Environ); err != nil {
-			if _, missing := findAutospec(p.site, ""); spec.Target == refine.Autospec && missing != nil {
-				return fmt.Errorf("%w\n%w", missing, err)
-			}
-			return err
-		}
-	}
-	program, err := agent.Open(spec.Agent, p.site.Environ)
+	traits, err := p.Agent(&spec.Agent, caps)
 	if err != nil {
+		if _, missing := findAutospec(p.Site, ""); spec.Agent.Name == "" && spec.Target == refine.Autospec && missing != nil {
+			return fmt.Errorf("%w\n%w", missing, err)
+		}
 		return err
 	}
-	switch traits := program.Traits(); {
-	case spec.Caps.USD > 0 && !traits.ReportsCost:
-		return fmt.Errorf("%s reports no cost, so --max-cost could not hold; give --prices, or use --max-tokens", spec.Agent.Name)
-	case spec.Caps.Tokens > 0 && !spec.TokensAssumed && !traits.ReportsTokens:
-		return fmt.Errorf("%s reports no tokens, so a token cap could not hold; use --duration", spec.Agent.Name)
-	case !traits.ReadOnly && !spec.Sandbox:
-		p.note("This agent cannot be made read-only, so only --sandbox keeps it out of your checkout.")
+	if !traits.ReadOnly && !spec.Sandbox {
+		p.Note("This agent cannot be made read-only, so only --sandbox keeps it out of your checkout.")
 	}
-	if spec.Sandbox {
-		return proc.CheckSandbox(ctx)
-	}
-	return nil
+	return p.Sandbox(ctx, spec.Sandbox)
 }
 
 func (p *preflight) start(ctx context.Context) (err error) {
-	spec, repo := p.spec, p.site.Repo
+	spec, repo := p.spec, p.Site.Repo
 	handsToTask := spec.Target == refine.Task && spec.Mode != refine.DryRun
 	if repo != nil {
 		spec.Start, err = repo.Resolve(ctx, cmp.Or(spec.Workspace.From, "HEAD"))

@@ -28,20 +28,20 @@ func adjust(s *host.Site, spec refine.Spec) func(*task.Spec) {
 func (p *preflight) task(ctx context.Context) error {
 	spec, trial := *p.spec, task.Defaults()
 	trial.Task, trial.Agent, trial.Workspace, trial.Checks = spec.Prompt, spec.Agent, spec.Workspace, spec.Checks
-	adjust(p.site, spec)(&trial)
-	if _, err := taskdrive.Prepare(ctx, p.site, &trial); err != nil {
+	adjust(p.Site, spec)(&trial)
+	if _, err := taskdrive.Prepare(ctx, p.Site, &trial); err != nil {
 		return err
 	}
 	if len(spec.Checks) == 0 {
-		p.note("Each task grades its own work. --check CMD adds a verdict that is not the agent's.")
+		p.Note("Each task grades its own work. --check CMD adds a verdict that is not the agent's.")
 	}
-	if p.site.Repo == nil {
-		p.note("This is no git repository, so the task will edit this folder itself.")
+	if p.Site.Repo == nil {
+		p.Note("This is no git repository, so the task will edit this folder itself.")
 		return nil
 	}
-	dirty, err := p.site.Repo.Dirty(ctx)
+	dirty, err := p.Site.Repo.Dirty(ctx)
 	if len(dirty) > 0 && spec.Workspace.From == "" {
-		p.note("The lenses see your uncommitted work, but the task starts from HEAD without it.")
+		p.Note("The lenses see your uncommitted work, but the task starts from HEAD without it.")
 	}
 	return err
 }
@@ -79,9 +79,9 @@ func (r *Refiner) runTask(ctx context.Context, spec refine.Spec, a refine.Action
 	if h.Error != "" || h.Commit == "" || h.Commit == a.Base {
 		return outcome, nil
 	}
-	moved, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), h.Commit)
-	if err == nil && !moved {
-		r.Watcher.Warn(fmt.Sprintf("%s was not moved, because it is checked out or was changed by hand. The work is on hone/%s.", r.Run.Branch(), id))
+	warnings, err := r.MoveBranch(ctx, h.Commit)
+	for _, warning := range warnings {
+		r.Watcher.Warn(warning)
 	}
 	return outcome, err
 }

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/run/journal"
@@ -33,31 +32,30 @@ type Engine[A run.Action, O any] struct {
 	recorded awake.Instant
 }
 
-// Open locks the run, ends any children that outlived an earlier hone, and
-// replays the journal into machine. home is hone's per-user folder.
-func Open[A run.Action, O any](stored *store.Run, home string, machine run.Machine[A, O]) (*Engine[A, O], error) {
+// Open locks the run and replays its journal into machine.
+func Open[A run.Action, O any](stored *store.Run, machine run.Machine[A, O]) (*Engine[A, O], error) {
 	release, err := stored.Lock()
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine[A, O]{run: stored, machine: machine, release: release, received: map[string]bool{}}
-	if err := e.replay(home); err != nil {
+	end, err := journal.Read(stored.Journal(), journal.Position{}, e.apply)
+	if err == nil {
+		e.journal, err = journal.Continue(stored.Journal(), end)
+	}
+	if err != nil {
 		release()
 		return nil, err
 	}
 	return e, nil
 }
 
-func (e *Engine[A, O]) replay(home string) error {
-	if _, err := proc.Reap(e.run.Ledger(home)); err != nil {
-		return fmt.Errorf("end the processes that an earlier hone left: %w", err)
-	}
-	end, err := journal.Read(e.run.Journal(), journal.Position{}, e.apply)
-	if err != nil {
-		return err
-	}
-	e.journal, err = journal.Continue(e.run.Journal(), end)
-	return err
+// Replay folds a run's journal into machine, and returns its summary. It takes
+// no lock, so another process may be driving the run.
+func Replay[A run.Action, O any](stored *store.Run, machine run.Machine[A, O]) (run.Summary, error) {
+	live := stored.Live()
+	_, err := journal.Read(stored.Journal(), journal.Position{}, machine.Apply)
+	return stored.Observed(machine.Summary(), live), err
 }
 
 // Close saves the checkpoint and unlocks the run.

@@ -41,22 +41,26 @@ type Watcher interface {
 	Confirm(ctx context.Context, question string) bool
 }
 
+// Options are the user's part in driving a run of any kind.
+type Options struct {
+	// Watcher is required.
+	Watcher Watcher
+	// Resume is recorded first, to reopen a stopped or finished run.
+	Resume *run.Control
+	// Interrupt asks for a graceful stop. Cancelling Drive's context stops at once.
+	Interrupt <-chan struct{}
+}
+
 // Session says how to drive a run.
 type Session[A run.Action, O any] struct {
 	// Start turns an action into a job. It is called on Drive's goroutine, so it
 	// may read the machine; the job may not. Required.
 	Start func(A) Job[O]
-	// Watcher is required.
-	Watcher Watcher
-
-	// Resume is recorded first, to reopen a stopped or finished run.
-	Resume *run.Control
+	Options
 	// Admit, when set, makes the session a single step: only the actions that it
 	// admits are started, delayed ones are not waited for, and the run is left
 	// waiting.
 	Admit func(A) bool
-	// Interrupt asks for a graceful stop. Cancelling Drive's context stops at once.
-	Interrupt <-chan struct{}
 	// Changed is called on Drive's goroutine after every event.
 	Changed func()
 }

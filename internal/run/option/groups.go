@@ -14,7 +14,7 @@ type Group struct {
 	Flags *pflag.FlagSet
 }
 
-// AgentFlags adds the flags that choose an agent. Call ResolveAgent after parsing.
+// Agent adds the flags that choose an agent. Call ResolveAgent after parsing.
 func Agent(f *pflag.FlagSet, a *run.Agent) {
 	f.StringVar(&a.Name, "agent", "", "the agent's `name`: claude, codex, opencode, gemini, pi, hermes, acp:COMMAND or tune")
 	f.StringVar(&a.Command, "agent-cmd", "", "any `command` as the agent; it gets the prompt on stdin")
@@ -38,14 +38,14 @@ func ResolveAgent(a *run.Agent) error {
 	return nil
 }
 
-// CapFlags adds the flags for time, cost and tokens.
+// Caps adds the flags for time, cost and tokens.
 func Caps(f *pflag.FlagSet, caps *run.Caps) {
 	f.Var(Duration(&caps.Duration), "duration", "stop after this much time, such as 8h")
 	f.Var(dollars(&caps.USD), "max-cost", "stop after spending this many `dollars`")
 	f.Var(Tokens(&caps.Tokens), "max-tokens", "stop after `n` tokens, cached ones included, such as 2M")
 }
 
-// WorkspaceFlags adds the flags that prepare an agent's tree.
+// Workspace adds the flags that prepare an agent's tree.
 func Workspace(f *pflag.FlagSet, w *run.Workspace) {
 	f.StringVar(&w.Setup, "setup", "", "a `command` that installs dependencies in each tree")
 	f.StringArrayVar(&w.Copy, "copy", nil, "an ignored `path` to copy into each tree; repeats")

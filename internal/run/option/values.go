@@ -112,6 +112,7 @@ func Tokens(into *int64) pflag.Value {
 	}, func(n int64) string { return strconv.FormatInt(n, 10) }}
 }
 
+// OptionalNumber is a flag for a number that stays nil unless it is given.
 func OptionalNumber(into **float64) pflag.Value {
 	return value[*float64]{into, "number", func(s string) (*float64, error) {
 		if n, ok := number(s); ok {
@@ -121,7 +122,7 @@ func OptionalNumber(into **float64) pflag.Value {
 	}, nil}
 }
 
-// exitCodes adds to its list, so that it can be repeated as well as take commas.
+// ExitCodes adds to its list, so that it can be repeated as well as take commas.
 func ExitCodes(into *[]int) pflag.Value {
 	return value[[]int]{into, "codes", func(s string) ([]int, error) {
 		codes := *into
@@ -136,6 +137,7 @@ func ExitCodes(into *[]int) pflag.Value {
 	}, nil}
 }
 
+// Cadence is a flag for a number of iterations or a length of time.
 func Cadence(into *run.Cadence) pflag.Value {
 	return value[run.Cadence]{into, "cadence", func(s string) (run.Cadence, error) {
 		text := strings.NewReplacer("every", "", "iterations", "", "hourly", "1h", " ", "").Replace(strings.ToLower(s))

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -154,4 +155,16 @@ func (s Store) List() ([]string, error) {
 	}
 	slices.SortFunc(ids, func(a, b string) int { return cmp.Or(created[b].Compare(created[a]), cmp.Compare(b, a)) })
 	return ids, nil
+}
+
+// OfKind yields the runs of one kind that can be opened, newest first.
+func (s Store) OfKind(kind string) iter.Seq[*Run] {
+	return func(yield func(*Run) bool) {
+		ids, _ := s.List() // a store that cannot be read has none
+		for _, id := range ids {
+			if stored, err := s.Open(id); err == nil && stored.Header.Kind == kind && !yield(stored) {
+				return
+			}
+		}
+	}
 }

@@ -111,7 +111,7 @@ func (c *Config) group(name string) *pflag.FlagSet {
 // Spec returns the settings as the spec of a task. It has yet to be prepared.
 func (c *Config) Spec(text string) (task.Spec, error) {
 	s := c.spec
-	s.Task, s.ConfigFile = text, c.Path
+	s.Task, s.ConfigFile, s.ModelTyped = text, c.Path, c.all.Changed("model") && c.keys["model"] == ""
 	return s, option.ResolveAgent(&s.Agent)
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/store"
-	"github.com/hone/hone/internal/run/trust"
 	"github.com/hone/hone/internal/task"
 )
 
@@ -53,7 +52,7 @@ type Result struct {
 // other is resumed. A task that fails or is stopped is not an error; see
 // Summary.Status.
 func Do(ctx context.Context, s *host.Site, req Request) (Result, error) {
-	options := Options{Watcher: req.Watcher, Interrupt: req.Interrupt, Resume: &run.Control{Kind: run.Resume}}
+	options := engine.Options{Watcher: req.Watcher, Interrupt: req.Interrupt, Resume: &run.Control{Kind: run.Resume}}
 	if !store.ValidID(req.ID) {
 		return Result{}, fmt.Errorf("%q cannot name a run", req.ID)
 	}
@@ -74,7 +73,7 @@ func Do(ctx context.Context, s *host.Site, req Request) (Result, error) {
 	}
 	defer r.Close()
 	var summary run.Summary
-	if m := r.Machine; m.Ended != nil && finished(m.Ended.Status) {
+	if m := r.Machine; m.Ended != nil && m.Ended.Status.RanItsCourse() {
 		summary, err = r.CatchUp(ctx)
 	} else {
 		summary, err = r.Drive(ctx, options)
@@ -108,12 +107,5 @@ func approved(s *host.Site, stored *store.Run) error {
 	if err != nil {
 		return err
 	}
-	gate, err := s.Trust().Gate(nil, stored.Dir)
-	if err != nil {
-		return err
-	}
-	if gaps := gate.Gaps(spec.Grants()); len(gaps) > 0 {
-		return fmt.Errorf("task %s holds settings that are not approved on this machine:\n%sRead them, then run `hone approve --run %[1]s`", stored.ID, trust.Explain(gaps))
-	}
-	return nil
+	return s.CheckRun(stored, spec.Grants(), host.Stated{})
 }

@@ -11,44 +11,30 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"sync"
 	"time"
 
-	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/store"
-	"github.com/hone/hone/internal/run/trust"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/task/files"
 )
 
 // Runner is a task that this process has locked.
 type Runner struct {
-	Site    *host.Site
-	Run     *store.Run
+	host.Opened[task.Action, task.Outcome]
 	Machine *task.Machine
-	Engine  *engine.Engine[task.Action, task.Outcome]
 
 	// spec is the machine's, for jobs, which may not touch the machine.
 	spec    task.Spec
 	watcher engine.Watcher
-	agent   func() (*agent.Agent, error)
 	trees   host.Trees
 	// open holds the trees by name. Only one job runs at a time.
 	open map[string]*git.Tree
 	// written counts the rounds that are in the task's folder.
 	written int
-}
-
-// Options say how to drive a task. They are those of engine.Session.
-type Options struct {
-	// Watcher is required.
-	Watcher   engine.Watcher
-	Resume    *run.Control
-	Interrupt <-chan struct{}
 }
 
 // Create records a new task from a prepared spec, and makes its folder. The
@@ -57,15 +43,7 @@ func Create(ctx context.Context, s *host.Site, id string, spec task.Spec) (store
 	if spec.Output.Folder, err = files.Reserve(s, spec.Output, time.Now()); err != nil {
 		return nil, err
 	}
-	// First, so that no crash can leave a run that cannot be resumed.
-	if err := s.Trust().Save(trust.Approval{Subject: filepath.Join(s.Runs().Dir, id), Grants: spec.Grants()}); err != nil {
-		return nil, err
-	}
-	if stored, err = s.Runs().Create(id, task.RunKind, spec); err != nil || spec.InPlace {
-		return stored, err
-	}
-	// The workspaces borrow the repository's objects, so the start must outlive a gc.
-	return stored, s.Repo.Pin(ctx, stored.Refs()+"start", spec.Start)
+	return s.Create(ctx, host.NewRun{ID: id, Kind: task.RunKind, Spec: spec, Approved: spec.Grants(), Start: spec.Start})
 }
 
 // ReadSpec returns what a stored task was asked to do, its checks and workspace
@@ -81,8 +59,7 @@ func ReadSpec(stored *store.Run) (spec task.Spec, err error) {
 	return spec, spec.Validate()
 }
 
-// Open locks a task and replays it. The caller must have checked that its grants
-// are approved.
+// Open is host.Open for a task.
 func Open(s *host.Site, stored *store.Run) (*Runner, error) {
 	spec, err := ReadSpec(stored)
 	if err != nil {
@@ -91,45 +68,31 @@ func Open(s *host.Site, stored *store.Run) (*Runner, error) {
 	if !spec.InPlace && s.Repo == nil {
 		return nil, s.NeedRepo()
 	}
-	r := &Runner{
-		Site: s, Run: stored, Machine: task.New(spec), spec: spec, open: map[string]*git.Tree{},
-		agent: sync.OnceValues(func() (*agent.Agent, error) { return agent.Open(spec.Agent, s.Environ) }),
-		trees: host.Trees{
-			Shell: host.Shell{Site: s, Logs: stored.Logs(), Ledger: stored.Ledger(s.Home)},
-			Dir:   stored.Workspaces(s.Home), Workspace: spec.Workspace, Confined: spec.Sandbox,
-		},
-	}
-	if r.Engine, err = engine.Open(stored, s.Home, r.Machine); err != nil {
+	machine := task.New(spec)
+	opened, err := host.Open(s, stored, machine)
+	if err != nil {
 		return nil, err
 	}
-	return r, nil
+	return &Runner{Opened: opened, Machine: machine, spec: spec, open: map[string]*git.Tree{}, trees: s.Trees(stored, spec.Workspace, spec.Sandbox, nil)}, nil
 }
 
-// Close unlocks the task.
-func (r *Runner) Close() error { return r.Engine.Close() }
-
 // Drive runs rounds until the task ends or is stopped.
-func (r *Runner) Drive(ctx context.Context, o Options) (run.Summary, error) {
+func (r *Runner) Drive(ctx context.Context, o engine.Options) (run.Summary, error) {
 	r.watcher = o.Watcher
 	if _, err := r.CatchUp(ctx); err != nil {
 		return run.Summary{}, err
 	}
 	r.debugf("%s, in %s", r.describeSpec(), r.Run.Dir)
 	err := r.Engine.Drive(ctx, engine.Session[task.Action, task.Outcome]{
-		Start: r.start, Changed: r.changed, Watcher: o.Watcher, Resume: o.Resume, Interrupt: o.Interrupt,
+		Options: o, Start: r.start, Changed: r.changed,
 	})
 	summary, late := r.CatchUp(context.WithoutCancel(ctx))
-	if finished(summary.Status) {
+	if summary.Status.RanItsCourse() {
 		if err := host.RemoveWorkspaces(r.Site, r.Run); err != nil {
 			r.watcher.Warn(err.Error())
 		}
 	}
 	return summary, errors.Join(err, late)
-}
-
-// finished tells a task that ran its course from one that may well be resumed.
-func finished(s run.Status) bool {
-	return s == run.GoalMet || s == run.CapReached || s == run.BudgetReached
 }
 
 // CatchUp brings the task's folder and its branch up to date with the journal.
@@ -148,11 +111,8 @@ func (r *Runner) CatchUp(ctx context.Context) (run.Summary, error) {
 	if r.spec.InPlace || len(r.Engine.Unfinished()) > 0 {
 		return summary, nil
 	}
-	moved, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), summary.Head)
-	if err == nil && !moved {
-		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-			"%s was not moved, because it is checked out or was changed by hand. `git merge %s` takes the best round.", r.Run.Branch(), summary.Head))
-	}
+	warnings, err := r.MoveBranch(ctx, summary.Head)
+	summary.Warnings = append(summary.Warnings, warnings...)
 	return summary, err
 }
 

@@ -1,7 +1,6 @@
 package drive
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -17,7 +16,6 @@ import (
 	"github.com/hone/hone/internal/task/prompt"
 	"github.com/hone/hone/internal/task/result"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/view"
 )
 
 const overBudget = "The budget ran out before the agent gave a result."
@@ -52,7 +50,7 @@ func (r *Runner) prompt(a task.Action) (_ string, err error) {
 		material.Folder = folder
 	}
 	if a.Kind == task.Review && a.Base != r.spec.Start {
-		if material.Change, err = view.Diff(context.Background(), r.Site.Repo, r.spec.Start, a.Base, false); err != nil {
+		if material.Change, err = r.Site.Repo.Diff(context.Background(), r.spec.Start, a.Base, false); err != nil {
 			return "", err
 		}
 	}
@@ -111,29 +109,28 @@ func (r *Runner) review(ctx context.Context, a task.Action, prompt string) (task
 
 // call asks the agent. A timeout is the agent's own doing, and so no Failure.
 func (r *Runner) call(ctx context.Context, a task.Action, at place, prompt string) (agent.Reply, task.Outcome, error) {
-	program, err := r.agent()
-	if err != nil {
-		return agent.Reply{}, task.Outcome{}, err
-	}
-	stem := filepath.Join(r.Run.Logs(), a.ID)
-	r.debugf("the prompt is in %s.prompt.md", stem)
-	reply, err := host.Call(ctx, program, agent.Request{
-		Prompt: prompt, Dir: at.dir, ReadOnly: a.Kind == task.Review, Web: r.spec.Web,
-		Timeout: r.spec.RoundTimeout, MaxTurns: r.spec.MaxTurns, Left: a.Left, Sandbox: at.sandbox, Ledger: r.trees.Ledger,
-		Env: append(r.env(a), "HONE_PHASE="+string(a.Kind)),
-		Activity: func(line string) {
-			r.watcher.Activity(line)
-			r.debugf("agent: %s", line)
+	r.debugf("the prompt is in %s.prompt.md", filepath.Join(r.Run.Logs(), a.ID))
+	reply, err := r.trees.Call(ctx, host.Call{
+		Agent: r.spec.Agent, Name: a.ID, Iteration: a.Round, Phase: string(a.Kind),
+		Request: agent.Request{
+			Prompt: prompt, Dir: at.dir, ReadOnly: a.Kind == task.Review, Web: r.spec.Web,
+			Timeout: r.spec.RoundTimeout, MaxTurns: r.spec.MaxTurns, Left: a.Left, Sandbox: at.sandbox,
+			Activity: func(line string) {
+				r.watcher.Activity(line)
+				r.debugf("agent: %s", line)
+			},
 		},
-	}, r.Site.Masker, stem)
-
+	})
 	o := task.Outcome{Spend: reply.Spend}
 	if f := reply.Failure; f != nil && f.Kind == run.TimedOut {
 		o.TimedOut = true
-	} else if o.Failure = f; f != nil && f.Output != "" {
-		r.watcher.Note("The agent's last lines:\n" + f.Output)
+		return reply, o, err
 	}
-	return reply, o, cmp.Or(err, host.CheckDisk(at.dir))
+	o.Failure = reply.Failure
+	if o.Failure != nil && o.Failure.Output != "" {
+		r.watcher.Note("The agent's last lines:\n" + o.Failure.Output)
+	}
+	return reply, o, err
 }
 
 func (r *Runner) check(ctx context.Context, a task.Action) ([]task.Check, error) {
@@ -158,7 +155,7 @@ func (r *Runner) check(ctx context.Context, a task.Action) ([]task.Check, error)
 		}
 		r.watcher.Activity(check.Command)
 		role := "check-" + strconv.Itoa(i+1)
-		_, fault, err := r.trees.Run(ctx, host.Command{Role: role, Text: command, Dir: at.dir, Log: a.ID, Env: r.env(a), Timeout: timeout, Sandbox: at.sandbox})
+		_, fault, err := r.trees.Run(ctx, host.Command{Role: role, Text: command, Dir: at.dir, Log: a.ID, Env: r.trees.Variables(a.Round), Timeout: timeout, Sandbox: at.sandbox})
 		if err != nil {
 			return nil, err
 		}
@@ -167,8 +164,4 @@ func (r *Runner) check(ctx context.Context, a task.Action) ([]task.Check, error)
 		}
 	}
 	return checks, nil
-}
-
-func (r *Runner) env(a task.Action) []string {
-	return []string{"HONE_RUN_ID=" + r.Run.ID, "HONE_ITERATION=" + strconv.Itoa(a.Round)}
 }

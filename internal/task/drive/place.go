@@ -3,7 +3,6 @@ package drive
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/hone/hone/internal/git"
@@ -55,7 +54,7 @@ func (r *Runner) enter(ctx context.Context, name string, a *task.Action) (_ plac
 		defer cancel()
 	}
 	if !a.Mend || tree.Head() != a.Base {
-		fault, err = r.trees.Prepare(ctx, tree, a.Base, a.ID, r.env(*a))
+		fault, err = r.trees.Prepare(ctx, tree, a.Base, a.ID, r.trees.Variables(a.Round))
 	}
 	if a.Left.Duration > 0 {
 		a.Left.Duration -= awake.Since(began)
@@ -67,14 +66,7 @@ func (r *Runner) enter(ctx context.Context, name string, a *task.Action) (_ plac
 }
 
 func (r *Runner) inPlaceSandbox(a task.Action) *proc.Sandbox {
-	if !r.spec.Sandbox {
-		return nil
-	}
-	box := &proc.Sandbox{
-		Writable: []string{r.spec.Dir},
-		ReadOnly: []string{r.spec.Output.Path("")},
-		Hidden:   []string{filepath.Dir(r.Site.Runs().Dir), r.Site.Home},
-	}
+	box := proc.Sandbox{Writable: []string{r.spec.Dir}, ReadOnly: []string{r.spec.Output.Path("")}}
 	if a.Kind == task.Review {
 		box.ReadOnly = append(box.ReadOnly, r.spec.Dir)
 	}
@@ -84,7 +76,7 @@ func (r *Runner) inPlaceSandbox(a task.Action) *proc.Sandbox {
 			box.ReadOnly = append(box.ReadOnly, repo.Root)
 		}
 	}
-	return box
+	return r.Site.Sandbox(r.spec.Sandbox, box)
 }
 
 // snapshot records a round's edits as one commit.

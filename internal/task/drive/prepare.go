@@ -11,54 +11,58 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/loop/contract"
-	loopdrive "github.com/hone/hone/internal/loop/drive"
-	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
-	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/task/files"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/view"
 )
 
 // Prepare checks a spec against the repository and this machine, and fills in
 // its type, its start, its agent and its paths. It runs none of its commands.
-func Prepare(ctx context.Context, s *host.Site, spec *task.Spec) (f loopdrive.Findings, err error) {
-	if err := locate(s, spec); err != nil {
-		return f, err
+func Prepare(ctx context.Context, s *host.Site, spec *task.Spec) (host.Findings, error) {
+	p := &preflight{Preflight: host.Preflight{Site: s}, spec: spec}
+	err := p.check(ctx)
+	return p.Findings, err
+}
+
+type preflight struct {
+	host.Preflight
+	spec *task.Spec
+}
+
+func (p *preflight) check(ctx context.Context) error {
+	spec := p.spec
+	if err := locate(p.Site, spec); err != nil {
+		return err
 	}
-	spec.Task = strings.TrimSpace(s.Masker.Mask(text.Plain(spec.Task)))
+	spec.Task = strings.TrimSpace(p.Site.Masker.Mask(text.Plain(spec.Task)))
 	if spec.Type == "" && spec.Criteria.DetectType {
 		spec.Type = task.DetectType(spec.Task)
 	}
 	spec.Type = cmp.Or(strings.ToLower(spec.Type), task.General)
 	if err := spec.Validate(); err != nil {
-		return f, err
+		return err
 	}
 	if !spec.InPlace {
-		if err := findStart(ctx, s.Repo, spec, &f); err != nil {
-			return f, err
+		if err := p.start(ctx); err != nil {
+			return err
 		}
 	}
-	if err := findAgent(ctx, s, spec, &f); err != nil {
-		return f, err
+	if err := p.agent(); err != nil {
+		return err
 	}
 	if len(spec.Checks) == 0 && !spec.Review {
-		f.Notes = append(f.Notes, "The agent grades its own work. --check CMD and --review add verdicts that are not its own.")
+		p.Note("The agent grades its own work. --check CMD and --review add verdicts that are not its own.")
 	}
 	if spec.Type == "research" && !spec.Web {
-		f.Notes = append(f.Notes, "The agent's web tools are off; --web turns them on.")
+		p.Note("The agent's web tools are off; --web turns them on.")
 	}
-	if spec.Sandbox {
-		err = proc.CheckSandbox(ctx)
-	}
-	return f, err
+	return p.Sandbox(ctx, spec.Sandbox)
 }
 
 func locate(s *host.Site, spec *task.Spec) (err error) {
@@ -82,85 +86,60 @@ func locate(s *host.Site, spec *task.Spec) (err error) {
 	return cmp.Or(err, files.Check(s, out.Dir))
 }
 
-func findStart(ctx context.Context, repo *git.Repo, spec *task.Spec, f *loopdrive.Findings) (err error) {
-	w := spec.Workspace
-	if spec.Start, err = repo.Resolve(ctx, cmp.Or(w.From, "HEAD")); errors.Is(err, git.ErrNoCommits) {
+func (p *preflight) start(ctx context.Context) (err error) {
+	spec, repo, w := p.spec, p.Site.Repo, p.spec.Workspace
+	spec.Start, err = p.Start(ctx, w)
+	if errors.Is(err, git.ErrNoCommits) {
 		return fmt.Errorf("%w, or add --in-place", err)
-	} else if err != nil {
-		return err
 	}
-	if w.IncludeDirty {
-		spec.Start, err = repo.SnapshotDirty(ctx)
-	} else {
-		err = noteUncommitted(ctx, repo, *spec, f)
+	if err == nil && !w.IncludeDirty {
+		err = p.uncommitted(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	notes, err := repo.Support(ctx, spec.Start)
-	if err != nil {
-		return err
-	}
-	f.Notes = append(f.Notes, notes...)
 	if len(spec.Checks) > 0 && spec.Dir != repo.Root {
-		f.Notes = append(f.Notes, "The checks run at the repository's root.")
+		p.Note("The checks run at the repository's root.")
 	}
-	if slices.ContainsFunc(spec.Checks, func(check string) bool {
-		return strings.Contains(check, repo.Root+"/") || strings.Contains(check+" ", repo.Root+" ")
-	}) {
-		f.Warnings = append(f.Warnings, "A check names your checkout by its absolute path, where the agent's edits are not. Use relative paths for what is to be checked.")
-	}
+	p.Commands(spec.Checks)
 	return repo.CheckExtras(w.Copy, w.Link, w.Cache)
 }
 
-func noteUncommitted(ctx context.Context, repo *git.Repo, spec task.Spec, f *loopdrive.Findings) error {
-	dirty, err := repo.Dirty(ctx)
+func (p *preflight) uncommitted(ctx context.Context) error {
+	spec := p.spec
+	dirty, err := p.Site.Repo.Dirty(ctx)
 	dirty = slices.DeleteFunc(dirty, func(file string) bool {
-		path := filepath.Join(repo.Root, file)
+		path := p.Site.Path(file)
 		return host.Within(spec.Output.Dir, path) && spec.Output.Dir != spec.Dir || path == spec.ConfigFile
 	})
-	if err != nil || len(dirty) == 0 {
-		return err
-	}
 	named := scope.Yardstick(spec.Checks, dirty, nil)
 	for _, file := range dirty {
 		if strings.Contains(spec.Task, filepath.Base(file)) && strings.Contains(file, ".") && !slices.Contains(named, file) {
 			named = append(named, file)
 		}
 	}
-	if len(named) > 0 {
-		f.Warnings = append(f.Warnings, fmt.Sprintf("The task or a check names %s, and will not see your uncommitted version. Commit it, or add --include-dirty.",
-			text.Line(strings.Join(named, ", "), 200)))
-	} else {
-		f.Notes = append(f.Notes, "Your uncommitted work is left alone, and is not included; --include-dirty includes it.")
-	}
-	return nil
+	p.LeftOut(dirty, named)
+	return err
 }
 
-func findAgent(ctx context.Context, s *host.Site, spec *task.Spec, f *loopdrive.Findings) error {
-	c := contract.Contract{Agent: spec.Agent, Caps: spec.Caps}
-	if err := option.ResolveAgent(&c.Agent); err != nil {
-		return err
-	}
-	found, err := loopdrive.CheckAgent(ctx, s, &c)
+func (p *preflight) agent() error {
+	spec := p.spec
+	traits, err := p.Agent(&spec.Agent, spec.Caps)
 	if err != nil {
 		return err
 	}
-	f.Notes, spec.Agent = append(f.Notes, found.Notes...), c.Agent
 	// Only one agent knows that name. For the others the strong tier is their default.
 	if model := &spec.Agent.Strong; model.Name == task.StrongModel && spec.Agent.Name != "claude" {
 		model.Name = ""
+		if spec.ModelTyped {
+			p.Warn("--model %s means the agent's own default model unless the agent is Claude. Give the model's full name to have it passed on.", task.StrongModel)
+		}
 	}
-	program, err := agent.Open(spec.Agent, s.Environ)
-	if err != nil {
-		return err
-	}
-	traits := program.Traits()
 	if spec.MaxTurns > 0 && !traits.TurnLimit {
-		f.Warnings = append(f.Warnings, fmt.Sprintf("This agent has no turn limit, so max_turns (%d) may not hold; the round's timeout does.", spec.MaxTurns))
+		p.Warn("This agent has no turn limit, so max_turns (%d) may not hold; the round's timeout does.", spec.MaxTurns)
 	}
 	if spec.Review && spec.InPlace && !traits.ReadOnly {
-		f.Warnings = append(f.Warnings, "This agent cannot be made read-only, so the reviewer could change your files.")
+		p.Warn("This agent cannot be made read-only, so the reviewer could change your files.")
 	}
 	return nil
 }
@@ -173,17 +152,13 @@ func Unfinished(s *host.Site, spec task.Spec) *store.Run {
 		encoded, _ := json.Marshal(spec) // plain data
 		return string(encoded)
 	}
-	ids, _ := s.Runs().List() // with no runs to read there is none to resume
-	for _, id := range ids {
-		stored, err := s.Runs().Open(id)
-		if err != nil {
+	for stored := range s.Runs().OfKind(task.RunKind) {
+		other, err := ReadSpec(stored)
+		if err != nil || essence(other) != essence(spec) {
 			continue
 		}
-		if other, err := ReadSpec(stored); err != nil || essence(other) != essence(spec) {
-			continue
-		}
-		summary, err := view.Summary(stored)
-		if err != nil || finished(summary.Status) || summary.Status == run.Running || approved(s, stored) != nil {
+		summary, err := engine.Replay(stored, task.New(other))
+		if err != nil || summary.Status.RanItsCourse() || summary.Status == run.Running || approved(s, stored) != nil {
 			return nil
 		}
 		return stored

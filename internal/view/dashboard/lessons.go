@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/loop/contract"
 	loopfiles "github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
@@ -25,7 +24,7 @@ type lesson struct {
 
 // lessons renders the file in which the repository's runs remember.
 func (s *Server) lessons(v *view.View) (string, error) {
-	name := contract.DefaultLessons
+	name := run.DefaultLessons
 	if m, ok := v.Record.(*loop.Machine); ok {
 		name = m.Contract.Lessons
 	}

@@ -51,7 +51,7 @@ func (r *Run) diff(ctx context.Context, title, from, to, command string) *docume
 		return nil
 	}
 	rest := "`" + command + " --run " + r.Summary.RunID + "`"
-	patch, err := view.Diff(ctx, r.site.Repo, from, to, false)
+	patch, err := r.site.Repo.Diff(ctx, from, to, false)
 	if err != nil {
 		return &document{Title: title, Note: "git cannot show this change; its commits may have been removed. " + rest + " says more."}
 	}

@@ -31,7 +31,7 @@ type Lines struct {
 	lastProgress time.Time
 }
 
-// New starts narrating to out. confirm may be nil. Call Close when the run is over.
+// NewLines starts narrating to out. confirm may be nil. Call Close when the run is over.
 func NewLines(out io.Writer, cadence run.Cadence, confirm func(context.Context, string) bool) *Lines {
 	now := time.Now()
 	l := &Lines{out: out, cadence: cadence, confirm: confirm, done: make(chan struct{}), lastLine: now, lastProgress: now}

@@ -50,7 +50,7 @@ type View struct {
 // An entry lays out permanent lines for a width, which is known only when they are written.
 type entry func(width int) []line
 
-// New starts showing a run that has these rows already. confirm asks a question
+// NewLive starts showing a run that has these rows already. confirm asks a question
 // on the same terminal. Call Close when the run is over.
 func NewLive(t *Terminal, cadence run.Cadence, earlier []run.Row, confirm func(context.Context, string) bool) *View {
 	now := time.Now()

@@ -1,6 +1,4 @@
-// Package job is the plain data that goes to the measuring trees and comes back.
-// Machines journal it and send it to other computers, so the package is pure.
-package job
+package bench
 
 import (
 	"github.com/hone/hone/internal/judge"

@@ -1,0 +1,40 @@
+package run
+
+import (
+	"slices"
+	"strings"
+)
+
+// Grant is one setting that runs a program, names a path outside the
+// workspaces, or lets data leave the machine. When it comes from the repository
+// it takes effect only after the user has approved this exact text.
+type Grant struct {
+	// Setting is the flag's name.
+	Setting string `json:"setting"`
+	Value   string `json:"value"`
+}
+
+// Granted returns a grant for each value of a setting that is not empty.
+func Granted(setting string, values ...string) (grants []Grant) {
+	for _, value := range values {
+		if value != "" {
+			grants = append(grants, Grant{setting, value})
+		}
+	}
+	return grants
+}
+
+// Grants lists the settings that run a program or name a path.
+func (w Workspace) Grants() []Grant {
+	return slices.Concat(Granted("setup", w.Setup), Granted("build", w.Build), Granted("copy", w.Copy...), Granted("link", w.Link...))
+}
+
+// Grants lists the settings that choose a program, or change what it does.
+func (a Agent) Grants() []Grant {
+	// The arguments are one text, because they change meaning with their order.
+	grants := slices.Concat(Granted("agent-cmd", a.Command), Granted("agent-arg", strings.Join(a.Args, "\n")))
+	if strings.HasPrefix(a.Name, "acp:") {
+		grants = append(grants, Grant{"agent", a.Name})
+	}
+	return grants
+}
