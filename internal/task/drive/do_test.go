@@ -1,19 +1,17 @@
 package drive_test
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/task/drive"
 	"github.com/hone/hone/internal/testkit/gittest"
-	"github.com/hone/hone/internal/view/term"
+	"github.com/hone/hone/internal/testkit/hosttest"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
@@ -25,18 +23,11 @@ echo new > made; echo '{"tokens": 7}' > "$HONE_RESULT_FILE"
 printf '%s\n' --- 'status: success' 'quality: GREEN' 'completeness: 100' 'errors: []' --- '<!-- COMPLETE -->'`
 
 func TestDoResumesThenRepeatsItsResult(t *testing.T) {
-	repo, scratch := gittest.New(t, map[string]string{"old": "1\n"}), t.TempDir()
+	repo := gittest.New(t, map[string]string{"old": "1\n"})
 	start := repo.Git("rev-parse", "HEAD")
 	repo.Git("-c", "user.name=u", "-c", "user.email=u@example.com", "commit", "--allow-empty", "-m", "later")
-	if err := os.Symlink("/bin/sh", filepath.Join(scratch, "sh")); err != nil {
-		t.Fatal(err)
-	}
-	s, err := host.Find(t.Context(), repo.Dir, []string{"PATH=" + scratch, "HOME=" + t.TempDir(), "T=" + scratch})
-	if err != nil {
-		t.Fatal(err)
-	}
-	watcher := term.NewLines(io.Discard, run.Cadence{}, nil)
-	defer watcher.Close()
+	s, watcher := hosttest.Site(t, repo), hosttest.Quiet(t).Watcher
+	scratch := s.Getenv("T")
 	req := drive.Request{
 		ID: "parent-1", Task: "Make a file", Start: start, Agent: run.Agent{Command: agent}, Checks: []string{"[ -e made ]"},
 		Adjust: func(s *task.Spec) { s.Criteria.MinLines = 0 }, Watcher: watcher,
