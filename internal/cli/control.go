@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/view"
 )
 
@@ -32,7 +31,7 @@ func (app *App) stopCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if summary.Status != run.Running && summary.Status != run.Waiting && summary.Status != run.Interrupted {
+		if !summary.Open() {
 			app.sayf("Run %s has already ended (%s).", stored.ID, summary.Status)
 		} else if err := stored.Stop(now); err != nil {
 			return err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -19,13 +20,13 @@ import (
 	"github.com/hone/hone/internal/view"
 )
 
-func iterationRows(v *view.View, arg string) ([]run.Row, error) {
-	n, err := strconv.Atoi(arg)
-	rows := v.Iteration(n)
-	if err != nil || len(rows) == 0 {
-		return nil, usagef("run %s has no iteration %q; `hone log` lists them", v.Run.ID, arg)
+func findAttempt(v *view.View, arg string) (view.Attempt, error) {
+	n, notNumber := strconv.Atoi(arg)
+	a, err := v.Attempt(n)
+	if notNumber != nil || errors.Is(err, view.ErrNoAttempt) {
+		err = usagef("run %s has no iteration %q; `hone log` lists them", v.Run.ID, arg)
 	}
-	return rows, nil
+	return a, err
 }
 
 func (app *App) showCommand() *cobra.Command {
@@ -38,29 +39,15 @@ func (app *App) showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		rows, err := iterationRows(v, args[0])
+		a, err := findAttempt(v, args[0])
 		if err != nil {
 			return err
-		}
-		last, reworks := rows[len(rows)-1], rows[:len(rows)-1]
-		logs, err := view.Logs(v.Run, last.Iteration)
-		if err != nil {
-			return err
-		}
-		var documents []run.Document
-		if record, ok := v.Record.(run.Documented); ok {
-			documents = record.Documents(last.Iteration)
 		}
 		if asJSON {
-			return app.printJSON(struct {
-				run.Row
-				Reworks   []run.Row      `json:"reworks,omitempty"`
-				Logs      []string       `json:"logs,omitempty"`
-				Documents []run.Document `json:"documents,omitempty"`
-			}{last, reworks, logs, documents})
+			return app.printJSON(a)
 		}
-		narrate.Clauses(app.Stdout, attemptClauses(last, reworks, logs, v.Summary()))
-		for _, d := range documents {
+		narrate.Clauses(app.Stdout, attemptClauses(a.Row, a.Reworks, a.Logs, v.Summary()))
+		for _, d := range a.Documents {
 			fmt.Fprintf(app.Stdout, "\n== %s ==\n\n%s\n", text.Line(d.Title, 200), strings.TrimRight(text.Plain(d.Text), "\n"))
 		}
 		return nil
@@ -70,7 +57,7 @@ func (app *App) showCommand() *cobra.Command {
 
 func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) []run.Clause {
 	unit, number, description, guard := s.Unit, "Iteration", "Hypothesis", "Guard"
-	if s.Metric == "" {
+	if !s.HasMetric() {
 		number, description, guard = "Round", "Summary", "Checks"
 	}
 	samples := func(values []float64) string {
@@ -148,11 +135,10 @@ func (app *App) diffCommand() *cobra.Command {
 		summary := v.Summary()
 		from, to := summary.Start, summary.Head
 		if len(args) > 0 {
-			rows, err := iterationRows(v, args[0])
+			row, err := findAttempt(v, args[0])
 			if err != nil {
 				return err
 			}
-			row := rows[len(rows)-1]
 			from, to = row.Base, row.Commit
 			if row.Held {
 				app.sayf("Attempt %d is held, so this change is not on the branch.", row.Iteration)

@@ -3,6 +3,7 @@ package imported
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/hone/hone/internal/run"
 )
@@ -64,6 +65,14 @@ func (r *Record) Rows() []run.Row { return r.history.Rows }
 
 // Lessons returns the entries of an imported lessons file, in Markdown.
 func (r *Record) Lessons() []string { return r.history.Lessons }
+
+// Notes returns the lessons.
+func (r *Record) Notes() (notes run.Notes) {
+	for _, lesson := range r.Lessons() {
+		notes.Lessons = append(notes.Lessons, run.Clause{Label: "Imported", Text: strings.TrimSpace(lesson)})
+	}
+	return notes
+}
 
 // Summary reports the history as stopped, since it is not hone's to go on with.
 func (r *Record) Summary() run.Summary {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
@@ -91,11 +90,8 @@ type showArgs struct {
 }
 
 type attempt struct {
-	run.Row
-	Reworks   []run.Row      `json:"reworks,omitempty"`
-	Diff      string         `json:"diff,omitempty"`
-	Documents []run.Document `json:"documents,omitempty"`
-	Logs      []string       `json:"logs,omitempty"`
+	view.Attempt
+	Diff string `json:"diff,omitempty"`
 }
 
 func show(ctx context.Context, here *host.Site, args showArgs) (any, error) {
@@ -103,12 +99,15 @@ func show(ctx context.Context, here *host.Site, args showArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := v.Iteration(args.Iteration)
-	if len(rows) == 0 {
-		return nil, fmt.Errorf("run %s has no iteration %d; log lists them", v.Run.ID, args.Iteration)
+	found, err := v.Attempt(args.Iteration)
+	if errors.Is(err, view.ErrNoAttempt) {
+		err = fmt.Errorf("run %s has no iteration %d; log lists them", v.Run.ID, args.Iteration)
+	}
+	if err != nil {
+		return nil, err
 	}
 	excerpt := func(s string) string { return text.Head(here.Masker.Mask(s), maxText) }
-	a := attempt{Row: rows[len(rows)-1], Reworks: rows[:len(rows)-1]}
+	a := attempt{Attempt: found}
 	if here.Repo != nil && a.Base != "" && a.Commit != "" {
 		diff, err := here.Repo.Diff(ctx, a.Base, a.Commit, false)
 		if err != nil {
@@ -116,14 +115,10 @@ func show(ctx context.Context, here *host.Site, args showArgs) (any, error) {
 		}
 		a.Diff = excerpt(diff)
 	}
-	if record, ok := v.Record.(run.Documented); ok {
-		for _, document := range record.Documents(args.Iteration) {
-			document.Text = excerpt(document.Text)
-			a.Documents = append(a.Documents, document)
-		}
+	for i := range a.Documents {
+		a.Documents[i].Text = excerpt(a.Documents[i].Text)
 	}
-	a.Logs, err = view.Logs(v.Run, args.Iteration)
-	return a, err
+	return a, nil
 }
 
 // receipt answers a request that the run acts on later.
@@ -165,7 +160,7 @@ func stop(_ context.Context, here *host.Site, args stopArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains([]run.Status{run.Running, run.Waiting, run.Interrupted}, summary.Status) {
+	if !summary.Open() {
 		return receipt{stored.ID, fmt.Sprintf("The run has already ended (%s).", summary.Status)}, nil
 	}
 	return receipt{stored.ID, "The run has been asked to stop; status tells when it has."}, stored.Stop(args.Now)

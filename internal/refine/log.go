@@ -32,6 +32,14 @@ func (m *Machine) Documents(row int) []run.Document {
 	return m.documents[row]
 }
 
+// Notes returns the newest prompt.
+func (m *Machine) Notes() (notes run.Notes) {
+	if it := m.Current(); it != nil {
+		notes.Product = &run.Document{Title: "The prompt as it stands", Text: it.Final()}
+	}
+	return notes
+}
+
 func (m *Machine) log(row run.Row, spend run.Spend, documents ...run.Document) {
 	row.Iteration, row.Time, row.Tokens = len(m.rows), m.Now, spend.Tokens
 	if !spend.Unpriced {
@@ -130,6 +138,7 @@ func (m *Machine) lastHandoff() Handoff {
 func (m *Machine) Summary() run.Summary {
 	s := m.Life.Summary()
 	s.Goal, s.Unit, s.Warnings = text.Line(m.Spec.Prompt, 400), "words", m.warnings
+	s.Traits = run.Traits{Counts: m.either("round", "iteration"), Row: "step"}
 	if m.Head != m.Spec.Start {
 		s.Start, s.Head = m.Spec.Start, m.Head
 	}

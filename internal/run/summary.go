@@ -90,6 +90,18 @@ type Summary struct {
 	Detail   string   `json:"detail,omitempty"`
 	Lesson   string   `json:"lesson,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+
+	Traits Traits `json:"-"`
+}
+
+// HasMetric reports whether the run is judged by a number. An imported history
+// may have values and no name for them.
+func (s Summary) HasMetric() bool { return s.Metric != "" || s.Baseline != nil }
+
+// Open reports whether the run can still be stopped or steered. An import that
+// was cut short is interrupted too, but nothing will ever drive it.
+func (s Summary) Open() bool {
+	return !s.Imported && (s.Status == Running || s.Status == Waiting || s.Status == Interrupted)
 }
 
 // Headline compares the final commit with the starting one, on samples that

@@ -3,17 +3,43 @@ package view
 import (
 	"github.com/hone/hone/internal/imported"
 	"github.com/hone/hone/internal/loop"
-	"github.com/hone/hone/internal/loop/contract"
+	loopfiles "github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/journal"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/task"
 )
 
 // kinds maps the kind in a journal's header to its machine.
+// It is the only place in which the views name the kinds that they show.
 var kinds = map[string]func(*store.Run) (*View, error){
-	loop.RunKind:     fold(func(c contract.Contract) run.Machine[loop.Action, loop.Outcome] { return loop.New(c) }),
-	task.RunKind:     fold(func(s task.Spec) run.Machine[task.Action, task.Outcome] { return task.New(s) }),
-	refine.RunKind:   fold(func(s refine.Spec) run.Machine[refine.Action, refine.Outcome] { return refine.New(s) }),
-	imported.RunKind: openImport,
+	loop.RunKind:     fold(loop.New, loopfiles.Notes),
+	task.RunKind:     fold(task.New, func(*task.Machine) run.Notes { return run.Notes{} }),
+	refine.RunKind:   fold(refine.New, (*refine.Machine).Notes),
+	imported.RunKind: fold(func(s imported.Spec) *imported.Record { return &imported.Record{Spec: s} }, (*imported.Record).Notes),
+}
+
+// machine folds a journal whose lines are of type E.
+type machine[E any] interface {
+	run.Record
+	Apply(E) error
+}
+
+// fold returns the opener of a kind whose machine is built from a spec of type S.
+// The view that it opens has read nothing yet.
+func fold[S, E any, M machine[E]](build func(S) M, notes func(M) run.Notes) func(*store.Run) (*View, error) {
+	return func(stored *store.Run) (*View, error) {
+		var spec S
+		if err := stored.Spec(&spec); err != nil {
+			return nil, err
+		}
+		m := build(spec)
+		var at journal.Position
+		read := func() (err error) {
+			at, err = journal.Read(stored.Journal(), at, m.Apply)
+			return err
+		}
+		return &View{Run: stored, Record: m, Notes: func() run.Notes { return notes(m) }, read: read}, nil
+	}
 }

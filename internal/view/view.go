@@ -3,25 +3,20 @@
 package view
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/hone/hone/internal/run"
-	"github.com/hone/hone/internal/run/journal"
 	"github.com/hone/hone/internal/run/store"
 )
 
 // View is a run's journal, folded. It is not safe for concurrent use.
 type View struct {
 	Run *store.Run
-	// Record is the kind's own machine, for views that need more than rows.
+	// Record is the kind's own machine.
 	Record run.Record
+	// Notes is the kind's own account of what the summary and the rows leave out.
+	Notes func() run.Notes
 
 	read func() error
 	live bool
@@ -29,32 +24,20 @@ type View struct {
 
 // Open folds the run's journal.
 func Open(stored *store.Run) (*View, error) {
-	open, known := kinds[stored.Header.Kind]
-	if !known {
-		return nil, fmt.Errorf("run %s is of kind %q, which this hone does not know; upgrade hone", stored.ID, stored.Header.Kind)
-	}
-	v, err := open(stored)
+	v, err := unread(stored)
 	if err != nil {
 		return nil, err
 	}
 	return v, v.Refresh()
 }
 
-// fold returns the opener of a kind whose machine is built from a spec of type S.
-func fold[S any, A run.Action, O any](build func(S) run.Machine[A, O]) func(*store.Run) (*View, error) {
-	return func(stored *store.Run) (*View, error) {
-		var spec S
-		if err := stored.Spec(&spec); err != nil {
-			return nil, err
-		}
-		machine := build(spec)
-		var at journal.Position
-		read := func() (err error) {
-			at, err = journal.Read(stored.Journal(), at, machine.Apply)
-			return err
-		}
-		return &View{Run: stored, Record: machine, read: read}, nil
+// unread returns a view that knows the run's spec and none of its events.
+func unread(stored *store.Run) (*View, error) {
+	open, known := kinds[stored.Header.Kind]
+	if !known {
+		return nil, fmt.Errorf("run %s is of kind %q, which this hone does not know; upgrade hone", stored.ID, stored.Header.Kind)
 	}
+	return open(stored)
 }
 
 // Refresh folds in what has been journalled since the last call.
@@ -81,6 +64,10 @@ func (v *View) Rows() []run.Row {
 func Summary(stored *store.Run) (run.Summary, error) {
 	live := stored.Live()
 	if s, current := stored.Checkpoint(); current {
+		// A checkpoint holds no traits, but a machine knows them before its first event.
+		if v, err := unread(stored); err == nil {
+			s.Traits = v.Record.Summary().Traits
+		}
 		return stored.Observed(s, live), nil
 	}
 	v, err := Open(stored)
@@ -88,45 +75,6 @@ func Summary(stored *store.Run) (run.Summary, error) {
 		return run.Summary{}, err
 	}
 	return v.Summary(), nil
-}
-
-// Logs returns the paths of an iteration's prompts and output, oldest first.
-func Logs(stored *store.Run, iteration int) ([]string, error) {
-	entries, err := os.ReadDir(stored.Logs())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var paths []string
-	modified := map[string]int64{}
-	for _, entry := range entries {
-		if !entry.Type().IsRegular() || !strings.HasPrefix(entry.Name(), strconv.Itoa(iteration)+".") {
-			continue
-		}
-		if info, err := entry.Info(); err == nil {
-			path := filepath.Join(stored.Logs(), entry.Name())
-			paths, modified[path] = append(paths, path), info.ModTime().UnixNano()
-		}
-	}
-	slices.SortStableFunc(paths, func(a, b string) int { return int(modified[a] - modified[b]) })
-	return paths, nil
-}
-
-// Abridge leaves all but the newest few samples out of what Logs returned, because
-// a held attempt can have thousands.
-func Abridge(logs []string) (shown []string, omitted int) {
-	const samplesShown = 8
-	samples := 0
-	for _, path := range slices.Backward(logs) {
-		isSample := strings.Contains(filepath.Base(path), "-sample")
-		if isSample {
-			samples++
-		}
-		if !isSample || samples <= samplesShown {
-			shown = append(shown, path)
-		}
-	}
-	slices.Reverse(shown)
-	return shown, len(logs) - len(shown)
 }
 
 // All returns the summary of every run, newest first, and an error for each

@@ -25,6 +25,17 @@ func Value(v *float64, unit string) string {
 	return metric.Format(*v, unit)
 }
 
+// Words spells a status or a reason out: "goal met" for goal_met.
+func Words[S ~string](code S) string { return strings.ReplaceAll(string(code), "_", " ") }
+
+// Sentence gives s a capital, if it starts with a plain lower-case letter.
+func Sentence(s string) string {
+	if s == "" || s[0] < 'a' || s[0] > 'z' {
+		return s
+	}
+	return strings.ToUpper(s[:1]) + s[1:]
+}
+
 // NotMeasured goes with every value that came from another tool's file.
 const NotMeasured = "not measured by hone"
 
@@ -72,8 +83,8 @@ func unbracketed(s string) string { return strings.NewReplacer(" (", ", ", ")", 
 // Progress sums a run up in one line.
 func Progress(s run.Summary) string {
 	line := fmt.Sprintf("Progress: %s iterations, %s, best %s from %s", iterations(s), Kept(s), Value(s.Best, s.Unit), Value(s.Baseline, s.Unit))
-	if s.Metric == "" {
-		line = strings.TrimSuffix(fmt.Sprintf("Progress: %s %s, %s", iterations(s), strings.ToLower(count(s).Label), s.Outcome), ", ")
+	if !s.HasMetric() {
+		line = strings.TrimSuffix(fmt.Sprintf("Progress: %s %ss, %s", iterations(s), s.Traits.Noun(), s.Outcome), ", ")
 	}
 	if spend := Spend(s); spend != "" {
 		line += ", " + spend
@@ -114,7 +125,7 @@ func iterations(s run.Summary) string {
 // Summary prints the account of a run. On a terminal its prose is wrapped.
 func Summary(w io.Writer, s run.Summary) {
 	s = s.Advised()
-	state := strings.ReplaceAll(string(s.Status), "_", " ")
+	state := Words(s.Status)
 	if why := cmp.Or(s.Reason, s.Phase); why != "" && why != state {
 		state += ": " + why
 	}
@@ -174,14 +185,11 @@ func fitted(w io.Writer, prose string, indent int) string {
 }
 
 func count(s run.Summary) run.Clause {
-	if s.Metric == "" && s.Imported {
-		return run.Clause{} // lessons alone
+	if s.Traits.Counts != "" {
+		return run.Clause{Label: Sentence(s.Traits.Counts) + "s", Text: iterations(s)}
 	}
-	if s.Continued {
-		return run.Clause{Label: "Iterations", Text: iterations(s)}
-	}
-	if s.Metric == "" {
-		return run.Clause{Label: "Rounds", Text: iterations(s)}
+	if !s.HasMetric() {
+		return run.Clause{} // an import of lessons alone has nothing to count
 	}
 	counts := fmt.Sprintf("%s; keeps %d, ", iterations(s), s.Keeps)
 	if len(s.Held) > 0 {

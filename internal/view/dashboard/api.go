@@ -42,7 +42,7 @@ func (s *Server) answer(handle func(*http.Request) (any, error)) http.HandlerFun
 			return
 		}
 		code := http.StatusInternalServerError
-		if errors.Is(err, store.ErrNotFound) || errors.Is(err, report.ErrNoAttempt) {
+		if errors.Is(err, store.ErrNotFound) || errors.Is(err, view.ErrNoAttempt) {
 			code = http.StatusNotFound
 		} else if _, refused := errors.AsType[refusal](err); refused {
 			code = http.StatusBadRequest
@@ -120,15 +120,11 @@ func (s *Server) listing(id string) listing {
 	if !summary.StartedAt.IsZero() {
 		about = append(about, summary.StartedAt.Local().Format("2 Jan, 15:04"))
 	}
-	if isOpen(summary) || summary.Status == run.Blocker {
+	if summary.Open() || summary.Status == run.Blocker {
 		about = append(about, text.Line(string(summary.Status), 12))
 	}
 	l.About = strings.Join(about, " · ")
 	return l
-}
-
-func isOpen(s run.Summary) bool {
-	return !s.Imported && (s.Status == run.Running || s.Status == run.Waiting || s.Status == run.Interrupted)
 }
 
 func (s *Server) describe(st *state, seen string) error {
@@ -137,7 +133,7 @@ func (s *Server) describe(st *state, seen string) error {
 		return err
 	}
 	stored := report.Of(s.site, v)
-	st.Open = isOpen(stored.Summary)
+	st.Open = stored.Summary.Open()
 	s.requests(st, v)
 	if st.Result, err = stored.Result(); err != nil {
 		return err
@@ -146,7 +142,7 @@ func (s *Server) describe(st *state, seen string) error {
 	if st.Revision == seen {
 		return nil
 	}
-	st.History = &history{Noun: stored.Noun(), Entries: stored.Entries()}
+	st.History = &history{Noun: stored.Summary.Traits.RowNoun(), Entries: stored.Entries()}
 	if st.History.Progress, err = stored.Progress(); err != nil {
 		return err
 	}
@@ -187,7 +183,7 @@ func (s *Server) details(r *http.Request) (any, error) {
 	}
 	iteration, err := strconv.Atoi(subject)
 	if err != nil {
-		return nil, report.ErrNoAttempt
+		return nil, view.ErrNoAttempt
 	}
 	return report.Of(s.site, v).Attempt(r.Context(), iteration)
 }
@@ -201,7 +197,7 @@ func (s *Server) control(r *http.Request, body any) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !isOpen(v.Summary()) {
+	if !v.Summary().Open() {
 		return nil, refusal{fmt.Errorf("run %s has already ended", v.Run.ID)}
 	}
 	return v.Run, nil

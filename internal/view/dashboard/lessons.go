@@ -1,12 +1,12 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/hone/hone/internal/loop"
 	loopfiles "github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
@@ -24,10 +24,7 @@ type lesson struct {
 
 // lessons renders the file in which the repository's runs remember.
 func (s *Server) lessons(v *view.View) (string, error) {
-	name := run.DefaultLessons
-	if m, ok := v.Record.(*loop.Machine); ok {
-		name = m.Contract.Lessons
-	}
+	name := cmp.Or(v.Notes().LessonsFile, run.DefaultLessons)
 	file, err := s.readLessons(name)
 	if err != nil {
 		return "", err

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"html/template"
 	"maps"
@@ -14,12 +13,9 @@ import (
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
-	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/view"
 )
-
-// ErrNoAttempt means that the run has no such iteration.
-var ErrNoAttempt = errors.New("this run has no such attempt")
 
 // Entry is an iteration as the page's script lists it. See Entry in assets/page.js.
 type Entry struct {
@@ -80,8 +76,7 @@ func splitEffect(effect string) (claim, interval string) {
 
 func group(s run.Summary, row run.Row) string {
 	switch {
-	case s.Kind == task.RunKind && row.Reason != task.Accepted:
-		// A task keeps its best round even when that one does not pass.
+	case s.Traits.FallsShort(row):
 		return "failed"
 	case leads(row), row.Held:
 		return string(narrate.Verdict(row))
@@ -99,10 +94,10 @@ func verdict(s run.Summary, row run.Row) string {
 		return "kept in a group"
 	case row.Late != nil:
 		return "kept later"
-	case row.Status == run.Keep && (hasMetric(s) || row.Reason == ""):
+	case row.Status == run.Keep && (s.HasMetric() || row.Reason == ""):
 		return "kept"
 	}
-	return text.Line(cmp.Or(words(row.Reason), words(row.Status)), 40)
+	return text.Line(cmp.Or(narrate.Words(row.Reason), narrate.Words(row.Status)), 40)
 }
 
 func title(row run.Row) string {
@@ -127,7 +122,7 @@ type attempt struct {
 // Attempt renders one iteration with its diff and logs.
 func (r *Run) Attempt(ctx context.Context, iteration int) (template.HTML, error) {
 	if len(r.log().all[iteration]) == 0 {
-		return "", ErrNoAttempt
+		return "", view.ErrNoAttempt
 	}
 	a := r.attempt(iteration)
 	if diff := r.change(ctx, a.Row); diff != nil {
@@ -149,14 +144,12 @@ func (r *Run) attempt(iteration int) attempt {
 	s, rows := r.Summary, r.log().all[iteration]
 	row := rows[len(rows)-1]
 	a := attempt{
-		Row: row, Noun: sentence(rowNoun(s)), Title: title(row), Group: group(s, row), Verdict: verdict(s, row),
+		Row: row, Noun: narrate.Sentence(s.Traits.RowNoun()), Title: title(row), Group: group(s, row), Verdict: verdict(s, row),
 		Facts: r.facts(row), Earlier: rows[:len(rows)-1],
 	}
 	a.Strips, a.Ends = strips(row, s.Unit)
-	if machine, ok := r.view.Record.(run.Documented); ok {
-		for _, d := range machine.Documents(iteration) {
-			a.Documents = append(a.Documents, r.document(d, "The run's journal has all of it."))
-		}
+	for _, d := range r.view.Documents(iteration) {
+		a.Documents = append(a.Documents, r.document(d, inJournal))
 	}
 	return a
 }
@@ -185,13 +178,13 @@ func (r *Run) facts(row run.Row) []run.Clause {
 	default:
 		add(row.Detail != effect, "Why", row.Detail)
 	}
-	add(row.Value != nil && hasMetric(s), s.Metric, value)
+	add(row.Value != nil && s.HasMetric(), s.Metric, value)
 	add(s.Imported, "Source", "Imported, not measured by hone")
 	add(true, "Effect", effect)
 	for _, name := range slices.Sorted(maps.Keys(row.Others)) {
 		add(true, name, metric.Format(row.Others[name], ""))
 	}
-	add(hasMetric(s), "Guard", map[run.Check]string{run.Pass: "passed", run.Fail: "failed", run.Skip: "not run"}[row.Guard])
+	add(s.HasMetric(), "Guard", map[run.Check]string{run.Pass: "passed", run.Fail: "failed", run.Skip: "not run"}[row.Guard])
 	add(row.Tuned, "Proposer", "the built-in tuner")
 	add(row.Pivot, "Then", "the agent was told to change its approach")
 	add(true, "Files", strings.Join(row.Files, "\n"))

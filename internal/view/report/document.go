@@ -18,6 +18,8 @@ const (
 	maxDocument = 128 << 10
 	// maxLog is how much of the end of one log a page shows.
 	maxLog = 64 << 10
+	// inJournal says where the rest of a machine's document is.
+	inJournal = "The run's journal has all of it."
 )
 
 // document is a long text, ready to show.

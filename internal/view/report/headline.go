@@ -3,13 +3,11 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
-	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -56,7 +54,7 @@ func headlineOf(s run.Summary) headline {
 
 func evidence(s run.Summary) headline {
 	switch {
-	case !hasMetric(s):
+	case !s.HasMetric():
 		return outcome(s)
 	case s.Imported && (s.Baseline == nil || s.Best == nil):
 		h := headline{Claim: "No values to compare", Basis: importBasis, Tone: neutral}
@@ -91,11 +89,11 @@ func evidence(s run.Summary) headline {
 
 // outcome is the headline of a run without a metric.
 func outcome(s run.Summary) headline {
-	h := headline{Claim: sentence(cmp.Or(s.Reason, words(s.Status))), Values: sentence(s.Outcome), Tone: statusTone(s.Status)}
+	h := headline{Claim: narrate.Sentence(cmp.Or(s.Reason, narrate.Words(s.Status))), Values: narrate.Sentence(s.Outcome), Tone: statusTone(s.Status)}
 	if s.Status == run.CapReached || s.Status == run.BudgetReached {
 		h.Tone = unsure // a cap means unfinished work
 	}
-	if s.Kind == task.RunKind && s.Outcome != "" && s.Status != run.GoalMet {
+	if s.Traits.Passed != "" && s.Outcome != "" && s.Status != run.GoalMet {
 		h.Values = "The best is " + s.Outcome
 	}
 	return h
@@ -143,13 +141,11 @@ func unconfirmed(s run.Summary) string {
 }
 
 func gainOver(s run.Summary, before, after float64) float64 {
-	if s.Direction == "higher" {
+	if s.Direction == run.Higher {
 		return after - before
 	}
 	return before - after
 }
-
-func hasMetric(s run.Summary) bool { return s.Metric != "" || s.Baseline != nil }
 
 func change(s run.Summary, from, to float64) string {
 	return s.Metric + " " + metric.Format(from, s.Unit) + " → " + metric.Format(to, s.Unit)
@@ -166,13 +162,4 @@ func statusTone(s run.Status) tone {
 	default:
 		return neutral
 	}
-}
-
-func words[S ~string](s S) string { return strings.ReplaceAll(string(s), "_", " ") }
-
-func sentence(s string) string {
-	if s == "" || s[0] < 'a' || s[0] > 'z' {
-		return s
-	}
-	return strings.ToUpper(s[:1]) + s[1:]
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text"
@@ -19,16 +18,14 @@ const maxMarkdown = 50_000
 // Markdown returns a pull request description: the result, the warnings, each
 // kept or held row with its effect, and a count of the others by reason. No text
 // of the run becomes markup, a link, a mention or a reference to an issue.
-func Markdown(s run.Summary, rows []run.Row) string { return markdown(s, rows, stepNoun(s)) }
-
-func markdown(s run.Summary, rows []run.Row, counted string) string {
+func Markdown(s run.Summary, rows []run.Row) string {
 	var b strings.Builder
 	h := headlineOf(s)
 	fmt.Fprintf(&b, "## %s\n\n**%s**", inline(s.Goal, 300), inline(h.Claim, 300))
 	if h.Interval != "" {
 		fmt.Fprintf(&b, " (%s)", inline(h.Interval, 200))
 	}
-	if h.Values != "" && hasMetric(s) {
+	if h.Values != "" && s.HasMetric() {
 		fmt.Fprintf(&b, ": %s", inline(h.Values, 200))
 	} else if h.Values != "" {
 		fmt.Fprintf(&b, ". %s", inline(h.Values, 200))
@@ -50,13 +47,13 @@ func markdown(s run.Summary, rows []run.Row, counted string) string {
 		}
 		fmt.Fprintf(&b, "\nDiscarded: %s.\n", text.Head(strings.Join(parts, ", "), 1000))
 	}
-	ending := words(s.Status)
+	ending := narrate.Words(s.Status)
 	if s.Imported {
 		ending = "imported"
-	} else if s.Status == run.Blocker && hasMetric(s) {
+	} else if s.Status == run.Blocker && s.HasMetric() {
 		ending += ": " + s.Reason
 	}
-	about := []string{"hone run " + inline(s.RunID, 100), text.Count(s.Iterations, counted), inline(ending, 300), narrate.Spend(s)}
+	about := []string{"hone run " + inline(s.RunID, 100), text.Count(s.Iterations, s.Traits.Noun()), inline(ending, 300), narrate.Spend(s)}
 	fmt.Fprintf(&b, "\n<sub>%s</sub>\n", strings.TrimSuffix(strings.Join(about, " · "), " · "))
 	return b.String()
 }
@@ -67,7 +64,7 @@ func keptTable(b *strings.Builder, s run.Summary, rows []run.Row) {
 		return
 	}
 	if s.Baseline == nil {
-		fmt.Fprintf(b, "\n### Kept\n\n| %s | Change | Why |\n|--:|---|---|\n", sentence(rowNoun(s)))
+		fmt.Fprintf(b, "\n### Kept\n\n| %s | Change | Why |\n|--:|---|---|\n", narrate.Sentence(s.Traits.RowNoun()))
 	} else {
 		fmt.Fprintf(b, "\n### Kept\n\n| Attempt | Change | %s | Effect when kept |\n|--:|---|--:|---|\n", inline(s.Metric, 60))
 	}
@@ -119,23 +116,7 @@ func whyKept(s run.Summary, row run.Row) string {
 	case row.Effect != nil && row.Reason == run.Improved:
 		return row.Effect.String()
 	}
-	return cmp.Or(row.Detail, words(row.Reason))
-}
-
-// stepNoun is what one iteration of the run is called.
-func stepNoun(s run.Summary) string {
-	if !hasMetric(s) {
-		return "round"
-	}
-	return "attempt"
-}
-
-// rowNoun is what one row is called. A refinement has rows for its handoffs too.
-func rowNoun(s run.Summary) string {
-	if s.Kind == refine.RunKind {
-		return "step"
-	}
-	return stepNoun(s)
+	return cmp.Or(row.Detail, narrate.Words(row.Reason))
 }
 
 type reasonCount struct {
@@ -148,7 +129,7 @@ func tally(rows []run.Row) []reasonCount {
 	counts := map[string]int{}
 	for _, row := range rows {
 		if row.Status == run.Discard && !row.Held {
-			counts[cmp.Or(words(row.Reason), "without a reason")]++
+			counts[cmp.Or(narrate.Words(row.Reason), "without a reason")]++
 		}
 	}
 	var tallies []reasonCount

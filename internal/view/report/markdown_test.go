@@ -12,6 +12,7 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -119,7 +120,7 @@ func TestMarkdownSaysHowARunEnded(t *testing.T) {
 	for want, s := range map[string]run.Summary{
 		"blocker: verify failed":            {Metric: "time", Status: run.Blocker, Reason: "verify failed"},
 		"attempts · imported<":              {Metric: "time", Status: run.UserStop, Imported: true},
-		"**Partial**. The best is round 1.": {Kind: "task", Status: run.CapReached, Reason: "partial", Outcome: "round 1"},
+		"**Partial**. The best is round 1.": {Traits: task.New(task.Defaults()).Summary().Traits, Status: run.CapReached, Reason: "partial", Outcome: "round 1"},
 	} {
 		if got := Markdown(s, nil); !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, got)

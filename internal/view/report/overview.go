@@ -6,19 +6,13 @@ import (
 	"fmt"
 	"html/template"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/hone/hone/internal/loop"
-	loopfiles "github.com/hone/hone/internal/loop/files"
-	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/text/lessons"
 )
 
 // maxKept is how many keeps, and how many held attempts, the overview names.
@@ -39,35 +33,27 @@ func (r *Run) Result() (template.HTML, error) {
 		State    string
 		Tone     tone
 		Figures  []figure
-	}{Summary: s, Headline: headlineOf(s), State: cmp.Or(s.Reason, s.Phase), Tone: statusTone(s.Status), Figures: figures(s, r.counted(), time.Now())}
+	}{Summary: s, Headline: headlineOf(s), State: cmp.Or(s.Reason, s.Phase), Tone: statusTone(s.Status), Figures: figures(s, time.Now())}
 	if h := s.Headline; h != nil && h.Effect.Bounded && !h.Effect.Exact && s.Keeps > 0 {
 		data.Interval = intervals(&h.Effect)[0]
 	}
-	if data.State == words(s.Status) || sentence(data.State) == data.Headline.Claim {
+	if data.State == narrate.Words(s.Status) || narrate.Sentence(data.State) == data.Headline.Claim {
 		data.State = ""
 	}
-	if s.Imported {
-		data.State = strings.TrimPrefix(data.State, "imported ")
+	if s.Imported && s.Status != run.Interrupted {
+		data.State = "from " + s.Source // after the pill, which says "Imported"
 	}
 	return render("result", data)
 }
 
-// counted returns what the summary's iterations are.
-func (r *Run) counted() string {
-	if m, ok := r.view.Record.(*refine.Machine); ok && m.Spec.Continue {
-		return "iteration"
-	}
-	return stepNoun(r.Summary)
-}
-
-func figures(s run.Summary, counted string, now time.Time) []figure {
+func figures(s run.Summary, now time.Time) []figure {
 	number := func(n int) string { return humanize.Comma(int64(n)) }
-	steps := figure{Label: sentence(counted) + "s", Value: number(s.Iterations)}
+	steps := figure{Label: narrate.Sentence(s.Traits.Noun()) + "s", Value: number(s.Iterations)}
 	if s.IterationCap > 0 {
 		steps.Note = "of " + number(s.IterationCap)
 	}
 	all := []figure{steps}
-	if hasMetric(s) {
+	if s.HasMetric() {
 		kept := figure{"Kept", number(s.Keeps), number(narrate.Discards(s)) + " discarded"}
 		if len(s.Held) > 0 {
 			kept.Note = number(len(s.Held)) + " held, " + kept.Note
@@ -114,11 +100,15 @@ func spendFigure(s run.Summary) figure {
 // Progress renders the chart, what was kept and why, and what is held.
 func (r *Run) Progress() (template.HTML, error) {
 	s, rows := r.Summary, r.log().verdicts
-	if !hasMetric(s) {
+	if !s.HasMetric() {
+		var product *document
+		if d := r.view.Notes().Product; d != nil {
+			product = new(r.document(*d, inJournal))
+		}
 		return render("changes", struct {
 			run.Summary
-			Prompt *document
-		}{s, r.latestPrompt()})
+			Product *document
+		}{s, product})
 	}
 	return render("progress", struct {
 		run.Summary
@@ -129,37 +119,11 @@ func (r *Run) Progress() (template.HTML, error) {
 	}{s, chartOf(s, rows), keptFindings(s, largest(s, rows)), heldFindings(s), len(run.Keeps(rows)), tally(rows)})
 }
 
-// latestPrompt returns what a refinement has made of its prompt, or nil.
-func (r *Run) latestPrompt() *document {
-	machine, ok := r.view.Record.(run.Documented)
-	if !ok || r.Summary.Kind != refine.RunKind {
-		return nil
-	}
-	for _, row := range slices.Backward(r.log().verdicts) {
-		for _, d := range machine.Documents(row.Iteration) {
-			if d.Title == "Prompt" {
-				d.Title = "The prompt as it stands"
-				return new(r.document(d, "The run's journal has all of it."))
-			}
-		}
-	}
-	return nil
-}
-
 // Notes renders what the run learnt, and its contract.
 func (r *Run) Notes() (template.HTML, error) {
-	var data struct{ Lessons, Contract []run.Clause }
+	data := r.view.Notes()
 	if r.Summary.Lesson != "" {
-		data.Lessons = append(data.Lessons, run.Clause{Label: "Key lesson", Text: sentence(r.Summary.Lesson)})
-	}
-	if m, ok := r.view.Record.(*loop.Machine); ok {
-		data.Contract = m.Contract.Clauses()
-		data.Lessons = append(data.Lessons, learnt(loopfiles.Lessons(r.Summary.RunID, "", m))...)
-	}
-	if imported, ok := r.view.Record.(interface{ Lessons() []string }); ok {
-		for _, lesson := range imported.Lessons() {
-			data.Lessons = append(data.Lessons, run.Clause{Label: "Imported", Text: strings.TrimSpace(lesson)})
-		}
+		data.Lessons = slices.Insert(data.Lessons, 0, run.Clause{Label: "Key lesson", Text: narrate.Sentence(r.Summary.Lesson)})
 	}
 	for _, clauses := range [][]run.Clause{data.Lessons, data.Contract} {
 		for i := range clauses {
@@ -167,20 +131,6 @@ func (r *Run) Notes() (template.HTML, error) {
 		}
 	}
 	return render("notes", data)
-}
-
-// learnt returns the newest lessons that the rest of the page does not already tell.
-func learnt(entries []lessons.Entry) []run.Clause {
-	labels := map[lessons.Kind]string{lessons.Pattern: "Analysis at ", lessons.Strategic: "Pivot at "}
-	room := map[lessons.Kind]int{lessons.Pattern: 3, lessons.Strategic: 1}
-	var clauses []run.Clause
-	for _, e := range slices.Backward(entries) {
-		if room[e.Kind] > 0 {
-			room[e.Kind]--
-			clauses = append(clauses, run.Clause{Label: labels[e.Kind] + strconv.Itoa(e.Iteration), Text: sentence(e.Fields[0].Text)})
-		}
-	}
-	return clauses
 }
 
 // NetChange renders the difference between the start and the newest kept commit.

@@ -34,9 +34,9 @@ const maxDiffLines = 40_000
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"value": narrate.Value, "line": text.Line, "moment": moment, "sentence": sentence, "count": text.Count, "quoted": quoted,
+		"value": narrate.Value, "line": text.Line, "moment": moment, "sentence": narrate.Sentence, "count": text.Count, "quoted": quoted,
 		"odd":   func(i int) bool { return i%2 == 1 },
-		"words": func(v any) string { return words(fmt.Sprint(v)) },
+		"words": func(v any) string { return narrate.Words(fmt.Sprint(v)) },
 	}).ParseFS(templateFiles, "assets/*.html"))
 })
 
@@ -90,7 +90,7 @@ func (r *Run) HTML(ctx context.Context, w io.Writer) error {
 	script := Script + "\nshowReport();\n"
 	p := page{
 		Summary: r.Summary, Net: r.netChange(ctx),
-		Data:  map[string]any{"noun": r.Noun(), "entries": r.Entries()},
+		Data:  map[string]any{"noun": r.Summary.Traits.RowNoun(), "entries": r.Entries()},
 		Style: template.CSS(Style), Script: template.JS(script),
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'", digest(Style), digest(script)),
 	}
@@ -116,9 +116,6 @@ func (r *Run) HTML(ctx context.Context, w io.Writer) error {
 	}
 	return templates().ExecuteTemplate(w, "report", p)
 }
-
-// Noun returns what one row of the run is called.
-func (r *Run) Noun() string { return rowNoun(r.Summary) }
 
 // digest names an inline script or style sheet in a content security policy.
 func digest(source string) string {

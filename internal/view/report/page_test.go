@@ -17,9 +17,11 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/journal"
 	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text/secret"
 	"github.com/hone/hone/internal/view"
 )
@@ -34,6 +36,7 @@ type record struct {
 	summary   run.Summary
 	rows      []run.Row
 	documents []run.Document
+	notes     run.Notes
 }
 
 func (r record) Summary() run.Summary         { return r.summary }
@@ -42,7 +45,7 @@ func (r record) Documents(int) []run.Document { return r.documents }
 
 func (r record) in(dir string) *Run {
 	stored := &store.Run{ID: "r1", Dir: dir, Header: journal.Header{Kind: r.summary.Kind}}
-	return Of(&host.Site{Masker: secret.FromEnv([]string{"API_KEY=" + key})}, &view.View{Run: stored, Record: r})
+	return Of(&host.Site{Masker: secret.FromEnv([]string{"API_KEY=" + key})}, &view.View{Run: stored, Record: r, Notes: func() run.Notes { return r.notes }})
 }
 
 func written(t *testing.T, write func(io.Writer) error) string {
@@ -76,7 +79,7 @@ func TestTextIsEscapedAndMaskedInEveryFormat(t *testing.T) {
 	s.Goal, s.Reason, s.Metric, s.Unit, s.Detail, s.Lesson, s.Warnings = said, said, said, said, said, said, []string{said}
 	row := &rows[2]
 	row.Description, row.Detail, row.Suspect, row.Files, row.Others = said, said, said, []string{said}, map[string]float64{said: 1}
-	r := record{s, rows, []run.Document{{Title: said, Text: said}, {Title: said, Text: "+" + said, Diff: true}}}.in(t.TempDir())
+	r := record{s, rows, []run.Document{{Title: said, Text: said}, {Title: said, Text: "+" + said, Diff: true}}, run.Notes{Lessons: []run.Clause{{Text: said}}, Contract: []run.Clause{{Text: said}}}}.in(t.TempDir())
 	svg := written(t, r.SVG)
 	if err := wellFormed(svg); err != nil {
 		t.Error(err)
@@ -110,9 +113,10 @@ func TestImportedValuesAreMarked(t *testing.T) {
 
 func TestARunWithoutAMetricShowsItsDocuments(t *testing.T) {
 	r := record{
-		run.Summary{Kind: "refine", Status: run.GoalMet, Reason: "converged", Iterations: 1},
+		run.Summary{Traits: refine.New(refine.Spec{}).Summary().Traits, Status: run.GoalMet, Reason: "converged", Iterations: 1},
 		[]run.Row{{Iteration: 1, Status: run.Keep, Description: "Scope lens"}},
-		[]run.Document{{Title: "Lens", Text: "--- a\n+++ b\n@@ -1 +1 @@\n--- rule\n+new\n", Diff: true}, {Title: "Prompt", Text: "new"}},
+		[]run.Document{{Title: "Lens", Text: "--- a\n+++ b\n@@ -1 +1 @@\n--- rule\n+new\n", Diff: true}},
+		run.Notes{Product: &run.Document{Title: "The prompt as it stands", Text: "new"}},
 	}.in(t.TempDir())
 	page := pageOf(t, r)
 	for _, want := range []string{"Converged", "Step 1", "The prompt as it stands", `<span class="remove">--- rule`, "<ins>+1</ins> <del>−1</del>"} {
@@ -127,7 +131,7 @@ func TestARunWithoutAMetricShowsItsDocuments(t *testing.T) {
 
 func TestATasksBestRoundIsNotShownAsPassed(t *testing.T) {
 	rows := []run.Row{{Iteration: 1, Status: run.Keep, Reason: "check_failed"}, {Iteration: 2, Status: run.Keep, Reason: "accepted"}}
-	entries := record{summary: run.Summary{Kind: "task"}, rows: rows}.in(t.TempDir()).Entries()
+	entries := record{summary: run.Summary{Traits: task.New(task.Defaults()).Summary().Traits}, rows: rows}.in(t.TempDir()).Entries()
 	if entries[0].Group != "failed" || entries[1].Group != "keep" {
 		t.Errorf("%+v", entries)
 	}

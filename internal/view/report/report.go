@@ -44,11 +44,11 @@ func Of(s *host.Site, v *view.View) *Run {
 }
 
 // Markdown is [Markdown] for the whole run.
-func (r *Run) Markdown() string { return markdown(r.Summary, r.log().verdicts, r.counted()) }
+func (r *Run) Markdown() string { return Markdown(r.Summary, r.log().verdicts) }
 
 // Clean returns the summary without secrets or control characters.
 func Clean(at *host.Site, s run.Summary) run.Summary {
-	clean(at, &s.Goal, &s.Reason, &s.Metric, &s.Unit, &s.Phase, &s.Detail, &s.Lesson, &s.Branch, &s.Outcome)
+	clean(at, &s.Goal, &s.Reason, &s.Metric, &s.Unit, &s.Phase, &s.Detail, &s.Lesson, &s.Branch, &s.Outcome, &s.Source)
 	s.Warnings, s.Held = cleanAll(at, s.Warnings), slices.Clone(s.Held)
 	for i := range s.Held {
 		clean(at, &s.Held[i].Description)

@@ -25,7 +25,7 @@ func (p *progress) footer(now time.Time, width int) []line {
 	frames := []rune(spinner)
 	turn := frames[int(now.UnixMilli()/frameEvery.Milliseconds())%len(frames)]
 	since := span{faint, "  " + clock(now.Sub(p.phaseSince))}
-	phase := line{{cyan, string(turn) + " "}, {bold, capitalise(text.Line(cmp.Or(p.summary.Phase, "starting"), 300))}}
+	phase := line{{cyan, string(turn) + " "}, {bold, narrate.Sentence(text.Line(cmp.Or(p.summary.Phase, "starting"), 300))}}
 	lines := []line{nil, append(phase.cut(width-len(since.text)), since)}
 	if p.activity != "" && width-lines[1].width() >= minColumn {
 		lines[1] = append(lines[1], span{plain, "  " + p.activity})
@@ -45,7 +45,7 @@ func (p *progress) result(width int) line {
 		words = line{{faint, "now "}, {plain, text.Line(narrate.Value(&p.points[len(p.points)-1].value, p.summary.Unit), 30)}}
 	}
 	room := width - len(margin) - words.width() - 2
-	if p.summary.Metric == "" { // an outcome is prose, and can be cut
+	if !p.summary.HasMetric() { // an outcome is prose, and can be cut
 		room = width / 4
 	}
 	l := line{{plain, margin}}
@@ -150,7 +150,7 @@ func (p *progress) totals(now time.Time, width int) (lines []line) {
 	}
 	facts = append(facts, clock(p.elapsed(now))+" in")
 	switch left, estimate, known := p.left(now); {
-	case estimate && s.Metric == "": // such a run seldom needs all its rounds
+	case estimate && !s.HasMetric(): // such a run seldom needs all its rounds
 		facts = append(facts, "about "+roughly(left)+" to the cap")
 	case estimate:
 		facts = append(facts, "about "+roughly(left)+" left")

@@ -2,8 +2,6 @@ package term
 
 import (
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
 
@@ -90,12 +88,4 @@ func paragraph(style style, s string) entry {
 		}
 		return lines
 	}
-}
-
-func capitalise(s string) string {
-	first, size := utf8.DecodeRuneInString(s)
-	if size == 0 {
-		return s
-	}
-	return string(unicode.ToUpper(first)) + s[size:]
 }

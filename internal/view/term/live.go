@@ -136,7 +136,7 @@ func (v *View) locked(change func()) {
 func (v *View) Update(s run.Summary) {
 	v.locked(func() {
 		if v.progress.update(s, time.Now()) && v.progress.waiting() {
-			v.add(paragraph(yellow, capitalise(s.Phase)))
+			v.add(paragraph(yellow, narrate.Sentence(s.Phase)))
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/task"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -218,7 +219,7 @@ func TestAQuestionHasTheTerminalToItself(t *testing.T) {
 		return true
 	})
 	v.settle(t.Context())
-	v.Row(run.Row{Iteration: 1, Status: run.Keep, Description: "Idea"}, run.Summary{Iterations: 1})
+	v.Row(run.Row{Iteration: 1, Status: run.Keep, Description: "Idea"}, run.Summary{Iterations: 1, Traits: run.Traits{Counts: "round"}})
 	if !v.Confirm(t.Context(), "Go on?") {
 		t.Error("the answer was lost")
 	}
@@ -244,7 +245,7 @@ func TestTheFooterMarksWhatIsUncertain(t *testing.T) {
 
 func TestATasksBestRoundIsGreenOnlyIfItPassed(t *testing.T) {
 	for reason, want := range map[run.Reason]style{"check_failed": yellow, "accepted": green} {
-		head := rowLines(run.Row{Status: run.Keep, Reason: reason}, run.Summary{Kind: "task"}, 79)[0]
+		head := rowLines(run.Row{Status: run.Keep, Reason: reason}, run.Summary{Traits: task.New(task.Defaults()).Summary().Traits}, 79)[0]
 		same(t, string(head[1].style), string(want))
 	}
 }

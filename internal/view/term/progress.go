@@ -67,7 +67,7 @@ func (p *progress) update(s run.Summary, now time.Time) bool {
 		p.phaseSince, p.activity = now, ""
 	}
 	// Measuring the baseline says nothing about the pace of iterations.
-	here := milestone{s.Iterations, s.ElapsedSeconds, s.Metric == "" || s.Baseline != nil}
+	here := milestone{s.Iterations, s.ElapsedSeconds, !s.HasMetric() || s.Baseline != nil}
 	if !p.first.set {
 		p.first, p.last = here, here
 	} else if here.iterations > p.last.iterations {

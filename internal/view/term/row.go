@@ -6,7 +6,6 @@ import (
 
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
-	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -39,18 +38,18 @@ func rowLines(r run.Row, s run.Summary, width int) []line {
 	verdict := narrate.Verdict(r)
 	judged, _ := r.Judged()
 	style := verdictStyle(verdict)
-	if s.Kind == task.RunKind && r.Status == run.Keep && r.Reason != task.Accepted {
-		style = yellow // a task keeps its best round even when that one does not pass
+	if r.Status == run.Keep && s.Traits.FallsShort(r) {
+		style = yellow
 	}
 	head := line{{faint, fmt.Sprintf("%4d  ", r.Iteration)}, {style, fmt.Sprintf("%-8s", text.Line(string(verdict), 8))}}
-	if s.Metric != "" || s.Unit != "" || r.Value != nil {
+	if s.HasMetric() || s.Unit != "" || r.Value != nil {
 		value := span{plain, fmt.Sprintf(" %10s", text.Line(narrate.Value(judged, s.Unit), 30))}
 		if r.Status == run.Keep {
 			value.style = bold
 		}
 		head = append(head, value)
 	}
-	if r.Status == run.Baseline && s.Metric != "" {
+	if r.Status == run.Baseline && s.HasMetric() {
 		return []line{head.cut(width)}
 	}
 
@@ -78,7 +77,7 @@ func rowLines(r run.Row, s run.Summary, width int) []line {
 }
 
 func why(r run.Row) string {
-	reason := strings.ReplaceAll(string(r.Reason), "_", " ")
+	reason := narrate.Words(r.Reason)
 	switch {
 	case r.Held:
 		return narrate.Estimate(r.Effect)
