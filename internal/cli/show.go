@@ -75,10 +75,10 @@ func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) 
 	}
 	switch {
 	case r.Held:
-		verdict, effect, why = "held: neither proven nor refuted, and not on the branch", narrate.Estimate(r.Effect), ""
+		verdict, effect, why = "held: neither proven nor refuted, and not on the branch", narrate.Estimate(r.Effect).String(), ""
 	case r.Group != nil:
 		group, value, why = narrate.Proof(*r.Group, unit), value+" alone", ""
-		effect = narrate.Estimate(r.Effect) + " alone; not proven, and flattered by being chosen"
+		effect = narrate.Estimate(r.Effect).String() + " alone; not proven, and flattered by being chosen"
 	case r.Late != nil:
 		verdict += ", after it was held"
 	}

@@ -79,17 +79,23 @@ func (s Shell) Run(ctx context.Context, c Command) (proc.Result, *run.Fault, err
 	if err != nil {
 		return result, nil, fmt.Errorf("run %s: %w", c.Role, err)
 	}
-	var fault run.Fault
+	fault := run.Fault{Reason: run.Crash, Detail: c.Role + " " + c.Fate(result)}
 	switch {
 	case result.TimedOut:
-		fault = run.Fault{Reason: run.Timeout, Detail: fmt.Sprintf("%s was ended after %s", c.Role, text.Duration(c.Timeout))}
-	case result.Exit != 0 && !slices.Contains(c.OKExit, result.Exit):
-		fault = run.Fault{Reason: run.Crash, Detail: fmt.Sprintf("%s exited with code %d", c.Role, result.Exit)}
-	default:
+		fault.Reason = run.Timeout
+	case result.Exit == 0 || slices.Contains(c.OKExit, result.Exit):
 		return result, nil, nil
 	}
 	fault.Output = s.Excerpt(result.Tail)
 	return result, &fault, CheckDisk(c.Dir)
+}
+
+// Fate says how the command ended, in words that follow its name.
+func (c Command) Fate(r proc.Result) string {
+	if r.TimedOut {
+		return "was ended after " + text.Duration(c.Timeout)
+	}
+	return fmt.Sprintf("exited with code %d", r.Exit)
 }
 
 // Excerpt returns the end of some output, fit for a prompt or a terminal.

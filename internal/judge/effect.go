@@ -19,9 +19,31 @@ type Effect struct {
 	Bounded  bool `json:"bounded,omitempty"` // Low to High is a 95% interval
 }
 
-// String reads like "12.3% better (95% interval 9.1% to 15.4%)". The interval
-// runs in the direction named, so "2.0% worse" may have one of "-1.0% to 5.0%".
-func (e Effect) String() string {
+// Words are a claim and what qualifies it, kept apart because each view joins them in its own way.
+type Words struct{ Claim, Caveat string }
+
+// String puts the caveat in brackets.
+func (w Words) String() string {
+	if w.Caveat == "" {
+		return w.Claim
+	}
+	return w.Claim + " (" + w.Caveat + ")"
+}
+
+// Inline is for words that stand in brackets themselves.
+func (w Words) Inline() string {
+	if w.Caveat == "" {
+		return w.Claim
+	}
+	return w.Claim + ", " + w.Caveat
+}
+
+// String reads like "12.3% better (95% interval 9.1% to 15.4%)".
+func (e Effect) String() string { return e.Words().String() }
+
+// Words gives the interval as the caveat. It runs in the direction named, so
+// "2.0% worse" may have one of "-1.0% to 5.0%".
+func (e Effect) Words() Words {
 	text, low, high := e.format(e.Gain)+" better", e.Low, e.High
 	switch {
 	case e.Gain == 0:
@@ -30,9 +52,9 @@ func (e Effect) String() string {
 		text, low, high = e.format(-e.Gain)+" worse", -e.High, -e.Low
 	}
 	if !e.Bounded {
-		return text
+		return Words{Claim: text}
 	}
-	return text + " (95% interval " + e.format(low) + " to " + e.format(high) + ")"
+	return Words{text, "95% interval " + e.format(low) + " to " + e.format(high)}
 }
 
 func (e Effect) format(x float64) string {

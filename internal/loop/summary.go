@@ -18,7 +18,7 @@ func (m *Machine) Summary() run.Summary {
 	s.Start, s.Head, s.IterationCap = c.Start, m.Head, m.Cap
 	s.Keeps, s.Discards, s.Pivots = m.counts.keeps, m.counts.discards, m.Ladder.Total
 	s.Iterations = s.Keeps + s.Discards
-	s.Phase = m.activity()
+	s.Phase, s.Stage = m.activity()
 	if !m.Baseline.Done {
 		return s
 	}
@@ -46,13 +46,13 @@ func (m *Machine) Summary() run.Summary {
 }
 
 // activity describes the oldest work under way.
-func (m *Machine) activity() string {
+func (m *Machine) activity() (string, run.Stage) {
 	if m.Ended != nil {
-		return ""
+		return "", run.Working
 	}
 	for _, a := range m.Open {
 		if a.failure != nil && !a.busy && m.halted == nil {
-			return fmt.Sprintf("waiting until %s to try the agent again: %s", a.retries.At.UTC().Format("2006-01-02 15:04:05 MST"), a.failure.Message)
+			return fmt.Sprintf("waiting until %s to try the agent again: %s", a.retries.At.UTC().Format("2006-01-02 15:04:05 MST"), a.failure.Message), run.Pausing
 		}
 	}
 	var oldest *Action
@@ -63,17 +63,17 @@ func (m *Machine) activity() string {
 	}
 	switch {
 	case oldest == nil || oldest.Kind == End:
-		return ""
+		return "", run.Working
 	case oldest.Phase == PhaseInit:
-		return "measuring the baseline"
+		return "measuring the baseline", run.Gauging
 	case len(oldest.Members) > 0:
-		return describeHeldWork(*oldest, m.shelf.stint)
+		return describeHeldWork(*oldest, m.shelf.stint), run.Working
 	case oldest.Phase == PhaseReport:
-		return "measuring the result afresh"
+		return "measuring the result afresh", run.Gauging
 	case oldest.Kind == Sample:
-		return fmt.Sprintf("iteration %d: verify", oldest.Iteration)
+		return fmt.Sprintf("iteration %d: verify", oldest.Iteration), run.Working
 	}
-	return fmt.Sprintf("iteration %d: %s", oldest.Iteration, oldest.Kind)
+	return fmt.Sprintf("iteration %d: %s", oldest.Iteration, oldest.Kind), run.Working
 }
 
 func describeHeldWork(a Action, s *stint) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
 )
 
 // Result is one run of a command that prints a metric.
@@ -65,11 +66,15 @@ func Read(ctx context.Context, s host.Shell, c host.Command, queries []metric.Qu
 }
 
 func unreadable(s host.Shell, role string, err error, output string) Result {
-	explanation := s.Excerpt(err.Error())
-	detail, rest, _ := strings.Cut(explanation, "\n")
-	r := Result{Fault: &run.Fault{Reason: run.NoMetric, Detail: role + ": " + strings.TrimSuffix(detail, ":"), Output: rest}}
-	if !errors.As(err, &r.Unreadable) || len(r.Unreadable.Candidates) == 0 {
-		r.Fault.Output = strings.TrimSpace(s.Excerpt(output) + "\n\n" + rest)
+	r := Result{Fault: &run.Fault{Reason: run.NoMetric}}
+	summary, help := err.Error(), ""
+	if errors.As(err, &r.Unreadable) {
+		summary, help = r.Unreadable.Summary(), text.Plain(s.Site.Masker.Mask(r.Unreadable.Help()))
+	}
+	r.Fault.Detail, r.Fault.Output = role+": "+strings.ReplaceAll(s.Excerpt(summary), "\n", " "), help
+	if r.Unreadable == nil || len(r.Unreadable.Candidates) == 0 {
+		// No lines stand out, so the end of the output has to explain.
+		r.Fault.Output = strings.TrimSpace(s.Excerpt(output) + "\n\n" + help)
 		return r
 	}
 	for i, line := range r.Unreadable.Candidates {

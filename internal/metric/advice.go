@@ -8,8 +8,6 @@ import (
 	"strings"
 )
 
-func metricFlag(name string) string { return "--metric " + quote(name) }
-
 // firstThatWorks tries queries on the same output, so that a suggestion is known to give a reading.
 func (s *Scanner) firstThatWorks(queries []Query) (Query, bool) {
 	again := s.rescan(2*s.window, nil, append([]Query{{Name: "wall"}}, queries...)...)
@@ -23,7 +21,7 @@ func (s *Scanner) firstThatWorks(queries []Query) (Query, bool) {
 
 func (s *Scanner) adviseSeveral(c *collector, err *Error) {
 	m := &c.found
-	err.summary = fmt.Sprintf("%s fits %d numbers in the output:", quote(c.Name), m.count)
+	err.summary = fmt.Sprintf("%s fits %d numbers in the output", quote(c.Name), m.count)
 	var better []Query
 	for i, f := range m.shown {
 		place := i + 1
@@ -46,14 +44,14 @@ func (s *Scanner) adviseSeveral(c *collector, err *Error) {
 		err.advice = "The baseline was read without doubt. Keep the output in the form that it had then."
 		return
 	case c.nth > m.count:
-		err.summary = fmt.Sprintf("%s asks for number %d of only %d:", quote(c.Name), c.nth, m.count)
+		err.summary = fmt.Sprintf("%s asks for number %d of only %d", quote(c.Name), c.nth, m.count)
 	case m.count == 1:
-		err.summary = quote(c.Name) + " is printed before a log that goes on changing it:"
+		err.summary = quote(c.Name) + " is printed before a log that goes on changing it"
 	case len(m.groups) > 1 || m.shown[0].form == formTable:
 		// A key alone may be the name of something else.
 		better = slices.DeleteFunc(better, func(q Query) bool { return len(q.Name) <= len(c.name) })
 		if q, ok := s.firstThatWorks(better); ok {
-			err.advice, err.Fix = "Say which one you mean, for example:", metricFlag(q.Name)
+			err.advice, err.rename = "Say which one you mean, for example:", q.Name
 			return
 		}
 	}
@@ -66,7 +64,7 @@ func (s *Scanner) adviseSeveral(c *collector, err *Error) {
 		suffix = "last"
 	}
 	err.advice = "Choose one by its #number, take the #last or the #sum, or give a narrower --pattern. For example:"
-	err.Fix = metricFlag(c.name + "#" + suffix)
+	err.rename = c.name + "#" + suffix
 }
 
 func (s *Scanner) adviseMissing(c *collector, err *Error) {
@@ -75,9 +73,9 @@ func (s *Scanner) adviseMissing(c *collector, err *Error) {
 		err.summary = "no line of the output matches --pattern " + quote(c.Pattern)
 	}
 	if err.Candidates = s.lastLines(c.needle); len(err.Candidates) > 0 {
-		err.summary += "\nThese lines come closest:"
+		err.lead = "These lines come closest:"
 	} else if err.Candidates = s.lastLines(""); len(err.Candidates) > 0 {
-		err.summary += "\nIt ends with:"
+		err.lead = "It ends with:"
 	} else {
 		err.summary += ": the command printed nothing"
 	}
@@ -102,7 +100,7 @@ func (s *Scanner) adviseMissing(c *collector, err *Error) {
 		{Name: c.name, Pattern: `^\s*(-?\d[\d.,]*)\s`},
 	}
 	if similar >= 0 && c.pattern == nil {
-		err.advice, err.Fix = "The closest name is:", metricFlag(names[similar])
+		err.advice, err.rename = "The closest name is:", names[similar]
 	} else if q, ok := s.firstThatWorks(patterns); ok {
 		err.advice, err.Fix = "This reads a number; check that it is the right one:", "--pattern "+quote(q.Pattern)
 	} else if err.Fix == "" {

@@ -1,6 +1,9 @@
 package metric
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // A Problem is the reason why a query has no reading.
 type Problem string
@@ -24,15 +27,30 @@ type Error struct {
 	Fix        string   // a flag to add, quoted for sh; empty when no flag helps
 
 	summary string
+	lead    string // a line that introduces the candidates, if the summary does not
 	advice  string // leads up to Fix, or stands alone
+	rename  string // a name that would be read; Read makes the Fix of it
+}
+
+// Summary says what is wrong, in one sentence.
+func (e *Error) Summary() string {
+	return cmp.Or(e.summary, "cannot read "+quote(e.Name)+": "+string(e.Problem))
 }
 
 func (e *Error) Error() string {
-	summary := e.summary
-	if summary == "" {
-		summary = "cannot read " + quote(e.Name) + ": " + string(e.Problem)
+	summary := e.Summary()
+	if len(e.Candidates) > 0 && e.lead == "" {
+		summary += ":"
 	}
-	lines := []string{summary}
+	return strings.TrimSuffix(summary+"\n"+e.Help(), "\n")
+}
+
+// Help follows the summary: the lines in question, and what to do.
+func (e *Error) Help() string {
+	var lines []string
+	if e.lead != "" {
+		lines = append(lines, e.lead)
+	}
 	for _, line := range e.Candidates {
 		lines = append(lines, "    "+line)
 	}

@@ -20,8 +20,10 @@ func (s *Scanner) Read(i int) (Reading, Pin, error) {
 	case err.Problem == Ambiguous && err.summary == "":
 		s.adviseSeveral(c, err)
 	}
-	if name, ok := strings.CutPrefix(err.Fix, "--metric "); ok && i > 0 {
-		err.advice, err.Fix = "In the constraint or tie-break, write the name as "+name+".", ""
+	if err.rename != "" && i > 0 {
+		err.advice, err.Fix = "In the constraint or tie-break, write the name as "+quote(err.rename)+".", ""
+	} else if err.rename != "" {
+		err.Fix = "--metric " + quote(err.rename)
 	}
 	return Reading{}, c.Pin, err
 }
@@ -113,7 +115,7 @@ func (s *Scanner) absent(c *collector) (Reading, Pin, *Error) {
 func (s *Scanner) distrust(c *collector, f *fact) *Error {
 	switch {
 	case !f.finite():
-		err := &Error{Problem: NotANumber, Candidates: []string{excerpt(f.line)}, summary: quote(c.Name) + " is not a finite number:"}
+		err := &Error{Problem: NotANumber, Candidates: []string{excerpt(f.line)}, summary: quote(c.Name) + " is not a finite number"}
 		if err.advice = "Make the command print a number there."; c.pattern != nil {
 			err.advice = `The group of --pattern must hold one whole number: (\S+) or ([\d.,]+) usually does.`
 		}
@@ -141,7 +143,7 @@ func (s *Scanner) replayed(c *collector) *Error {
 	}
 	return &Error{
 		Problem: Cached, Candidates: []string{s.cached},
-		summary: "go test replayed a cached result, so " + quote(c.Name) + " does not measure the tests:",
+		summary: "go test replayed a cached result, so " + quote(c.Name) + " does not measure the tests",
 		advice:  "Add -count=1 to go test.",
 	}
 }
@@ -149,7 +151,7 @@ func (s *Scanner) replayed(c *collector) *Error {
 func (s *Scanner) failure() *Error {
 	return &Error{
 		Problem: Failed, Candidates: []string{s.failed},
-		summary: "go test reported a failure, so its benchmark results do not count:",
+		summary: "go test reported a failure, so its benchmark results do not count",
 		advice:  "Fix it, or leave it out with go test's -run and -bench.",
 	}
 }
@@ -190,15 +192,15 @@ func (s *Scanner) settleMark(c *collector, f *fact) (comma bool, err *Error) {
 	name := strings.NewReplacer("#comma", "", "#point", "").Replace(c.Name)
 	err = &Error{
 		Problem: Ambiguous, Candidates: []string{excerpt(f.line)},
-		summary: "the separators in " + quote(c.Name) + " can be read in two ways:",
+		summary: "the separators in " + quote(c.Name) + " can be read in two ways",
 		advice:  "Name the decimal mark with #point (1,234.5) or #comma (1.234,5), or run the command with LC_ALL=C. For example:",
-		Fix:     metricFlag(name + "#comma"),
+		rename:  name + "#comma",
 	}
 	switch {
 	case c.pinned():
-		err.advice, err.Fix = "Print it with the separators that the baseline had, or with none.", ""
+		err.advice, err.rename = "Print it with the separators that the baseline had, or with none.", ""
 	case f.notation == pointMark, f.notation == spaced:
-		err.Fix = metricFlag(name + "#point")
+		err.rename = name + "#point"
 	}
 	return false, err
 }
@@ -220,7 +222,7 @@ func (c *collector) departure(f *fact, now Pin) *Error {
 func changed(f *fact, format string, args ...any) *Error {
 	return &Error{
 		Problem: Changed, Candidates: []string{excerpt(f.line)},
-		summary: fmt.Sprintf(format, args...) + ":",
+		summary: fmt.Sprintf(format, args...),
 		advice:  "Keep the output in the form that it had at the baseline.",
 	}
 }

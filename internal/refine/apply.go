@@ -51,6 +51,9 @@ func (m *Machine) control(c run.Control) {
 // finish reports whether the outcome fits its action and the state.
 func (m *Machine) finish(a Action, o Outcome) bool {
 	m.Spent, m.halt = m.Spent.Plus(o.Spend), o.Halt
+	if a.Kind == Survey {
+		m.flagged = o.Halt != nil && o.Halt.Reason == OperatorStop
+	}
 	it := m.Current()
 	switch {
 	case a.Kind == End && a.Ending != nil:

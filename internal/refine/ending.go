@@ -34,6 +34,12 @@ func (m *Machine) Refused() bool {
 	return m.Ended != nil && slices.Contains([]string{NeedsApproval, PathViolation, NoDispatcher}, m.Ended.Reason)
 }
 
+// StoppedByFlag reports whether the run ended at autospec's stop flag, and told
+// the user so. A stop that was sent to the run itself is told of instead.
+func (m *Machine) StoppedByFlag() bool {
+	return m.flagged && m.Stopping == nil && m.Ended != nil && m.Ended.Reason == OperatorStop
+}
+
 // obstacle returns why no further work may start.
 func (m *Machine) obstacle() *run.Ending {
 	switch reached := m.limits().Reached(m.Spent, m.Elapsed); {

@@ -158,7 +158,7 @@ func (m *Machine) Summary() run.Summary {
 	case m.underWay != nil:
 		s.Phase = m.describe(*m.underWay)
 	case len(m.round.failures) == 1 && m.obstacle() == nil:
-		s.Phase = "waiting to try once more: " + m.round.failures[0].Message
+		s.Phase, s.Stage = "waiting to try once more: "+m.round.failures[0].Message, run.Pausing
 	}
 	return s
 }

@@ -40,6 +40,8 @@ type Machine struct {
 	started  int
 	round    openRound
 	halt     *run.Ending
+	// flagged means that the last survey found a stop flag.
+	flagged bool
 	// answer is the last one, unless that was yes. asked outlasts a resume.
 	answer Answer
 	asked  *Question

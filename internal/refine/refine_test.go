@@ -115,6 +115,17 @@ func (w *world) carryOut(a refine.Action) (o refine.Outcome) {
 	return o
 }
 
+func newestPrompt(m *refine.Machine) (prompt string) {
+	for row := range m.Rows() {
+		for _, d := range m.Documents(row) {
+			if d.Title == "Prompt" {
+				prompt = d.Text
+			}
+		}
+	}
+	return prompt
+}
+
 func TestInvariants(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := &world{T: t, now: time.Unix(1e9, 0).UTC(), head: "start"}
@@ -129,6 +140,13 @@ func TestInvariants(t *testing.T) {
 			w.drive()
 			if s := w.m.Summary(); w.m.Ended == nil || s.Reason == "" || s.Tokens != w.tokens || w.m.Head != w.head {
 				t.Fatalf("%+v", s)
+			}
+			if product := w.m.Notes().Product; product != nil {
+				if want := newestPrompt(w.m); product.Text != want {
+					t.Fatalf("the product is %q, and the log's newest prompt %q", product.Text, want)
+				}
+			} else if len(w.m.Rows()) > 0 {
+				t.Fatal("the log has a prompt, and the notes have none")
 			}
 			w.failures = 0
 			w.emit(refine.Event{Control: &run.Control{Kind: run.Resume, Iterations: pick(w, 0, 1)}})

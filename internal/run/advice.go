@@ -12,20 +12,29 @@ var runCommands = []string{"clean", "diff", "land", "log", "report", "resume", "
 
 var quotedCommand = text.LazyRegexp("`hone [^`\n]+`")
 
+// Command quotes a command of hone's that is to act on the given run, if there is one.
+func Command(runID, args string) string {
+	if runID != "" {
+		args += " --run " + runID
+	}
+	return "`hone " + args + "`"
+}
+
 // Advise adds --run to each such command that prose quotes in backticks. Advice
 // is read hours later, when another run may be the newest. Machines do not know
-// their run's id, so they write plain commands, which are completed on the way out.
+// their run's id, so journals hold plain commands, which are completed on the way
+// out. Code that knows the run uses Command instead.
 func Advise(runID, prose string) string {
 	if runID == "" || !strings.Contains(prose, "`hone ") {
 		return prose
 	}
 	return quotedCommand().ReplaceAllStringFunc(prose, func(quoted string) string {
-		command := strings.Trim(quoted, "`")
-		words := strings.Fields(command)
-		if len(words) < 2 || !slices.Contains(runCommands, words[1]) || slices.Contains(words, "--run") || slices.Contains(words, "--all") {
+		args := quoted[len("`hone ") : len(quoted)-1]
+		words := strings.Fields(args)
+		if len(words) == 0 || !slices.Contains(runCommands, words[0]) || slices.Contains(words, "--run") || slices.Contains(words, "--all") {
 			return quoted
 		}
-		return "`" + command + " --run " + runID + "`"
+		return Command(runID, args)
 	})
 }
 

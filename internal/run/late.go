@@ -1,7 +1,6 @@
 package run
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +37,14 @@ func (g Group) Names() string {
 }
 
 // String reads like "3, 5 and 7 together are 3.1% better (95% interval 1.2% to 5.0%)".
-func (g Group) String() string { return fmt.Sprintf("%s together are %s", g.Names(), g.Effect) }
+func (g Group) String() string { return g.Words().String() }
+
+// Words are the effect's, with the members named.
+func (g Group) Words() judge.Words {
+	words := g.Effect.Words()
+	words.Claim = g.Names() + " together are " + words.Claim
+	return words
+}
 
 // Members returns the rows that were kept as this group, in the order of their commits.
 func (g Group) Members(rows []Row) []Row {

@@ -92,7 +92,22 @@ type Summary struct {
 	Warnings []string `json:"warnings,omitempty"`
 
 	Traits Traits `json:"-"`
+	// Stage is what sort of thing Phase describes. It is for those who watch a live machine.
+	Stage Stage `json:"-"`
 }
+
+// Stage sorts a run's phases.
+type Stage int
+
+// The stages.
+const (
+	// Working is any phase of an iteration.
+	Working Stage = iota
+	// Gauging is measuring the start or the result, outside any iteration.
+	Gauging
+	// Pausing is waiting to try a failed agent again.
+	Pausing
+)
 
 // HasMetric reports whether the run is judged by a number. An imported history
 // may have values and no name for them.

@@ -19,7 +19,7 @@ func (m *Machine) Summary() run.Summary {
 	s.Goal, s.Unit, s.Start, s.Head = m.Spec.Title(), "%", m.Spec.Start, m.Head()
 	s.Iterations, s.IterationCap, s.Keeps, s.Discards = len(m.Rounds), m.Cap, m.keeps, len(m.Rounds)-m.keeps
 	s.Traits = run.Traits{Counts: "round", Passed: Accepted}
-	s.Phase = m.activity()
+	s.Phase, s.Stage = m.activity()
 	if m.Best == nil {
 		return s
 	}
@@ -35,17 +35,17 @@ func (m *Machine) Summary() run.Summary {
 	return s
 }
 
-func (m *Machine) activity() string {
+func (m *Machine) activity() (string, run.Stage) {
 	switch {
 	case m.Ended != nil:
 	case m.running == nil && m.failure != nil:
-		return fmt.Sprintf("waiting until %s to try the agent again: %s", m.retries.At.UTC().Format("Jan 2 15:04:05 MST"), m.failure.Message)
+		return fmt.Sprintf("waiting until %s to try the agent again: %s", m.retries.At.UTC().Format("Jan 2 15:04:05 MST"), m.failure.Message), run.Pausing
 	case m.running != nil:
 		if doing := map[Kind]string{Do: "working on", RunChecks: "checking", Review: "reviewing"}[m.running.Kind]; doing != "" {
-			return fmt.Sprintf("%s round %d", doing, m.running.Round)
+			return fmt.Sprintf("%s round %d", doing, m.running.Round), run.Working
 		}
 	}
-	return ""
+	return "", run.Working
 }
 
 // Describe sums a judged round up, and says whose word its grade is.

@@ -67,7 +67,7 @@ func New() *Settings {
 	f.Var(option.Duration(&c.Backoff), "backoff", "the first pause after a failed agent call")
 
 	f = s.group("Agent")
-	option.Agent(f, &c.Agent)
+	option.Agent(f, &c.Agent, run.Tuner)
 	c.Parallel = 1
 	f.BoolVar(&c.Plan, "plan", false, "plan each change in a separate, read-only call")
 	f.Var(option.Count(&c.Parallel), "parallel", "let `n` agents work at once")

@@ -81,7 +81,7 @@ func (p *Planner) wait(ctx context.Context, until time.Time, why string) error {
 	if limit := p.terms.Caps.Duration; limit > 0 && time.Until(until) > limit-awake.Since(p.began) {
 		return fmt.Errorf("the time budget ends before the agent can be tried again (%s)", why)
 	}
-	p.Watcher.Update(run.Summary{Phase: fmt.Sprintf("waiting %s to try the agent again: %s", text.Duration(time.Until(until)), why)})
+	p.Watcher.Update(run.Summary{Stage: run.Pausing, Phase: fmt.Sprintf("waiting %s to try the agent again: %s", text.Duration(time.Until(until)), why)})
 	// By the wall clock, because timers stand still while a laptop sleeps.
 	for until = until.Round(0); time.Now().Before(until); {
 		select {

@@ -85,7 +85,7 @@ func (r *Refiner) Drive(ctx context.Context, o Options) (run.Summary, error) {
 
 func (r *Refiner) begin(ctx context.Context) error {
 	m := r.Machine
-	if e := m.Ended; r.Resume != nil && e != nil && e.Reason == refine.OperatorStop && e.Detail == flagRaised {
+	if r.Resume != nil && m.StoppedByFlag() {
 		if err := r.flags().Clear(); err != nil {
 			return err
 		}

@@ -69,9 +69,8 @@ func (r *Refiner) runTask(ctx context.Context, spec refine.Spec, a refine.Action
 		outcome.Halt = &run.Ending{Status: run.UserStop, Reason: refine.OperatorStop, Detail: "Task " + id + " was stopped. `hone resume` goes on."}
 		return outcome, nil
 	case summary.Status == run.Blocker:
-		// Resuming the task alone would leave the refinement where it is.
-		detail := strings.ReplaceAll(summary.Detail, "resume --run "+id, "resume --run "+r.Run.ID)
-		h.Error = fmt.Sprintf("Task %s is blocked: %s\n%s", id, summary.Reason, detail)
+		// The advice will name the refinement, which resuming the task alone would leave where it is.
+		h.Error = fmt.Sprintf("Task %s is blocked: %s\n%s", id, summary.Reason, result.Advice)
 	case spec.Continue:
 		r.harvest(h, result.Report, nil) // the task has just written it from its journal
 	}

@@ -64,21 +64,16 @@ func plainRow(r run.Row, unit string) string {
 }
 
 func why(r run.Row) string {
-	switch {
-	case r.Held:
-		return unbracketed(Estimate(r.Effect))
+	switch evidence, measured := Evidence(r); {
 	case r.Group != nil:
-		return string(r.Reason) + ": " + unbracketed(r.Group.String())
-	case r.Reason == run.Improved && r.Effect != nil:
-		return unbracketed(r.Effect.String())
+		return string(r.Reason) + ": " + evidence.Inline()
+	case measured:
+		return evidence.Inline()
 	case r.Reason == run.NotBetter || r.Reason == run.NoChange:
 		return string(r.Reason)
 	}
 	return strings.TrimSuffix(string(r.Reason)+": "+text.Line(r.Detail, 200), ": ")
 }
-
-// unbracketed makes an effect fit to stand in brackets itself.
-func unbracketed(s string) string { return strings.NewReplacer(" (", ", ", ")", "").Replace(s) }
 
 // Progress sums a run up in one line.
 func Progress(s run.Summary) string {

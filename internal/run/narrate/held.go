@@ -1,6 +1,7 @@
 package narrate
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -27,14 +28,25 @@ func Verdict(r run.Row) run.Verdict {
 func Discards(s run.Summary) int { return s.Discards - len(s.Held) }
 
 // Estimate words an effect that has not been proven. It may be nil or empty.
-func Estimate(e *judge.Effect) string {
-	switch {
-	case e == nil || *e == judge.Effect{}:
-		return "no estimate yet"
-	case !e.Bounded:
-		return "perhaps " + e.String() + " (too few pairs for an interval)"
+func Estimate(e *judge.Effect) judge.Words {
+	if e == nil || *e == (judge.Effect{}) {
+		return judge.Words{Claim: "no estimate yet"}
 	}
-	return "perhaps " + e.String()
+	words := e.Words()
+	return judge.Words{Claim: "perhaps " + words.Claim, Caveat: cmp.Or(words.Caveat, "too few pairs for an interval")}
+}
+
+// Evidence words the measurement that a row was kept or held on, if there is one.
+func Evidence(r run.Row) (judge.Words, bool) {
+	switch {
+	case r.Held:
+		return Estimate(r.Effect), true
+	case r.Group != nil:
+		return r.Group.Words(), true
+	case r.Reason == run.Improved && r.Effect != nil:
+		return r.Effect.Words(), true
+	}
+	return judge.Words{}, false
 }
 
 // Proof says what a group was kept on.
@@ -65,7 +77,7 @@ func Revision(rows []run.Row, unit string) string {
 func held(s run.Summary) string {
 	var lines []string
 	for _, h := range s.Held[:min(len(s.Held), maxHeld)] {
-		lines = append(lines, fmt.Sprintf("%d: %s (%s)", h.Iteration, text.Line(h.Description, 100), unbracketed(Estimate(&h.Effect))))
+		lines = append(lines, fmt.Sprintf("%d: %s (%s)", h.Iteration, text.Line(h.Description, 100), Estimate(&h.Effect).Inline()))
 	}
 	if more := len(s.Held) - maxHeld; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more, which `hone log` lists", more))

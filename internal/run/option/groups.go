@@ -2,6 +2,7 @@ package option
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -14,9 +15,12 @@ type Group struct {
 	Flags *pflag.FlagSet
 }
 
-// Agent adds the flags that choose an agent. Call ResolveAgent after parsing.
-func Agent(f *pflag.FlagSet, a *run.Agent) {
-	f.StringVar(&a.Name, "agent", "", "the agent's `name`: claude, codex, opencode, gemini, pi, hermes, acp:COMMAND or tune")
+// Agent adds the flags that choose an agent. others are the names that only this
+// command accepts. Call ResolveAgent after parsing.
+func Agent(f *pflag.FlagSet, a *run.Agent, others ...string) {
+	names := append([]string{"claude", "codex", "opencode", "gemini", "pi", "hermes", "acp:COMMAND"}, others...)
+	last := len(names) - 1
+	f.StringVar(&a.Name, "agent", "", "the agent's `name`: "+strings.Join(names[:last], ", ")+" or "+names[last])
 	f.StringVar(&a.Command, "agent-cmd", "", "any `command` as the agent; it gets the prompt on stdin")
 	f.StringArrayVar(&a.Args, "agent-arg", nil, "an `argument` to pass to the agent; repeats")
 	f.StringVar(&a.Strong.Name, "model", "", "the strong `model`, which forms hypotheses")

@@ -62,7 +62,6 @@ func New() *Config {
 
 	f = c.group("Agent")
 	option.Agent(f, &s.Agent)
-	f.Lookup("agent").Usage = strings.Replace(f.Lookup("agent").Usage, ", acp:COMMAND or tune", " or acp:COMMAND", 1)
 	model := f.Lookup("model")
 	s.Agent.Strong.Name, model.DefValue = task.StrongModel, task.StrongModel
 	model.Usage = "the `model`; opus means the strong tier of any agent"

@@ -37,7 +37,9 @@ type Request struct {
 
 // Result is how a task stands when Do returns.
 type Result struct {
-	Summary  run.Summary
+	Summary run.Summary
+	// Advice is the summary's Detail before its commands were made to name this task.
+	Advice   string
 	Accepted bool
 	// Commit is the best round's, the start if there is none, or "" for work in place.
 	Commit string
@@ -79,7 +81,7 @@ func Do(ctx context.Context, s *host.Site, req Request) (Result, error) {
 		summary, err = r.Drive(ctx, options)
 	}
 	m, out := r.Machine, r.spec.Output
-	return Result{Summary: summary, Accepted: m.Accepted(), Commit: m.Head(), Spend: m.Spent, Report: out.Path(out.Report)}, err
+	return Result{Summary: summary, Advice: m.Summary().Detail, Accepted: m.Accepted(), Commit: m.Head(), Spend: m.Spent, Report: out.Path(out.Report)}, err
 }
 
 func (req Request) create(ctx context.Context, s *host.Site) (*store.Run, error) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/host"
@@ -154,13 +153,13 @@ func (r *Runner) check(ctx context.Context, a task.Action) ([]task.Check, error)
 			continue
 		}
 		r.watcher.Activity(check.Command)
-		role := "check-" + strconv.Itoa(i+1)
-		_, fault, err := r.trees.Run(ctx, host.Command{Role: role, Text: command, Dir: at.dir, Log: a.ID, Env: r.trees.Variables(a.Round), Timeout: timeout, Sandbox: at.sandbox})
+		c := host.Command{Role: "check-" + strconv.Itoa(i+1), Text: command, Dir: at.dir, Log: a.ID, Env: r.trees.Variables(a.Round), Timeout: timeout, Sandbox: at.sandbox}
+		ran, fault, err := r.trees.Run(ctx, c)
 		if err != nil {
 			return nil, err
 		}
 		if fault != nil {
-			check.Fault, check.Output = strings.TrimPrefix(fault.Detail, role+" "), fault.Output
+			check.Fault, check.Output = c.Fate(ran), fault.Output
 		}
 	}
 	return checks, nil

@@ -47,7 +47,7 @@ func (r *Run) Entries() []Entry {
 		if row.Group != nil {
 			e.Value, e.Effect = metric.Format(row.Group.Value, r.Summary.Unit)+" together", brief(row.Group.Effect)+" together"
 		} else if row.Held {
-			e.Effect, _ = splitEffect(narrate.Estimate(row.Effect))
+			e.Effect = narrate.Estimate(row.Effect).Claim
 		}
 		if c != nil {
 			x, y := c.place(row)
@@ -64,14 +64,7 @@ func brief(e judge.Effect) string {
 	if unclear(e) {
 		return "within noise"
 	}
-	claim, _ := splitEffect(e.String())
-	return claim
-}
-
-// splitEffect parts an effect in words from what its brackets say.
-func splitEffect(effect string) (claim, interval string) {
-	claim, interval, _ = strings.Cut(strings.TrimSuffix(effect, ")"), " (")
-	return claim, interval
+	return e.Words().Claim
 }
 
 func group(s run.Summary, row run.Row) string {
@@ -101,7 +94,7 @@ func verdict(s run.Summary, row run.Row) string {
 }
 
 func title(row run.Row) string {
-	if row.Status == run.Baseline && (row.Description == "" || row.Description == "baseline") {
+	if row.Status == run.Baseline && (row.Description == "" || row.Description == string(row.Status)) {
 		return "The starting point"
 	}
 	return cmp.Or(row.Description, "No description")
@@ -136,7 +129,7 @@ func (r *Run) Attempt(ctx context.Context, iteration int) (template.HTML, error)
 }
 
 func (r *Run) change(ctx context.Context, row run.Row) *document {
-	return r.diff(ctx, "Change", row.Base, row.Commit, fmt.Sprint("hone diff ", row.Iteration))
+	return r.diff(ctx, "Change", row.Base, row.Commit, fmt.Sprint("diff ", row.Iteration))
 }
 
 // attempt gathers what the journal alone says of an iteration.
@@ -171,10 +164,10 @@ func (r *Run) facts(row run.Row) []run.Clause {
 	switch {
 	case row.Held:
 		add(true, "Why", "Neither proven nor refuted, so it is not on the branch")
-		effect = narrate.Estimate(row.Effect)
+		effect = narrate.Estimate(row.Effect).String()
 	case row.Group != nil:
 		add(true, "Why", narrate.Proof(*row.Group, s.Unit))
-		value, effect = value+" alone", narrate.Estimate(row.Effect)+" alone; not proven, and flattered by being chosen"
+		value, effect = value+" alone", narrate.Estimate(row.Effect).String()+" alone; not proven, and flattered by being chosen"
 	default:
 		add(row.Detail != effect, "Why", row.Detail)
 	}

@@ -52,7 +52,7 @@ func (r *Run) diff(ctx context.Context, title, from, to, command string) *docume
 	if r.site.Repo == nil || from == "" || to == "" || from == to {
 		return nil
 	}
-	rest := "`" + command + " --run " + r.Summary.RunID + "`"
+	rest := run.Command(r.Summary.RunID, command)
 	patch, err := r.site.Repo.Diff(ctx, from, to, false)
 	if err != nil {
 		return &document{Title: title, Note: "git cannot show this change; its commits may have been removed. " + rest + " says more."}

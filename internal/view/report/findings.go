@@ -14,7 +14,8 @@ import (
 // finding is a line of the overview: a keep, or an attempt that is held.
 type finding struct {
 	run.Row
-	Title, Claim, Interval string
+	judge.Words
+	Title string
 	// About is the small print below Title.
 	About string
 	Drawn *interval
@@ -25,16 +26,16 @@ func keptFindings(s run.Summary, kept []run.Row) []finding {
 	list := make([]finding, len(kept))
 	for i, row := range kept {
 		value, effect := row.Judged()
-		f := finding{Row: row, Title: title(row), Claim: whyKept(s, row), About: narrate.Value(value, s.Unit)}
+		f := finding{Row: row, Title: title(row), Words: judge.Words{Claim: whyKept(s, row)}, About: narrate.Value(value, s.Unit)}
 		f.Effect = effect
 		switch {
 		case i > 0 && sameGroup(kept[i-1], row):
-			f.Claim, f.Interval, f.About, f.Effect = "", "in the same group", "", nil
+			f.Claim, f.Caveat, f.About, f.Effect = "", "in the same group", "", nil
 		case row.Group != nil:
-			f.Claim, f.Interval = splitEffect(effect.String())
+			f.Words = effect.Words()
 			f.Claim, f.About = f.Claim+" together", f.About+" for "+row.Group.Names()+" together"
 		case row.Reason == run.Improved && effect != nil:
-			f.Claim, f.Interval = splitEffect(effect.String())
+			f.Words = effect.Words()
 		}
 		f.About = strings.TrimPrefix(f.About+smallPrint(row), " · ")
 		list[i] = f
@@ -60,7 +61,7 @@ func heldFindings(s run.Summary) []finding {
 	for _, h := range s.Held[:min(len(s.Held), maxKept)] {
 		f := finding{Row: run.Row{Iteration: h.Iteration, Description: h.Description}}
 		f.Title = title(f.Row)
-		f.Claim, f.Interval = splitEffect(narrate.Estimate(&h.Effect))
+		f.Words = narrate.Estimate(&h.Effect)
 		if h.Effect.Bounded { // a bare dot would look the surest of all
 			f.Effect = &h.Effect
 		}

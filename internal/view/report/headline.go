@@ -100,12 +100,11 @@ func outcome(s run.Summary) headline {
 }
 
 func measured(s run.Summary, fresh run.Headline) headline {
-	e := fresh.Effect
+	e, words := fresh.Effect, fresh.Effect.Words()
 	h := headline{
-		Values: change(s, fresh.Start, fresh.Final), Tone: good,
+		Claim: words.Claim, Interval: words.Caveat, Values: change(s, fresh.Start, fresh.Final), Tone: good,
 		Basis: fmt.Sprintf("Measured afresh, on %s of samples not used in any decision.", text.Count(fresh.Pairs, "pair")),
 	}
-	h.Claim, h.Interval = splitEffect(e.String())
 	switch {
 	case e.Exact:
 		h.Interval = "exact: repeated samples agree"

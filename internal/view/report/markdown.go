@@ -36,7 +36,7 @@ func Markdown(s run.Summary, rows []run.Row) string {
 		fmt.Fprintf(&b, "\n> [!WARNING]\n> %s\n", inline(warning, 500))
 	}
 	if more := len(s.Warnings) - maxWarnings; more > 0 {
-		fmt.Fprintf(&b, "\n%s shows %s.\n", run.Advise(s.RunID, "`hone status`"), text.Count(more, "more warning"))
+		fmt.Fprintf(&b, "\n%s shows %s.\n", run.Command(s.RunID, "status"), text.Count(more, "more warning"))
 	}
 	keptTable(&b, s, rows)
 	heldList(&b, s)
@@ -70,7 +70,7 @@ func keptTable(b *strings.Builder, s run.Summary, rows []run.Row) {
 	}
 	for i, row := range kept {
 		if b.Len() > maxMarkdown {
-			fmt.Fprintf(b, "\nAnd %d more, which %s lists.\n", len(kept)-i, run.Advise(s.RunID, "`hone log`"))
+			fmt.Fprintf(b, "\nAnd %d more, which %s lists.\n", len(kept)-i, run.Command(s.RunID, "log"))
 			return
 		}
 		cells := []string{fmt.Sprint(row.Iteration), inline(row.Description, 300)}
@@ -108,13 +108,11 @@ func heldList(b *strings.Builder, s run.Summary) {
 }
 
 func whyKept(s run.Summary, row run.Row) string {
-	switch {
+	switch evidence, measured := narrate.Evidence(row); {
 	case s.Imported:
-		return "not measured by hone"
-	case row.Group != nil:
-		return row.Group.String()
-	case row.Effect != nil && row.Reason == run.Improved:
-		return row.Effect.String()
+		return narrate.NotMeasured
+	case measured:
+		return evidence.String()
 	}
 	return cmp.Or(row.Detail, narrate.Words(row.Reason))
 }

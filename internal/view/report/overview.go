@@ -139,5 +139,5 @@ func (r *Run) NetChange(ctx context.Context) (template.HTML, error) {
 }
 
 func (r *Run) netChange(ctx context.Context) *document {
-	return r.diff(ctx, "All kept changes together", r.Summary.Start, r.Summary.Head, "hone diff")
+	return r.diff(ctx, "All kept changes together", r.Summary.Start, r.Summary.Head, "diff")
 }

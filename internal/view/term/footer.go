@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hone/hone/internal/judge"
@@ -145,8 +144,10 @@ func (p *progress) totals(now time.Time, width int) (lines []line) {
 	}
 	if s.CostAtLeast >= 0.005 {
 		facts = append(facts, fmt.Sprintf("at least $%.2f", s.CostAtLeast))
+	} else if s.CostUSD != nil && *s.CostUSD >= 0.005 {
+		facts = append(facts, fmt.Sprintf("$%.2f", *s.CostUSD))
 	} else if s.CostUSD != nil && *s.CostUSD > 0 {
-		facts = append(facts, strings.Replace(fmt.Sprintf("$%.2f", *s.CostUSD), "$0.00", "<$0.01", 1))
+		facts = append(facts, "<$0.01")
 	}
 	facts = append(facts, clock(p.elapsed(now))+" in")
 	switch left, estimate, known := p.left(now); {

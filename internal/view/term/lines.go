@@ -23,10 +23,8 @@ type Lines struct {
 	confirm func(context.Context, string) bool
 	done    chan struct{}
 
-	mu           sync.Mutex
-	summary      run.Summary
-	activity     string
-	phaseSince   time.Time
+	mu sync.Mutex
+	progress
 	lastLine     time.Time
 	lastProgress time.Time
 }
@@ -74,21 +72,14 @@ func (l *Lines) print(line string) {
 	fmt.Fprintln(l.out, text.Plain(line))
 }
 
-// Update notes the phase, and announces a wait.
+// Update notes the phase, and announces one that no row will account for.
 func (l *Lines) Update(s run.Summary) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	// Between two actions there is no phase, which is not a change of phase.
-	if s.Phase == "" {
-		s.Phase = l.summary.Phase
+	changed := l.update(s, time.Now())
+	if changed && s.Stage != run.Working {
+		l.print(narrate.Sentence(s.Phase))
 	}
-	if s.Phase != l.summary.Phase {
-		l.phaseSince, l.activity = time.Now(), ""
-		if strings.HasPrefix(s.Phase, "waiting") || strings.HasPrefix(s.Phase, "measuring") {
-			l.print(strings.ToUpper(s.Phase[:1]) + s.Phase[1:])
-		}
-	}
-	l.summary = s
 }
 
 // Row prints a row, and the progress when that is due.

@@ -104,7 +104,7 @@ func (v *View) frame(now time.Time) frame {
 	f := frame{entries: v.pending}
 	if v.dropped > 0 {
 		f.entries = append(f.entries, paragraph(yellow, fmt.Sprintf("%d entries are left out, because the terminal was not reading. %s has every row.",
-			v.dropped, run.Advise(v.progress.summary.RunID, "`hone log`"))))
+			v.dropped, run.Command(v.progress.summary.RunID, "log"))))
 	}
 	v.pending, v.dropped = nil, 0
 	if v.asked {

@@ -2,7 +2,6 @@ package term
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hone/hone/internal/run"
@@ -60,7 +59,7 @@ func (p *progress) replot(row run.Row) {
 func (p *progress) update(s run.Summary, now time.Time) bool {
 	// Between two actions there is no phase, which is not a change of phase.
 	if s.Phase == "" {
-		s.Phase = p.summary.Phase
+		s.Phase, s.Stage = p.summary.Phase, p.summary.Stage
 	}
 	changed := s.Phase != p.summary.Phase
 	if changed {
@@ -77,7 +76,7 @@ func (p *progress) update(s run.Summary, now time.Time) bool {
 	return changed
 }
 
-func (p *progress) waiting() bool { return strings.HasPrefix(p.summary.Phase, "waiting") }
+func (p *progress) waiting() bool { return p.summary.Stage == run.Pausing }
 
 // elapsed runs on between events.
 func (p *progress) elapsed(now time.Time) time.Duration {

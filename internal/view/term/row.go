@@ -78,13 +78,9 @@ func rowLines(r run.Row, s run.Summary, width int) []line {
 
 func why(r run.Row) string {
 	reason := narrate.Words(r.Reason)
-	switch {
-	case r.Held:
-		return narrate.Estimate(r.Effect)
-	case r.Group != nil:
-		return r.Group.String()
-	case r.Reason == run.Improved && r.Effect != nil:
-		return r.Effect.String()
+	switch evidence, measured := narrate.Evidence(r); {
+	case measured:
+		return evidence.String()
 	case r.Reason == run.NotBetter || r.Reason == run.NoChange || r.Detail == "":
 		return reason
 	case reason == "":
