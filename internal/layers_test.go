@@ -68,7 +68,7 @@ func TestImportsRunDownwards(t *testing.T) {
 // pure lists the packages that do no I/O, read no clock and draw no random
 // numbers of their own. Whatever they import from hone must be pure too.
 var pure = []string{
-	"metric", "judge", "trial", "scope", "run", "measure/bench", "text/lessons", "imported",
+	"metric", "judge", "trial", "scope", "run", "measure/bench", "measure/sampling", "text/lessons", "imported",
 	"loop", "loop/contract", "loop/prompt", "task", "task/prompt", "refine", "refine/prompt", "refine/files",
 }
 

@@ -75,7 +75,8 @@ func (f *landFlags) settle(budgetGiven bool) error {
 	}
 	number, isShare := strings.CutSuffix(f.margin, "%")
 	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if f.Margin = percent / 100; isShare && err == nil && percent > 0 && percent < 100 {
+	f.Margin = percent / 100
+	if isShare && err == nil && percent > 0 && percent < 100 {
 		return nil
 	}
 	return errors.New("--prune-margin is a share of the metric between 0% and 100%; write it like 2%")

@@ -39,13 +39,14 @@ func (r *Repo) Lacking(ctx context.Context, tip string, bases ...string) ([]Logg
 	return commits, err
 }
 
-// ReapplyRange is Reapply for all that differs between two commits.
+// ReapplyRange is Reapply for all that differs between two commits. The same
+// arguments always give the same commit.
 func (r *Repo) ReapplyRange(ctx context.Context, from, to, onto string) (Reapplied, error) {
 	whole, err := r.Commit(ctx, to+"^{tree}", from, "Carry a change")
 	if err != nil {
 		return Reapplied{}, err
 	}
-	return r.Reapply(ctx, whole, onto)
+	return r.reapply(ctx, timeless, whole, onto)
 }
 
 // File is what a commit holds at a path. The zero value is no file.
@@ -121,7 +122,8 @@ func span(s string) (start, length int) {
 	return start - min(length, 1), length
 }
 
-// Compose makes a commit on base in which the given paths are replaced. It moves no ref.
+// Compose makes a commit on base in which the given paths are replaced. It moves no
+// ref, and the same arguments always give the same commit.
 func (r *Repo) Compose(ctx context.Context, base string, files map[string]File) (string, error) {
 	p, err := r.temporary(ctx)
 	if err != nil {
@@ -152,5 +154,5 @@ func (r *Repo) Compose(ctx context.Context, base string, files map[string]File) 
 	if err != nil {
 		return "", err
 	}
-	return r.Commit(ctx, tree, base, "Compose changes")
+	return r.commit(ctx, timeless, tree, base, "Compose changes")
 }

@@ -88,6 +88,14 @@ func (r *Repo) Diff(ctx context.Context, from, to string, stat bool) (string, er
 // Commit makes a commit of tree on parent, as the user, or as hone where git
 // knows no identity. It moves no ref.
 func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
+	return r.commit(ctx, nil, tree, parent, message)
+}
+
+// timeless dates a commit that is only a step to something else. Made again from
+// the same parts it has the same id, so a journal that names it still applies.
+var timeless = []string{"GIT_AUTHOR_DATE=@1000000000 +0000", "GIT_COMMITTER_DATE=@1000000000 +0000"}
+
+func (r *Repo) commit(ctx context.Context, dates []string, tree, parent, message string) (string, error) {
 	s, err := r.settings(ctx)
 	if err != nil {
 		return "", err
@@ -97,5 +105,5 @@ func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string
 		args = append(args, "-p", parent)
 	}
 	message = strings.ToValidUTF8(strings.ReplaceAll(message, "\x00", ""), "\ufffd")
-	return chomp(r.git().with(s.identity()...).feed(ctx, strings.TrimSpace(message)+"\n", args...))
+	return chomp(r.git().with(s.identity()...).with(dates...).feed(ctx, strings.TrimSpace(message)+"\n", args...))
 }

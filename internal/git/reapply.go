@@ -24,6 +24,10 @@ type Reapplied struct {
 // without a work tree. It uses no merge driver and follows no rename: a file
 // edited on one side and moved on the other is a conflict. The caller pins the result.
 func (r *Repo) Reapply(ctx context.Context, commit, onto string) (Reapplied, error) {
+	return r.reapply(ctx, nil, commit, onto)
+}
+
+func (r *Repo) reapply(ctx context.Context, dates []string, commit, onto string) (Reapplied, error) {
 	p, err := r.temporary(ctx)
 	if err != nil {
 		return Reapplied{}, err
@@ -47,7 +51,7 @@ func (r *Repo) Reapply(ctx context.Context, commit, onto string) (Reapplied, err
 		return Reapplied{}, err
 	}
 	_, message, _ := strings.Cut(raw, "\n\n")
-	result, err := r.Commit(ctx, tree, onto, message)
+	result, err := r.commit(ctx, dates, tree, onto, message)
 	return Reapplied{Commit: result, Tree: tree, Message: message}, err
 }
 

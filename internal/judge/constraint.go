@@ -139,11 +139,15 @@ func (e *evidence) otherValues(name string, rebased bool) (values []float64, com
 	return values, true
 }
 
+// baseOther returns the base's level of another value. The model remembers only
+// its latest incumbents, but it always has the baseline's own samples.
 func (e *evidence) baseOther(name string) (level float64, known bool) {
 	if e.base != nil {
 		level, known = e.base.Others[name]
+		return level, known
 	}
-	return level, known
+	start := e.m.Start.Others[name]
+	return mean(start), e.trial.Base == "" && start != nil
 }
 
 // otherLevels is what a kept candidate hands on to the trials against it.

@@ -6,13 +6,6 @@ import "math"
 // It says which is broken or too close to call, or returns "".
 func (m *Model) Constraints(c Config, t Trial) string {
 	t.Limit = len(t.Rounds)
-	if m.find(t.Base) == nil && t.Base == "" {
-		start := incumbent{Others: map[string]float64{}}
-		for name, values := range m.Start.Others {
-			start.Others[name] = mean(values)
-		}
-		m = &Model{Start: m.Start, Incumbents: []incumbent{start}}
-	}
 	_, problem := m.Bounds(c, t)
 	return problem
 }

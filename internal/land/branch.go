@@ -8,7 +8,6 @@ import (
 
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/view"
 )
 
 // editedBranch returns the run's branch if a person has changed it, and nil if
@@ -43,7 +42,11 @@ func (l *Landing) checkParts(ctx context.Context, whole git.Branch) error {
 		return err
 	}
 	for _, id := range ids {
-		branch, err := l.partBranch(ctx, id)
+		part, s, err := summarise(l.site.Runs(), id)
+		if err != nil {
+			return err
+		}
+		branch, err := l.repo.ReadBranch(ctx, part.Branch(), s.Head)
 		if err != nil {
 			return err
 		}
@@ -53,18 +56,6 @@ func (l *Landing) checkParts(ctx context.Context, whole git.Branch) error {
 		}
 	}
 	return nil
-}
-
-func (l *Landing) partBranch(ctx context.Context, id string) (git.Branch, error) {
-	part, err := l.site.Runs().Open(id)
-	if err != nil {
-		return git.Branch{}, err
-	}
-	s, err := view.Summary(part)
-	if err != nil {
-		return git.Branch{}, err
-	}
-	return l.repo.ReadBranch(ctx, part.Branch(), s.Head)
 }
 
 // asItStands returns the changes on an edited branch, and the commit where it

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/refine"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/view"
@@ -30,7 +31,8 @@ func Subject(runs store.Store, named *store.Run) (subject, approved *store.Run, 
 	case whole.Live():
 		return nil, nil, fmt.Errorf("%w (%s); wait for it, or end it with `hone stop --run %[2]s`", store.ErrBusy, whole.ID)
 	case whole == named:
-		if subject, err = lastTask(runs, whole); err != nil {
+		subject, err = lastTask(runs, whole)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -42,25 +44,30 @@ func Subject(runs store.Store, named *store.Run) (subject, approved *store.Run, 
 
 // lastTask returns the task that ends a refinement's chain, and so holds all of
 // it. A refinement that has no commits is returned itself.
-func lastTask(store store.Store, whole *store.Run) (*store.Run, error) {
+func lastTask(runs store.Store, whole *store.Run) (*store.Run, error) {
 	chain, err := view.Summary(whole)
 	if err != nil {
 		return nil, err
 	}
-	ids, err := store.Parts(whole.ID)
+	ids, err := runs.Parts(whole.ID)
 	if err != nil {
 		return nil, err
 	}
 	for _, id := range ids {
-		part, err := store.Open(id)
-		if err != nil {
-			return nil, err
-		}
-		if s, err := view.Summary(part); err != nil || s.Head == chain.Head {
+		if part, s, err := summarise(runs, id); err != nil || s.Head == chain.Head {
 			return part, err
 		}
 	}
 	return whole, nil
+}
+
+func summarise(runs store.Store, id string) (*store.Run, run.Summary, error) {
+	stored, err := runs.Open(id)
+	if err != nil {
+		return nil, run.Summary{}, err
+	}
+	s, err := view.Summary(stored)
+	return stored, s, err
 }
 
 // runsTheSame reports whether landing a task takes only commands and paths of its refinement's.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone/internal/git"
 )
@@ -28,8 +27,7 @@ func (l *Landing) gateAndCommit(ctx context.Context, s series) error {
 			}
 			return err
 		}
-		drafts := l.drafts(s)
-		commits, err := l.commit(ctx, drafts)
+		commits, err := l.commit(ctx, s)
 		if err != nil {
 			return err
 		}
@@ -55,33 +53,29 @@ func (l *Landing) gateAndCommit(ctx context.Context, s series) error {
 	}
 }
 
-func (l *Landing) commit(ctx context.Context, drafts []draft) ([]Commit, error) {
+func (l *Landing) commit(ctx context.Context, s series) ([]Commit, error) {
+	drafts, commits := l.drafts(s)
 	tree, err := l.trees.Open(ctx, ownTree, false)
 	if err != nil {
 		return nil, err
 	}
-	var series []git.Draft
-	for _, d := range drafts {
-		series = append(series, d.Draft)
-	}
 	// Only hooks need the project's dependencies.
 	if len(l.hooks.Names) > 0 {
 		l.notef("Committing, with your hooks: %s.", list(l.hooks.Names))
-		if err := l.prepare(ctx, tree, series[len(series)-1].Files); err != nil {
+		if err := l.prepare(ctx, tree, s.tip()); err != nil {
 			return nil, err
 		}
 	}
 	if err := tree.Checkout(ctx, l.target.commit); err != nil {
 		return nil, err
 	}
-	ids, err := l.user.CommitSeries(ctx, tree, l.Branch, l.hooks, series)
+	ids, err := l.user.CommitSeries(ctx, tree, l.Branch, l.hooks, drafts)
 	if refusal, refused := errors.AsType[*git.Refusal](err); refused {
-		return nil, fail(CommitRefused, fmt.Sprintf("git refused to commit %q", drafts[len(ids)].subject()), l.trees.Excerpt(refusal.Output),
+		return nil, fail(CommitRefused, fmt.Sprintf("git refused to commit %q", commits[len(ids)].Subject), l.trees.Excerpt(refusal.Output),
 			"Your hooks and signing apply here, but have no terminal: a key must be unlocked in its agent.")
 	}
-	var commits []Commit
 	for i, id := range ids {
-		commits = append(commits, Commit{id, drafts[i].subject(), drafts[i].iterations})
+		commits[i].ID = id
 	}
 	return commits, err
 }
@@ -90,18 +84,7 @@ func (l *Landing) commit(ctx context.Context, drafts []draft) ([]Commit, error) 
 func (l *Landing) prepare(ctx context.Context, tree *git.Tree, commit string) error {
 	fault, err := l.trees.Prepare(ctx, tree, commit, ownTree, []string{"HONE_RUN_ID=" + l.run.ID})
 	if err == nil && fault != nil {
-		return fail(fault.Reason, fmt.Sprintf("on %s, %s", l.target, fault.Detail), fault.Output, l.hint)
+		return l.explain(fail(fault.Reason, fault.Detail, fault.Output))
 	}
 	return err
-}
-
-// draft is a commit to make, and the keeps that it holds.
-type draft struct {
-	git.Draft
-	iterations []int
-}
-
-func (d draft) subject() string {
-	subject, _, _ := strings.Cut(d.Message, "\n")
-	return subject
 }

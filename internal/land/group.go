@@ -34,13 +34,13 @@ func (u unit) keeps() (rows []run.Row) {
 	return rows
 }
 
-func (u unit) iterations() []int { return change{keeps: u.keeps()}.iterations() }
+func (u unit) iterations() []int { return iterationsOf(u.keeps()) }
 
 func (u unit) has(s strand) bool {
 	return slices.ContainsFunc(u, func(own strand) bool { return own.numbers[0] == s.numbers[0] })
 }
 
-func (u unit) brokeTie() bool { return change{keeps: u.keeps()}.brokeTie() }
+func (u unit) brokeTie() bool { return slices.ContainsFunc(u, strand.brokeTie) }
 
 // sharesGroup reports whether a keep of each was proven together with one of the other.
 func (u unit) sharesGroup(other unit) bool {

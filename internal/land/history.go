@@ -64,7 +64,8 @@ func (h *history) weaveFile(ctx context.Context, path string, versions []git.Fil
 		after := encode(versions[i+1], byLine)
 		hunks := []weave.Hunk{{Removed: len(before), Added: after}}
 		if len(before) > 1 && len(after) > 1 && before[0] == after[0] {
-			if hunks, err = h.repo.Hunks(ctx, versions[i], versions[i+1]); err != nil {
+			hunks, err = h.repo.Hunks(ctx, versions[i], versions[i+1])
+			if err != nil {
 				return err
 			}
 			for i := range hunks {
@@ -90,7 +91,8 @@ func (h *history) readText(ctx context.Context, versions []git.File) (ok bool, e
 		if !f.Regular() {
 			return false, nil
 		}
-		if f.Content, err = h.repo.Blob(ctx, f.ID); err != nil || len(f.Content) > maxWovenBytes || strings.Contains(f.Content, "\x00") {
+		f.Content, err = h.repo.Blob(ctx, f.ID)
+		if err != nil || len(f.Content) > maxWovenBytes || strings.Contains(f.Content, "\x00") {
 			return false, err
 		}
 	}
@@ -173,7 +175,8 @@ func (h *history) chain(ctx context.Context, strands []strand) (err error) {
 		s := &strands[i]
 		if s.from != tip {
 			s.from = tip
-			if s.to, err = h.step(ctx, tip, strands[:i], strands[:i+1]); err != nil {
+			s.to, err = h.step(ctx, tip, strands[:i], strands[:i+1])
+			if err != nil {
 				return err
 			}
 		}

@@ -8,9 +8,13 @@ import (
 	"strings"
 )
 
-// announceHooks names what git will run for the user. No contract holds these
+// findHooks also names what git will run for the user. No contract holds these
 // programs, so the user hears of them before anything else is done.
-func (l *Landing) announceHooks(ctx context.Context) {
+func (l *Landing) findHooks(ctx context.Context) (err error) {
+	l.hooks, err = l.user.CommitHooks(ctx)
+	if err != nil {
+		return err
+	}
 	names := append(slices.Clone(l.hooks.Names), "post-index-change", "reference-transaction")
 	if l.Merge != nil {
 		names = append(names, "post-merge")
@@ -21,7 +25,8 @@ func (l *Landing) announceHooks(ctx context.Context) {
 	var found, changed []string
 	for _, name := range names {
 		if info, err := os.Stat(filepath.Join(l.hooks.Dir, name)); err == nil && info.Mode()&0o111 != 0 {
-			if found = append(found, name); info.ModTime().After(l.named.Header.Created) {
+			found = append(found, name)
+			if info.ModTime().After(l.named.Header.Created) {
 				changed = append(changed, name)
 			}
 		}
@@ -35,4 +40,5 @@ func (l *Landing) announceHooks(ctx context.Context) {
 	if l.user.Signs(ctx) {
 		l.notef("git will run your signing program.")
 	}
+	return nil
 }

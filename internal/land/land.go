@@ -6,6 +6,10 @@
 // the gate; no ref is made or moved before then; a change is dropped only on
 // fresh evidence; what a person did on the run's branch is landed or refused, never
 // ignored; and the run's own record and branch are never altered.
+//
+// All measuring is journalled, and every step between two trials follows from the
+// run, the target and the options. So a landing resumes by starting over: it builds
+// the same commits, asks for the same trials, and finds the finished ones answered.
 package land
 
 import (
@@ -21,6 +25,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/textfile"
 	"github.com/hone/hone/internal/view"
 )
 
@@ -66,6 +71,8 @@ type Landing struct {
 	target target
 	hooks  git.Hooks
 	trees  host.Trees
+	// trials holds the journals of this landing.
+	trials store.Store
 	// gathered is what is to be landed, as it was before the rebase.
 	gathered []change
 	// hint is what to add to a failure, when what is landed is not what the run measured.
@@ -85,40 +92,21 @@ func Open(ctx context.Context, s *host.Site, named, stored *store.Run, o Options
 		user:  git.User{Repo: s.Repo, Environ: s.Environ},
 		trees: s.Trees(stored, run.Workspace{}, false, nil),
 	}
-	if err := l.open(ctx); err != nil {
-		release()
-		return nil, err
+	for _, step := range []func(context.Context) error{l.readRun, l.findTarget, l.nameBranch, l.findTrials, l.readWork, l.user.CheckIdentity, l.findHooks, l.findRemote} {
+		if err := step(ctx); err != nil {
+			release()
+			return nil, err
+		}
 	}
 	return l, nil
 }
 
-func (l *Landing) open(ctx context.Context) (err error) {
-	if l.view, err = view.Open(l.run); err != nil {
-		return err
+func (l *Landing) readRun(context.Context) (err error) {
+	l.view, err = view.Open(l.run)
+	if err == nil {
+		l.summary, err = view.Summary(l.named)
 	}
-	if l.summary, err = view.Summary(l.named); err != nil {
-		return err
-	}
-	if err := l.readWork(); err != nil {
-		return err
-	}
-	if err := l.findTarget(ctx); err != nil {
-		return err
-	}
-	if err := l.nameBranch(ctx); err != nil {
-		return err
-	}
-	if err := l.user.CheckIdentity(ctx); err != nil {
-		return err
-	}
-	if l.hooks, err = l.user.CommitHooks(ctx); err != nil {
-		return err
-	}
-	l.announceHooks(ctx)
-	if !l.PR {
-		return nil
-	}
-	return l.findRemote(ctx)
+	return err
 }
 
 // Close unlocks the run.
@@ -128,45 +116,55 @@ func (l *Landing) Close() { l.release() }
 func (l *Landing) Land(ctx context.Context) (Result, error) {
 	r := &l.result
 	r.RunID, r.Onto, r.OntoCommit, r.Commits = l.named.ID, l.target.name, l.target.commit, []Commit{}
-	err := l.inWorkspaces(ctx, l.build)
+	err := l.buildInWorkspaces(ctx)
 	if err == nil && r.Status == Ready {
 		err = l.deliver(ctx)
 	}
 	if r.Branch == "" {
 		r.Commit, r.Commits = "", []Commit{}
 	}
-	if err == nil {
+	switch f, refused := asFailure(err); {
+	case err != nil && ctx.Err() != nil:
+		r.Status, r.Reason = Interrupted, ""
 		return *r, nil
+	case refused:
+		r.Status, r.Reason, r.Detail = Failed, f.reason, err.Error()
+	case err != nil:
+		r.Status, r.Reason, r.Detail = Failed, Internal, err.Error()
+		return *r, err
 	}
-	r.Status, r.Reason, r.Detail = Failed, Internal, err.Error()
-	if f, ok := asFailure(err); ok {
-		r.Reason, err = f.reason, nil
-	}
-	if ctx.Err() != nil {
-		r.Status, r.Reason, r.Detail, err = Interrupted, "", "", nil
-	}
-	return *r, err
+	// The landing has its answer, and the next one must find its own.
+	return *r, l.forgetTrials()
 }
 
-// inWorkspaces leaves the run's trees as it found them: there, or not.
-func (l *Landing) inWorkspaces(ctx context.Context, do func(context.Context) error) error {
+// buildInWorkspaces leaves the run's trees as it found them: there, or not.
+func (l *Landing) buildInWorkspaces(ctx context.Context) error {
 	t := l.trees
-	l.user.Ledger = t.Ledger
-	_, absent := os.Stat(t.Dir)
+	// A landing that is killed leaves its trees, so the one that goes on is told whose they are.
+	mark := filepath.Join(l.trials.Dir, "made-workspaces")
+	if !exists(t.Dir) {
+		_ = textfile.Write(mark, nil) // at worst they wait for `hone clean`
+	}
 	if _, err := proc.Reap(t.Ledger); err != nil {
 		return err
 	}
+	l.user.Ledger = t.Ledger
 	defer func() {
 		l.user.Ledger = ""
 		err := git.RemoveTree(filepath.Join(t.Dir, ownTree))
-		if absent != nil {
+		if exists(mark) {
 			err = host.RemoveWorkspaces(l.site, l.run)
 		}
 		if err != nil {
 			l.warnf("A workspace could not be removed, so run `hone clean --run %s`: %v", l.run.ID, err)
 		}
 	}()
-	return do(ctx)
+	return l.build(ctx)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // build makes the commits, and moves no ref.
@@ -181,7 +179,8 @@ func (l *Landing) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s, err = l.work.refine(ctx, s); err != nil {
+	s, err = l.work.refine(ctx, s)
+	if err != nil {
 		return err
 	}
 	if same, err := l.sameFiles(ctx, s.onto, s.tip()); err != nil || same {

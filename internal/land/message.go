@@ -3,7 +3,6 @@ package land
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/judge"
@@ -24,14 +23,14 @@ func (l *Landing) commitsOf(s series) []change {
 
 // drafts words the commits of a series that has passed the gate. The gate saw
 // only the end of it, so only the last of hone's own commits speaks of it.
-func (l *Landing) drafts(s series) []draft {
+// The Commits have no ID yet.
+func (l *Landing) drafts(s series) (drafts []git.Draft, commits []Commit) {
 	changes, last := l.commitsOf(s), -1
 	for i, c := range changes {
 		if c.author == "" {
 			last = i
 		}
 	}
-	var drafts []draft
 	for i, c := range changes {
 		parts := []string{c.subject, c.body, l.effects(c)}
 		if c.author != "" {
@@ -47,9 +46,12 @@ func (l *Landing) drafts(s series) []draft {
 			}
 			parts = append(parts, wrap(verdict))
 		}
-		drafts = append(drafts, draft{git.Draft{Files: c.to, Message: l.site.Masker.Mask(text.Paragraphs(parts...)), Author: c.author}, c.iterations()})
+		message := l.site.Masker.Mask(text.Paragraphs(parts...))
+		subject, _, _ := strings.Cut(message, "\n")
+		drafts = append(drafts, git.Draft{Files: c.to, Message: message, Author: c.author})
+		commits = append(commits, Commit{Subject: subject, Iterations: c.iterations()})
 	}
-	return drafts
+	return drafts, commits
 }
 
 func (l *Landing) squash(changes []change) change {
@@ -152,23 +154,6 @@ func evidence(c judge.Comparison) string {
 	return fmt.Sprintf("%s (unconfirmed, %s)", c.Effect, text.Count(c.Pairs, "pair"))
 }
 
-func wrap(s string) string { return fill(s, "", "") }
+func wrap(s string) string { return strings.Join(text.Wrap(text.Plain(s), bodyWidth), "\n") }
 
-func item(s string) string { return fill(s, "- ", "  ") }
-
-// fill breaks text into lines for a commit message.
-func fill(s, first, indent string) string {
-	var lines []string
-	line, empty := first, true
-	for word := range strings.FieldsSeq(text.Plain(s)) {
-		switch {
-		case empty:
-			line, empty = line+word, false
-		case utf8.RuneCountInString(line+word) >= bodyWidth:
-			lines, line = append(lines, line), indent+word
-		default:
-			line += " " + word
-		}
-	}
-	return strings.Join(append(lines, line), "\n")
-}
+func item(s string) string { return "- " + strings.Join(text.Wrap(text.Plain(s), bodyWidth-2), "\n  ") }

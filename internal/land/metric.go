@@ -1,13 +1,16 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/worker"
+	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/tune"
@@ -17,22 +20,26 @@ import (
 // the target, the constraints and the holdout.
 type metricRun struct {
 	*Landing
-	m *loop.Machine
-	*meter
+	m       *loop.Machine
+	config  judge.Config
+	journal measure.Journal
+	// guarded is the last result that the guard was announced for.
+	guarded string
 }
 
 func newMetricRun(l *Landing, m *loop.Machine) *metricRun {
 	c := m.Contract
 	l.trees.Workspace, l.trees.Confined, l.trees.Hide = c.Workspace, c.Sandbox, c.Hide
 	l.result.Metric, l.result.Unit = c.Metric, m.Unit()
-	return &metricRun{l, m, newMeter(l.trees, l.run.ID, m, l.Note)}
+	lab := &measure.Lab{Trees: l.trees, Commands: c.Commands(), Env: worker.MeasuringEnv(l.run.ID, c)}
+	return &metricRun{Landing: l, m: m, config: m.Terms.Judge, journal: measure.Journal{Lab: lab, Store: l.trials, Rules: m.Rules(), Note: l.Note}}
 }
 
 func (r *metricRun) title() string { return loop.Subject(r.m.Contract.Goal, 0) }
 
 func (r *metricRun) changes() (changes []change) {
 	for _, row := range run.Keeps(r.m.Rows()) {
-		if row.Description == new(loop.Attempt).Hypothesis() {
+		if row.Unstated {
 			row.Description = "change " + list(row.Files)
 		}
 		changes = append(changes, change{from: row.Base, to: row.Commit, subject: loop.Subject(row.Description, row.Iteration), keeps: []run.Row{row}})
@@ -62,7 +69,8 @@ func (r *metricRun) refine(ctx context.Context, s series) (series, error) {
 		}
 	}
 	if r.Prune {
-		if strands, err = r.prune(ctx, h, strands); err != nil {
+		strands, err = r.prune(ctx, h, strands)
+		if err != nil {
 			return s, err
 		}
 	}
@@ -98,16 +106,14 @@ func (r *metricRun) tuning(ctx context.Context, c change) string {
 func (r *metricRun) gate(ctx context.Context, s series) error {
 	_, keeps := s.split()
 	base, tip, c := keeps.onto, keeps.tip(), r.m.Contract
-	pairs := r.Pairs
-	if pairs == 0 {
-		pairs = max(r.m.Model.HeadlinePairs(r.config), pairsToProve(keeps.changes))
-	}
+	// The number is fixed before the first pair, or noise would pass by stopping when it looks good.
+	pairs := cmp.Or(r.Pairs, max(r.m.Model.HeadlinePairs(r.config), pairsToProve(keeps.changes)))
 	r.result.Passed = nil
 	if err := r.guardResult(ctx, base, tip); err != nil {
 		return err
 	}
 	r.notef("Measuring the result against %s: %s of samples, about %s.", r.target.name, text.Count(pairs, "pair"), text.Duration(r.cost(pairs)))
-	rounds, err := r.sample(ctx, tip, base, func(rounds []judge.Round) bool { return len(rounds) < pairs })
+	rounds, err := r.sample(ctx, "gate", tip, base, upTo(pairs))
 	if err != nil {
 		return r.explain(err)
 	}
@@ -119,7 +125,7 @@ func (r *metricRun) gate(ctx context.Context, s series) error {
 	if broken := r.m.Model.Constraints(r.config, judge.Trial{Rounds: rounds}); broken != "" {
 		return r.explain(fail(run.ConstraintFailed, broken))
 	}
-	if err := r.holdout(ctx, tip, base); err != nil {
+	if err := r.holdout(ctx, "gate", tip, base); err != nil {
 		return r.explain(err)
 	}
 	for _, part := range [][2]string{{"guard", c.Guard}, {"constraints", list(c.Measuring.Constraints)}, {"holdout", c.Holdout}} {
@@ -149,9 +155,10 @@ func (r *metricRun) warnOfGaps(keeps series, gain judge.Comparison) {
 
 // guardResult runs the guard and, if that fails, finds out whose fault it is.
 func (r *metricRun) guardResult(ctx context.Context, base, tip string) error {
-	if r.m.Contract.Guard == "" || r.guarded[tip] {
+	if r.m.Contract.Guard == "" || r.guarded == tip {
 		return nil
 	}
+	r.guarded = tip
 	r.Note("Running the guard.")
 	err := r.guard(ctx, tip)
 	if f, failed := asFailure(err); failed {
@@ -170,9 +177,9 @@ func (r *metricRun) confirm(ctx context.Context, keeps series, gain judge.Compar
 	}
 	margin, _ := r.m.Model.Tolerance(r.config, 0)
 	if slices.ContainsFunc(keeps.changes, change.brokeTie) && within(gain, margin) {
-		tie, err := r.tieBreak(ctx, keeps.tip(), keeps.onto, rounds)
+		tie, words, err := r.tieBreak(ctx, keeps.tip(), keeps.onto, rounds)
 		if err != nil || better(tie.Effect) {
-			r.result.Passed = append(r.result.Passed, fmt.Sprintf("tie-break (%s)", r.tieText(tie)))
+			r.result.Passed = append(r.result.Passed, "tie-break ("+words+")")
 			return err
 		}
 	}
@@ -181,17 +188,6 @@ func (r *metricRun) confirm(ctx context.Context, keeps series, gain judge.Compar
 		advice = fmt.Sprintf("The samples leave it open. `--pairs %d` would halve the interval; decide on a number once, since noise passes if tried often enough.", 4*gain.Pairs)
 	}
 	return r.explain(fail(NoGain, "fresh samples do not confirm a gain: "+r.result.gain(), advice))
-}
-
-// explain says where a failure of the gate happened.
-func (r *metricRun) explain(err error) error {
-	if f, failed := asFailure(err); failed {
-		f.line = fmt.Sprintf("on %s, %s", r.target, f.line)
-		if f.more = append(f.more, r.hint); slices.ContainsFunc(r.result.Pruning, func(p Removal) bool { return p.Dropped }) {
-			f.more = append(f.more, "Changes were dropped, so try without --prune.")
-		}
-	}
-	return err
 }
 
 func (c change) brokeTie() bool {
@@ -205,10 +201,16 @@ func better(e judge.Effect) bool { return e.Gain > 0 && (!e.Bounded || e.Low > 0
 func worse(e judge.Effect) bool { return e.Gain < 0 && (e.Exact || e.Bounded && e.High < 0) }
 
 // within reports whether the samples rule out a loss beyond margin, a share of the incumbent.
-func within(c judge.Comparison, margin float64) bool {
+func within(c judge.Comparison, margin float64) bool { return reaches(c, c.Effect.Low, margin) }
+
+// mayBeWithin reports whether they leave room for a loss that is no larger.
+func mayBeWithin(c judge.Comparison, margin float64) bool { return reaches(c, c.Effect.High, margin) }
+
+// reaches holds one end of a comparison's interval to the margin. An exact effect is both its ends.
+func reaches(c judge.Comparison, end, margin float64) bool {
 	e := c.Effect
 	if !e.Relative {
-		margin *= max(c.Incumbent, -c.Incumbent)
+		margin *= math.Abs(c.Incumbent)
 	}
-	return e.Exact && e.Gain >= -margin || e.Bounded && e.Low >= -margin
+	return e.Exact && e.Gain >= -margin || e.Bounded && end >= -margin
 }

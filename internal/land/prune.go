@@ -3,12 +3,13 @@ package land
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/run"
-	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -23,24 +24,23 @@ type pruner struct {
 	// full is the commit with every change, and tip the one with those in kept.
 	full, tip string
 	kept      []strand
-	// began is when the budget started to run.
-	began awake.Instant
 }
 
 func (r *metricRun) prune(ctx context.Context, h *history, strands []strand) ([]strand, error) {
-	queue := units(strands, r.profile.Exact)
+	queue := units(strands, r.m.Model.Profile(r.config).Exact)
 	if len(queue) == 0 {
 		return strands, nil
 	}
-	p := &pruner{metricRun: r, history: h, full: strands[len(strands)-1].to, kept: strands}
-	p.tip = p.full
+	full := strands[len(strands)-1].to
+	p := &pruner{metricRun: r, history: h, full: full, tip: full, kept: strands}
 	if err := r.guardResult(ctx, h.base, p.full); err != nil {
 		return nil, err
 	}
 	p.announce(queue)
-	p.began = awake.Now()
-	budget, cancel := awake.WithTimeout(ctx, r.PruneBudget)
-	defer cancel()
+	// The budget runs on the journal's clock. A resumed landing so finds each trial
+	// as affordable as it was the first time, and has only the rest of the budget left.
+	r.journal.Limit = r.journal.Spent + r.PruneBudget
+	defer func() { r.journal.Limit = 0 }()
 
 	// The oldest are the likeliest to have been overtaken. One that others build
 	// on waits until they have had their turn.
@@ -48,12 +48,12 @@ func (r *metricRun) prune(ctx context.Context, h *history, strands []strand) ([]
 	for _, u := range queue {
 		if len(p.builtOn(u)) > 0 {
 			waiting = append(waiting, u)
-		} else if err := p.consider(budget, u); err != nil {
+		} else if err := p.consider(ctx, u); err != nil {
 			return nil, err
 		}
 	}
 	for _, u := range slices.Backward(waiting) {
-		if err := p.consider(budget, u); err != nil {
+		if err := p.consider(ctx, u); err != nil {
 			return nil, err
 		}
 	}
@@ -106,21 +106,21 @@ func (p *pruner) builtOn(u unit) (needing []change) {
 }
 
 // consider drops a unit, or records why it stays.
-func (p *pruner) consider(budget context.Context, u unit) error {
+func (p *pruner) consider(ctx context.Context, u unit) error {
 	p.margin, p.pairs = p.terms(u)
 	rest := slices.DeleteFunc(slices.Clone(p.kept), u.has)
 	removal := Removal{Iterations: u.iterations(), Subject: u[0].subject}
 	if len(u) > 1 {
 		removal.Subject = fmt.Sprintf("a group of %d changes", len(u))
 	}
-	without, err := p.try(budget, u, rest, &removal)
+	without, err := p.try(ctx, u, rest, &removal)
 	switch f, stays := asFailure(err); {
 	case err == nil:
 		removal.Dropped, removal.Reason, removal.Detail = true, NoWorse, p.without(u)+evidence(*removal.Without)
 		p.kept, p.tip = rest, without
 	case stays:
 		removal.Reason, removal.Detail = f.reason, f.line
-	case awake.Expired(budget):
+	case errors.Is(err, measure.ErrOutOfTime):
 		removal.Reason, removal.Detail = BudgetSpent, noBudget
 	default:
 		return err
@@ -150,7 +150,7 @@ func (p *pruner) without(u unit) string {
 const noBudget = "the budget did not reach to a test; raise --prune-budget"
 
 // try returns the commit that holds rest, or a *failure that says why u must stay.
-func (p *pruner) try(budget context.Context, u unit, rest []strand, removal *Removal) (string, error) {
+func (p *pruner) try(ctx context.Context, u unit, rest []strand, removal *Removal) (string, error) {
 	switch needing := p.builtOn(u); {
 	case len(needing) > 0:
 		return "", fail(run.Conflict, "removing it conflicts with "+names(needing))
@@ -158,12 +158,12 @@ func (p *pruner) try(budget context.Context, u unit, rest []strand, removal *Rem
 		return "", fail(OnlyChange, "no other change is left, so the gate decides")
 	case p.pairs < 2:
 		return "", fail(run.Inconclusive, "one pair of samples can show nothing; use --pairs")
-	case p.PruneBudget-awake.Since(p.began) < p.cost(p.pairs):
+	case p.journal.Limit-p.journal.Spent < p.cost(p.pairs):
 		return "", fail(BudgetSpent, noBudget)
 	}
-	without, err := p.history.step(budget, p.tip, p.kept, rest)
+	without, err := p.history.step(ctx, p.tip, p.kept, rest)
 	if err == nil {
-		err = p.weigh(budget, u, without, removal)
+		err = p.weigh(ctx, u, without, removal)
 	}
 	if f, stays := asFailure(err); stays {
 		f.line = p.without(u) + f.line
@@ -173,7 +173,8 @@ func (p *pruner) try(budget context.Context, u unit, rest []strand, removal *Rem
 
 // weigh holds a commit to all that a keep was held to.
 func (p *pruner) weigh(ctx context.Context, u unit, without string, removal *Removal) error {
-	rounds, err := p.sample(ctx, without, p.full, p.more)
+	name := fmt.Sprintf("without-%d", removal.Iterations[0])
+	rounds, err := p.sample(ctx, name, without, p.full, p.more)
 	if err != nil {
 		return err
 	}
@@ -183,7 +184,7 @@ func (p *pruner) weigh(ctx context.Context, u unit, without string, removal *Rem
 		return err
 	}
 	if u.brokeTie() {
-		if err := p.weighTie(ctx, without, rounds); err != nil {
+		if err := p.weighTie(ctx, name, without, rounds); err != nil {
 			return err
 		}
 	}
@@ -193,7 +194,7 @@ func (p *pruner) weigh(ctx context.Context, u unit, without string, removal *Rem
 	if err := p.guard(ctx, without); err != nil {
 		return err
 	}
-	return p.holdout(ctx, without, p.full)
+	return p.holdout(ctx, name, without, p.full)
 }
 
 // holds fails unless a comparison with the full result shows no loss worth having.
@@ -211,14 +212,7 @@ func (p *pruner) holds(c judge.Comparison) error {
 // more asks for a number of pairs fixed in advance. Its one early look can only
 // keep a change, so it adds no risk of dropping a good one.
 func (p *pruner) more(rounds []judge.Round) bool {
-	if len(rounds) == earlyLook {
-		c := judge.Compare(p.config, rounds)
-		c.Effect.Low = c.Effect.High
-		if !within(c, p.margin) {
-			return false
-		}
-	}
-	return len(rounds) < p.pairs
+	return len(rounds) < p.pairs && (len(rounds) != earlyLook || mayBeWithin(judge.Compare(p.config, rounds), p.margin))
 }
 
 // earlyLook gives each side each tree equally often.
@@ -226,15 +220,16 @@ const earlyLook = 8
 
 // weighTie keeps a tie-break that still does its job. That is measured against
 // the tip, where no earlier removal can have paid for it.
-func (p *pruner) weighTie(ctx context.Context, without string, rounds []judge.Round) (err error) {
+func (p *pruner) weighTie(ctx context.Context, name, without string, rounds []judge.Round) (err error) {
 	if p.tip != p.full && p.config.TieBreak != judge.TieBreakLines {
-		if rounds, err = p.sample(ctx, without, p.tip, func(rounds []judge.Round) bool { return len(rounds) < p.pairs }); err != nil {
+		rounds, err = p.sample(ctx, name+"-tie", without, p.tip, upTo(p.pairs))
+		if err != nil {
 			return err
 		}
 	}
-	tie, err := p.tieBreak(ctx, without, p.tip, rounds)
+	tie, words, err := p.tieBreak(ctx, without, p.tip, rounds)
 	if err == nil && (worse(tie.Effect) || !within(tie, p.margin)) {
-		return fail(run.TieBreak, p.tieText(tie))
+		return fail(run.TieBreak, words)
 	}
 	return err
 }

@@ -23,7 +23,7 @@ func noisyPruner(sample func(level float64) *judge.Sample) *pruner {
 		}
 		model.Calibrate(config, round)
 	}
-	p := &pruner{metricRun: &metricRun{Landing: &Landing{}, m: &loop.Machine{Model: model}, meter: &meter{config: config}}}
+	p := &pruner{metricRun: &metricRun{Landing: &Landing{}, m: &loop.Machine{Model: model}, config: config}}
 	p.margin, p.pairs = p.terms(nil)
 	return p
 }

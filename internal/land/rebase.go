@@ -19,7 +19,8 @@ func (l *Landing) rebase(ctx context.Context, changes []change) (series, error) 
 			return s, err
 		}
 		c, taken := join(changes[:n]...), changes[:n]
-		if changes = changes[n:]; r.Empty {
+		changes = changes[n:]
+		if r.Empty {
 			for _, landed := range taken {
 				l.notef("%s has %s already.", l.target.name, landed)
 			}

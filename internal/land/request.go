@@ -29,11 +29,15 @@ func (l *Landing) gh(ctx context.Context, stdin string, args ...string) (stdout 
 // findRemote checks that a pull request would hold the landed commits and no
 // others, on the very commit that the gate tests against.
 func (l *Landing) findRemote(ctx context.Context) (err error) {
+	if !l.PR {
+		return nil
+	}
 	if _, _, err := l.gh(ctx, "", "--version"); err != nil {
 		return fmt.Errorf("--pr needs the GitHub CLI; install gh and run `gh auth login`, or leave --pr out and push the branch yourself (%w)", err)
 	}
 	t := &l.target
-	if t.remote, t.base, err = l.repo.Upstream(ctx, t.ref); err != nil {
+	t.remote, t.base, err = l.repo.Upstream(ctx, t.ref)
+	if err != nil {
 		return err
 	}
 	if t.remote == "" {
@@ -88,14 +92,12 @@ func (l *Landing) description() string {
 		rows = nil
 		s.Reason, s.Outcome = text.Count(len(r.Commits), "commit")+" from hone refine", "it ended with "+strings.ReplaceAll(s.Reason, "_", " ")
 	}
+	notes := []string{fmt.Sprintf("Rebased on %.12s.", r.OntoCommit)}
 	if r.Gain != nil {
 		s.Headline, s.Baseline, s.Best = r.Gain, &r.Gain.Start, &r.Gain.Final
 		rows = slices.DeleteFunc(slices.Clone(rows), func(row run.Row) bool {
 			return row.Status == run.Keep && !slices.ContainsFunc(r.Commits, func(c Commit) bool { return slices.Contains(c.Iterations, row.Iteration) })
 		})
-	}
-	notes := []string{fmt.Sprintf("Rebased on %.12s.", r.OntoCommit)}
-	if r.Gain != nil {
 		notes = append(notes, "The figure at the top was measured there, and had to pass the gate. The table is from the run.")
 	}
 	if len(r.Passed) > 0 {

@@ -110,6 +110,18 @@ func asFailure(err error) (*failure, bool) { return errors.AsType[*failure](err)
 
 func (f *failure) Error() string { return text.Paragraphs(append([]string{f.line}, f.more...)...) }
 
+// explain says where a failure of the gate happened.
+func (l *Landing) explain(err error) error {
+	if f, failed := asFailure(err); failed {
+		f.line = fmt.Sprintf("on %s, %s", l.target, f.line)
+		f.more = append(f.more, l.hint)
+		if slices.ContainsFunc(l.result.Pruning, func(p Removal) bool { return p.Dropped }) {
+			f.more = append(f.more, "Changes were dropped, so try without --prune.")
+		}
+	}
+	return err
+}
+
 // list joins items as a sentence would, and cuts a long list short.
 func list(items []string) string {
 	const most = 10

@@ -24,10 +24,12 @@ func (t target) String() string {
 
 func (l *Landing) findTarget(ctx context.Context) (err error) {
 	t, rev := &l.target, cmp.Or(l.Onto, "HEAD")
-	if t.commit, err = l.repo.Resolve(ctx, rev); err != nil {
+	t.commit, err = l.repo.Resolve(ctx, rev)
+	if err != nil {
 		return err
 	}
-	if t.ref, err = l.repo.FullName(ctx, rev); err != nil {
+	t.ref, err = l.repo.FullName(ctx, rev)
+	if err != nil {
 		return err
 	}
 	t.name = t.commit[:12]

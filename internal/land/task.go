@@ -72,7 +72,7 @@ func (r *taskRun) gate(ctx context.Context, s series) error {
 	if err := r.prepare(ctx, tree, s.tip()); err != nil {
 		return err
 	}
-	env := []string{"HONE_RUN_ID=" + r.run.ID, "HONE_ITERATION=" + strconv.Itoa(len(r.m.Rounds))}
+	env := r.trees.Variables(len(r.m.Rounds))
 	for i, check := range spec.Checks {
 		r.notef("Check %d: %s", i+1, text.Line(r.site.Masker.Mask(check), 200))
 		_, fault, err := r.trees.Run(ctx, host.Command{
@@ -82,7 +82,7 @@ func (r *taskRun) gate(ctx context.Context, s series) error {
 			return err
 		}
 		if fault != nil {
-			return fail(CheckFailed, fmt.Sprintf("on %s, %s", r.target, fault.Detail), fault.Output, r.hint)
+			return r.explain(fail(CheckFailed, fault.Detail, fault.Output))
 		}
 	}
 	r.result.Passed = []string{text.Count(len(spec.Checks), "check")}

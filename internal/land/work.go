@@ -12,7 +12,6 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/view"
 )
 
 // work is what landing needs of a kind of run.
@@ -43,9 +42,10 @@ type change struct {
 	removal *Removal
 }
 
-func (c change) iterations() []int {
-	var iterations []int
-	for _, row := range c.keeps {
+func (c change) iterations() []int { return iterationsOf(c.keeps) }
+
+func iterationsOf(rows []run.Row) (iterations []int) {
+	for _, row := range rows {
 		iterations = append(iterations, row.Iteration)
 	}
 	return iterations
@@ -63,7 +63,8 @@ func names(changes []change) string {
 	var iterations []int
 	var others []string
 	for _, c := range changes {
-		if iterations = append(iterations, c.iterations()...); len(c.keeps) == 0 {
+		iterations = append(iterations, c.iterations()...)
+		if len(c.keeps) == 0 {
 			others = append(others, c.String())
 		}
 	}
@@ -96,7 +97,7 @@ func (s series) split() (groundwork, keeps series) {
 	return groundwork, series{groundwork.tip(), s.changes[n:]}
 }
 
-func (l *Landing) readWork() (err error) {
+func (l *Landing) readWork(context.Context) (err error) {
 	switch m := l.view.Record.(type) {
 	case *loop.Machine:
 		l.work = newMetricRun(l, m)
@@ -118,6 +119,7 @@ func (l *Landing) gather(ctx context.Context) ([]change, error) {
 	for _, c := range own {
 		named = append(named, c.from, c.to)
 	}
+	// These reach git as arguments, and a journal may have come with the repository.
 	for _, commit := range named {
 		if !git.IsCommitID(commit) {
 			return nil, fmt.Errorf("the run's journal names %.60q, which is not a commit", commit)
@@ -130,7 +132,8 @@ func (l *Landing) gather(ctx context.Context) ([]change, error) {
 	nothing := fmt.Sprintf("run %s kept no change", l.named.ID)
 	if edited != nil {
 		var standing []change
-		if start, standing, err = l.asItStands(ctx, edited.Tip, start, own); err != nil {
+		start, standing, err = l.asItStands(ctx, edited.Tip, start, own)
+		if err != nil {
 			return nil, err
 		}
 		l.describeEdits(edited.Name, own, standing)
@@ -208,19 +211,12 @@ func (l *Landing) describe(c git.Logged, maker string) change {
 		described.body = wrap("An agent drafted these with hone plan. They are the yardstick of the changes that follow.")
 	default:
 		described.body = wrap(fmt.Sprintf("From hone run %s, on which later work was built. Not tested by itself when it was landed.", text.Line(maker, 100)))
-		if stored, err := l.site.Runs().Open(maker); err == nil {
-			if s, err := view.Summary(stored); err == nil {
-				described.subject = text.Line(s.Goal, subjectWidth)
-				l.noteEarlier(s)
+		if _, s, err := summarise(l.site.Runs(), maker); err == nil {
+			described.subject = text.Line(s.Goal, subjectWidth)
+			if s.Kind == task.RunKind && s.Status != run.GoalMet {
+				l.warnf("The earlier task %s was not accepted, and its work is included.", s.RunID)
 			}
 		}
 	}
 	return described
-}
-
-// noteEarlier warns of a task in the chain that the later ones built on regardless.
-func (l *Landing) noteEarlier(s run.Summary) {
-	if s.Kind == task.RunKind && s.Status != run.GoalMet {
-		l.warnf("The earlier task %s was not accepted, and its work is included.", s.RunID)
-	}
 }

@@ -257,6 +257,7 @@ func (m *Machine) incumbentFailed(f run.Fault) {
 }
 
 func (m *Machine) applyRow(a *Attempt, row run.Row) {
+	row.Unstated = a != nil && a.stated() == ""
 	m.rows = append(m.rows, row)
 	switch {
 	case a == nil:

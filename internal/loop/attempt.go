@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hone/hone/internal/run"
@@ -189,12 +190,11 @@ func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail
 }
 
 // Hypothesis returns what the attempt is trying, in one line.
-func (a *Attempt) Hypothesis() string {
+func (a *Attempt) Hypothesis() string { return cmp.Or(a.stated(), "no hypothesis stated") }
+
+func (a *Attempt) stated() string {
 	if a.Proposal != nil && a.Proposal.Hypothesis != "" {
 		return a.Proposal.Hypothesis
 	}
-	if line := HypothesisIn(a.Plan); line != "" {
-		return line
-	}
-	return "no hypothesis stated"
+	return HypothesisIn(a.Plan)
 }

@@ -146,7 +146,7 @@ func (m *Machine) applySettle(s *stint, rows []run.Row) error {
 			return fmt.Errorf("iteration %d cannot be revised so", row.Iteration)
 		}
 		row.Candidate, row.Incumbent = values(h.rounds)
-		row.Samples = len(row.Candidate) + len(row.Incumbent)
+		row.Samples, row.Unstated = len(row.Candidate)+len(row.Incumbent), m.rows[h.row].Unstated
 		m.rows[h.row], m.revised = row, append(m.revised, h.row)
 		if !row.Held {
 			m.shelf.remove(h)

@@ -86,6 +86,9 @@ type Row struct {
 	Incumbent []float64          `json:"incumbent_samples,omitempty"`
 	Others    map[string]float64 `json:"others,omitempty"`
 	Guard     Check              `json:"guard,omitempty"`
+	// Unstated marks a Description that stands in for a hypothesis which the agent
+	// never gave. It is not stored: replay finds it again, in old journals too.
+	Unstated bool `json:"-"`
 	// Tuned marks a trial of the built-in proposer.
 	Tuned bool `json:"tuned,omitempty"`
 	// Pivot marks the discard after which the agent must change its approach.

@@ -50,6 +50,16 @@ func (t *Trial) Fail(opponent, timedOut bool) {
 	}
 }
 
+// Retry notes a pair that failed, against an opponent that is known to work, and
+// reports whether to take it again. The opponent's failures count as usual ones.
+func (t *Trial) Retry(usual *Tally, opponent, timedOut bool) bool {
+	t.Fail(opponent, timedOut)
+	if opponent {
+		usual.Fail(timedOut)
+	}
+	return !usual.Stopped() && !t.Broken(*usual)
+}
+
 // Broken reports whether the candidate fails more often than verify usually does.
 func (t *Trial) Broken(usual Tally) bool {
 	const leastRate = 0.05

@@ -227,9 +227,11 @@ func (d *driver[A, O]) emit(ev run.Event[A, O]) error {
 		return err
 	}
 	d.unsaved = true
-	summary := d.Summary()
-	d.herald.announce(d.Watcher, summary)
-	d.Watcher.Update(summary)
+	if d.Watcher != nil {
+		summary := d.Summary()
+		d.herald.announce(d.Watcher, summary)
+		d.Watcher.Update(summary)
+	}
 	if d.Changed != nil {
 		d.Changed()
 	}

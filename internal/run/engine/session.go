@@ -43,7 +43,7 @@ type Watcher interface {
 
 // Options are the user's part in driving a run of any kind.
 type Options struct {
-	// Watcher is required.
+	// Watcher is required by every kind of run. The engine itself can do without.
 	Watcher Watcher
 	// Resume is recorded first, to reopen a stopped or finished run.
 	Resume *run.Control
