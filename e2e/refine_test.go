@@ -223,6 +223,12 @@ func TestRefineHandsChildrenToTasksInOrder(t *testing.T) {
 	equal(t, "tasks", len(r.Record.Metadata.HandoffRuns), 1)
 }
 
+func TestRefineAdvisesResumingItselfWhenItsTaskIsBlocked(t *testing.T) {
+	t.Parallel()
+	r := newRefineProject(t).refine(refiner(goodLens, "exit 9"), "--rounds", "1", "--yes", "--backoff", "1ms").refined(1, "handoff_failed", "is blocked")
+	contains(t, r.Detail, "`hone resume --run "+r.RunID+"`")
+}
+
 func TestRefineHandsOffToAutospec(t *testing.T) {
 	t.Parallel()
 	p := newRefineProject(t)

@@ -89,7 +89,8 @@ func (app *App) confirmBoundary(ctx context.Context, c *contract.Contract) error
 	if c.Research == contract.ResearchOff || c.DataBoundary {
 		return nil
 	}
-	if c.DataBoundary = app.confirm(ctx, "Research lets the agent use the web. Do you accept that hone can tell it, but not force it, to keep private code and data off the web?"); !c.DataBoundary {
+	c.DataBoundary = app.confirm(ctx, "Research lets the agent use the web. Do you accept that hone can tell it, but not force it, to keep private code and data off the web?")
+	if !c.DataBoundary {
 		return refusef("--research %s lets the agent use the web; add --confirm-data-boundary to confirm that no private code, secrets or data may be exposed", c.Research)
 	}
 	return nil

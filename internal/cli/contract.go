@@ -70,7 +70,8 @@ func (app *App) draft(ctx context.Context, f *contractFlags, args []string, chec
 		return nil, err
 	}
 	d := &draft{site: s, settings: f.Settings}
-	if d.contract, err = f.Contract(); err != nil {
+	d.contract, err = f.Contract()
+	if err != nil {
 		return nil, usage(err)
 	}
 	if f.fleet != nil {
@@ -79,7 +80,8 @@ func (app *App) draft(ctx context.Context, f *contractFlags, args []string, chec
 		}
 	}
 	checks.FreezeNamed = checks.FreezeNamed || f.File.WholeRepository
-	if d.findings, err = loopdrive.Preflight(ctx, s, &d.contract, checks); err != nil {
+	d.findings, err = loopdrive.Preflight(ctx, s, &d.contract, checks)
+	if err != nil {
 		return nil, usage(err)
 	}
 	if ignored := f.File.Ignored; len(ignored) > 0 {

@@ -44,7 +44,8 @@ func (app *App) stopCommand() *cobra.Command {
 		if !asJSON {
 			return nil
 		}
-		if summary, err = view.Summary(stored); err != nil {
+		summary, err = view.Summary(stored)
+		if err != nil {
 			return err
 		}
 		return app.printJSON(summary)

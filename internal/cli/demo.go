@@ -35,10 +35,11 @@ func (app *App) demoCommand() *cobra.Command {
 }
 
 func (app *App) demo(ctx context.Context, asJSON bool) (err error) {
-	if app.Dir, err = os.MkdirTemp("", "hone-demo-"); err != nil {
-		return err
+	app.Dir, err = os.MkdirTemp("", "hone-demo-")
+	if err == nil {
+		app.Dir, err = filepath.EvalSymlinks(app.Dir)
 	}
-	if app.Dir, err = filepath.EvalSymlinks(app.Dir); err != nil {
+	if err != nil {
 		return err
 	}
 	spec, err := demo.Create(app.Dir)

@@ -83,12 +83,13 @@ func (app *App) checkMachine(ctx context.Context) []check {
 }
 
 func writable(dir string) error {
+	var probe *os.File
 	err := os.MkdirAll(dir, 0o700)
 	if err == nil {
-		var probe *os.File
-		if probe, err = os.CreateTemp(dir, "doctor"); err == nil {
-			return errors.Join(probe.Close(), os.Remove(probe.Name()))
-		}
+		probe, err = os.CreateTemp(dir, "doctor")
+	}
+	if err == nil {
+		return errors.Join(probe.Close(), os.Remove(probe.Name()))
 	}
 	return fmt.Errorf("%w; set HONE_HOME to a folder that you can write", err)
 }

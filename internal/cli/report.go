@@ -48,9 +48,7 @@ func (app *App) reportCommand() *cobra.Command {
 		if path == "" || path == "-" {
 			result["content"] = content
 		} else {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(app.Dir, path)
-			}
+			path = app.absolute(path)
 			if err := write(path, []byte(content)); err != nil {
 				return usage(err)
 			}

@@ -155,7 +155,10 @@ func (app *App) printDiff(ctx context.Context, s *host.Site, from, to string, st
 	var diff string
 	if s.Repo == nil || from == "" || to == "" {
 		app.sayf("No change was stored: nothing was edited, or the edit was refused. `hone show` says which.")
-	} else if diff, err = s.Repo.Diff(ctx, from, to, stat); err != nil {
+	} else {
+		diff, err = s.Repo.Diff(ctx, from, to, stat)
+	}
+	if err != nil {
 		return err
 	}
 	if asJSON {

@@ -145,7 +145,8 @@ func (app *App) firstStep(ctx context.Context, s *host.Site, call *stepCall, for
 	checks := loopdrive.Checks{NoAgent: true}
 	var err error
 	if foreign != nil {
-		if notes, checks.FreezeNamed, err = step.Adopt(s, foreign, call.Settings, call.config); err != nil {
+		notes, checks.FreezeNamed, err = step.Adopt(s, foreign, call.Settings, call.config)
+		if err != nil {
 			return nil, usage(err)
 		}
 	}

@@ -104,7 +104,8 @@ func (app *App) readTask(s *host.Site, f *taskFlags, args []string) (_ task.Spec
 	case f.taskFile == "":
 		return task.Spec{}, errors.New(`there is no task; give it as in hone task "Review auth.py", or with --task-file`)
 	default:
-		if description, err = textfile.Read(app.absolute(f.taskFile), task.MaxTaskBytes); err != nil {
+		description, err = textfile.Read(app.absolute(f.taskFile), task.MaxTaskBytes)
+		if err != nil {
 			return task.Spec{}, fmt.Errorf("--task-file: %w", err)
 		}
 	}

@@ -78,7 +78,8 @@ func approvedContract(ctx context.Context, here *host.Site, l limits) (c contrac
 	if file.Name == "" {
 		return c, findings, needsApproval("there is no hone.yaml in " + here.Root() + "; draft one with goal, metric, direction, verify, guard, scope and iterations")
 	}
-	if c, err = given.Contract(); err != nil {
+	c, err = given.Contract()
+	if err != nil {
 		return c, findings, fmt.Errorf("%s: %w", file.Name, err)
 	}
 	approval, err := here.Trust().Load(here.Root())
@@ -98,7 +99,8 @@ func approvedContract(ctx context.Context, here *host.Site, l limits) (c contrac
 	if err := l.narrow(&c); err != nil {
 		return c, findings, err
 	}
-	if findings, err = loopdrive.Preflight(ctx, here, &c, loopdrive.Checks{FreezeNamed: file.WholeRepository}); err != nil {
+	findings, err = loopdrive.Preflight(ctx, here, &c, loopdrive.Checks{FreezeNamed: file.WholeRepository})
+	if err != nil {
 		return c, findings, err
 	}
 	if gaps := (trust.Gate{Stored: approval.Grants}).Gaps(c.Grants()); len(gaps) > 0 {
@@ -116,7 +118,8 @@ func needsApproval(why string) error {
 func (l limits) narrow(c *contract.Contract) (err error) {
 	var duration time.Duration
 	if l.Duration != "" {
-		if duration, err = option.ParseDuration(l.Duration); err != nil {
+		duration, err = option.ParseDuration(l.Duration)
+		if err != nil {
 			return fmt.Errorf("duration cannot be %q: %w", l.Duration, err)
 		}
 	}

@@ -42,6 +42,11 @@ func (c Cadence) String() string {
 	return ""
 }
 
+// DueAfter reports whether the row ends an iteration after which progress is due.
+func (c Cadence) DueAfter(row Row, s Summary) bool {
+	return c.Iterations > 0 && row.Status != Rework && s.Iterations > 0 && s.Iterations%c.Iterations == 0
+}
+
 // Clause is one labelled line of the contract as the user sees it.
 type Clause struct{ Label, Text string }
 

@@ -97,17 +97,23 @@ func Kept(s run.Summary) string {
 
 // Spend returns the tokens and cost so far, or "" if no agent has reported any.
 func Spend(s run.Summary) string {
-	switch {
-	case s.CostAtLeast > 0:
+	if s.CostAtLeast > 0 {
 		return fmt.Sprintf("%d tokens, at least $%.2f (some calls reported no cost)", s.Tokens, s.CostAtLeast)
-	case s.Tokens == 0 && (s.CostUSD == nil || *s.CostUSD == 0):
-		return ""
-	case s.CostUSD == nil:
-		return fmt.Sprintf("%d tokens, cost not reported", s.Tokens)
-	case *s.CostUSD < 0.01:
-		return fmt.Sprintf("%d tokens, $%.2g", s.Tokens, *s.CostUSD)
 	}
-	return fmt.Sprintf("%d tokens, $%.2f", s.Tokens, *s.CostUSD)
+	return Cost(s.Tokens, s.CostUSD)
+}
+
+// Cost is Spend for any number of calls. usd is nil if they reported no cost.
+func Cost(tokens int64, usd *float64) string {
+	switch {
+	case tokens == 0 && (usd == nil || *usd == 0):
+		return ""
+	case usd == nil:
+		return fmt.Sprintf("%d tokens, cost not reported", tokens)
+	case *usd < 0.01:
+		return fmt.Sprintf("%d tokens, $%.2g", tokens, *usd)
+	}
+	return fmt.Sprintf("%d tokens, $%.2f", tokens, *usd)
 }
 
 func iterations(s run.Summary) string {

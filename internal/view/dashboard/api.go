@@ -135,7 +135,8 @@ func (s *Server) describe(st *state, seen string) error {
 	stored := report.Of(s.site, v)
 	st.Open = stored.Summary.Open()
 	s.requests(st, v)
-	if st.Result, err = stored.Result(); err != nil {
+	st.Result, err = stored.Result()
+	if err != nil {
 		return err
 	}
 	st.Revision = fmt.Sprint(st.Run, " ", stored.Summary.Status, " ", len(v.Rows()), " ", len(run.Revised(v.Record)), " ", stored.Summary.Headline != nil)
@@ -143,7 +144,8 @@ func (s *Server) describe(st *state, seen string) error {
 		return nil
 	}
 	st.History = &history{Noun: stored.Summary.Traits.RowNoun(), Entries: stored.Entries()}
-	if st.History.Progress, err = stored.Progress(); err != nil {
+	st.History.Progress, err = stored.Progress()
+	if err != nil {
 		return err
 	}
 	st.History.Notes, err = stored.Notes()

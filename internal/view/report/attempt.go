@@ -121,10 +121,11 @@ func (r *Run) Attempt(ctx context.Context, iteration int) (template.HTML, error)
 	if diff := r.change(ctx, a.Row); diff != nil {
 		a.Documents = append(a.Documents, *diff)
 	}
-	var err error
-	if a.Logs, err = r.logs(iteration); err != nil {
+	logs, err := r.logs(iteration)
+	if err != nil {
 		return "", err
 	}
+	a.Logs = logs
 	return render("attempt", a)
 }
 
@@ -182,8 +183,8 @@ func (r *Run) facts(row run.Row) []run.Clause {
 	add(row.Pivot, "Then", "the agent was told to change its approach")
 	add(true, "Files", strings.Join(row.Files, "\n"))
 	add(true, "Commit", fmt.Sprintf("%.10s", row.Commit))
-	add(row.CostUSD == 0, "Spend", narrate.Spend(run.Summary{Tokens: row.Tokens}))
-	add(row.CostUSD != 0, "Spend", narrate.Spend(run.Summary{Tokens: row.Tokens, CostUSD: &row.CostUSD}))
+	add(row.CostUSD == 0, "Spend", narrate.Cost(row.Tokens, nil))
+	add(row.CostUSD != 0, "Spend", narrate.Cost(row.Tokens, &row.CostUSD))
 	add(true, "Decided", moment(row.Time))
 	return facts
 }

@@ -289,7 +289,8 @@ func (c *chart) marks(s run.Summary, rows []run.Row) {
 		paths[afresh] = fmt.Appendf(nil, "M%d %.1fh-10m5 0V%.1fm-4 %gl4 %g 4 %[4]g", plotWidth, from, to, -barb, barb)
 	}
 	for _, kind := range []series{valueless, beyond, discarded, rejected, undecided, keptLater, kept, afresh} {
-		if kind.Path = string(paths[kind]); kind.Path != "" {
+		kind.Path = string(paths[kind])
+		if kind.Path != "" {
 			if c.Dense && kind.Size > 2 {
 				kind.Size -= 3
 			}

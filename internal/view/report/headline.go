@@ -38,7 +38,8 @@ type headline struct {
 // Claim returns a run's result in a few words, and how far it can be relied on.
 func Claim(s run.Summary) (claim, class string) {
 	h := headlineOf(s)
-	if h.Claim = text.Line(h.Claim, 60); len(s.Warnings) > 0 {
+	h.Claim = text.Line(h.Claim, 60)
+	if len(s.Warnings) > 0 {
 		h.Claim += " · " + text.Count(len(s.Warnings), "warning")
 	}
 	return h.Claim, string(h.Tone)

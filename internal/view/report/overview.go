@@ -71,7 +71,8 @@ func timeFigure(s run.Summary, now time.Time) figure {
 	elapsed := span(s.ElapsedSeconds)
 	if s.Status == run.Running && !s.UpdatedAt.IsZero() {
 		// The journal is silent during a call. Whole minutes spare the page a redraw at every poll.
-		if elapsed = (elapsed + max(0, now.Sub(s.UpdatedAt))).Truncate(time.Second); elapsed > time.Minute {
+		elapsed = (elapsed + max(0, now.Sub(s.UpdatedAt))).Truncate(time.Second)
+		if elapsed > time.Minute {
 			elapsed = elapsed.Truncate(time.Minute)
 		}
 	}

@@ -48,7 +48,8 @@ func (p *progress) result(width int) line {
 		room = width / 4
 	}
 	l := line{{plain, margin}}
-	if room = min(room, len(p.points)); room >= 2 {
+	room = min(room, len(p.points))
+	if room >= 2 {
 		l = append(append(l, sparkline(p.points[len(p.points)-room:])...), span{plain, "  "})
 	} else if words == nil {
 		return nil

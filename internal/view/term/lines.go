@@ -87,7 +87,7 @@ func (l *Lines) Row(row run.Row, s run.Summary) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.print(narrate.Row(row, s.Unit))
-	if every := l.cadence.Iterations; every > 0 && row.Status != run.Rework && s.Iterations > 0 && s.Iterations%every == 0 {
+	if l.cadence.DueAfter(row, s) {
 		l.print(narrate.Progress(s))
 	}
 }

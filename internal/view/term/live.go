@@ -146,7 +146,7 @@ func (v *View) Row(row run.Row, s run.Summary) {
 	v.locked(func() {
 		v.progress.plot(row)
 		v.add(func(width int) []line { return rowLines(row, s, width) })
-		if every := v.cadence.Iterations; every > 0 && row.Status != run.Rework && s.Iterations > 0 && s.Iterations%every == 0 {
+		if v.cadence.DueAfter(row, s) {
 			v.add(paragraph(faint, narrate.Progress(s)))
 		}
 	})

@@ -67,7 +67,8 @@ func (s *screen) draw(f frame) {
 		permanent = append(permanent, e(max(usable, minWidth))...)
 	}
 	if f.footer != nil && ours && s.width >= minWidth && time.Since(s.resized) >= settleFor {
-		if footer = f.footer(usable); len(footer) >= s.height {
+		footer = f.footer(usable)
+		if len(footer) >= s.height {
 			footer = nil // the cursor could not reach its top again
 		}
 	}
