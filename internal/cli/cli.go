@@ -17,6 +17,8 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/textfile"
 )
 
 // Version is set by the release build.
@@ -60,6 +62,7 @@ func Main() int {
 
 // Execute runs a command tree and returns the exit code.
 func (app *App) Execute(root *cobra.Command, args []string) int {
+	textfile.Warn = func(warning string) { fmt.Fprintln(app.Stderr, "warning:", text.Plain(warning)) }
 	root.SetArgs(args)
 	root.SetOut(app.Stdout)
 	root.SetErr(app.Stderr)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,9 +26,11 @@ func (app *App) importCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	var o imported.Options
+	var encoding string
 	var asJSON bool
 	cmd.Flags().StringVar(&o.Direction, "direction", "", "which is better, `lower|higher`, if the file does not show it")
 	cmd.Flags().StringVar(&o.Metric, "metric", "", "the metric's column, by `name` or number, or its name if the file has none")
+	cmd.Flags().StringVar(&encoding, "encoding", "", "the file's encoding by `name`, such as windows-1251, gbk or shift_jis, if it is not UTF-8")
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if o.Direction = strings.ToLower(o.Direction); o.Direction != "" && o.Direction != run.Lower && o.Direction != run.Higher {
@@ -39,11 +40,7 @@ func (app *App) importCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		path := args[0]
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(app.Dir, path)
-		}
-		file, err := importer.Read(path, o, s.Masker)
+		file, err := importer.Read(app.absolute(args[0]), encoding, o, s.Masker)
 		if err != nil {
 			return usage(err)
 		}

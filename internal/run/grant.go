@@ -1,8 +1,10 @@
 package run
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Grant is one setting that runs a program, names a path outside the
@@ -37,4 +39,15 @@ func (a Agent) Grants() []Grant {
 		grants = append(grants, Grant{"agent", a.Name})
 	}
 	return grants
+}
+
+// CheckReadable refuses a grant that holds U+FFFD, which stands for bytes that
+// were not UTF-8. What would run is then not what the user wrote.
+func CheckReadable(grants []Grant) error {
+	for _, g := range grants {
+		if strings.ContainsRune(g.Value, utf8.RuneError) {
+			return fmt.Errorf("%s is %.200q, which has characters that are not UTF-8, so hone will not use it; save the file that sets it as UTF-8", g.Setting, g.Value)
+		}
+	}
+	return nil
 }

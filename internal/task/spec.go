@@ -207,7 +207,7 @@ func (s Spec) Validate() error {
 		return errors.New("--setup, --copy, --link, --from, --include-dirty and --forbid need a workspace, " +
 			"and there is none with --in-place or outside a git repository; leave them out")
 	}
-	return errors.Join(s.Agent.Validate(), s.Rules().Validate(), s.Output.validate())
+	return errors.Join(run.CheckReadable(s.Grants()), s.Agent.Validate(), s.Rules().Validate(), s.Output.validate())
 }
 
 func (o Output) validate() error {

@@ -2,88 +2,50 @@ package text
 
 import (
 	"bytes"
-	"encoding/binary"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
 )
 
-const byteOrderMark = "\uFEFF"
-
-// EncodeLike undoes [Decode] for s, an edited version of original. A line that
-// original has keeps its very bytes. A new line gets original's encoding and its
-// most common line end.
+// EncodeLike undoes [Decode] for s, an edited version of original. The file
+// keeps its byte order mark, and the encoding that the mark names.
 func EncodeLike(original []byte, s string) []byte {
-	order := utf16Order(original)
-	if order == nil {
-		return encodeLinesLike(original, s)
+	data := []byte(endLinesLike(unmarked(original), s))
+	// An encoder of UTF-16 cannot fail: it has a unit for every character.
+	switch {
+	case bytes.HasPrefix(original, []byte("\xff\xfe")):
+		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(data)
+	case bytes.HasPrefix(original, []byte("\xfe\xff")):
+		data, _ = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(data)
+	case bytes.HasPrefix(original, []byte(byteOrderMark)):
+		data = append([]byte(byteOrderMark), data...)
 	}
-	units := utf16.Encode([]rune(string(encodeLinesLike([]byte(fromUTF16(original, order)), s))))
-	data, _ := binary.Append(nil, order, units) // fails only for types of no fixed size
 	return data
 }
 
-func encodeLinesLike(original []byte, s string) []byte {
-	body := bytes.TrimLeft(original, byteOrderMark)
-	out := bytes.Clone(original[:len(original)-len(body)])
-	legacy := len(out) == 0 && isWindows1252(body)
-	saved, ends := map[string][][]byte{}, map[string]int{}
-	for len(body) > 0 {
-		at := bytes.IndexAny(body, "\r\n")
-		if at < 0 {
-			saved[fromUTF8(body)] = append(saved[fromUTF8(body)], body)
-			break
-		}
-		next := at + 1
-		if bytes.HasPrefix(body[at:], []byte("\r\n")) {
-			next++
-		}
-		line := fromUTF8(body[:at]) + "\n"
-		saved[line] = append(saved[line], body[:next])
-		ends[string(body[at:next])]++
-		body = body[next:]
+// endLinesLike gives each line of s the end that it has in original, and a new
+// line the more common of LF and CRLF. A file with no LF at all keeps its CR.
+func endLinesLike(original, s string) string {
+	if strings.Contains(original, "\r") && !strings.Contains(original, "\n") {
+		return strings.ReplaceAll(s, "\n", "\r")
 	}
-	end := "\n"
-	for _, other := range []string{"\r\n", "\r"} {
-		if ends[other] > ends[end] {
-			end = other
-		}
+	usual := "\n"
+	if 2*strings.Count(original, "\r\n") > strings.Count(original, "\n") {
+		usual = "\r\n"
 	}
+	saved := map[string][]string{}
+	for line := range strings.Lines(original) {
+		key := unixLines(line)
+		saved[key] = append(saved[key], line)
+	}
+	var out strings.Builder
 	for line := range strings.Lines(s) {
-		// An empty line is not looked up: its LF after another's CR would make one CRLF.
-		if forms := saved[line]; len(forms) > 0 && line != "\n" {
-			out, saved[line] = append(out, forms[0]...), forms[1:]
-			continue
-		}
-		if line == "\n" && end == "\n" && bytes.HasSuffix(out, []byte("\r")) {
-			out = append(out, '\r')
-			continue
-		}
-		for _, r := range strings.Replace(line, "\n", end, 1) {
-			if b, ok := charmap.Windows1252.EncodeRune(r); ok && legacy {
-				out = append(out, b)
-			} else {
-				out = utf8.AppendRune(out, r)
-			}
+		if forms := saved[line]; len(forms) > 0 {
+			out.WriteString(forms[0])
+			saved[line] = forms[1:]
+		} else {
+			out.WriteString(strings.Replace(line, "\n", usual, 1))
 		}
 	}
-	return out
-}
-
-// isWindows1252 reports whether more of data's characters beyond ASCII are
-// single bytes than are UTF-8.
-func isWindows1252(data []byte) bool {
-	balance := 0
-	for len(data) > 0 {
-		r, size := utf8.DecodeRune(data)
-		if size > 1 {
-			balance--
-		} else if r == utf8.RuneError {
-			balance++
-		}
-		data = data[size:]
-	}
-	return balance > 0
+	return out.String()
 }

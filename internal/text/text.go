@@ -20,7 +20,7 @@ const ellipsis = "…"
 func Plain(s string) string {
 	var out strings.Builder
 	// Line by line, so that an unterminated sequence cannot swallow the rest.
-	for line := range strings.Lines(unixLines(strings.ToValidUTF8(s, "\uFFFD"))) {
+	for line := range strings.Lines(unixLines(Valid(s))) {
 		line, broken := strings.CutSuffix(line, "\n")
 		if strings.Contains(line, "\x1b") {
 			line = ansi.Strip(line)

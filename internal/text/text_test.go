@@ -22,15 +22,19 @@ func TestDecode(t *testing.T) {
 	for _, saved := range []string{
 		want, "\uFEFF" + want, want + "\x1a",
 		strings.ReplaceAll(want, "\n", "\r\n"), strings.ReplaceAll(want, "\n", "\r"),
-		wide(want, binary.LittleEndian), wide("\uFEFF"+want, binary.LittleEndian),
-		wide(want, binary.BigEndian), wide("\uFEFF"+want, binary.BigEndian),
-		"goal: caf\xe9 \x93fast\x94\nn: 1\n", "goal: caf\xe9 “fast”\nn: 1\n",
+		wide("\uFEFF"+want, binary.LittleEndian), wide("\uFEFF"+want, binary.BigEndian), "\uFEFF\uFEFF" + want,
 	} {
 		if got, err := Decode([]byte(saved)); got != want || err != nil {
 			t.Errorf("%q: %q, %v", saved, got, err)
 		}
 	}
-	for _, data := range []string{"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "\x00\x00\x00\x00", "\xff\xfea\x00\x00\x00", "\xff\xfea", "\x01\x02\x03"} {
+	for saved, line := range map[string]int{"a\r\ncaf\xe9\n": 2, "\uFEFF\xcf\xf0": 1, "é\n\uFFFD\n": 0} {
+		got, err := Decode([]byte(saved))
+		if err != nil || InvalidLine(got) != line || string(EncodeLike([]byte(saved), got)) != saved {
+			t.Errorf("%q: %q, line %d, %v", saved, got, InvalidLine(got), err)
+		}
+	}
+	for _, data := range []string{"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "\x00\x00\x00\x00", "\xff\xfea\x00\x00\x00", wide(want, binary.LittleEndian)} {
 		if got, err := Decode([]byte(data)); !errors.Is(err, ErrBinary) {
 			t.Errorf("%q: %q, %v", data, got, err)
 		}

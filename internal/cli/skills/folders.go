@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,17 +84,6 @@ func For(folders []Folder, agents []string) ([]Folder, error) {
 		}
 	}
 	return chosen, nil
-}
-
-// link returns the symbolic link, if any, that forbids touching path. A user
-// may link the whole folder, as dotfile managers do; a repository may not.
-func (f Folder) link(path string) string {
-	for top := filepath.Clean(cmp.Or(f.project, f.Path)); path != top && path != filepath.Dir(path); path = filepath.Dir(path) {
-		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return path
-		}
-	}
-	return ""
 }
 
 // rival returns a skill of this name that one of hone's would hide, if any.

@@ -7,13 +7,15 @@
 package skills
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
-	"github.com/rogpeppe/go-internal/diff"
+	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/text/textfile"
 )
 
@@ -99,7 +101,7 @@ func visit(folders []Folder, act func(slot) (Outcome, error)) (changes []Change,
 			}
 			change := Change{Skill: name, Agents: folder.Agents, Path: s.path, Outcome: outcome}
 			if outcome == Updated || outcome == Edited {
-				change.Diff = string(diff.Diff(s.path, []byte(s.have), s.path, []byte(s.want)))
+				change.Diff = udiff.Unified(s.path, s.path, s.have, s.want)
 			}
 			changes = append(changes, change)
 		}
@@ -125,7 +127,8 @@ type slot struct {
 
 func inspect(folder Folder, name string) (slot, error) {
 	s := slot{path: filepath.Join(folder.Path, name, fileName), state: foreign, want: Text(name)}
-	if link := folder.link(s.path); link != "" {
+	// A user may link the whole folder, as dotfile managers do; a repository may not.
+	if link := host.Link(cmp.Or(folder.project, folder.Path), s.path); link != "" {
 		s.path = link
 		return s, nil
 	}

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/hone/hone/internal/imported"
 	"github.com/hone/hone/internal/run/journal"
@@ -24,18 +26,24 @@ type File struct {
 	Histories []imported.History
 }
 
-// Read parses the file at path, and masks the secrets in its text.
-func Read(path string, o imported.Options, masker *secret.Masker) (File, error) {
-	source, err := textfile.Read(path, imported.MaxBytes)
+// Read parses the file at path, and masks the secrets in its text. The name of
+// its encoding may be empty.
+func Read(path, encoding string, o imported.Options, masker *secret.Masker) (File, error) {
+	data, err := textfile.ReadBytes(path, imported.MaxBytes)
 	if err != nil {
 		return File{}, err
 	}
 	o.Name = text.Line(filepath.Base(path), 100)
+	source, warnings, err := decode(o.Name, data, encoding)
+	if err != nil {
+		return File{}, err
+	}
 	histories, err := imported.Parse(source, o)
 	if err != nil {
-		return File{}, fmt.Errorf("%s: %s", o.Name, masker.Mask(err.Error()))
+		return File{}, fmt.Errorf("%s: %s", o.Name, masker.Mask(strings.Join(append([]string{err.Error()}, warnings...), "\n")))
 	}
 	for i := range histories {
+		histories[i].Summary.Warnings = slices.Concat(warnings, histories[i].Summary.Warnings)
 		mask(&histories[i], masker)
 	}
 	return File{o.Name, histories}, nil

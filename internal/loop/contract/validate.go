@@ -63,7 +63,7 @@ func (c Contract) Validate() error {
 			return fmt.Errorf("--%s must be text of at most %d bytes; put a long command in a script", g.Setting, maxCommand)
 		}
 	}
-	if err := cmp.Or(c.Agent.Validate(), c.Scope.Validate()); err != nil {
+	if err := cmp.Or(run.CheckReadable(c.Grants()), c.Agent.Validate(), c.Scope.Validate()); err != nil {
 		return err
 	}
 	return c.validateAmounts()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/loop/prompt"
 	"github.com/hone/hone/internal/loop/worker"
 	"github.com/hone/hone/internal/metric"
@@ -144,6 +145,10 @@ func (p *preflight) runFiles(context.Context) error {
 		if name != run.DefaultLog && name != run.DefaultLessons && slices.Contains(p.files, filepath.Clean(name)) {
 			p.Warn("%s is tracked by git, and hone will add to it in your checkout.", name)
 		}
+	}
+	if p.c.Lessons == run.DefaultLessons {
+		// A warning about its encoding belongs here, before the run goes to the background or fills the screen.
+		_, _ = files.ReadLessons(p.Site, p.c.Lessons)
 	}
 	return nil
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
-	"github.com/hone/hone/internal/text/textfile"
 )
 
 // maxFile is the largest run file that hone reads.
@@ -37,15 +36,6 @@ func locate(s *host.Site, name string) (string, error) {
 		return "", fmt.Errorf("%s is not a regular file, so hone leaves it alone; remove it, or name another with --log or --lessons", name)
 	}
 	return filepath.EvalSymlinks(path)
-}
-
-// read returns "" for a file that does not exist.
-func read(path string) (string, error) {
-	content, err := textfile.Read(path, maxFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return content, err
 }
 
 // locked calls do under a lock that keeps two runs from losing each other's writing.

@@ -16,6 +16,7 @@ import (
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/testkit/runtest"
 	"github.com/hone/hone/internal/text/lessons"
+	"github.com/hone/hone/internal/text/textfile"
 )
 
 func check(t *testing.T, err error) {
@@ -157,3 +158,5 @@ func TestALateKeepIsALessonAndAHeldAttemptIsNone(t *testing.T) {
 		}
 	}
 }
+
+func read(path string) (string, error) { return textfile.Read(path, maxFile) }

@@ -2,7 +2,9 @@ package files
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -27,7 +29,11 @@ func ReadLessons(s *host.Site, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return read(path)
+	content, err := textfile.Read(path, maxFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return content, err
 }
 
 // ReadMemory returns the autoresearch CLI's memory file, or "" if there is none.
@@ -53,14 +59,8 @@ func SyncLessons(s *host.Site, name string, entries []lessons.Entry) error {
 		}
 	}
 	return locked(s, func() error {
-		before, err := read(path)
-		if err != nil {
-			return err
-		}
-		if after := lessons.Merge(before, entries); after != before {
-			return textfile.WriteLike(s.Runs().Dir, path, after, maxFile)
-		}
-		return nil
+		_, err := textfile.Edit(s.Runs().Dir, path, maxFile, func(file string) string { return lessons.Merge(file, entries) })
+		return err
 	})
 }
 

@@ -89,18 +89,10 @@ func (l *LoopLog) Blocked(row run.Row) error {
 	})
 }
 
-// rewrite reports whether it wrote the file. Only then is the file known to be
-// in UTF-8, and so fit to be appended to.
-func (l *LoopLog) rewrite(path string, edit func(string) string) (wrote bool, err error) {
-	before, err := read(path)
-	if err != nil {
-		return false, err
-	}
-	after := edit(before)
-	if after == before {
-		return false, nil
-	}
-	return true, textfile.WriteVia(l.Site.Runs().Dir, path, []byte(after))
+// rewrite reports whether lines can now be appended to the file as they are.
+// They cannot if a spreadsheet has saved it in UTF-16, or with CRLF.
+func (l *LoopLog) rewrite(path string, edit func(string) string) (appendable bool, err error) {
+	return textfile.Edit(l.Site.Runs().Dir, path, maxFile, edit)
 }
 
 func withHeader(file string) string {

@@ -42,8 +42,8 @@ func originPath(stored *store.Run) string { return filepath.Join(stored.Dir, "or
 // NewMirror returns the mirror of a run.
 func NewMirror(s *host.Site, stored *store.Run, m *loop.Machine) *Mirror {
 	w := &Mirror{site: s, run: stored, machine: m, files: statefile.In(s.Root()), listed: -1}
-	if source, err := read(originPath(stored)); err == nil && source != "" {
-		w.origin, _ = statefile.Parse(source) // without one, a step attaches the run again
+	if source, err := textfile.ReadBytes(originPath(stored), maxFile); err == nil {
+		w.origin, _ = statefile.Parse(string(source)) // without one, a step attaches the run again
 	}
 	return w
 }
@@ -269,12 +269,15 @@ func (w *Mirror) correct(table *statefile.Table, at int, row run.Row) {
 	now := w.result(row)
 	cells := statefile.Row{
 		"timestamp": statefile.Timestamp(now.Time), "decision": now.Decision, "metric_value": now.Value,
-		"verify_status": now.Verify, "guard_status": now.Guard, "note": strings.Replace(was["note"], held, now.Note, 1),
+		"verify_status": now.Verify, "guard_status": now.Guard,
 	}
 	if was["change_summary"] == was["hypothesis"] {
 		cells["change_summary"] = now.Summary
 	}
-	table.Amend(at, cells)
+	if strings.Contains(was["note"], held) {
+		cells["note"] = now.Note
+	}
+	table.Amend(at, cells, held)
 }
 
 func (w *Mirror) mark(row run.Row) string {

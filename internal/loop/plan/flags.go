@@ -121,7 +121,7 @@ func parseDraft(source []byte) (Flags, error) {
 		return nil, fmt.Errorf("%s: %w", settingsFile, err)
 	}
 	s := config.New()
-	if err := s.Apply(settingsFile, decoded); err != nil {
+	if err := s.Apply(settingsFile, text.Valid(decoded)); err != nil {
 		return nil, err
 	}
 	f := Flags{}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/text/textfile"
 	"github.com/hone/hone/internal/text/yamldoc"
 )
@@ -32,29 +33,25 @@ func In(root string) Files {
 	return Files{root, filepath.Join(root, StateName), filepath.Join(root, ResultsName)}
 }
 
-// check refuses a path that leads through a link inside the project, which a
-// repository could have aimed anywhere, or that ends in anything but a file.
+// check refuses a path inside the project that could lead anywhere. Only the user can name one outside.
 func (f Files) check(path string) error {
-	rel, err := filepath.Rel(f.Root, path)
-	if err != nil || !filepath.IsLocal(rel) {
-		return nil // only the user can name a path outside
+	if !host.Within(f.Root, path) {
+		return nil
 	}
-	for name := rel; name != "."; name = filepath.Dir(name) {
-		info, err := os.Lstat(filepath.Join(f.Root, name))
-		if err != nil || (name == rel && info.Mode().IsRegular()) || (name != rel && info.IsDir()) {
-			continue
-		}
-		return fmt.Errorf("%s is a link or another kind of file than expected, so hone leaves it alone; remove it", name)
-	}
-	return nil
+	return host.CheckWay(f.Root, path)
 }
 
-// read returns a file's text. For a missing one the error is fs.ErrNotExist.
-func (f Files) read(path string, limit int64) (string, error) {
+// read returns a file's bytes and its text. For a missing one the error is fs.ErrNotExist.
+func (f Files) read(path string, limit int64) (data []byte, source string, err error) {
 	if err := f.check(path); err != nil {
-		return "", err
+		return nil, "", err
 	}
-	return textfile.Read(path, limit)
+	data, err = textfile.ReadBytes(path, limit)
+	if err != nil {
+		return nil, "", err
+	}
+	source, err = textfile.Decode(path, data)
+	return data, source, err
 }
 
 // Write replaces a file of the project.
@@ -75,11 +72,11 @@ func (f Files) Read() (*State, error) { return f.readState(f.State) }
 var ErrInvalid = errors.New("not a valid state file")
 
 func (f Files) readState(path string) (*State, error) {
-	source, err := f.read(path, yamldoc.MaxSize)
+	data, _, err := f.read(path, yamldoc.MaxSize)
 	if err != nil {
 		return nil, err
 	}
-	s, err := Parse(source)
+	s, err := Parse(string(data))
 	if err != nil {
 		return nil, fmt.Errorf("%s is %w: %w; mend it, or move it away", f.State, ErrInvalid, err)
 	}
@@ -144,7 +141,8 @@ func (f Files) swap(s *State) (*State, error) {
 	if exchange(spare, f.State) != nil {
 		return nil, os.Rename(spare, f.State)
 	}
-	replaced, _ := f.readState(spare) // what is no state holds no edit to carry over
+	data, _ := textfile.ReadBytes(spare, yamldoc.MaxSize)
+	replaced, _ := Parse(string(data)) // what is no state holds no edit to carry over
 	return replaced, nil
 }
 
@@ -211,9 +209,9 @@ func (f Files) Retire() error {
 }
 
 func (f Files) copy(from, to string) error {
-	content, err := f.read(from, maxResults)
+	content, _, err := f.read(from, maxResults)
 	if err != nil {
 		return err
 	}
-	return f.Write(to, []byte(content))
+	return f.Write(to, content)
 }

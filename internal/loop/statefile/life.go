@@ -21,7 +21,7 @@ type Spec struct {
 
 // New returns the state of a run that has not begun.
 func (f Files) New(spec Spec, now time.Time) *State {
-	s := &State{"{}"}
+	s := &State{json: "{}"}
 	s.Set("schema_version", schemaVersion)
 	s.Set("run_id", spec.RunID)
 	s.Set("created_at", Timestamp(now))

@@ -53,6 +53,8 @@ type Table struct {
 	// Skipped holds the numbers of the lines that are neither a header nor a row.
 	Skipped []int
 
+	// saved and lines are the file as it was read, with any bytes that are not UTF-8.
+	saved []byte
 	lines []string
 	// places has the line of each of the Rows.
 	places  []place
@@ -101,7 +103,7 @@ func (l *layout) cells(line string) []string {
 }
 
 func (l *layout) split(line string) []string {
-	cells := l.cells(line)
+	cells := l.cells(text.Valid(line))
 	for i, cell := range cells {
 		cells[i] = strings.TrimSpace(cell)
 		if bare, marked := strings.CutPrefix(cells[i], "'"); marked && text.Cell(bare) == cells[i] {
@@ -152,11 +154,11 @@ func (l *layout) parse(line string) Row {
 
 // ReadResults returns the results file, which is empty if there is none.
 func (f Files) ReadResults() (*Table, error) {
-	source, err := f.read(f.Results, maxResults)
+	saved, source, err := f.read(f.Results, maxResults)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	t := &Table{Rows: []Row{}, lines: strings.Split(source, "\n")}
+	t := &Table{Rows: []Row{}, saved: saved, lines: strings.Split(source, "\n")}
 	for i, line := range t.lines {
 		if strings.Trim(line, " \t;,") == "" || strings.HasPrefix(line, "#") {
 			continue
@@ -184,14 +186,21 @@ func (t *Table) Warning() string {
 	return fmt.Sprintf("skipped %d line(s) without an iteration and a decision, starting with %v", len(t.Skipped), t.Skipped[:min(len(t.Skipped), shown)])
 }
 
-// Amend sets some cells of Rows[i], for Append to write. The rest of its line stays.
-func (t *Table) Amend(i int, changes Row) {
+// Amend sets some cells of Rows[i], for Append to write. The rest of its line
+// stays. In a cell that holds the words stale, only those words are replaced.
+func (t *Table) Amend(i int, changes Row, stale string) {
 	at := t.places[i]
 	cells := at.layout.cells(t.lines[at.line])
 	for column, name := range at.layout.columns {
-		if value, changed := changes[name]; changed {
-			cells = append(cells, make([]string, max(0, column+1-len(cells)))...)
-			cells[column], t.Rows[i][name] = text.Cell(value), value
+		value, changed := changes[name]
+		if !changed {
+			continue
+		}
+		cells = append(cells, make([]string, max(0, column+1-len(cells)))...)
+		if strings.Contains(cells[column], stale) {
+			cells[column] = strings.Replace(cells[column], stale, text.Cell(value), 1)
+		} else {
+			cells[column] = text.Cell(value)
 		}
 	}
 	line := strings.TrimSuffix(at.layout.join(cells), "\n")
@@ -218,5 +227,5 @@ func (f Files) Append(t *Table, results ...Result) error {
 	for _, r := range results {
 		file.WriteString(l.format(r.row()))
 	}
-	return f.Write(f.Results, []byte(file.String()))
+	return f.Write(f.Results, text.EncodeLike(t.saved, file.String()))
 }

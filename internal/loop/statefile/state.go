@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/yamldoc"
 )
 
@@ -50,7 +51,12 @@ const (
 const WholeRepository = "current repository"
 
 // State is the content of a state file. Keys are dotted paths.
-type State struct{ json string }
+type State struct {
+	// json may hold bytes that are not UTF-8, which go back into the file as they came.
+	json string
+	// saved is the file as it was read, whose encoding and line ends Bytes keeps.
+	saved []byte
+}
 
 // shape is what a key must hold.
 type shape struct {
@@ -85,19 +91,24 @@ var schema = []struct {
 	{aList, "", "label_requirements.keep label_requirements.stop"},
 }
 
-// Parse checks the text of a state file.
-func Parse(source string) (*State, error) {
+// Parse checks the content of a state file.
+func Parse(content string) (*State, error) {
+	saved := []byte(content)
+	source, err := text.Decode(saved)
+	if err != nil {
+		return nil, err
+	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(source), new(json.RawMessage))); ok {
 		return nil, fmt.Errorf("line %d is not JSON (%w)", 1+strings.Count(source[:max(0, syntax.Offset-1)], "\n"), syntax)
 	}
 	// This bounds size and depth, and refuses a repeated key, of which jq would
 	// show one value while hone read the other.
-	if _, err := yamldoc.Parse(source); err != nil {
+	if _, err := yamldoc.Parse(text.Valid(source)); err != nil {
 		return nil, err
 	}
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, []byte(source)) // known to be valid
-	s := &State{compact.String()}
+	s := &State{compact.String(), saved}
 	if v := s.Get("schema_version"); aCount.fits(v) && v.Int() != schemaVersion {
 		return nil, fmt.Errorf("it has schema_version %d, and hone reads version %d", v.Int(), schemaVersion)
 	}
@@ -120,7 +131,7 @@ func Parse(source string) (*State, error) {
 }
 
 // Get returns the value of a key.
-func (s *State) Get(key string) gjson.Result { return gjson.Get(s.json, key) }
+func (s *State) Get(key string) gjson.Result { return gjson.Get(text.Valid(s.json), key) }
 
 // Text returns a key's value as text, or "" if it is unset.
 func (s *State) Text(key string) string { return s.Get(key).String() }
@@ -147,6 +158,10 @@ func (s *State) Set(key string, value any) {
 		s.json, _ = sjson.Delete(s.json, key)
 		return
 	}
+	// A run repeats the goal that it read here. Writing that back would lose the bytes it could not read.
+	if was := gjson.Get(s.json, key).Str; value == text.Valid(was) && value != was {
+		return
+	}
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
@@ -156,16 +171,16 @@ func (s *State) Set(key string, value any) {
 }
 
 // Clone returns a copy.
-func (s *State) Clone() *State { return &State{s.json} }
+func (s *State) Clone() *State { return &State{s.json, s.saved} }
 
 // MarshalJSON returns the state with its keys in the file's order.
-func (s *State) MarshalJSON() ([]byte, error) { return []byte(s.json), nil }
+func (s *State) MarshalJSON() ([]byte, error) { return []byte(text.Valid(s.json)), nil }
 
 // Bytes returns the text of the file.
 func (s *State) Bytes() []byte {
 	var out bytes.Buffer
 	_ = json.Indent(&out, []byte(s.json), "", "  ") // known to be valid
-	return append(out.Bytes(), '\n')
+	return text.EncodeLike(s.saved, out.String()+"\n")
 }
 
 // Timestamp formats a time as the files do.

@@ -188,7 +188,7 @@ func (r *Refiner) restored(ctx context.Context, path string, began time.Time) bo
 	committed, err := repo.ReadFile(ctx, commit, autospec.Report)
 	before, _ := text.Decode(committed)
 	now, _ := textfile.Read(path, maxReportBytes)
-	return err == nil && before == now
+	return err == nil && text.Valid(before) == now
 }
 
 // harvest reads a report into h, or says there why it cannot be used. err is

@@ -2,7 +2,6 @@ package drive
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -24,15 +23,7 @@ func locate(s *host.Site, name string) (string, error) {
 	if err := forbidden.Check(s.Root(), filepath.Dir(file)); err != nil {
 		return "", err
 	}
-	if info, err := os.Lstat(file); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file, so hone leaves it alone; remove it, or name another", name)
-	}
-	for dir := filepath.Dir(file); dir != s.Root() && host.Within(s.Root(), dir); dir = filepath.Dir(dir) {
-		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
-			return "", fmt.Errorf("%s is a link or a file, and hone writes only into a real folder there; remove it, or name another", dir)
-		}
-	}
-	return file, nil
+	return file, host.CheckWay(s.Root(), file)
 }
 
 // reserve finds a second for which the iteration's artifact does not exist yet,

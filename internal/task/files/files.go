@@ -64,10 +64,8 @@ func Reserve(s *host.Site, o task.Output, now time.Time) (string, error) {
 
 // Check refuses a folder that the project could have redirected.
 func Check(s *host.Site, dir string) error {
-	for path := dir; path != s.Root() && host.Within(s.Root(), path); path = filepath.Dir(path) {
-		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return fmt.Errorf("%s is a symbolic link, and hone writes through none inside a project; give the real folder with --output-dir", path)
-		}
+	if link := host.Link(s.Root(), dir); link != "" {
+		return fmt.Errorf("%s is a symbolic link, and hone writes through none inside a project; give the real folder with --output-dir", link)
 	}
 	return nil
 }

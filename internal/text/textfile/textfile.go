@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -19,17 +20,41 @@ import (
 // ErrTooLarge is wrapped by the error for a file beyond the limit.
 var ErrTooLarge = errors.New("too large")
 
-// Read returns the text, as [text.Decode] finds it, of a file or pipe of at most limit bytes.
+// Read returns the text of a file or pipe of at most limit bytes, as valid UTF-8.
 func Read(path string, limit int64) (string, error) {
-	data, err := readBytes(path, limit)
-	var s string
-	if err == nil {
-		s, err = text.Decode(data)
+	data, err := ReadBytes(path, limit)
+	if err != nil {
+		return "", err
 	}
+	s, err := Decode(path, data)
+	return text.Valid(s), err
+}
+
+// Warn tells the user of a file that is not UTF-8. The program sets it once, at
+// its start, so that no reader of a file can forget to pass the warning on.
+var Warn = func(string) {}
+
+// warned has the paths that the user was told of. A run reads some files again at every iteration.
+var warned sync.Map
+
+// Decode is [text.Decode] for the content of a file, with a warning if it is not UTF-8.
+func Decode(path string, data []byte) (string, error) {
+	s, err := text.Decode(data)
 	if err != nil {
 		return "", describe("read", path, err)
 	}
+	if line := text.InvalidLine(s); line > 0 {
+		if _, again := warned.LoadOrStore(path, true); !again {
+			Warn(fmt.Sprintf("%s, line %d: not UTF-8, so hone cannot read some characters; save the file as UTF-8", path, line))
+		}
+	}
 	return s, nil
+}
+
+// ReadBytes returns the content of a file or pipe of at most limit bytes.
+func ReadBytes(path string, limit int64) ([]byte, error) {
+	data, err := readBytes(path, limit)
+	return data, describe("read", path, err)
 }
 
 func readBytes(path string, limit int64) ([]byte, error) {
@@ -78,39 +103,44 @@ func WriteOutput(path string, data []byte) error {
 	if info, err := os.Lstat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
 		return Write(path, data)
 	}
-	if err := os.WriteFile(path, data, 0o666); err != nil {
-		return describe("write", path, err)
-	}
-	return nil
+	return describe("write", path, os.WriteFile(path, data, 0o666))
 }
 
 // Write replaces the file at path in one step, keeping its mode and making its
 // folder. A symbolic link is replaced, not followed, so that one which came with
 // a repository cannot send hone's own files elsewhere. The data survives a crash
 // of the process, but is not synced against a loss of power.
-func Write(path string, data []byte) error { return WriteVia(filepath.Dir(path), path, data) }
+func Write(path string, data []byte) error { return writeVia(filepath.Dir(path), path, data) }
 
-// WriteVia is Write with the draft made in the folder drafts, so that a crash
+// writeVia is Write with the draft made in the folder drafts, so that a crash
 // leaves nothing beside path. That holds only within one file system.
-func WriteVia(drafts, path string, data []byte) error {
+func writeVia(drafts, path string, data []byte) error {
 	err := replace(drafts, path, data)
 	if errors.Is(err, syscall.EXDEV) {
 		err = replace(filepath.Dir(path), path, data)
 	}
-	if err != nil {
-		return describe("write", path, err)
-	}
-	return nil
+	return describe("write", path, err)
 }
 
-// WriteLike is [WriteVia] for an edited version of the text that [Read] returned.
-// The file keeps its encoding and its line ends.
-func WriteLike(drafts, path, edited string, limit int64) error {
-	original, err := readBytes(path, limit)
+// Edit changes the text of a file that the user writes in too, and that need not
+// exist. The file keeps its encoding, its line ends and any bytes that are not
+// UTF-8. The new version is drafted in the folder drafts. plain reports that the
+// file holds the very bytes that edit returned, so more such text may be appended.
+func Edit(drafts, path string, limit int64, edit func(string) string) (plain bool, err error) {
+	data, err := ReadBytes(path, limit)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return describe("read", path, err)
+		return false, err
 	}
-	return WriteVia(drafts, path, text.EncodeLike(original, edited))
+	before, err := Decode(path, data)
+	if err != nil {
+		return false, err
+	}
+	after := edit(before)
+	if after == before {
+		return false, nil
+	}
+	data = text.EncodeLike(data, after)
+	return string(data) == after, writeVia(drafts, path, data)
 }
 
 func replace(drafts, path string, data []byte) error {
@@ -131,7 +161,8 @@ func replace(drafts, path string, data []byte) error {
 	}
 	// CloseAtomicallyReplace would sync, which costs more than all the rest.
 	_, err = pending.Write(data)
-	if err = errors.Join(err, pending.File.Close()); err == nil {
+	err = errors.Join(err, pending.File.Close())
+	if err == nil {
 		err = os.Rename(pending.Name(), path)
 	}
 	if err != nil {
@@ -140,8 +171,11 @@ func replace(drafts, path string, data []byte) error {
 	return err
 }
 
-// describe names the path once, whichever call failed.
+// describe names the path once, whichever call failed. It returns nil for nil.
 func describe(verb, path string, err error) error {
+	if err == nil {
+		return nil
+	}
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
 	}
