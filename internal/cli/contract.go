@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/host"
@@ -156,5 +155,5 @@ func (app *App) wrap(prose string) string {
 	if !app.Terminal {
 		return prose
 	}
-	return strings.ReplaceAll(ansi.Wordwrap(prose, helpWidth-3, ""), "\n", "\n  ")
+	return text.Fill(prose, helpWidth-3, "  ")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/text"
 )
 
 const (
@@ -95,13 +96,9 @@ func shortenHelp(cmd *cobra.Command) {
 }
 
 func flagNames(g option.Group) string {
-	const indent = 12
-	lines := []string{fmt.Sprintf("  %-*s", indent-2, strings.ToLower(strings.Replace(g.Name, otherFlags, "other", 1)))}
-	g.Flags.VisitAll(func(f *pflag.Flag) {
-		if len(lines[len(lines)-1])+len(" --")+len(f.Name) > helpWidth {
-			lines = append(lines, strings.Repeat(" ", indent))
-		}
-		lines[len(lines)-1] += " --" + f.Name
-	})
-	return strings.Join(lines, "\n")
+	const indent = 13
+	var names []string
+	g.Flags.VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	heading := strings.ToLower(strings.Replace(g.Name, otherFlags, "other", 1))
+	return fmt.Sprintf("  %-*s %s", indent-3, heading, text.Fill(strings.Join(names, " "), helpWidth-indent, strings.Repeat(" ", indent)))
 }

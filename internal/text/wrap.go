@@ -20,3 +20,17 @@ func Wrap(s string, width int) (lines []string) {
 	}
 	return lines
 }
+
+// Fill wraps the lines of s that are wider than width, and leaves the spacing of
+// the others as it is. Each line but the first starts with indent, which does not count.
+func Fill(s string, width int, indent string) string {
+	var lines []string
+	for line := range strings.SplitSeq(s, "\n") {
+		if parts := Wrap(line, width); len(parts) > 1 {
+			lines = append(lines, parts...)
+		} else {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n"+indent)
+}

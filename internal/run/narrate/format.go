@@ -176,13 +176,7 @@ func fitted(w io.Writer, prose string, indent int) string {
 	if err != nil || width <= 2*labelWidth {
 		return prose
 	}
-	lines := strings.Split(prose, "\n")
-	for i, line := range lines {
-		if parts := text.Wrap(line, width-indent); len(parts) > 1 {
-			lines[i] = strings.Join(parts, "\n")
-		}
-	}
-	return strings.Join(lines, "\n")
+	return text.Fill(prose, width-indent, "")
 }
 
 func count(s run.Summary) run.Clause {
