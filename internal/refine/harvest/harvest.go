@@ -40,30 +40,13 @@ var tiers = []struct {
 
 // Read harvests a report. The first tier that has an answer decides.
 func Read(report string) Result {
-	lines := uncommented(markdown.Parse(text.Plain(strings.TrimPrefix(report, "\ufeff")))).Trim()
+	lines := markdown.Parse(text.Plain(report)).Uncommented().Trim()
 	for _, tier := range tiers {
 		if verdict, found := tier.read(lines); verdict != "" {
 			return Result{verdict, found, tier.name}
 		}
 	}
 	return Result{Verdict: Converged, Tier: "nothing"}
-}
-
-// uncommented blanks the HTML comments of several lines, as templates have them.
-func uncommented(lines markdown.Lines) markdown.Lines {
-	opened := -1
-	for i, line := range lines {
-		if opened < 0 && line.Fence == 0 && strings.HasPrefix(line.Text, "<!--") {
-			opened = i
-		}
-		if opened >= 0 && strings.Contains(line.Text, "-->") {
-			if opened < i {
-				clear(lines[opened : i+1])
-			}
-			opened = -1
-		}
-	}
-	return lines
 }
 
 // prose returns a line without its bullet or heading mark, or "" if it is code.

@@ -138,6 +138,7 @@ func TestSections(t *testing.T) {
 		{"# Sources", "## Sources", false},
 		{"## Data Sources", "## Sources", false},
 		{"## Findingsless", "## Findings", false},
+		{"Run:\n\n    make\n\n## Sources", "## Sources", true},
 		{"See ## Sources", "## Sources", false},
 		{"```\n## Sources\n```", "## Sources", false},
 		{"````\n```\n## Sources\n```\n````", "## Sources", false},
@@ -145,6 +146,8 @@ func TestSections(t *testing.T) {
 		{"> ## Sources", "## Sources", false},
 		{"<!--\n## Sources\n-->", "## Sources", false},
 		{"- step\n\n  ~~~\n  x\n  ~~~", CodeBlock, true},
+		{"1. step\n   - part\n\n     ```sql\n     x\n     ```", "```sql", true},
+		{"> ```\n> x\n> ```", CodeBlock, true},
 		{"Use ``` to fence.", CodeBlock, false},
 		{"```\n```", CodeBlock, false},
 		{"```sql\nx\n```", "```sql", true},
@@ -161,10 +164,11 @@ func TestItems(t *testing.T) {
 		"1. Add tests\n   - for `a`\n2. Ship\n\nThen rest.\n### Later\n- More\n## Other\n- No": {"Add tests for `a`", "Ship", "Then rest.", "More"},
 		"- None of the callers is updated": {"None of the callers is updated"},
 		"- None.\n" + Marker:               nil,
-		"**None**":                         nil,
-		"None — the task is complete.":     nil,
-		"No further steps are needed.":     nil,
-		"Nothing left to do.":              nil,
+		"- Run\nit:\n\n  ```\n  make\n  ```\n> quoted\n\n```\ncode\n```\n- Ship": {"Run it: make", "Ship"},
+		"**None**":                     nil,
+		"None — the task is complete.": nil,
+		"No further steps are needed.": nil,
+		"Nothing left to do.":          nil,
 	} {
 		if got := (Result{Body: "## Next Steps\n" + section}).Outline().Items("## Next steps"); !slices.Equal(got, want) {
 			t.Errorf("%q gave %q, want %q", section, got, want)

@@ -4,6 +4,7 @@
 package markdown
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -47,6 +48,7 @@ func Parse(document string) Lines {
 	blocks := parser.NewParser(parser.WithBlockParsers(
 		util.Prioritized(parser.NewSetextHeadingParser(), 100),
 		util.Prioritized(parser.NewThematicBreakParser(), 200),
+		util.Prioritized(parser.NewCodeBlockParser(), 500), // or parsing would end at an indented line
 		util.Prioritized(parser.NewATXHeadingParser(), 600),
 		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
 		util.Prioritized(parser.NewParagraphParser(), 1000),
@@ -98,6 +100,23 @@ func (lines Lines) Trim() Lines {
 	return lines
 }
 
+// Uncommented blanks, in place, the HTML comments of several lines, as templates have them.
+func (lines Lines) Uncommented() Lines {
+	opened := -1
+	for i, line := range lines {
+		if opened < 0 && line.Fence == 0 && strings.HasPrefix(line.Text, "<!--") {
+			opened = i
+		}
+		if opened >= 0 && strings.Contains(line.Text, "-->") {
+			if opened < i {
+				clear(lines[opened : i+1])
+			}
+			opened = -1
+		}
+	}
+	return lines
+}
+
 // Blank reports whether the line is empty, a rule or a one-line comment.
 func (l Line) Blank() bool {
 	s := strings.TrimSpace(l.Text)
@@ -123,14 +142,51 @@ func (lines Lines) SectionsFunc(wanted func(title string) bool) []Lines {
 		if heading.Level == 0 || !wanted(strings.Join(words, " ")) {
 			continue
 		}
-		body := lines[i+1:]
-		if end := slices.IndexFunc(body, func(l Line) bool { return l.Level > 0 && l.Level <= heading.Level }); end >= 0 {
-			body = body[:end]
-		}
+		body := lines.Under(i)
 		sections = append(sections, body.Trim())
 		i += len(body)
 	}
 	return sections
+}
+
+// Under returns what stands under the heading at index i, its subsections included.
+func (lines Lines) Under(i int) Lines {
+	body := lines[i+1:]
+	if end := slices.IndexFunc(body, func(l Line) bool { return l.Level > 0 && l.Level <= lines[i].Level }); end >= 0 {
+		return body[:end]
+	}
+	return body
+}
+
+// Items returns each paragraph, and each item of a list with all that is nested in it, as one line.
+func (lines Lines) Items() []string {
+	var items [][]string
+	// A line belongs to the last item if it is indented this far, or if it goes on with its paragraph.
+	nesting, inParagraph := math.MaxInt, false
+	for _, l := range lines {
+		content, isItem := Item(l.Text)
+		indent := len(l.Text) - len(strings.TrimLeft(l.Text, " \t"))
+		indent += 3 * strings.Count(l.Text[:indent], "\t")
+		prose := l.Level == 0 && l.Fence == 0 && !strings.HasPrefix(content, ">")
+		switch {
+		case l.Blank(), strings.HasPrefix(content, "```"), strings.HasPrefix(content, "~~~"):
+			inParagraph = false
+		case indent >= nesting, inParagraph && prose && !isItem:
+			items[len(items)-1] = append(items[len(items)-1], content)
+			inParagraph = prose
+		case !prose, indent >= len("    "), strings.HasPrefix(l.Text, "</"): // indented code, or the end of some HTML
+			nesting, inParagraph = math.MaxInt, false
+		case isItem:
+			items, nesting, inParagraph = append(items, []string{content}), indent+len("- "), true
+		default:
+			items, nesting, inParagraph = append(items, []string{content}), math.MaxInt, true
+		}
+	}
+	joined := make([]string, len(items))
+	for i, parts := range items {
+		joined[i] = strings.Join(parts, " ")
+	}
+	return joined
 }
 
 // Item returns a list item's text without its bullet or number.
