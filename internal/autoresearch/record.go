@@ -42,7 +42,8 @@ func (c *call) change(edit, then func(*statefile.State) error) (*statefile.State
 		return nil, err
 	}
 	defer unlock()
-	if state, err = c.files.Update(edit); err != nil || then == nil {
+	state, err = c.files.Update(edit)
+	if err != nil || then == nil {
 		return state, err
 	}
 	return state, then(state)
@@ -81,7 +82,8 @@ func (c *call) record(ctx context.Context) error {
 		if !numbered {
 			r.Iteration = state.Count("stats.total_iterations") + 1
 		}
-		if table, err = c.files.ReadResults(); err != nil {
+		table, err = c.files.ReadResults()
+		if err != nil {
 			return err
 		}
 		return tally(state, r)

@@ -93,7 +93,8 @@ func (c *call) history(context.Context) error {
 		return err
 	}
 	slices.Reverse(rows)
-	switch rows = rows[:min(len(rows), limit)]; {
+	rows = rows[:min(len(rows), limit)]
+	switch {
 	case len(rows) == 0:
 		c.say(noResults)
 	case c.on("json"):

@@ -33,7 +33,8 @@ func (app *App) importCommand() *cobra.Command {
 	cmd.Flags().StringVar(&encoding, "encoding", "", "the file's encoding by `name`, such as windows-1251, gbk or shift_jis, if it is not UTF-8")
 	addJSONFlag(cmd, &asJSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if o.Direction = strings.ToLower(o.Direction); o.Direction != "" && o.Direction != run.Lower && o.Direction != run.Higher {
+		o.Direction = strings.ToLower(o.Direction)
+		if o.Direction != "" && o.Direction != run.Lower && o.Direction != run.Higher {
 			return usagef("--direction must be lower or higher, not %q", o.Direction)
 		}
 		s, err := app.site(cmd.Context())
@@ -57,7 +58,8 @@ func (app *App) importCommand() *cobra.Command {
 func (app *App) printImport(file importer.File, runs []*store.Run, asJSON bool) (err error) {
 	var s run.Summary
 	for i, stored := range runs {
-		if s, err = view.Summary(stored); err != nil {
+		s, err = view.Summary(stored)
+		if err != nil {
 			return err
 		}
 		if len(runs) > 1 {

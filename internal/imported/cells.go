@@ -34,7 +34,8 @@ func (sep separator) split(lines []string, width int) (cells []string, used int)
 			cells = append(cells, unadorned(strings.ReplaceAll(cell, "\x00", "|")))
 		}
 	case aligned:
-		if cells = gapPattern().Split(line, maxColumns); len(cells) != width {
+		cells = gapPattern().Split(line, maxColumns)
+		if len(cells) != width {
 			cells = strings.Fields(line)
 		}
 	default:
@@ -95,7 +96,8 @@ func (sep separator) splitQuoted(lines []string) (cells []string, used int) {
 // quotedCell reads a quoted cell from the start of s, and on into extra lines
 // of following, but never into one that is a row itself.
 func (sep separator) quotedCell(s string, following []string) (cell, rest string, extra int, ok bool) {
-	if s, ok = strings.CutPrefix(strings.TrimLeft(s, " "), `"`); !ok {
+	s, ok = strings.CutPrefix(strings.TrimLeft(s, " "), `"`)
+	if !ok {
 		return "", "", 0, false
 	}
 	var b strings.Builder

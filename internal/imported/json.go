@@ -56,7 +56,8 @@ var nonFinite = text.LazyRegexp(`(":\s*)(?:NaN|-?Infinity)(\s*(?:[,}]|$))`)
 func sniffJSON(source string) ([]string, jsonShape) {
 	lines, first := strings.Split(source, "\n"), ""
 	for i, line := range lines {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```") {
 			line = ""
 		} else if strings.Contains(line, "NaN") || strings.Contains(line, "Infinity") {
 			line = nonFinite().ReplaceAllString(line, "${1}null$2")

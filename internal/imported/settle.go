@@ -99,7 +99,8 @@ func following(n int, a attempt) int {
 
 func (h *History) chooseDirection(stated, given string) error {
 	s, proven := &h.Summary, provenDirection(h.Rows)
-	switch s.Direction = cmp.Or(stated, given, proven); {
+	s.Direction = cmp.Or(stated, given, proven)
+	switch {
 	case s.Direction == "":
 		return errNoDirection
 	case given != "" && given != s.Direction:

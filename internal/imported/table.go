@@ -93,7 +93,8 @@ func (r *reader) findTables(lines []string) []*table {
 			continue
 		default:
 			t, next.line, next.stated = next, i+1, maps.Clone(stated)
-			if tables = append(tables, t); !t.headless {
+			tables = append(tables, t)
+			if !t.headless {
 				continue
 			}
 		}
@@ -156,7 +157,8 @@ func (t *table) drafts(column int) []*draft {
 	if t.roles[column] != valueColumn && !t.headless {
 		base.metric = name
 	}
-	if aside = strings.Trim(aside, ") "); directionOf(aside) != "" && key(aside) != "min" {
+	aside = strings.Trim(aside, ") ")
+	if directionOf(aside) != "" && key(aside) != "min" {
 		base.direction = cmp.Or(base.direction, aside)
 	} else {
 		base.unit = cmp.Or(base.unit, aside)

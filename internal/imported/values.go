@@ -100,7 +100,8 @@ func (r *reader) readValues(d *draft, entries []entry) ([]*float64, error) {
 		if d.unit == "" {
 			d.unit = a.unit
 		}
-		if v, ok = convert(v, a.unit, d.unit); ok {
+		v, ok = convert(v, a.unit, d.unit)
+		if ok {
 			values[i] = &v
 		} else {
 			r.remarkf(e.line, "its value %s is left out, because the others are in %s", quote(e.value), quote(d.unit))

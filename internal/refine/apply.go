@@ -106,7 +106,8 @@ func (m *Machine) meter(call run.Spend) {
 	m.metered = m.metered || call.Tokens > 0
 	caps := m.Caps
 	if m.Spec.TokensAssumed {
-		if caps.Tokens = 0; !m.metered {
+		caps.Tokens = 0
+		if !m.metered {
 			m.warn(m.Current(), "The agent reports no tokens, so only time and iterations bound this loop.")
 		}
 	}

@@ -147,7 +147,8 @@ func (m *Machine) Summary() run.Summary {
 	}
 	if it := m.Current(); m.Spec.Continue {
 		s.Continued, s.Iterations, s.IterationCap = true, len(m.Iterations), m.Cap
-		if s.Keeps = s.Iterations; it != nil && len(it.Handoffs) == 0 {
+		s.Keeps = s.Iterations
+		if it != nil && len(it.Handoffs) == 0 {
 			s.Keeps--
 		}
 	} else if it != nil {

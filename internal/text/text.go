@@ -53,7 +53,8 @@ func Line(s string, limit int) string {
 	s = oneLine(s)
 	count, cut := 0, 0
 	for i := range s {
-		if count++; count > limit {
+		count++
+		if count > limit {
 			return strings.TrimSuffix(s[:cut], " ") + ellipsis
 		}
 		cut = i

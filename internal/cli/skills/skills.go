@@ -96,7 +96,8 @@ func visit(folders []Folder, act func(slot) (Outcome, error)) (changes []Change,
 			if err == nil {
 				outcome, err = act(s)
 			}
-			if failures = errors.Join(failures, err); err != nil || outcome == "" {
+			failures = errors.Join(failures, err)
+			if err != nil || outcome == "" {
 				continue
 			}
 			change := Change{Skill: name, Agents: folder.Agents, Path: s.path, Outcome: outcome}
@@ -144,7 +145,8 @@ func inspect(folder Folder, name string) (slot, error) {
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
 		return s, err
 	}
-	if s.have, err = textfile.Read(s.path, maxSize); errors.Is(err, fs.ErrPermission) {
+	s.have, err = textfile.Read(s.path, maxSize)
+	if errors.Is(err, fs.ErrPermission) {
 		return s, err
 	}
 	// What is not text has no seal.

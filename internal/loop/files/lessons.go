@@ -100,7 +100,8 @@ func (w lessonWriter) entries(user string) []lessons.Entry {
 func runOn(list string) string {
 	var items []string
 	for item := range strings.SplitSeq("\n"+strings.ReplaceAll(list, "\n* ", "\n- "), "\n- ") {
-		if item = strings.TrimRight(strings.TrimPrefix(item, "* "), ". \n"); item != "" {
+		item = strings.TrimRight(strings.TrimPrefix(item, "* "), ". \n")
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -152,7 +152,8 @@ func (f Files) Archive(s *State) (path string, fresh bool, err error) {
 	// Another run may have had the same id.
 	stem := filepath.Join(filepath.Dir(f.State), "archive", fileName(s.Text("run_id")))
 	for n := 1; ; n++ {
-		if path = stem + ".json"; n > 1 {
+		path = stem + ".json"
+		if n > 1 {
 			path = fmt.Sprintf("%s-%d.json", stem, n)
 		}
 		old, err := f.readState(path)
@@ -176,7 +177,8 @@ func fileName(id string) string {
 		}
 		return '_'
 	}, id)
-	if name = strings.TrimLeft(name[:min(len(name), 100)], ".-"); name == "" {
+	name = strings.TrimLeft(name[:min(len(name), 100)], ".-")
+	if name == "" {
 		return "run"
 	}
 	return name

@@ -142,7 +142,8 @@ func (l *layout) parse(line string) Row {
 		if name == "" {
 			continue
 		}
-		if row[name] = ""; i < len(cells) {
+		row[name] = ""
+		if i < len(cells) {
 			row[name] = cells[i]
 		}
 	}

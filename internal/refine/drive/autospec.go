@@ -87,7 +87,8 @@ func (r *Refiner) dispatch(ctx context.Context, spec refine.Spec, a refine.Actio
 	}
 	var old fs.FileInfo
 	if spec.Continue {
-		if old, err = r.setReportAside(a.Iteration); err != nil {
+		old, err = r.setReportAside(a.Iteration)
+		if err != nil {
 			return refine.Outcome{}, err
 		}
 	}

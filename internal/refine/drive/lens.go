@@ -49,7 +49,8 @@ func (r *Refiner) gather(ctx context.Context, spec refine.Spec, base, prompt str
 	dir := r.Run.Workspaces(r.Site.Home)
 	req := ground.Request{Dir: r.Site.Root(), Repo: r.Site.Repo, Home: r.Site.Getenv("HOME"), Prompt: prompt, Copy: r.copyDir(), Now: time.Now()}
 	if req.Repo != nil {
-		if req.Commit, err = req.Repo.Resolve(ctx, "HEAD"); err != nil && !errors.Is(err, git.ErrNoCommits) {
+		req.Commit, err = req.Repo.Resolve(ctx, "HEAD")
+		if err != nil && !errors.Is(err, git.ErrNoCommits) {
 			return "", err
 		}
 	}
@@ -104,7 +105,8 @@ func (r *Refiner) lens(a refine.Action) job {
 			return outcome, err
 		}
 		refined := lens.FromReply(r.relative(reply.Text))
-		if outcome.Failure = cmp.Or(reply.Failure, unusable(refined, reply)); outcome.Failure != nil {
+		outcome.Failure = cmp.Or(reply.Failure, unusable(refined, reply))
+		if outcome.Failure != nil {
 			return outcome, nil
 		}
 		if err := forbidden.CheckMentions(r.Site.Root(), refined); err != nil {

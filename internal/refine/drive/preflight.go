@@ -80,7 +80,8 @@ func (p *preflight) paths(context.Context) error {
 
 func (p *preflight) prompt(context.Context) (err error) {
 	if p.promptFile != "" {
-		if p.spec.Prompt, err = textfile.Read(p.Site.Path(p.promptFile), 2*lens.MaxBytes); err != nil {
+		p.spec.Prompt, err = textfile.Read(p.Site.Path(p.promptFile), 2*lens.MaxBytes)
+		if err != nil {
 			return fmt.Errorf("--from-file: %w", err)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 func CheckMentions(base, text string) error {
 	for word := range strings.FieldsSeq(text) {
 		path, attached := strings.CutPrefix(word, "@")
-		if path = strings.TrimRight(strings.Trim(path, `"'`), ".,;:!?)"); !attached || path == "" {
+		path = strings.TrimRight(strings.Trim(path, `"'`), ".,;:!?)")
+		if !attached || path == "" {
 			continue
 		}
 		if !filepath.IsAbs(path) {

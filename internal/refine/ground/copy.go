@@ -62,7 +62,8 @@ func (g *Ground) copy(ctx context.Context, files []string) error {
 		if err != nil {
 			continue
 		}
-		if count, size = count+1, size+info.Size(); count > maxCopiedFiles || size > maxCopiedBytes {
+		count, size = count+1, size+info.Size()
+		if count > maxCopiedFiles || size > maxCopiedBytes {
 			continue
 		}
 		data, err := os.ReadFile(source)

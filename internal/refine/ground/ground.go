@@ -76,7 +76,8 @@ func Gather(ctx context.Context, req Request) (*Ground, error) {
 		return nil, err
 	}
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-		if g.Notes = g.read(name); g.Notes == nil && req.Fresh { // many people do not commit theirs
+		g.Notes = g.read(name)
+		if g.Notes == nil && req.Fresh { // many people do not commit theirs
 			g.Notes = g.readIn(req.Repo.Root, name, req.Repo.Root)
 		}
 		if g.Notes != nil {

@@ -52,7 +52,8 @@ func (g *Ground) commits(ctx context.Context) error {
 		shown := 0
 		for _, stat := range c.files {
 			if fields := strings.SplitN(stat, "\t", 3); len(fields) == 3 && !forbidden.Name(fields[2]) {
-				if shown++; shown <= maxFilesPerCommit {
+				shown++
+				if shown <= maxFilesPerCommit {
 					fmt.Fprintf(&b, "  %s +%s -%s\n", text.Line(fields[2], 200), fields[0], fields[1])
 				}
 			}
@@ -102,7 +103,8 @@ func (g *Ground) specDates(ctx context.Context) (map[string]time.Time, error) {
 	}
 	var edited []string
 	if !g.req.Fresh {
-		if edited, err = g.req.Repo.Dirty(ctx); err != nil {
+		edited, err = g.req.Repo.Dirty(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}

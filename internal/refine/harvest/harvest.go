@@ -107,7 +107,8 @@ func workIn(section markdown.Lines) string {
 		ticked := strings.HasPrefix(strings.ToLower(content), "[x]")
 		return l.Level == 0 && !l.Blank() && !ticked && (isItem || !saidNone || !confirmsFinished(content))
 	}
-	if body = body.Trim(); !slices.ContainsFunc(body, isWork) {
+	body = body.Trim()
+	if !slices.ContainsFunc(body, isWork) {
 		return ""
 	}
 	if content, isItem := markdown.Item(body[0].Text); len(body) == 1 && isItem && !startsWithDigit(body[0].Text) {

@@ -88,7 +88,8 @@ func files(m *task.Machine, summary run.Summary) map[string]string {
 	out := m.Spec.Output
 	files := map[string]string{task.TaskFile: m.Spec.Task + "\n", task.ConfigFile: task.YAML(configOf(m.Spec))}
 	add := func(name, content string, twin any) {
-		if files[name] = content; out.WithJSON {
+		files[name] = content
+		if out.WithJSON {
 			encoded, _ := json.MarshalIndent(twin, "", "  ") // plain data, with finite numbers
 			files[task.Twin(name)] = string(encoded) + "\n"
 		}

@@ -220,7 +220,8 @@ func unquote(value string) string {
 func tidy(items []string) []string {
 	var kept []string
 	for _, item := range items {
-		if item = text.Line(item, maxItemRunes); item != "" && !nothing().MatchString(item) && len(kept) < maxItems {
+		item = text.Line(item, maxItemRunes)
+		if item != "" && !nothing().MatchString(item) && len(kept) < maxItems {
 			kept = append(kept, item)
 		}
 	}

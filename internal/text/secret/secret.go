@@ -30,7 +30,8 @@ func FromEnv(environ []string) *Masker {
 		name, value, _ := strings.Cut(entry, "=")
 		for _, found := range secretsIn(name, value) {
 			for _, form := range spellings(found.value) {
-				if form = found.before + form + found.after; !seen[form] {
+				form = found.before + form + found.after
+				if !seen[form] {
 					seen[form] = true
 					m.patterns = append(m.patterns, pattern{[]byte(form), found.before + label(name) + found.after})
 				}
@@ -61,7 +62,8 @@ func (m *Masker) appendMasked(out, data []byte, limit, done int) ([]byte, int) {
 	for _, p := range m.patterns {
 		for from := 0; ; from++ {
 			i := bytes.Index(data[from:], p.value)
-			if from += i; i < 0 || from >= limit {
+			from += i
+			if i < 0 || from >= limit {
 				break
 			}
 			matches = append(matches, match{from, from + len(p.value), p.replacement})

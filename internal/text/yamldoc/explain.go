@@ -51,7 +51,8 @@ func suggest(message, source string, line int) string {
 	// The parser often notices a fault one line late.
 	lines := strings.Split(source, "\n")
 	for _, nearby := range lines[min(max(0, line-2), len(lines)):min(line, len(lines))] {
-		switch nearby = strings.TrimLeft(nearby, " "); {
+		nearby = strings.TrimLeft(nearby, " ")
+		switch {
 		case strings.HasPrefix(nearby, "\t") && !strings.HasPrefix(strings.TrimSpace(source), "{"):
 			return "indent with spaces, not tabs"
 		case strings.HasPrefix(nearby, "```"):

@@ -70,7 +70,8 @@ func (known extents) measure(node *yaml.Node, depth int) (extent, error) {
 	switch node.Kind {
 	case yaml.AliasNode:
 		var complete bool
-		if total, complete = known[node.Alias]; !complete {
+		total, complete = known[node.Alias]
+		if !complete {
 			return total, fmt.Errorf("line %d: the alias *%s refers to a value that contains it; write the value out", node.Line, node.Value)
 		}
 	case yaml.MappingNode:
