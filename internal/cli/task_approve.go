@@ -7,6 +7,7 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	loopconfig "github.com/hone/hone/internal/loop/config"
+	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/trust"
 	taskconfig "github.com/hone/hone/internal/task/config"
 	"github.com/hone/hone/internal/text"
@@ -17,6 +18,9 @@ import (
 // a file elsewhere, needs no approval.
 func (app *App) approveTaskConfig(ctx context.Context, s *host.Site, f *taskFlags) error {
 	grants := f.FileGrants()
+	if err := run.CheckReadable(grants); err != nil {
+		return usage(err) // no approval could mend it
+	}
 	if len(grants) == 0 || (f.configFile != "" && !inProject(s, f.Path)) {
 		return nil
 	}
@@ -54,7 +58,7 @@ func (app *App) taskApproval(s *host.Site, file string) (trust.Approval, error) 
 	}
 	grants := c.FileGrants()
 	app.sayf("%s\n%s", text.Plain(c.Path), trust.Explain(trust.Gate{}.Gaps(grants)))
-	return trust.Approval{Subject: configSubject(s, c.Path), Grants: grants}, nil
+	return trust.Approval{Subject: configSubject(s, c.Path), Grants: grants}, usage(run.CheckReadable(grants))
 }
 
 // onlyTaskIsConfigured reports whether a task's file is all that a bare
