@@ -14,6 +14,7 @@ import (
 // planReport is the output of `hone plan --json`.
 type planReport struct {
 	Status, Branch, Commit, Command, Continue string
+	Logs                                      string
 	Baseline                                  *float64
 	Drafts, Tokens                            int
 }

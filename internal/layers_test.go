@@ -69,7 +69,7 @@ func TestImportsRunDownwards(t *testing.T) {
 // numbers of their own. Whatever they import from hone must be pure too.
 var pure = []string{
 	"metric", "judge", "trial", "scope", "run", "measure/bench", "measure/sampling", "text/lessons", "imported",
-	"loop", "loop/contract", "loop/prompt", "task", "task/prompt", "refine", "refine/prompt", "refine/files",
+	"loop", "loop/contract", "loop/plan", "loop/prompt", "task", "task/prompt", "refine", "refine/prompt", "refine/files",
 }
 
 func TestPurePackagesDoNoIO(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	loopconfig "github.com/hone/hone/internal/loop/config"
-	"github.com/hone/hone/internal/loop/plan"
+	plandrive "github.com/hone/hone/internal/loop/plan/drive"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/run/option"
@@ -39,12 +39,12 @@ var planSettings = strings.Fields(`goal metric direction scope guard forbid
 // planning is one call of `hone plan`.
 type planning struct {
 	*App
-	plan.Request
+	plandrive.Request
 	site        *host.Site
 	yes, asJSON bool
 	approved    string
 	// shown is the last draft that the user saw.
-	shown *plan.Draft
+	shown *plandrive.Draft
 }
 
 // planReport is what `hone plan --json` prints.
@@ -76,7 +76,7 @@ func (app *App) planCommand() *cobra.Command {
 			"Your checkout is not touched. Settings that you give win over the draft's.",
 		Example: `  hone plan "Make parsing faster"` + "\n" + `  hone plan "Shrink the bundle" --scope src --guard "npm test" --setup "npm ci"`,
 	}
-	p := &planning{App: app, Request: plan.Request{Flags: plan.Flags{}, Drafts: 3}}
+	p := &planning{App: app, Request: plandrive.Request{Flags: plandrive.Flags{}, Drafts: 3}}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().Var(option.Count(&p.Drafts), "drafts", "ask the agent for at most `n` drafts")
 	cmd.Flags().StringVar(&p.Branch, "draft", "", "go on from the draft on this `branch`")
@@ -97,7 +97,8 @@ func (app *App) planCommand() *cobra.Command {
 		case p.approved != "" && (p.Branch == "" || len(p.approved) < shortCommit):
 			return usagef("--approved-commit goes with --draft BRANCH, and takes at least %d digits of the commit that you read", shortCommit)
 		}
-		if p.site, err = app.repository(cmd.Context()); err != nil {
+		p.site, err = app.repository(cmd.Context())
+		if err != nil {
 			return err
 		}
 		return p.run(cmd.Context())
@@ -106,7 +107,7 @@ func (app *App) planCommand() *cobra.Command {
 }
 
 // recordingGroups returns the flags of planSettings, which note in typed what they are given.
-func recordingGroups(typed plan.Flags) []option.Group {
+func recordingGroups(typed plandrive.Flags) []option.Group {
 	var groups []option.Group
 	for _, g := range loopconfig.New().Groups {
 		kept := &pflag.FlagSet{}
@@ -124,7 +125,7 @@ func recordingGroups(typed plan.Flags) []option.Group {
 type recorder struct {
 	pflag.Value
 	name  string
-	typed plan.Flags
+	typed plandrive.Flags
 }
 
 func (r recorder) String() string { return strings.Trim(r.Value.String(), "[]") }
@@ -144,7 +145,7 @@ func (r recorder) Set(value string) error {
 }
 
 func (p *planning) run(ctx context.Context) error {
-	planner, err := plan.New(ctx, p.site, p.Request)
+	planner, err := plandrive.New(ctx, p.site, p.Request)
 	if err != nil {
 		return usage(err)
 	}
@@ -157,7 +158,7 @@ func (p *planning) run(ctx context.Context) error {
 	lines := term.NewLines(p.Stderr, run.Cadence{}, nil)
 	defer func() { lines.Close() }()
 	planner.Watcher = lines
-	planner.Approve = func(ctx context.Context, d *plan.Draft) bool {
+	planner.Approve = func(ctx context.Context, d *plandrive.Draft) bool {
 		// The narration starts afresh, so that no sign of life is written over the question.
 		lines.Close()
 		approved := p.approve(ctx, d)
@@ -170,12 +171,13 @@ func (p *planning) run(ctx context.Context) error {
 	defer cancel()
 	ctx, _, release := interruptible(ctx, func(string) { cancel() })
 	defer release()
-	return p.conclude(planner.Run(ctx))
+	flags, err := planner.Draft(ctx)
+	return p.conclude(planner, flags, err)
 }
 
 // approve shows a draft. --yes covers only what the agent has just written at the
 // operator's request: a stored draft is as foreign as any file in the repository.
-func (p *planning) approve(ctx context.Context, d *plan.Draft) bool {
+func (p *planning) approve(ctx context.Context, d *plandrive.Draft) bool {
 	p.show(ctx, d)
 	if (p.approved != "" && strings.HasPrefix(d.Commit, p.approved)) || (p.yes && !d.Stored) {
 		return true
@@ -183,7 +185,7 @@ func (p *planning) approve(ctx context.Context, d *plan.Draft) bool {
 	return p.confirm(ctx, "Try this draft? Its commands will run on this machine as you.")
 }
 
-func (p *planning) show(ctx context.Context, d *plan.Draft) {
+func (p *planning) show(ctx context.Context, d *plandrive.Draft) {
 	from, patch := d.Origin, d.Patch
 	p.sayf("\nDraft %.*s, on the branch %s", shortCommit, d.Commit, d.Branch)
 	if p.shown != nil {
@@ -210,35 +212,43 @@ func (p *planning) show(ctx context.Context, d *plan.Draft) {
 }
 
 // conclude prints how the plan ended. Only a command that starts a run goes to stdout.
-func (p *planning) conclude(r plan.Result, err error) error {
-	report := planReport{
-		PlanID: r.ID, Status: "failed", Branch: r.Branch, Commit: r.Commit, Baseline: r.Baseline, Unit: r.Unit,
-		Drafts: r.Drafts, Tokens: r.Spend.Tokens, CostUSD: r.Spend.Cost(), Logs: r.Logs,
+func (p *planning) conclude(planner *plandrive.Planner, flags plandrive.Flags, err error) error {
+	report := planReport{Status: "failed"}
+	// There is no machine if the plan could not even be opened.
+	m := planner.Machine
+	if m != nil {
+		report.PlanID, report.Logs = planner.Run.ID, planner.Run.Logs()
+		report.Drafts, report.Tokens, report.CostUSD = m.Drafts, m.Spent.Tokens, m.Spent.Cost()
+		report.Branch, report.Commit = m.Branch, m.Kept
 	}
 	if spend := narrate.Spend(run.Summary{Tokens: report.Tokens, CostUSD: report.CostUSD}); spend != "" {
 		p.sayf("Planning took %s.", spend)
 	}
 	again := p.Flags.Without("from", "include-dirty")
-	again["draft"] = []string{r.Branch}
-	advice, code := "The logs are in "+r.Logs, exitFailed
+	again["draft"] = []string{report.Branch}
+	advice, code := "", exitFailed
+	if report.Logs != "" {
+		advice = "The logs are in " + report.Logs
+	}
 	switch {
 	case err == nil:
 		report.Status, code = "ready", exitOK
-		report.Command = p.commandLine("run", r.Flags) + " --yes"
-		p.sayf("\nThe draft works, and is on the branch %s. Start the run with:\n", r.Branch)
-	case errors.Is(err, plan.ErrNotApproved):
+		report.Baseline, report.Unit = m.Proof.Baseline, m.Proof.Unit
+		report.Command = p.commandLine("run", flags) + " --yes"
+		p.sayf("\nThe draft works, and is on the branch %s. Start the run with:\n", report.Branch)
+	case errors.Is(err, plandrive.ErrNotApproved):
 		report.Status, code = "needs_approval", exitRefused
-		again["approved-commit"] = []string{r.Commit[:shortCommit]}
+		again["approved-commit"] = []string{report.Commit[:shortCommit]}
 		advice = "To try exactly this draft, run the command below. To edit it first, commit to its branch and leave out --approved-commit."
 	case errors.Is(err, context.Canceled):
 		report.Status, code, err = "interrupted", exitInterrupted, errors.New("interrupted")
 	}
 	if err != nil {
 		report.Reason = text.Plain(p.site.Masker.Mask(err.Error()))
-		p.sayf("hone: %s\n\n%s", report.Reason, advice)
-		if r.Branch != "" {
+		p.sayf("hone: %s", text.Paragraphs(report.Reason, advice))
+		if report.Branch != "" {
 			report.Continue = p.commandLine("plan", again)
-			p.sayf("The draft is kept on the branch %s. Go on with:\n\n  %s", r.Branch, report.Continue)
+			p.sayf("The draft is kept on the branch %s. Go on with:\n\n  %s", report.Branch, report.Continue)
 		}
 	}
 	return cmp.Or(p.print(report), exit(code))
@@ -255,7 +265,7 @@ func (p *planning) print(report planReport) (err error) {
 }
 
 // commandLine names hone as it was called, so that the line works off PATH too.
-func (p *planning) commandLine(command string, flags plan.Flags) string {
+func (p *planning) commandLine(command string, flags plandrive.Flags) string {
 	program := os.Args[0]
 	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
 		program = filepath.Join(p.Dir, program)

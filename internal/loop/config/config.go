@@ -151,6 +151,15 @@ func (s *Settings) Missing() []string { return s.c.Missing() }
 // Contract applies the defaults that depend on other settings, and validates.
 // The result has no Start yet.
 func (s *Settings) Contract() (contract.Contract, error) {
+	c, err := s.Terms()
+	if err != nil {
+		return c, err
+	}
+	return c, c.Validate()
+}
+
+// Terms is Contract for settings whose yardstick is yet to be written.
+func (s *Settings) Terms() (contract.Contract, error) {
 	c := s.c
 	if c.Background && c.Iterations == 0 {
 		return c, errors.New("a background run needs an explicit cap; add --iterations N")
@@ -173,5 +182,5 @@ func (s *Settings) Contract() (contract.Contract, error) {
 	if err := option.ResolveAgent(&c.Agent); err != nil {
 		return c, err
 	}
-	return c, c.Validate()
+	return c, c.ValidateTerms()
 }

@@ -37,12 +37,20 @@ func (c Contract) Missing() []string {
 // Validate returns the first thing that is wrong with a complete contract,
 // short of what only the repository can tell.
 func (c Contract) Validate() error {
+	if c.Direction == "" {
+		return errors.New(`--direction is lower or higher, not ""`)
+	}
+	return c.ValidateTerms()
+}
+
+// ValidateTerms is Validate for a contract whose yardstick is yet to be written.
+func (c Contract) ValidateTerms() error {
 	for _, rule := range []struct {
 		broken  bool
 		problem string
 	}{
 		{len(c.Goal) > maxGoal, fmt.Sprintf("the goal is over %d bytes; keep it to a sentence and pass the rest with --context FILE", maxGoal)},
-		{c.Direction != run.Lower && c.Direction != run.Higher, fmt.Sprintf("--direction is lower or higher, not %q", c.Direction)},
+		{!slices.Contains([]string{"", run.Lower, run.Higher}, c.Direction), fmt.Sprintf("--direction is lower or higher, not %q", c.Direction)},
 		{!slices.Contains([]string{ResearchOff, ResearchOnApproval, ResearchAuto}, c.Research), fmt.Sprintf("--research is off, on-approval or auto, not %q", c.Research)},
 		{!slices.Contains([]string{"", "new", "all"}, c.Scope.Tests), fmt.Sprintf("--allow-tests is new or all, not %q", c.Scope.Tests)},
 		{!slices.Contains([]string{"", Turns, Together}, c.Measuring.Pairing), fmt.Sprintf("--pairing is turns or together, not %q", c.Measuring.Pairing)},

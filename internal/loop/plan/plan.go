@@ -1,191 +1,206 @@
-// Package plan has an agent draft the yardstick for a repository that has none:
-// a benchmark, a guard, a scope and a hone.yaml, committed on a branch.
+// Package plan is the drafting of a yardstick as a pure state machine. The agent
+// writes a draft, hone commits it, the user approves it, and hone rehearses it. A
+// flaw at any of these steps sends it back to the agent.
 //
-// It keeps these invariants:
-//
-//   - A draft adds files and writes hone.yaml. It changes nothing that was there.
-//   - Of a draft's settings only the draftable ones count, and never over a flag.
-//   - hone runs no drafted command before that very commit has been approved.
-//   - Every file of the draft is forbidden in the run that follows.
-//   - A plan is no run: its logs are kept apart, and its workspaces go when it ends.
+// Invariants: one action is under way at a time; no more drafts are asked for
+// than the spec allows; no commit is rehearsed before that very commit has been
+// approved; and none that has failed is rehearsed again.
 package plan
 
 import (
-	"context"
-	"errors"
 	"fmt"
+	"time"
 
-	"github.com/hone/hone/internal/git"
-	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/loop/contract"
-	"github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/run"
-	"github.com/hone/hone/internal/run/awake"
-	"github.com/hone/hone/internal/run/engine"
-	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 )
 
-// ErrNotApproved means that a draft awaits the user's approval on its branch.
-var ErrNotApproved = errors.New("the draft is not approved, so hone has not tried it")
+// RunKind is the kind in the header of a plan's journal.
+const RunKind = "plan"
 
-// Request is what the user asked for.
-type Request struct {
-	// Flags are the settings of `hone run` that were typed, the goal among them.
-	Flags Flags
+// Spec is what a plan was asked to do, as far as its course depends on that.
+type Spec struct {
+	// Start is the commit that the first draft builds on.
+	Start string `json:"start"`
+	// Branch is set when Start is itself a draft, stored on that branch.
+	Branch string `json:"branch,omitempty"`
 	// Drafts bounds how often the agent is asked for one.
-	Drafts int
-	// Branch holds an earlier draft to go on from, or is empty.
-	Branch string
+	Drafts  int           `json:"drafts"`
+	Caps    run.Caps      `json:"caps,omitzero"`
+	Backoff time.Duration `json:"backoff"`
 }
 
-// Result is how far a plan came.
-type Result struct {
-	ID string
-	// Branch and Commit are empty until there is a draft.
-	Branch, Commit string
+// Machine is a plan. Its exported fields are for reading.
+type Machine struct {
+	run.Life
+	Spec Spec
 	// Drafts counts those that the agent was asked for.
 	Drafts int
-	Spend  run.Spend
-	Logs   string
-	// Flags start the run. They, Baseline and Unit are set once a draft works.
-	Flags    Flags
-	Baseline *float64
-	Unit     string
+	// Head is the newest sound draft, or else the start.
+	Head string
+	// Kept is the newest draft that is on Branch. Both are empty until there is one.
+	Kept, Branch string
+	// Remarks is the agent's last message, and Flaw why the last draft went back to it.
+	Remarks string
+	Flaw    *Flaw
+	// Failed holds the commits whose rehearsal found a flaw.
+	Failed map[string]*Flaw
+	// Proof is the rehearsal that passed, which ends the plan.
+	Proof *Outcome
+
+	next     Kind
+	running  *Action
+	actions  int
+	approved string
+
+	retries run.Retries
+	// failure is that of the last call. The next follows after pause, unless it is hopeless.
+	failure  *run.Failure
+	pause    time.Duration
+	hopeless bool
 }
 
-// Planner carries out one request.
-type Planner struct {
-	Watcher engine.Watcher
-	// Approve decides whether hone may run a draft's commands.
-	Approve func(context.Context, *Draft) bool
-	// Findings are about the repository and the agent.
-	Findings host.Findings
-
-	site    *host.Site
-	request Request
-	// terms is the contract as far as the flags settle it.
-	terms  contract.Contract
-	folder *store.Run
-	branch string
-	// origin is the commit before any draft, and head the newest on the branch.
-	origin, head string
-	// existing are the files of origin.
-	existing []string
-
-	trees  host.Trees
-	tree   *git.Tree
-	began  awake.Instant
-	result Result
+// New returns a plan that has not started.
+func New(s Spec) *Machine {
+	m := &Machine{Life: run.Life{Caps: s.Caps}, Spec: s, Head: s.Start, Failed: map[string]*Flaw{}, next: Prepare}
+	if s.Branch != "" {
+		m.Kept, m.Branch = s.Start, s.Branch
+	}
+	return m
 }
 
-// flaw is something wrong with a draft that the agent can put right.
-type flaw struct{ what, output string }
+// Rows returns nothing, because a plan has no log.
+func (m *Machine) Rows() []run.Row { return nil }
 
-func (f *flaw) Error() string { return f.what }
-
-func flawf(format string, args ...any) error { return &flaw{what: fmt.Sprintf(format, args...)} }
-
-// New checks a request against the repository and this machine. It runs nothing.
-func New(ctx context.Context, s *host.Site, request Request) (p *Planner, err error) {
-	p = &Planner{site: s, request: request, folder: newFolder(s)}
-	// Any direction will do until there is a draft.
-	if p.terms, err = (Flags{"direction": {run.Lower}}).under(request.Flags).contract(); err != nil {
-		return nil, err
+// Summary says what the plan has spent, and whether it is waiting for the agent.
+func (m *Machine) Summary() run.Summary {
+	s := m.Life.Summary()
+	switch {
+	case m.running != nil && m.running.Kind == Call:
+		s.Phase = fmt.Sprintf("draft %d", m.Drafts)
+	case m.failure != nil && m.ending() == nil:
+		s.Stage, s.Phase = run.Pausing, fmt.Sprintf("waiting %s to try the agent again: %s", text.Duration(m.pause), m.failure.Message)
 	}
-	if p.terms.TunerOnly() {
-		return nil, errors.New("the tuner cannot write a benchmark; name a coding agent with --agent or --agent-cmd")
-	}
-	if request.Branch != "" {
-		if p.terms.Workspace.From != "" || p.terms.Workspace.IncludeDirty {
-			return nil, errors.New("a draft has its starting point already; with --draft, leave out --from and --include-dirty")
-		}
-		p.terms.Workspace.From = request.Branch
-	}
-	if p.Findings, err = drive.CheckSurroundings(ctx, s, &p.terms); err != nil {
-		return nil, err
-	}
-	p.branch, p.origin, p.head = p.folder.Branch(), p.terms.Start, p.terms.Start
-	if request.Branch != "" {
-		if err := p.adopt(ctx, request.Branch); err != nil {
-			return nil, err
-		}
-	}
-	p.existing, err = s.Repo.Files(ctx, p.origin)
-	return p, err
+	return s
 }
 
-// Run asks for drafts until one works. The result holds also after an error.
-func (p *Planner) Run(ctx context.Context) (Result, error) {
-	p.began = awake.Now()
-	p.result.ID, p.result.Logs = p.folder.ID, p.folder.Logs()
-	release, err := p.claim(ctx)
-	if err != nil {
-		return p.result, err
+// Asks reports whether the plan can go on only once the user has approved Head.
+// It has no action ready meanwhile, so the session closes, and the time that the
+// user takes to read is not charged to the budget.
+func (m *Machine) Asks() bool { return m.next == Rehearse && m.approved != m.Head }
+
+// Approval is the control that opens the next session with a commit approved.
+func Approval(commit string) *run.Control { return &run.Control{Kind: run.Resume, Text: commit} }
+
+// Apply folds one event into the plan.
+func (m *Machine) Apply(e Event) error {
+	m.Track(e.Time, e.Control)
+	switch {
+	case e.Started != nil:
+		a := *e.Started
+		if m.running != nil || m.Asks() || (a.Kind != m.next && a.Kind != End) {
+			return fmt.Errorf("action %s is out of turn", a.ID)
+		}
+		m.running, m.Drafts = &a, a.Draft
+		m.actions++
+	case e.Finished != nil:
+		if m.running == nil || m.running.ID != e.Finished.ID {
+			return fmt.Errorf("action %s finishes without having started", e.Finished.ID)
+		}
+		m.finish(*m.running, e.Finished.Outcome)
+	case e.Control != nil && e.Control.Kind == run.Resume:
+		m.approved = e.Control.Text
 	}
-	defer release()
-	if err = p.prepare(ctx); err == nil {
-		err = p.converge(ctx)
-	}
-	if ctx.Err() != nil && err != nil {
-		err = ctx.Err()
-	}
-	return p.result, err
+	return nil
 }
 
-func (p *Planner) converge(ctx context.Context) error {
-	var last *flaw
-	// tried holds how each commit fared, so that none is rehearsed twice.
-	tried := map[string]error{}
-	for stored := p.request.Branch != ""; ; stored = false {
-		d, err := p.next(ctx, stored, last)
-		switch {
-		case err != nil:
-		case tried[d.Commit] != nil:
-			p.Watcher.Note("The agent left the draft as it was.")
-			err = tried[d.Commit]
-		default:
-			err = p.try(ctx, d)
-			tried[d.Commit] = err
+func (m *Machine) finish(a Action, o Outcome) {
+	m.running, m.Spent, m.failure = nil, m.Spent.Plus(o.Spend), o.Failure
+	if o.Failure != nil {
+		m.hopeless = !m.retries.Fail(*o.Failure, m.Now, m.Spec.Backoff)
+		m.pause = m.retries.At.Sub(m.Now)
+		return
+	}
+	m.retries = run.Retries{}
+	switch {
+	case o.Flaw != nil:
+		m.next, m.Flaw = Call, o.Flaw
+		if a.Kind == Rehearse {
+			m.Failed[m.Head] = o.Flaw
 		}
-		if !errors.As(err, &last) {
-			return err
+	case a.Kind == Prepare && m.Spec.Branch == "":
+		m.next = Call
+	case a.Kind == Prepare, a.Kind == Call:
+		m.next, m.Remarks = Record, o.Remarks
+	case a.Kind == Record:
+		m.next, m.Head = Keep, o.Commit
+	case a.Kind == Keep:
+		m.next, m.Kept, m.Branch = Rehearse, m.Head, o.Branch
+		if known := m.Failed[m.Head]; known != nil {
+			m.next, m.Flaw = Call, known
 		}
-		account := p.site.Masker.Mask(text.Paragraphs(last.what, last.output))
-		if p.result.Drafts >= p.request.Drafts {
-			return fmt.Errorf("no draft worked within --drafts %d. The last: %s", p.request.Drafts, account)
-		}
-		p.Watcher.Note("The draft goes back to the agent: " + account)
+	case a.Kind == Rehearse:
+		m.Proof = &o
+		m.End(&run.Ending{Status: run.GoalMet})
+	default:
+		m.End(a.Ending)
 	}
 }
 
-// next returns the draft that is stored on the branch, or else a new one.
-func (p *Planner) next(ctx context.Context, stored bool, last *flaw) (*Draft, error) {
-	var remarks string
-	if !stored {
-		var err error
-		if remarks, err = p.call(ctx, last); err != nil {
-			return nil, err
-		}
+// Ready returns the next action, if one is due.
+func (m *Machine) Ready() []Action {
+	if m.Ended != nil || m.running != nil || m.Asks() {
+		return nil
 	}
-	d, err := p.record(ctx)
-	if err != nil {
-		var f *flaw
-		if errors.As(err, &f) && remarks != "" {
-			f.output = text.Paragraphs(f.output, "The agent's last message:\n"+remarks)
+	a := Action{Kind: m.next, Draft: m.Drafts, Ending: m.ending()}
+	switch {
+	case a.Ending != nil:
+		a.Kind = End
+	case a.Kind == Call:
+		if m.failure == nil {
+			a.Draft++
 		}
-		return nil, err
+		a.Try, a.NotBefore = 1+m.retries.Faults+m.retries.Limits, m.retries.At
+		a.Left = m.Caps.Left(m.Spent, m.elapsedAtNextTry())
+	case a.Kind == Rehearse:
+		a.Left = m.timeCap().Left(m.Spent, m.Elapsed)
 	}
-	d.Stored, d.Remarks = stored, remarks
-	return d, nil
+	a.ID, a.Base, a.Durable = fmt.Sprintf("%d.%d-%s", a.Draft, m.actions+1, a.Kind), m.Head, a.Kind == Keep
+	return []Action{a}
 }
 
-func (p *Planner) try(ctx context.Context, d *Draft) error {
-	asked := awake.Now()
-	if !p.Approve(ctx, d) {
-		return ErrNotApproved
+// elapsedAtNextTry counts no more of a wait than the budget holds, because an agent
+// may name a reset so far off that the sum would overflow.
+func (m *Machine) elapsedAtNextTry() time.Duration {
+	return m.Elapsed + min(max(0, m.retries.At.Sub(m.Now)), m.Caps.Duration)
+}
+
+// timeCap is the only cap on a rehearsal. It calls no agent, so a draft that used
+// up the money is still worth trying.
+func (m *Machine) timeCap() run.Caps { return run.Caps{Duration: m.Caps.Duration} }
+
+// ending returns why the next action may not start, or nil.
+func (m *Machine) ending() *run.Ending {
+	reached := m.Caps.Reached(m.Spent, m.Elapsed)
+	switch {
+	case m.next == Rehearse && m.timeCap().Reached(m.Spent, m.Elapsed) != "":
+		return OutOf("time")
+	case m.next != Call:
+		return nil
+	case m.hopeless:
+		return &run.Ending{Status: run.Blocker, Reason: "the agent failed: " + m.failure.Explain()}
+	case m.failure == nil && m.Drafts >= m.Spec.Drafts:
+		return &run.Ending{Status: run.CapReached, Reason: fmt.Sprintf("no draft worked within --drafts %d. The last: %v", m.Spec.Drafts, m.Flaw)}
+	case reached != "":
+		return OutOf(reached)
+	case m.Caps.Reached(m.Spent, m.elapsedAtNextTry()) != "":
+		return &run.Ending{Status: run.BudgetReached, Reason: "the time budget ends before the agent can be tried again (" + m.failure.Message + ")"}
 	}
-	// The user's reading is not charged to --duration.
-	p.began.Awake += awake.Since(asked)
-	return p.rehearse(ctx, d)
+	return nil
+}
+
+// OutOf is the ending for a budget that is used up: "time", "cost" or "tokens".
+func OutOf(budget string) *run.Ending {
+	flag := map[string]string{"time": "--duration", "cost": "--max-cost", "tokens": "--max-tokens"}[budget]
+	return &run.Ending{Status: run.BudgetReached, Reason: fmt.Sprintf("the budget of %s ran out before a draft worked; raise %s", budget, flag)}
 }

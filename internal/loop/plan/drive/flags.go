@@ -1,4 +1,4 @@
-package plan
+package drive
 
 import (
 	"fmt"
@@ -11,7 +11,6 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone/internal/loop/config"
-	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/secret"
 )
@@ -54,17 +53,17 @@ func (f Flags) names() []string {
 	return append(first, slices.Sorted(maps.Keys(f.Without(draftable...)))...)
 }
 
-// contract reads the flags as `hone run` will.
-func (f Flags) contract() (contract.Contract, error) {
+// settings reads the flags as `hone run` will.
+func (f Flags) settings() (*config.Settings, error) {
 	s := config.New()
 	for _, name := range f.names() {
 		for _, value := range f[name] {
 			if err := s.Set(name, value); err != nil {
-				return contract.Contract{}, err
+				return nil, err
 			}
 		}
 	}
-	return s.Contract()
+	return s, nil
 }
 
 // Arguments returns the flags as one line for a shell. A secret is replaced by
