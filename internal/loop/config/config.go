@@ -22,24 +22,20 @@ const (
 
 // Settings is a contract in the making.
 type Settings struct {
-	// Groups hold every setting.
-	Groups []option.Group
+	option.Settings
 	// File is the settings file that was applied, if any.
 	File File
 
 	c    contract.Contract
-	all  *pflag.FlagSet
 	tune bool
-	// fromFile holds the settings that File gave.
-	fromFile map[string]bool
 }
 
 // New returns the defaults, with flags that change them.
 func New() *Settings {
-	s := &Settings{all: pflag.NewFlagSet("", pflag.ContinueOnError), fromFile: map[string]bool{}}
+	s := &Settings{}
 	c := &s.c
 
-	f := s.group("Essentials")
+	f := s.Group("Essentials")
 	f.StringVar(&c.Goal, "goal", "", "the first argument, as a flag: a `sentence`")
 	f.StringVar(&c.Metric, "metric", "", "the number's `name`, or wall, cpu or rss")
 	f.StringVar(&c.Direction, "direction", "", "which way is better: `lower|higher`")
@@ -47,7 +43,7 @@ func New() *Settings {
 	f.StringArrayVar(&c.Scope.Allow, "scope", nil, "a `path` or glob that may be changed; repeats")
 	f.StringVar(&c.Guard, "guard", "", "a `command` that must keep passing")
 
-	f = s.group("Contract")
+	f = s.Group("Contract")
 	f.StringArrayVar(&c.Scope.Forbid, "forbid", nil, "a `path` or glob that must not be changed; repeats")
 	f.StringVar(&c.Scope.Tests, "allow-tests", "", "let the agent add tests, or edit them too: `new|all`")
 	f.BoolVar(&c.Scope.AllowSuppressions, "allow-suppressions", false, "accept new lint, coverage and skip suppressions")
@@ -57,7 +53,7 @@ func New() *Settings {
 	f.StringVar(&c.Research, "research", contract.ResearchOff, "web tools after two pivots: `off|on-approval|auto`")
 	f.BoolVar(&c.DataBoundary, "confirm-data-boundary", false, "confirm that research may not expose private code or data")
 
-	f = s.group("Limits")
+	f = s.Group("Limits")
 	f.Var(option.Count(&c.Iterations), "iterations", "stop after `n` attempts (default 20 without --duration)")
 	option.Caps(f, &c.Caps)
 	c.MaxPivots, c.VerifyTimeout, c.AgentTimeout, c.Backoff = 3, 15*time.Minute, 30*time.Minute, run.DefaultBackoff
@@ -66,7 +62,7 @@ func New() *Settings {
 	f.Var(option.Duration(&c.AgentTimeout), "agent-timeout", "the deadline of one agent call")
 	f.Var(option.Duration(&c.Backoff), "backoff", "the first pause after a failed agent call")
 
-	f = s.group("Agent")
+	f = s.Group("Agent")
 	option.Agent(f, &c.Agent, run.Tuner)
 	c.Parallel = 1
 	f.BoolVar(&c.Plan, "plan", false, "plan each change in a separate, read-only call")
@@ -75,7 +71,7 @@ func New() *Settings {
 	f.Var(option.Count(&c.TuneTrials), "tune-trials", "with --tune, `n` trials after each attempt (default 4)")
 	f.BoolVar(&c.Sandbox, "sandbox", false, "confine the agent and the commands with bubblewrap")
 
-	f = s.group("Measuring")
+	f = s.Group("Measuring")
 	m := &c.Measuring
 	ReadingFlags(f, m)
 	m.Time = 2 * time.Minute
@@ -89,14 +85,14 @@ func New() *Settings {
 	f.StringVar(&c.Holdout, "holdout", "", "a second `command` that a keep must not worsen")
 	f.StringArrayVar(&c.Hide, "hide", nil, "with --sandbox, a `path` that only the holdout may read; repeats")
 
-	f = s.group("Workspace")
+	f = s.Group("Workspace")
 	w := &c.Workspace
 	option.Workspace(f, w)
 	f.StringVar(&w.Build, "build", "", "an untimed `command` to run once for each candidate")
 	f.StringArrayVar(&w.Cache, "cache", nil, "a `path` of build output that each tree keeps, besides those that hone finds; repeats")
 	f.BoolVar(&w.IncludeDirty, "include-dirty", false, "start from a snapshot of your uncommitted work")
 
-	f = s.group("Running")
+	f = s.Group("Running")
 	f.BoolVar(&c.Background, "background", false, "detach from the terminal; needs --iterations")
 	f.Var(option.Cadence(&c.Progress), "progress-every", "report progress every `5|1h`: iterations, or time")
 	f.StringVar(&c.Lessons, "lessons", run.DefaultLessons, "the `file` of lessons that runs share")
@@ -105,18 +101,7 @@ func New() *Settings {
 	f.StringVar(&c.Hooks.Blocker, "on-blocker", "", "a `command` to run when the run is blocked")
 	f.StringVar(&c.Hooks.End, "on-end", "", "a `command` to run when the run ends")
 	f.Int64Var(&c.Seed, "seed", 0, "fix hone's random choices with the number `n`")
-
-	for _, g := range s.Groups {
-		s.all.AddFlagSet(g.Flags)
-	}
 	return s
-}
-
-func (s *Settings) group(name string) *pflag.FlagSet {
-	f := pflag.NewFlagSet(name, pflag.ContinueOnError)
-	f.SortFlags = false
-	s.Groups = append(s.Groups, option.Group{Name: name, Flags: f})
-	return f
 }
 
 // ReadingFlags adds the flags that say how a command's output is read.
@@ -127,17 +112,11 @@ func ReadingFlags(f *pflag.FlagSet, m *contract.Measuring) {
 }
 
 // Set gives a setting a value, as its flag would.
-func (s *Settings) Set(name, value string) error { return s.all.Set(name, value) }
-
-// Given reports whether a flag or the file gave the setting.
-func (s *Settings) Given(name string) bool { return s.all.Changed(name) }
-
-// FromFile reports whether the setting came from the file.
-func (s *Settings) FromFile(name string) bool { return s.fromFile[name] }
+func (s *Settings) Set(name, value string) error { return s.All().Set(name, value) }
 
 // Amended reports whether any setting was given other than by the file.
 func (s *Settings) Amended() (amended bool) {
-	s.all.VisitAll(func(f *pflag.Flag) { amended = amended || (f.Changed && !s.fromFile[f.Name]) })
+	s.All().VisitAll(func(f *pflag.Flag) { amended = amended || s.Typed(f.Name) })
 	return amended
 }
 

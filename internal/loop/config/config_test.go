@@ -22,7 +22,7 @@ func load(t *testing.T, name, content string, flags ...string) (contract.Contrac
 		t.Fatal(err)
 	}
 	s := New()
-	if err := s.all.Parse(flags); err != nil {
+	if err := s.All().Parse(flags); err != nil {
 		t.Fatal(err)
 	}
 	if err := s.Load(root, ""); err != nil {

@@ -9,12 +9,6 @@ import (
 	"github.com/hone/hone/internal/run"
 )
 
-// Group is a heading in --help and the flags under it.
-type Group struct {
-	Name  string
-	Flags *pflag.FlagSet
-}
-
 // Agent adds the flags that choose an agent. others are the names that only this
 // command accepts. Call ResolveAgent after parsing.
 func Agent(f *pflag.FlagSet, a *run.Agent, others ...string) {

@@ -1,5 +1,6 @@
 // Package option defines the flags that several commands share, and the kinds of
-// value that they take. A settings file's values go through the same parsers.
+// value that they take. It also applies a settings file, whose values go through the
+// same parsers.
 package option
 
 import (
@@ -39,6 +40,11 @@ func (v value[T]) String() string {
 		return ""
 	}
 	return v.show(*v.into)
+}
+
+// Parsed is a flag of a kind that only one command has. --help shows initial as its default.
+func Parsed[T any](into *T, initial string, parse func(string) (T, error)) pflag.Value {
+	return value[T]{into, "value", parse, func(T) string { return initial }}
 }
 
 // Count is a flag for a whole number that is not negative.

@@ -1,20 +1,15 @@
 package config
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/text"
-	"github.com/hone/hone/internal/text/textfile"
-	"github.com/hone/hone/internal/text/yamldoc"
 )
 
 // FileName is the configuration file that is read without being named.
@@ -45,7 +40,7 @@ var fileKeys = map[string]string{
 	"round_settings.max_turns":             "max-turns",
 	"output.timestamp_format":              "timestamp",
 	"output.include_execution_log":         "with-log",
-	"output.generate_json_output":          "output-format",
+	"output.generate_json_output":          "with-json",
 	"output.round_dir_pattern":             "folder-name",
 	"output.metadata_file":                 "log-name",
 	"output.final_report":                  "report-name",
@@ -69,109 +64,39 @@ var fileKeys = map[string]string{
 // Load applies a file to whatever no flag has set. It reads path or, when that
 // is empty, the FileName of the first folder that has one.
 func (c *Config) Load(path string, folders ...string) error {
-	if path != "" {
-		return c.load(path)
-	}
+	var usual []string
 	for _, folder := range folders {
-		if err := c.load(filepath.Join(folder, FileName)); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+		usual = append(usual, filepath.Join(folder, FileName))
 	}
-	return nil
-}
-
-func (c *Config) load(path string) error {
-	source, err := textfile.Read(path, yamldoc.MaxSize)
+	path, source, err := option.ReadFile(path, usual...)
 	if err != nil {
 		return err
 	}
 	c.Path = path
-	root, err := yamldoc.Parse(source)
-	if err == nil && root != nil {
-		err = c.applyMapping("", root)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", filepath.Base(path), err)
-	}
-	return nil
+	return c.Apply(filepath.Base(path), source, option.Layout{
+		Keys: fileKeys, Parents: []string{"validation", "round_settings", "output", "critique", "logging", "advanced"},
+		Help: "remove it, or see the keys in docs/task.md", Special: c.special, Spare: &New().Settings,
+		Tidy: func(_ string, value *yaml.Node) (string, bool) { return value.Value, true },
+	})
 }
 
-func (c *Config) applyMapping(prefix string, mapping *yaml.Node) error {
-	if mapping.Kind != yaml.MappingNode {
-		return fmt.Errorf("line %d: %s must hold settings, one to a line, such as `key: value`", mapping.Line, strings.TrimSuffix("the file's "+prefix, "."))
+// special deals with the keys that stand for no flag.
+func (c *Config) special(e option.Entry) (done bool, err error) {
+	switch e.Setting {
+	case ignored:
+		c.Ignored = append(c.Ignored, e.Normal)
+	case unsupported:
+		wanted, _ := option.Truth(e.Value.Value) // any other word names a validator
+		err = refuseUnless(wanted == "false", e.Normal+" is not supported; remove it. `checks` runs validators, and `hone steer` gives feedback")
+	case sections:
+		err = c.applySections(e.Normal, e.Value)
+	case "with-json":
+		// --output-format says the same in other words, and overrules it.
+		return c.Typed("output-format"), nil
+	default:
+		return false, nil
 	}
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		key := prefix + strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(pair[0].Value)))
-		value := resolve(pair[1])
-		if !isGroup(key) {
-			if err := c.applyKey(key, value); err != nil {
-				return fmt.Errorf("line %d: %w", pair[0].Line, err)
-			}
-		} else if !isNull(value) {
-			if err := c.applyMapping(key+".", value); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func isGroup(key string) bool {
-	return slices.Contains([]string{"validation", "round_settings", "output", "critique", "logging", "advanced"}, key)
-}
-
-func (c *Config) applyKey(key string, value *yaml.Node) error {
-	name, known := fileKeys[key]
-	switch {
-	case !known:
-		return unknownKey(key)
-	case isNull(value):
-		return nil
-	case name == ignored:
-		c.Ignored = append(c.Ignored, key)
-		return nil
-	case name == unsupported:
-		return refuseUnless(truth(value.Value) == "false", key+" is not supported; remove it. `checks` runs validators, and `hone steer` gives feedback")
-	case c.keys[name] != "":
-		return fmt.Errorf("%q and %q are the same setting; remove one", c.keys[name], key)
-	case name == sections:
-		c.keys[name] = key
-		return c.applySections(key, value)
-	case c.overruled(name):
-		return New().applyKey(key, value) // a wrong value is reported all the same
-	}
-	c.keys[name] = key
-	return set(c.all.Lookup(name), key, value)
-}
-
-// overruled reports whether a flag has settled the setting.
-func (c *Config) overruled(name string) bool {
-	if name == "agent" || name == "agent-cmd" {
-		return c.all.Changed("agent") || c.all.Changed("agent-cmd")
-	}
-	return c.all.Changed(name)
-}
-
-func set(flag *pflag.Flag, key string, node *yaml.Node) error {
-	values, err := texts(key, node, flag.Value.Type() == "stringArray")
-	if err != nil {
-		return err
-	}
-	for _, written := range values {
-		value := written
-		if flag.Value.Type() == "bool" || flag.Name == "output-format" {
-			if value = truth(written); value == "" {
-				return fmt.Errorf("%s cannot be %q: want true or false", key, text.Line(written, 60))
-			}
-		}
-		if flag.Name == "output-format" {
-			value = map[string]string{"true": "json", "false": "markdown"}[value]
-		}
-		if err := flag.Value.Set(value); err != nil {
-			return fmt.Errorf("%s cannot be %q: %w", key, text.Line(written, 60), err)
-		}
-	}
-	return nil
+	return true, err
 }
 
 // applySections takes a list as the sections of every task, and merges a map
@@ -185,71 +110,22 @@ func (c *Config) applySections(key string, node *yaml.Node) (err error) {
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		kind := strings.ToLower(text.Line(pair[0].Value, 60))
-		if want.ByType[kind], err = headings(key+"."+kind, resolve(pair[1])); err != nil {
+		want.ByType[kind], err = headings(key+"."+kind, pair[1])
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func headings(key string, node *yaml.Node) ([]string, error) {
-	values, err := texts(key, node, true)
-	for i, value := range values {
-		if values[i] = text.Line(value, 200); strings.Trim(values[i], "# ") == "" {
+func headings(key string, node *yaml.Node) (values []string, err error) {
+	items, err := option.Scalars(key, node, true)
+	for _, item := range items {
+		heading := text.Line(item.Value, 200)
+		if strings.Trim(heading, "# ") == "" {
 			return nil, fmt.Errorf(`%s holds an empty section; YAML takes an unquoted # for a comment, so write - "## Name"`, key)
 		}
+		values = append(values, heading)
 	}
 	return values, err
-}
-
-// texts returns a value as it was written, whatever YAML would take it for.
-func texts(key string, node *yaml.Node, list bool) ([]string, error) {
-	items := []*yaml.Node{node}
-	if list && node.Kind == yaml.SequenceNode {
-		items = node.Content
-	}
-	var values []string
-	for _, item := range items {
-		if item = resolve(item); item.Kind != yaml.ScalarNode {
-			return nil, fmt.Errorf("%s wants plain text here; put quotes around a value that holds [ ] { } or a colon", key)
-		}
-		values = append(values, item.Value)
-	}
-	return values, nil
-}
-
-// truth returns "true", "false", or "" for a word that is neither.
-func truth(word string) string {
-	switch strings.ToLower(strings.TrimSpace(word)) {
-	case "true", "yes", "on":
-		return "true"
-	case "false", "no", "off":
-		return "false"
-	}
-	return ""
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
-
-func unknownKey(key string) error {
-	key = text.Line(key, 80)
-	leaf := func(key string) string { return key[strings.LastIndex(key, ".")+1:] }
-	known := append(slices.Sorted(maps.Keys(fileKeys)), "validation", "round_settings", "output")
-	nearest, distance := "", 3
-	for _, candidate := range known {
-		if d := text.Distance(leaf(key), leaf(candidate)); d < distance {
-			nearest, distance = candidate, d
-		}
-	}
-	if nearest != "" {
-		return fmt.Errorf("unknown key %q; did you mean %q?", key, nearest)
-	}
-	return fmt.Errorf("unknown key %q; remove it, or see the keys in docs/task.md", key)
 }
