@@ -180,3 +180,18 @@ func TestNoTextBreaksARow(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAmendedNoteKeepsTheUsersBytes(t *testing.T) {
+	f := In(t.TempDir())
+	saved := "\uFEFFiteration\tdecision\tmetric_value\tnote\r\n1\tdiscard\t5\theld \xcf\xf0\xe8\r\n"
+	must(t, f.Write(f.Results, []byte(saved)))
+	table, err := f.ReadResults()
+	must(t, err)
+	table.Amend(0, Row{"decision": Keep, "note": "proven"}, "held")
+	must(t, f.Append(table))
+	got, err := os.ReadFile(f.Results)
+	must(t, err)
+	if want := strings.NewReplacer("discard", Keep, "held", "proven").Replace(saved); string(got) != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
