@@ -37,6 +37,8 @@ type App struct {
 	TerminalOut bool
 
 	answers chan string
+	// asJSON is the --json flag of the command that is running.
+	asJSON bool
 	// subject is the id of the run that the command is about, once that is known.
 	// All advice on stderr then names it.
 	subject string

@@ -18,10 +18,10 @@ func addControlledRunFlag(cmd *cobra.Command) *string {
 
 func (app *App) stopCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "stop", GroupID: groupFollow, Short: "Stop a run after the iteration under way", Args: cobra.NoArgs}
-	var now, asJSON bool
+	var now bool
 	runID := addControlledRunFlag(cmd)
 	cmd.Flags().BoolVar(&now, "now", false, "abandon the work under way; a resume repeats it")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		_, stored, err := app.findRun(cmd.Context(), view.Controlled, *runID)
 		if err != nil {
@@ -41,7 +41,7 @@ func (app *App) stopCommand() *cobra.Command {
 			}
 			app.sayf("%s", stopMessage(stored.ID, stored.Live()))
 		}
-		if !asJSON {
+		if !app.asJSON {
 			return nil
 		}
 		summary, err = view.Summary(stored)

@@ -28,13 +28,12 @@ func (app *App) demoCommand() *cobra.Command {
 			"number is measured as you watch. It needs only git and sh.",
 		Args: cobra.NoArgs,
 	}
-	var asJSON bool
-	addJSONFlag(cmd, &asJSON)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return app.demo(cmd.Context(), asJSON) }
+	addJSONFlag(cmd, &app.asJSON)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return app.demo(cmd.Context()) }
 	return cmd
 }
 
-func (app *App) demo(ctx context.Context, asJSON bool) (err error) {
+func (app *App) demo(ctx context.Context) (err error) {
 	app.Dir, err = os.MkdirTemp("", "hone-demo-")
 	if err == nil {
 		app.Dir, err = filepath.EvalSymlinks(app.Dir)
@@ -71,7 +70,7 @@ func (app *App) demo(ctx context.Context, asJSON bool) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := app.drive(ctx, d.site, stored, resumption{asJSON: asJSON}); err != nil {
+	if err := app.drive(ctx, d.site, stored, resumption{}); err != nil {
 		return err
 	}
 	app.sayf("Those work in the scratch repository: cd %s\n\nFor a repository of your own, with your coding agent:\n\n%s", text.ShellQuote(app.Dir), runExample)

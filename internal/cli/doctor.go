@@ -40,12 +40,11 @@ func (app *App) doctorCommand() *cobra.Command {
 		Long: "Show the agents and tools that hone finds. It calls no model, so it cannot tell\nwhether an agent's credentials work.",
 		Args: cobra.NoArgs,
 	}
-	var asJSON bool
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		checks, agents := app.checkMachine(cmd.Context()), agent.Survey(cmd.Context(), app.Environ)
 		healthy := !slices.ContainsFunc(checks, func(c check) bool { return c.Required && c.Problem != "" })
-		if asJSON {
+		if app.asJSON {
 			if err := app.printJSON(map[string]any{"version": version(), "ok": healthy, "checks": checks, "agents": append([]agent.Finding{}, agents...)}); err != nil {
 				return err
 			}

@@ -24,10 +24,10 @@ func (app *App) initCommand() *cobra.Command {
 	}
 	f := addScheduledFlags(cmd)
 	var approval approvalFlags
-	var fresh, asJSON bool
+	var fresh bool
 	approval.add(cmd)
 	cmd.Flags().BoolVar(&fresh, "fresh-start", false, "archive the state of an unfinished run, and start over")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, typed := cmd.Context(), step.Typed(f.Grants(), approval.yes)
 		d, err := app.draftScheduled(ctx, f, args, loopdrive.Checks{})
@@ -51,7 +51,7 @@ func (app *App) initCommand() *cobra.Command {
 			app.sayf("No step will run until these are approved:\n%sRead them, then run `hone approve --run %s`.\n", trust.Explain(gaps), s.Run.ID)
 		}
 		app.sayf("Created. Each `hone step` does one phase of the run, and `hone resume` all that is left.")
-		return app.printStep(s.Created(), asJSON)
+		return app.printStep(s.Created())
 	}
 	return cmd
 }

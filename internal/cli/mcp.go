@@ -51,5 +51,5 @@ func (app *App) launchOrphan(ctx context.Context, s *host.Site, c contract.Contr
 	if err != nil {
 		return nil, err
 	}
-	return stored, app.detach(stored, false, "--background")
+	return stored, app.detach(stored, "--background")
 }

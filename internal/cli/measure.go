@@ -29,7 +29,6 @@ func (app *App) measureCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	c := contract.Contract{VerifyTimeout: 15 * time.Minute}
-	var asJSON bool
 	cmd.Flags().StringVar(&c.Metric, "metric", "", "the `name` of the number to read, or wall, cpu or rss")
 	cmd.Flags().StringVar(&c.Verify, "verify", "", "the `command` that prints it")
 	loopconfig.ReadingFlags(cmd.Flags(), &c.Measuring)
@@ -41,7 +40,7 @@ func (app *App) measureCommand() *cobra.Command {
 		cmd.Flags().String(name, "", "")
 		cmd.Flags().Lookup(name).Hidden = true
 	}
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if c.Metric == "" || c.Verify == "" {
 			return usagef("give both --metric NAME and --verify CMD; `hone run --dry-run` tries the ones in hone.yaml")
@@ -61,19 +60,19 @@ func (app *App) measureCommand() *cobra.Command {
 			return err
 		}
 		if r.Fault != nil {
-			return app.printNoReading(r, asJSON)
+			return app.printNoReading(r)
 		}
 		if _, err := c.Terms(r.Form.Units); err != nil {
 			return usage(err)
 		}
-		return app.printReading(r, c.Metric, asJSON)
+		return app.printReading(r, c.Metric)
 	}
 	return cmd
 }
 
-func (app *App) printReading(r measure.Result, name string, asJSON bool) error {
+func (app *App) printReading(r measure.Result, name string) error {
 	unit := r.Form.Units[name]
-	if asJSON {
+	if app.asJSON {
 		return app.printJSON(struct {
 			Value  float64            `json:"value"`
 			Unit   string             `json:"unit"`
@@ -89,12 +88,12 @@ func (app *App) printReading(r measure.Result, name string, asJSON bool) error {
 	return nil
 }
 
-func (app *App) printNoReading(r measure.Result, asJSON bool) error {
+func (app *App) printNoReading(r measure.Result) error {
 	message := r.Fault.Detail + "\n" + r.Fault.Output
 	if r.Fault.Reason == run.Crash {
 		message += fmt.Sprintf("\nIf that exit code is normal for the tool, add --ok-exit 0,%d", r.Exit)
 	}
-	if asJSON {
+	if app.asJSON {
 		candidates := []string{}
 		if r.Unreadable != nil {
 			candidates = append(candidates, r.Unreadable.Candidates...)

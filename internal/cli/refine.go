@@ -30,7 +30,6 @@ type refineFlags struct {
 	spec                            refine.Spec
 	file, lenses                    string
 	autonomous, interactive, dryRun bool
-	asJSON                          bool
 }
 
 func (f *refineFlags) add(cmd *cobra.Command) {
@@ -71,8 +70,6 @@ func (f *refineFlags) add(cmd *cobra.Command) {
 		option.Agent(set, &spec.Agent)
 		set.BoolVar(&spec.Sandbox, "sandbox", false, "hide your checkout from the lenses, and confine tasks, with bubblewrap")
 	})
-	addJSONFlag(cmd, &f.asJSON)
-	shortenHelp(cmd)
 }
 
 // parse moves the flags that need more than a parser into the spec.
@@ -109,6 +106,8 @@ func (app *App) refineCommand() *cobra.Command {
 	cmd.AddCommand(app.refineStopCommand(), app.refineUpdateCommand())
 	f := &refineFlags{spec: refinedrive.Defaults()}
 	f.add(cmd)
+	addJSONFlag(cmd, &app.asJSON)
+	shortenHelp(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if mode, err := runMode(cmd, args); mode {
 			return err
@@ -137,7 +136,7 @@ func (app *App) refineCommand() *cobra.Command {
 			app.sayf("note: %s", text.Plain(note))
 		}
 		app.sayf("")
-		return app.drive(ctx, s, stored, resumption{asJSON: f.asJSON})
+		return app.drive(ctx, s, stored, resumption{})
 	}
 	return cmd
 }
@@ -150,44 +149,25 @@ func refineGrants(stored *store.Run) ([]run.Grant, error) {
 	return spec.Grants(), spec.Validate()
 }
 
-// refineSession is the session of a refinement.
-type refineSession struct {
-	*refinedrive.Refiner
-	app *App
-	how resumption
-}
-
-func openRefinement(app *App, s *host.Site, stored *store.Run, how resumption) (session, error) {
+// openRefinement never sets ended: the machine decides for itself whether there is more to do.
+func openRefinement(app *App, s *host.Site, stored *store.Run, how resumption) (*session, error) {
 	r, err := refinedrive.Open(s, stored)
-	return refineSession{r, app, how}, err
-}
-
-func (r refineSession) watch() watcher {
-	if r.Machine.Spec.Mode == refine.Interactive { // the agent will need the terminal
-		return uninterrupting{term.NewLines(r.app.Stderr, run.Cadence{}, r.app.confirm)}
+	if err != nil {
+		return nil, err
 	}
-	return r.app.watch(run.Cadence{}, r.Machine.Rows())
-}
-
-// idle never holds: a refinement's machine decides for itself whether there is more to do.
-func (refineSession) idle(run.Control) string { return "" }
-
-func (r refineSession) catchUp(context.Context, engine.Watcher) (run.Summary, error) {
-	return r.Engine.Summary(), nil
-}
-
-func (r refineSession) drive(ctx context.Context, o engine.Options) (run.Summary, error) {
-	return r.Drive(ctx, refinedrive.Options{Options: o, Terminal: r.app.Terminal, Yes: r.how.yes})
-}
-
-func (r refineSession) print(s run.Summary) error {
-	if err := r.app.printRefinement(r.Site, r.Machine, s, r.how.asJSON); err != nil {
-		return err
-	}
-	if r.Machine.Refused() {
-		return exit(exitRefused)
-	}
-	return exit(exitFor(s.Status, r.Machine.Ending()))
+	return &session{
+		Closer: r,
+		watch: func() watcher {
+			if r.Machine.Spec.Mode == refine.Interactive { // the agent will need the terminal
+				return uninterrupting{term.NewLines(app.Stderr, run.Cadence{}, app.confirm)}
+			}
+			return app.watch(run.Cadence{}, r.Machine.Rows())
+		},
+		drive: func(ctx context.Context, o engine.Options) (run.Summary, error) {
+			return r.Drive(ctx, refinedrive.Options{Options: o, Terminal: app.Terminal, Yes: how.yes})
+		},
+		print: func(summary run.Summary) error { return app.printRefinement(s, r.Machine, summary) },
+	}, nil
 }
 
 // uninterrupting knows of no phase, and so never prints that it is still in one.
@@ -195,7 +175,7 @@ type uninterrupting struct{ *term.Lines }
 
 func (uninterrupting) Update(run.Summary) {}
 
-func (app *App) printRefinement(s *host.Site, m *refine.Machine, summary run.Summary, asJSON bool) error {
+func (app *App) printRefinement(s *host.Site, m *refine.Machine, summary run.Summary) error {
 	for _, warning := range summary.Warnings {
 		app.sayf("warning: %s", text.Plain(warning))
 	}
@@ -219,7 +199,7 @@ func (app *App) printRefinement(s *host.Site, m *refine.Machine, summary run.Sum
 		lines = result.Prompt + "\n\n" + lines
 	}
 	app.sayf("")
-	if !asJSON {
+	if !app.asJSON {
 		fmt.Fprint(app.Stdout, text.Plain(lines))
 	} else if err := app.printJSON(result); err != nil {
 		return err
@@ -233,5 +213,8 @@ func (app *App) printRefinement(s *host.Site, m *refine.Machine, summary run.Sum
 	if summary.Branch != "" {
 		app.sayf("Read the change with `hone diff`, and ship it with `hone land`.")
 	}
-	return nil
+	if m.Refused() {
+		return exit(exitRefused)
+	}
+	return exit(exitFor(summary.Status, m.Ending()))
 }

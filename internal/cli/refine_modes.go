@@ -47,12 +47,12 @@ func (app *App) refineStopCommand() *cobra.Command {
 			"next iteration boundary until they are cleared. `hone stop` ends one run, sooner.",
 		Args: cobra.NoArgs,
 	}
-	var immediate, resume, show, asJSON bool
+	var immediate, resume, show bool
 	cmd.Flags().Bool("graceful", false, "write stop.flag (the default)")
 	cmd.Flags().BoolVar(&immediate, "immediate", false, "write refine-loop-stop.flag too")
 	cmd.Flags().BoolVar(&show, "status", false, "list the flags that are set")
 	cmd.Flags().BoolVar(&resume, "resume", false, "clear both flags")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	cmd.MarkFlagsMutuallyExclusive("graceful", "immediate", "status", "resume")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, err := app.site(cmd.Context())
@@ -70,7 +70,7 @@ func (app *App) refineStopCommand() *cobra.Command {
 			return err
 		}
 		raised := flags.Raised()
-		if asJSON {
+		if app.asJSON {
 			return app.printJSON(map[string][]string{"flags": append([]string{}, raised...)})
 		}
 		if len(raised) == 0 {
@@ -91,8 +91,7 @@ func (app *App) refineUpdateCommand() *cobra.Command {
 		Long:  "Bring the skills that `hone skills install` wrote up to date with this hone.\nNothing is downloaded.",
 		Args:  cobra.NoArgs,
 	}
-	var asJSON bool
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		folders, err := app.skillFolders(cmd.Context(), false)
 		if err != nil {
@@ -105,9 +104,9 @@ func (app *App) refineUpdateCommand() *cobra.Command {
 		if len(changes) == 0 && err == nil {
 			app.sayf("Self-update: no installed copy of autospec-refine found; run `hone skills install` first.")
 		}
-		err = errors.Join(err, app.printSkills(changes, asJSON))
+		err = errors.Join(err, app.printSkills(changes, app.asJSON))
 		for _, change := range changes {
-			if change.Diff != "" && !asJSON {
+			if change.Diff != "" && !app.asJSON {
 				fmt.Fprint(app.Stdout, "\n"+text.Plain(change.Diff))
 			}
 		}

@@ -11,8 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/textfile"
+	"github.com/hone/hone/internal/view"
 	"github.com/hone/hone/internal/view/report"
 )
 
@@ -24,24 +26,17 @@ func (app *App) reportCommand() *cobra.Command {
 		Example: "  hone report -o night.html\n  hone report --format md | gh pr edit --body-file -",
 		Args:    cobra.NoArgs,
 	}
-	var asJSON bool
-	runID := addRunFlag(cmd)
 	format := cmd.Flags().String("format", "", "html, md or svg (default the ending of --output, or html)")
 	output := cmd.Flags().StringP("output", "o", "", "the `file` to write, or - for stdout")
-	addJSONFlag(cmd, &asJSON)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, v, err := app.viewRun(cmd.Context(), *runID)
-		if err != nil {
-			return err
-		}
+	return app.viewing(cmd, func(ctx context.Context, s *host.Site, v *view.View, _ []string) error {
 		byEnding := map[string]string{".md": "md", ".svg": "svg"}[strings.ToLower(filepath.Ext(*output))]
 		format, path := cmp.Or(*format, byEnding, "html"), *output
-		content, err := renderReport(cmd.Context(), report.Of(s, v), format)
+		content, err := renderReport(ctx, report.Of(s, v), format)
 		if err != nil {
 			return err
 		}
 		write := textfile.WriteOutput
-		if path == "" && format != "md" && app.TerminalOut && !asJSON {
+		if path == "" && format != "md" && app.TerminalOut && !app.asJSON {
 			path, write = "hone-"+v.Run.ID+"."+format, textfile.Write
 		}
 		result := map[string]string{"run_id": v.Run.ID, "format": format}
@@ -54,13 +49,12 @@ func (app *App) reportCommand() *cobra.Command {
 			}
 			result["path"], content = path, text.Plain(path)+"\n"
 		}
-		if asJSON {
+		if app.asJSON {
 			return app.printJSON(result)
 		}
 		_, err = fmt.Fprint(app.Stdout, content)
 		return err
-	}
-	return cmd
+	})
 }
 
 func renderReport(ctx context.Context, run *report.Run, format string) (_ string, err error) {

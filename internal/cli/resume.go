@@ -32,7 +32,7 @@ func (app *App) resumeCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&background, "background", false, "detach from the terminal")
 	approval.add(cmd)
 	cmd.Flags().Lookup("yes").Usage = "approve the handoff that a refinement is waiting for"
-	addJSONFlag(cmd, &how.asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, stored, err := app.findRun(cmd.Context(), view.Driven, *runID)
 		if err != nil {
@@ -59,7 +59,7 @@ func (app *App) resumeCommand() *cobra.Command {
 		if stored.Live() {
 			return fmt.Errorf("%w (%s); follow it with `hone status`", store.ErrBusy, stored.ID)
 		}
-		return app.detach(stored, how.asJSON, forwarded(cmd.Flags(), "background", "run", "json")...)
+		return app.detach(stored, forwarded(cmd.Flags(), "background", "run", "json")...)
 	}
 	return cmd
 }

@@ -38,10 +38,10 @@ func (app *App) runCommand() *cobra.Command {
 	f := addContractFlags(cmd)
 	f.fleet = app.fleet
 	var approval approvalFlags
-	var dryRun, asJSON bool
+	var dryRun bool
 	approval.add(cmd)
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the contract and measure the baseline, without the agent")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		d, err := app.draft(ctx, f, args, loopdrive.Checks{NoAgent: dryRun && !f.Given("agent"), Elsewhere: app.fleet != nil})
@@ -56,12 +56,12 @@ func (app *App) runCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case dryRun:
-			return app.rehearse(ctx, d.site, stored, asJSON)
+			return app.rehearse(ctx, d.site, stored)
 		case d.contract.Background:
-			return app.detach(stored, asJSON)
+			return app.detach(stored)
 		}
 		app.sayf("Run %s", stored.ID)
-		return app.drive(ctx, d.site, stored, resumption{asJSON: asJSON})
+		return app.drive(ctx, d.site, stored, resumption{})
 	}
 	return cmd
 }
@@ -74,66 +74,51 @@ func loopGrants(stored *store.Run) ([]run.Grant, error) {
 	return c.Grants(), c.Validate()
 }
 
-// loopSession is the session of a metric run.
-type loopSession struct {
-	*loopdrive.Runner
-	app    *App
-	asJSON bool
-	// options are those of a step or a rehearsal.
-	options loopdrive.Options
-}
-
-func openLoop(app *App, s *host.Site, stored *store.Run, how resumption) (session, error) {
+func openLoop(app *App, s *host.Site, stored *store.Run, _ resumption) (*session, error) {
 	r, err := loopdrive.Open(s, stored)
-	return loopSession{Runner: r, app: app, asJSON: how.asJSON}, err
-}
-
-func (l loopSession) watch() watcher {
-	return l.app.watch(l.Machine.Contract.Progress, l.Machine.Rows())
-}
-
-func (l loopSession) idle(resume run.Control) string {
-	if l.Machine.Ended == nil {
-		return ""
+	if err != nil {
+		return nil, err
 	}
-	return l.Machine.Resumable(resume.Iterations, resume.More)
+	return app.loopSession(r, loopdrive.Options{}), nil
 }
 
-func (l loopSession) catchUp(ctx context.Context, w engine.Watcher) (run.Summary, error) {
-	return l.CatchUp(ctx, w)
-}
-
-func (l loopSession) drive(ctx context.Context, user engine.Options) (run.Summary, error) {
-	o := l.options
-	o.Options, o.Imported = user, func() []loopprompt.Earlier { return view.Imported(l.Site.Runs()) }
-	switch {
-	case l.Machine.Contract.Machines == 0:
-		return l.Drive(ctx, o)
-	case l.app.fleet == nil:
-		return run.Summary{}, needsCluster(l.Run)
+// loopSession returns the session of a metric run. o is empty except for a step or a rehearsal.
+func (app *App) loopSession(r *loopdrive.Runner, o loopdrive.Options) *session {
+	m := r.Machine
+	return &session{
+		Closer: r, ended: m.Ended != nil, idle: m.Resumable, catchUp: r.CatchUp,
+		watch: func() watcher { return app.watch(m.Contract.Progress, m.Rows()) },
+		drive: func(ctx context.Context, user engine.Options) (run.Summary, error) {
+			o.Options, o.Imported = user, func() []loopprompt.Earlier { return view.Imported(r.Site.Runs()) }
+			switch {
+			case m.Contract.Machines == 0:
+				return r.Drive(ctx, o)
+			case app.fleet == nil:
+				return run.Summary{}, needsCluster(r.Run)
+			}
+			return app.fleet.Drive(ctx, r, o)
+		},
+		print: func(s run.Summary) error {
+			if err := app.printSummary(s); err != nil {
+				return err
+			}
+			if !o.Rehearsal && !app.sayResumable(s) && s.Keeps > 0 {
+				app.sayf("\nRead the change with `hone diff`, see the run with `hone ui`, and ship it with `hone land`.")
+			}
+			return exit(exitFor(s.Status, m.Ending()))
+		},
 	}
-	return l.app.fleet.Drive(ctx, l.Runner, o)
-}
-
-func (l loopSession) print(s run.Summary) error {
-	if err := l.app.printSummary(s, l.asJSON); err != nil {
-		return err
-	}
-	if !l.options.Rehearsal && !l.app.sayResumable(s) && s.Keeps > 0 {
-		l.app.sayf("\nRead the change with `hone diff`, see the run with `hone ui`, and ship it with `hone land`.")
-	}
-	return exit(exitFor(s.Status, l.Machine.Ending()))
 }
 
 // rehearse takes a run as far as its baseline, reports, and removes it.
-func (app *App) rehearse(ctx context.Context, s *host.Site, stored *store.Run, asJSON bool) (err error) {
+func (app *App) rehearse(ctx context.Context, s *host.Site, stored *store.Run) (err error) {
 	defer func() { err = errors.Join(err, removeRun(context.WithoutCancel(ctx), s, stored)) }()
 	r, err := loopdrive.Open(s, stored)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	rehearsal := loopSession{r, app, asJSON, r.Rehearse()}
+	rehearsal := app.loopSession(r, r.Rehearse())
 	summary, err := app.watching(ctx, rehearsal, nil)
 	if err != nil {
 		return err
@@ -149,7 +134,7 @@ func (app *App) rehearse(ctx context.Context, s *host.Site, stored *store.Run, a
 }
 
 // detach hands a run to a hone that outlives this one and its terminal.
-func (app *App) detach(stored *store.Run, asJSON bool, resumeArgs ...string) error {
+func (app *App) detach(stored *store.Run, resumeArgs ...string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -172,7 +157,7 @@ func (app *App) detach(stored *store.Run, asJSON bool, resumeArgs ...string) err
 		}
 		if summary.Status == run.Running || summary.UpdatedAt.After(before.UpdatedAt) {
 			app.sayf("Running in the background as process %d, with its output in %s\nFollow it with `hone status --run %s`, and end it with `hone stop --run %[3]s`.", pid, output, stored.ID)
-			if asJSON {
+			if app.asJSON {
 				return app.printJSON(summary)
 			}
 			_, err := app.Stdout.Write([]byte(stored.ID + "\n"))

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
@@ -19,7 +20,6 @@ import (
 type resumption struct {
 	// control is nil for a run that is new.
 	control *run.Control
-	asJSON  bool
 	// yes answers the question at which a refinement stopped.
 	yes bool
 }
@@ -27,7 +27,7 @@ type resumption struct {
 // kind is what the commands need of a kind of run that can be driven.
 type kind struct {
 	grants func(*store.Run) ([]run.Grant, error)
-	open   func(*App, *host.Site, *store.Run, resumption) (session, error)
+	open   func(*App, *host.Site, *store.Run, resumption) (*session, error)
 }
 
 // kinds is keyed by the kind in a journal's header.
@@ -38,16 +38,19 @@ var kinds = map[string]kind{
 }
 
 // session is a run that this process has locked.
-type session interface {
-	Close() error
+type session struct {
+	io.Closer
 	// watch starts showing the run.
-	watch() watcher
-	// idle says why a resume would do nothing, or returns "". catchUp then stands in for drive.
-	idle(resume run.Control) string
-	catchUp(context.Context, engine.Watcher) (run.Summary, error)
-	drive(context.Context, engine.Options) (run.Summary, error)
+	watch func() watcher
+	drive func(context.Context, engine.Options) (run.Summary, error)
 	// print gives the account of the run, and returns its exit code as an error.
-	print(run.Summary) error
+	print func(run.Summary) error
+
+	// ended is set by a kind whose resume can come to nothing. idle then says why,
+	// given what the resume adds, and catchUp stands in for drive.
+	ended   bool
+	idle    func(iterations int, more run.Caps) string
+	catchUp func(context.Context, engine.Watcher) (run.Summary, error)
 }
 
 // drive opens an approved run of any kind, drives it to its end, and prints the result.
@@ -66,11 +69,11 @@ func (app *App) drive(ctx context.Context, s *host.Site, stored *store.Run, how 
 }
 
 // watching gives a session its narration and its signals while it is driven.
-func (app *App) watching(ctx context.Context, s session, resume *run.Control) (run.Summary, error) {
+func (app *App) watching(ctx context.Context, s *session, resume *run.Control) (run.Summary, error) {
 	w := s.watch()
 	defer w.Close()
-	if resume != nil {
-		if why := s.idle(*resume); why != "" {
+	if resume != nil && s.ended {
+		if why := s.idle(resume.Iterations, resume.More); why != "" {
 			w.Note(run.Advise(app.subject, fmt.Sprintf("Run %s has nothing left to do: %s.", app.subject, why)))
 			return s.catchUp(ctx, w)
 		}
@@ -80,8 +83,8 @@ func (app *App) watching(ctx context.Context, s session, resume *run.Control) (r
 	return s.drive(ctx, engine.Options{Watcher: w, Resume: resume, Interrupt: graceful})
 }
 
-func (app *App) printSummary(s run.Summary, asJSON bool) error {
-	if asJSON {
+func (app *App) printSummary(s run.Summary) error {
+	if app.asJSON {
 		if s.Status == run.Blocker {
 			app.sayf("hone: %s", text.Plain(s.Reason+"\n\n"+s.Detail))
 		}

@@ -31,19 +31,12 @@ func findAttempt(v *view.View, arg string) (view.Attempt, error) {
 
 func (app *App) showCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show N", GroupID: groupDeliver, Short: "Show one attempt: its idea, samples, verdict and logs", Args: cobra.ExactArgs(1)}
-	var asJSON bool
-	runID := addRunFlag(cmd)
-	addJSONFlag(cmd, &asJSON)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, v, err := app.viewRun(cmd.Context(), *runID)
-		if err != nil {
-			return err
-		}
+	return app.viewing(cmd, func(_ context.Context, _ *host.Site, v *view.View, args []string) error {
 		a, err := findAttempt(v, args[0])
 		if err != nil {
 			return err
 		}
-		if asJSON {
+		if app.asJSON {
 			return app.printJSON(a)
 		}
 		narrate.Clauses(app.Stdout, attemptClauses(a.Row, a.Reworks, a.Logs, v.Summary()))
@@ -51,8 +44,7 @@ func (app *App) showCommand() *cobra.Command {
 			fmt.Fprintf(app.Stdout, "\n== %s ==\n\n%s\n", text.Line(d.Title, 200), strings.TrimRight(text.Plain(d.Text), "\n"))
 		}
 		return nil
-	}
-	return cmd
+	})
 }
 
 func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) []run.Clause {
@@ -123,15 +115,9 @@ func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) 
 
 func (app *App) diffCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "diff [N]", GroupID: groupDeliver, Short: "Print the change of one attempt, or of the whole run", Args: cobra.MaximumNArgs(1)}
-	var stat, asJSON bool
-	runID := addRunFlag(cmd)
+	var stat bool
 	cmd.Flags().BoolVar(&stat, "stat", false, "list the files only")
-	addJSONFlag(cmd, &asJSON)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, v, err := app.viewRun(cmd.Context(), *runID)
-		if err != nil {
-			return err
-		}
+	return app.viewing(cmd, func(ctx context.Context, s *host.Site, v *view.View, args []string) error {
 		summary := v.Summary()
 		from, to := summary.Start, summary.Head
 		if len(args) > 0 {
@@ -146,12 +132,11 @@ func (app *App) diffCommand() *cobra.Command {
 				app.sayf("Attempts %s were proven only together. This is the change of %d alone.", row.Group.Names(), row.Iteration)
 			}
 		}
-		return app.printDiff(cmd.Context(), s, from, to, stat, asJSON)
-	}
-	return cmd
+		return app.printDiff(ctx, s, from, to, stat)
+	})
 }
 
-func (app *App) printDiff(ctx context.Context, s *host.Site, from, to string, stat, asJSON bool) (err error) {
+func (app *App) printDiff(ctx context.Context, s *host.Site, from, to string, stat bool) (err error) {
 	var diff string
 	if s.Repo == nil || from == "" || to == "" {
 		app.sayf("No change was stored: nothing was edited, or the edit was refused. `hone show` says which.")
@@ -161,7 +146,7 @@ func (app *App) printDiff(ctx context.Context, s *host.Site, from, to string, st
 	if err != nil {
 		return err
 	}
-	if asJSON {
+	if app.asJSON {
 		return app.printJSON(map[string]string{"from": from, "to": to, "diff": diff})
 	}
 	// A pipe gets the exact bytes, for git apply.

@@ -41,24 +41,34 @@ func (app *App) findRun(ctx context.Context, open func(store.Store, string) (*st
 	return s, stored, nil
 }
 
-func (app *App) viewRun(ctx context.Context, id string) (*host.Site, *view.View, error) {
-	s, stored, err := app.findRun(ctx, store.Store.Open, id)
-	if err != nil {
-		return nil, nil, err
+// viewing completes a command that reads one run: it adds --run and --json, and
+// calls show with the run folded.
+func (app *App) viewing(cmd *cobra.Command, show func(ctx context.Context, s *host.Site, v *view.View, args []string) error) *cobra.Command {
+	runID := addRunFlag(cmd)
+	addJSONFlag(cmd, &app.asJSON)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, stored, err := app.findRun(cmd.Context(), store.Store.Open, *runID)
+		if err != nil {
+			return err
+		}
+		v, err := view.Open(stored)
+		if err != nil {
+			return err
+		}
+		return show(cmd.Context(), s, v, args)
 	}
-	v, err := view.Open(stored)
-	return s, v, err
+	return cmd
 }
 
 func (app *App) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "status", GroupID: groupFollow, Short: "Show how a run stands", Args: cobra.NoArgs}
-	var all, asJSON bool
+	var all bool
 	runID := addRunFlag(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "list every run, newest first")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if all {
-			return app.listRuns(cmd.Context(), asJSON)
+			return app.listRuns(cmd.Context())
 		}
 		s, stored, err := app.findRun(cmd.Context(), store.Store.Open, *runID)
 		if err != nil {
@@ -69,7 +79,7 @@ func (app *App) statusCommand() *cobra.Command {
 			return err
 		}
 		summary = view.WithBranch(cmd.Context(), s.Repo, stored, summary)
-		if asJSON {
+		if app.asJSON {
 			return app.printJSON(summary)
 		}
 		narrate.Summary(app.Stdout, summary)
@@ -78,7 +88,7 @@ func (app *App) statusCommand() *cobra.Command {
 	return cmd
 }
 
-func (app *App) listRuns(ctx context.Context, asJSON bool) error {
+func (app *App) listRuns(ctx context.Context) error {
 	s, err := app.site(ctx)
 	if err != nil {
 		return err
@@ -89,7 +99,7 @@ func (app *App) listRuns(ctx context.Context, asJSON bool) error {
 	}
 	table := tabwriter.NewWriter(app.Stdout, 0, 0, 2, ' ', 0)
 	for _, r := range summaries {
-		if !asJSON {
+		if !app.asJSON {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%d/%d kept\t%s\n", r.RunID, text.Line(r.Kind, 10), text.Line(string(r.Status), 20), r.Keeps, r.Iterations, text.Line(r.Goal, 50))
 		} else if err := app.printJSON(r); err != nil {
 			return err
@@ -100,23 +110,15 @@ func (app *App) listRuns(ctx context.Context, asJSON bool) error {
 
 func (app *App) logCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "log", GroupID: groupFollow, Short: "List a run's attempts, oldest first", Args: cobra.NoArgs}
-	var asJSON bool
-	runID := addRunFlag(cmd)
-	addJSONFlag(cmd, &asJSON)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		_, v, err := app.viewRun(cmd.Context(), *runID)
-		if err != nil {
-			return err
-		}
+	return app.viewing(cmd, func(_ context.Context, _ *host.Site, v *view.View, _ []string) error {
 		unit := v.Summary().Unit
 		for _, row := range v.Rows() {
-			if !asJSON {
+			if !app.asJSON {
 				fmt.Fprintln(app.Stdout, text.Plain(narrate.Row(row, unit)))
 			} else if err := app.printJSON(row); err != nil {
 				return err
 			}
 		}
 		return nil
-	}
-	return cmd
+	})
 }

@@ -26,7 +26,6 @@ type stepCall struct {
 	args     []string
 	approval approvalFlags
 	runID    *string
-	asJSON   bool
 	// typed holds the grants that the command line approves.
 	typed []run.Grant
 }
@@ -43,13 +42,13 @@ func (app *App) stepCommand() *cobra.Command {
 	}
 	call := &stepCall{runID: cmd.Flags().String("run", "", "the run's `id` (default the one in "+statefile.StateName+")")}
 	call.approval.add(cmd)
-	addJSONFlag(cmd, &call.asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	call.contractFlags = addScheduledFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		call.args, call.typed = args, step.Typed(call.Grants(), call.approval.yes)
 		err := app.step(cmd.Context(), call)
 		if errors.Is(err, store.ErrBusy) {
-			return app.printStep(step.Busy(), call.asJSON)
+			return app.printStep(step.Busy())
 		}
 		if refusal, refused := errors.AsType[*step.Refusal](err); refused {
 			return refusef("%w", refusal)
@@ -65,7 +64,7 @@ func (app *App) step(ctx context.Context, call *stepCall) error {
 		return err
 	}
 	if settled != nil {
-		return app.printStep(settled, call.asJSON)
+		return app.printStep(settled)
 	}
 	defer s.Close()
 	app.subject = s.Run.ID
@@ -79,7 +78,7 @@ func (app *App) step(ctx context.Context, call *stepCall) error {
 			defer watcher.Close()
 			_, err = s.CatchUp(ctx, watcher)
 		}
-		return errors.Join(err, app.printStep(s.Rest(), call.asJSON))
+		return errors.Join(err, app.printStep(s.Rest()))
 	}
 	for _, gap := range (trust.Gate{Stored: s.Machine.Contract.Grants()}).Gaps(call.Grants()) {
 		app.sayf("warning: --%s is ignored, because the contract of run %s is fixed; `hone init --fresh-start` starts over.", gap.Setting, s.Run.ID)
@@ -91,11 +90,11 @@ func (app *App) step(ctx context.Context, call *stepCall) error {
 	if err != nil {
 		return err
 	}
-	summary, err := app.watching(ctx, loopSession{Runner: s.Runner, app: app, options: options}, options.Resume)
+	summary, err := app.watching(ctx, app.loopSession(s.Runner, options), options.Resume)
 	if err != nil {
 		return err
 	}
-	if err := app.printStep(s.Result(summary), call.asJSON); err != nil {
+	if err := app.printStep(s.Result(summary)); err != nil {
 		return err
 	}
 	return exit(exitFor(summary.Status, s.Machine.Ending()))
@@ -214,8 +213,8 @@ func (app *App) vetFirstStep(ctx context.Context, d *draft, call *stepCall, adop
 	return nil, app.confirmBoundary(ctx, &d.contract)
 }
 
-func (app *App) printStep(r *step.Result, asJSON bool) error {
-	if asJSON {
+func (app *App) printStep(r *step.Result) error {
+	if app.asJSON {
 		return app.printJSON(r)
 	}
 	if r.Idle != "" {

@@ -28,7 +28,7 @@ import (
 type taskFlags struct {
 	*taskconfig.Config
 	taskFile, configFile string
-	yes, fresh, asJSON   bool
+	yes, fresh           bool
 }
 
 func (app *App) taskCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func (app *App) taskCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.fresh, "fresh", false, "start anew, even if the same task is unfinished")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "never ask")
 	cmd.Flags().Lookup("yes").Hidden = true // what is typed needs no approval, but scripts pass it everywhere
-	addJSONFlag(cmd, &f.asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	shortenHelp(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return app.startTask(cmd.Context(), f, args) }
 	return cmd
@@ -82,7 +82,7 @@ func (app *App) startTask(ctx context.Context, f *taskFlags, args []string) erro
 	if !f.fresh {
 		if stored := taskdrive.Unfinished(s, spec); stored != nil {
 			app.sayf("Resuming run %s, which is the same task, unfinished. --fresh starts anew.", stored.ID)
-			return app.drive(ctx, s, stored, resumption{control: &run.Control{Kind: run.Resume}, asJSON: f.asJSON})
+			return app.drive(ctx, s, stored, resumption{control: &run.Control{Kind: run.Resume}})
 		}
 	}
 	app.showTask(s, spec, findings)
@@ -91,7 +91,7 @@ func (app *App) startTask(ctx context.Context, f *taskFlags, args []string) erro
 		return usage(err)
 	}
 	app.sayf("Run %s", stored.ID)
-	return app.drive(ctx, s, stored, resumption{asJSON: f.asJSON})
+	return app.drive(ctx, s, stored, resumption{})
 }
 
 func (app *App) readTask(s *host.Site, f *taskFlags, args []string) (_ task.Spec, err error) {
@@ -154,50 +154,35 @@ func taskGrants(stored *store.Run) ([]run.Grant, error) {
 	return spec.Grants(), err
 }
 
-// taskSession is the session of a task.
-type taskSession struct {
-	*taskdrive.Runner
-	app    *App
-	asJSON bool
-}
-
-func openTask(app *App, s *host.Site, stored *store.Run, how resumption) (session, error) {
+func openTask(app *App, s *host.Site, stored *store.Run, _ resumption) (*session, error) {
 	r, err := taskdrive.Open(s, stored)
-	return taskSession{r, app, how.asJSON}, err
-}
-
-func (t taskSession) watch() watcher { return t.app.watch(run.Cadence{}, t.Machine.Rows()) }
-
-func (t taskSession) idle(resume run.Control) string {
-	if t.Machine.Ended == nil {
-		return ""
+	if err != nil {
+		return nil, err
 	}
-	return t.Machine.Resumable(resume.Iterations, resume.More)
+	m := r.Machine
+	return &session{
+		Closer: r, drive: r.Drive, ended: m.Ended != nil, idle: m.Resumable,
+		watch:   func() watcher { return app.watch(run.Cadence{}, m.Rows()) },
+		catchUp: func(ctx context.Context, _ engine.Watcher) (run.Summary, error) { return r.CatchUp(ctx) },
+		print:   func(s run.Summary) error { return app.printTask(m, s) },
+	}, nil
 }
 
-func (t taskSession) catchUp(ctx context.Context, _ engine.Watcher) (run.Summary, error) {
-	return t.CatchUp(ctx)
-}
-
-func (t taskSession) drive(ctx context.Context, o engine.Options) (run.Summary, error) {
-	return t.Drive(ctx, o)
-}
-
-func (t taskSession) print(s run.Summary) error {
-	if err := t.app.printSummary(s, t.asJSON); err != nil {
+func (app *App) printTask(m *task.Machine, s run.Summary) error {
+	if err := app.printSummary(s); err != nil {
 		return err
 	}
 	switch {
-	case t.app.sayResumable(s):
+	case app.sayResumable(s):
 	case s.Status == run.CapReached:
-		t.app.sayf("\n`hone show %d` has the best round. To go on: `hone steer \"...\"`, then `hone resume --iterations 2`.", t.Machine.Best.Number)
-	case t.Machine.Accepted() && s.Head != s.Start:
-		t.app.sayf("\nRead the change with `hone diff`, and ship it with `hone land`.")
+		app.sayf("\n`hone show %d` has the best round. To go on: `hone steer \"...\"`, then `hone resume --iterations 2`.", m.Best.Number)
+	case m.Accepted() && s.Head != s.Start:
+		app.sayf("\nRead the change with `hone diff`, and ship it with `hone land`.")
 	}
 	switch {
 	case s.Status == run.Interrupted:
 		return exit(exitInterrupted)
-	case !t.Machine.Accepted():
+	case !m.Accepted():
 		return exit(exitFailed)
 	}
 	return nil

@@ -18,10 +18,9 @@ func (app *App) uiCommand() *cobra.Command {
 			"address holds a token: whoever has it can read, stop and steer every run.",
 		Args: cobra.NoArgs,
 	}
-	var asJSON bool
 	runID := addRunFlag(cmd)
 	port := cmd.Flags().Uint16("port", 0, "the `port` to listen on (default any free one)")
-	addJSONFlag(cmd, &asJSON)
+	addJSONFlag(cmd, &app.asJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer release()
@@ -37,7 +36,7 @@ func (app *App) uiCommand() *cobra.Command {
 			return usage(err)
 		}
 		app.sayf("The dashboard is at this address until you press Ctrl-C, which stops no run.")
-		if !asJSON {
+		if !app.asJSON {
 			fmt.Fprintln(app.Stdout, server.URL(*runID))
 		} else if err := app.printJSON(map[string]string{"url": server.URL(*runID)}); err != nil {
 			return err

@@ -143,11 +143,12 @@ func (p *progress) totals(now time.Time, width int) (lines []line) {
 	if s.Tokens > 0 {
 		facts = append(facts, count(s.Tokens)+" tokens")
 	}
-	if s.CostAtLeast >= 0.005 {
+	switch {
+	case s.CostAtLeast >= 0.005:
 		facts = append(facts, fmt.Sprintf("at least $%.2f", s.CostAtLeast))
-	} else if s.CostUSD != nil && *s.CostUSD >= 0.005 {
+	case s.CostUSD != nil && *s.CostUSD >= 0.005:
 		facts = append(facts, fmt.Sprintf("$%.2f", *s.CostUSD))
-	} else if s.CostUSD != nil && *s.CostUSD > 0 {
+	case s.CostUSD != nil && *s.CostUSD > 0:
 		facts = append(facts, "<$0.01")
 	}
 	facts = append(facts, clock(p.elapsed(now))+" in")
