@@ -74,7 +74,9 @@ func (m *Machine) timeIsUp() bool { return m.Caps.Duration > 0 && m.Elapsed >= m
 
 // usedUp names the budget that leaves no room for another agent call, if any.
 func (m *Machine) usedUp() string {
-	return m.Caps.Reached(m.Spent, m.Elapsed+max(0, m.retries.At.Sub(m.Now)))
+	// An agent may name a reset so far off that the sum would overflow.
+	wait := min(max(0, m.retries.At.Sub(m.Now)), m.Caps.Duration)
+	return m.Caps.Reached(m.Spent, m.Elapsed+wait)
 }
 
 // ending returns why no further round may start, or nil. Where several reasons
