@@ -3,6 +3,7 @@
 package text
 
 import (
+	"encoding/csv"
 	"fmt"
 	"strconv"
 	"strings"
@@ -115,6 +116,15 @@ func Cell(s string) string {
 		return s
 	}
 	return "'" + s
+}
+
+// CSVLine joins cells into one line, with quotes where they are needed.
+func CSVLine(cells []string, separator rune) string {
+	var b strings.Builder
+	w := csv.NewWriter(&b)
+	w.Comma = separator
+	_ = w.WriteAll([][]string{cells}) // a strings.Builder cannot fail
+	return b.String()
 }
 
 func isNumber(s string) bool {

@@ -183,13 +183,13 @@ func (l *LoopLog) correct(line string, baseline *float64, row run.Row) string {
 	if run == runCell {
 		cells[timeCell] = now[timeCell]
 	}
-	return csvLine(cells, separator)
+	return text.CSVLine(cells, separator)
 }
 
 func (l *LoopLog) format(baseline *float64, rows []run.Row) string {
 	var b strings.Builder
 	for _, row := range rows {
-		b.WriteString(csvLine(l.cells(baseline, row), ','))
+		b.WriteString(text.CSVLine(l.cells(baseline, row), ','))
 	}
 	return b.String()
 }
@@ -210,14 +210,6 @@ func (l *LoopLog) cells(baseline *float64, row run.Row) []string {
 }
 
 func remark(row run.Row) string { return fmt.Sprintf("[%s: %s]", row.Reason, detail(row)) }
-
-func csvLine(cells []string, separator rune) string {
-	var b strings.Builder
-	w := csv.NewWriter(&b)
-	w.Comma = separator
-	_ = w.WriteAll([][]string{cells}) // a strings.Builder cannot fail
-	return b.String()
-}
 
 // number has enough digits for any reading, and too few for rounding errors.
 func number(v float64) string { return strconv.FormatFloat(v, 'g', 12, 64) }

@@ -125,11 +125,7 @@ func (l *layout) join(cells []string) string {
 	if l.separator == '\t' {
 		return strings.Join(cells, "\t") + "\n"
 	}
-	var line strings.Builder
-	writer := csv.NewWriter(&line)
-	writer.Comma = l.separator
-	_ = writer.WriteAll([][]string{cells}) // a strings.Builder cannot fail
-	return line.String()
+	return text.CSVLine(cells, l.separator)
 }
 
 // parse returns nil for cells that are no iteration.

@@ -55,7 +55,7 @@ func unwrap(body []string) []string {
 }
 
 func isRule(line string) bool {
-	line = strings.TrimRight(strings.TrimPrefix(line, "\uFEFF"), " \t\u00a0")
+	line = strings.TrimRight(line, " \t\u00a0")
 	return len(line) >= 3 && strings.Trim(line, "-") == ""
 }
 
