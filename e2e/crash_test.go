@@ -63,7 +63,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		killAtRandom(t, smallGains, args, func(p *project) {
 			kept, rows := p.wantBranchOfKeeps(), p.log()
 			for _, row := range kept {
-				contains(t, p.note("kept"), row.Commit)
+				contains(t, p.note("kept"), string(row.Commit))
 			}
 			equal(t, "iterations", p.status().Iterations, len(scripts))
 			lacks(t, p.Git("ls-tree", "-r", p.status().Branch), "src/broken")

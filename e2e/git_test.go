@@ -71,11 +71,11 @@ func TestCheckingOutTheRunsBranchLosesNoKeep(t *testing.T) {
 	equal(t, "HEAD", p.Head(), head)
 	equal(t, "files", p.Read("src/value")+p.Git("status", "--porcelain"), "90\n")
 	p.Git("gc", "--quiet", "--prune=now")
-	equal(t, "last keep", p.Git("show", s.Head+":src/value"), "80")
+	equal(t, "last keep", p.Git("show", string(s.Head)+":src/value"), "80")
 
 	p.Git("checkout", "--quiet", "main")
 	p.hone("resume").exits(0)
-	equal(t, "branch", p.Git("rev-parse", s.Branch), s.Head)
+	equal(t, "branch", p.Git("rev-parse", s.Branch), string(s.Head))
 }
 
 func TestUnusualRepositories(t *testing.T) {

@@ -91,7 +91,7 @@ func (p *project) wantFilesAgree() {
 		cells := strings.Split(lines[i], ",")
 		equal(p.t, "iteration and status in the CSV log", cells[0]+" "+cells[4], fmt.Sprint(row.Iteration, " ", row.Status))
 		equal(p.t, "held in the CSV log", strings.Contains(lines[i], "may yet be kept"), row.Held)
-		equal(p.t, "the commit in the CSV log is the row's", strings.HasPrefix(row.Commit, cells[1]), true)
+		equal(p.t, "the commit in the CSV log is the row's", strings.HasPrefix(string(row.Commit), cells[1]), true)
 	}
 }
 
@@ -105,7 +105,7 @@ func TestSmallGainsAreHeldAndThenKeptAsAGroup(t *testing.T) {
 	equal(t, "calls of the hook", strings.Count(p.note("kept"), "\n"), len(keeps))
 	for _, row := range keeps {
 		contains(t, p.note("kept"), fmt.Sprintln(row.Iteration, row.Commit, s.Head))
-		equal(t, "the files of its commit", p.Git("show", "--format=", "--name-only", row.Commit), fmt.Sprint("src/gain.", row.Iteration))
+		equal(t, "the files of its commit", p.Git("show", "--format=", "--name-only", string(row.Commit)), fmt.Sprint("src/gain.", row.Iteration))
 		equal(t, "guard", row.Guard, run.Pass)
 		equal(t, "kept late", row.Late != nil && !row.Held, true)
 	}
@@ -317,7 +317,7 @@ func TestTheEditsOfAnAgentThatTimesOutAreMeasured(t *testing.T) {
 	p := newProject(t)
 	p.run(byIteration(set(90)+"; sleep 600", "echo '1 +' > src/value; sleep 600"), 2, "--agent-timeout", "2s").finishes()
 	rows := p.wantVerdicts("improved", "timeout")
-	equal(t, "the edit that does not work is stored", p.Git("show", rows[2].Commit+":src/value"), "1 +")
+	equal(t, "the edit that does not work is stored", p.Git("show", string(rows[2].Commit)+":src/value"), "1 +")
 }
 
 func TestANoisyMetricAroundZeroShowsItsEffectInItsUnit(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hone/hone/internal/land"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // threeParts is a project whose score is the sum of three files.
@@ -19,8 +20,8 @@ func threeParts(t *testing.T) *project {
 
 func lower(part string) string { return "echo 20 > src/" + part }
 
-func (p *project) parts(commit string) string {
-	return strings.Join(strings.Fields(p.Git("show", commit+":src/a", commit+":src/b", commit+":src/c")), " ")
+func (p *project) parts(commit sha.Commit) string {
+	return strings.Join(strings.Fields(p.Git("show", string(commit)+":src/a", string(commit)+":src/b", string(commit)+":src/c")), " ")
 }
 
 // byHand runs a script on a branch, as another author.
@@ -37,13 +38,13 @@ func TestLandTakesTheBranchAsTheUserLeftIt(t *testing.T) {
 	t.Parallel()
 	p := threeParts(t)
 	s := p.run(byIteration(lower("a"), lower("b"), lower("c")), 3).finishes()
-	again := func(script string) { p.byHand(s.Branch, "git reset -q --hard "+s.Head+"; "+script) }
+	again := func(script string) { p.byHand(s.Branch, "git reset -q --hard "+string(s.Head)+"; "+script) }
 
 	again("git revert --no-edit HEAD^; echo fixed > src/notes; git commit -q -a -m 'Fix the notes' -m 'They were wrong.'")
 	contains(t, strings.Join(p.status().Warnings, "\n"), "changed by hand")
 	for _, flags := range [][]string{nil, {"--prune"}} {
 		r := p.land(0, land.Ready, "", flags...)
-		equal(t, "parts", p.parts(r.Branch), "20 30 20")
+		equal(t, "parts", p.parts(sha.Commit(r.Branch)), "20 30 20")
 		equal(t, "history", p.history(r.Branch),
 			"Test User: perf: idea 1\nTest User: perf: idea 2\nTest User: perf: idea 3\nReviewer: Revert \"perf: idea 2\"\nReviewer: Fix the notes")
 		equal(t, "message", p.message(r.Branch), "Fix the notes They were wrong.")
@@ -60,11 +61,11 @@ func TestLandTakesTheBranchAsTheUserLeftIt(t *testing.T) {
 	p.Commit("Move on", map[string]string{"other": ""})
 	again("git rebase -q --onto HEAD~2 HEAD~1; git rebase -q main")
 	r := p.land(0, land.Ready, "")
-	equal(t, "after a rebase", p.parts(r.Branch)+landed(r), "20 30 20[[1] [3]]")
+	equal(t, "after a rebase", p.parts(sha.Commit(r.Branch))+landed(r), "20 30 20[[1] [3]]")
 
 	again("echo 25 > src/c; git commit -q -a --amend --no-edit")
 	r = p.land(0, land.Ready, "")
-	equal(t, "after an amendment", p.parts(r.Branch)+landed(r), "20 20 25[[1] [2] []]")
+	equal(t, "after an amendment", p.parts(sha.Commit(r.Branch))+landed(r), "20 20 25[[1] [2] []]")
 	lacks(t, p.message(r.Branch), "Hone-", "Attempt 3")
 
 	again("git reset -q --hard main")
@@ -90,7 +91,7 @@ func TestLandTakesTheBranchOfATaskOrARefinementAsItStands(t *testing.T) {
 		contains(t, p.land(1, land.Failed, land.CheckFailed).Detail, "src/broken exists")
 		p.byHand(s.Branch, "git reset -q --hard HEAD^; echo 30 > src/b; git commit -q -a -m 'Leave b alone'")
 		r := p.land(0, land.Ready, "")
-		equal(t, "parts", p.parts(r.Branch), "20 30 30")
+		equal(t, "parts", p.parts(sha.Commit(r.Branch)), "20 30 30")
 		contains(t, p.history(r.Branch), "\nReviewer: Leave b alone")
 		if args[0] == "refine" {
 			p.byHand(s.Branch+"--1-1", lower("c")+"; git commit -q -a -m 'Lower c'")
@@ -113,16 +114,16 @@ func TestLandLosesNoKeepThatNeverReachedTheBranch(t *testing.T) {
 	t.Parallel()
 	p, s := checkedOutInMidRun(t)
 	p.Git("switch", "-q", "main")
-	equal(t, "parts", p.parts(p.land(0, land.Ready, "").Branch), "20 20 20")
+	equal(t, "parts", p.parts(sha.Commit(p.land(0, land.Ready, "").Branch)), "20 20 20")
 
 	p.byHand(s.Branch, "echo fixed > src/notes; git commit -q -a -m Fix")
-	p.landFails(land.BranchDiverged, "git merge "+s.Head[:12], "git merge -s ours "+s.Head[:12])
-	p.byHand(s.Branch, "git merge -q --no-edit "+s.Head)
+	p.landFails(land.BranchDiverged, "git merge "+string(s.Head)[:12], "git merge -s ours "+string(s.Head)[:12])
+	p.byHand(s.Branch, "git merge -q --no-edit "+string(s.Head))
 	r := p.land(0, land.Ready, "")
-	equal(t, "with the keeps", p.parts(r.Branch)+landed(r), "20 20 20[[1] [] [2] [3]]")
-	p.byHand(s.Branch, "git reset -q --hard HEAD^; git merge -q --no-edit -s ours "+s.Head)
+	equal(t, "with the keeps", p.parts(sha.Commit(r.Branch))+landed(r), "20 20 20[[1] [] [2] [3]]")
+	p.byHand(s.Branch, "git reset -q --hard HEAD^; git merge -q --no-edit -s ours "+string(s.Head))
 	r = p.land(0, land.Ready, "")
-	equal(t, "without them", p.parts(r.Branch)+landed(r), "20 30 30[[1] []]")
+	equal(t, "without them", p.parts(sha.Commit(r.Branch))+landed(r), "20 30 30[[1] []]")
 }
 
 func TestStatusAndCleanMindKeepsThatTheBranchLacks(t *testing.T) {
@@ -137,10 +138,10 @@ func TestStatusAndCleanMindKeepsThatTheBranchLacks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p, s := checkedOutInMidRun(t)
-			p.hone("status").exits(0, s.Branch+" is behind", s.Head[:12])
+			p.hone("status").exits(0, s.Branch+" is behind", string(s.Head)[:12])
 			p.Sh(then)
 			if name != "damaged" {
-				contains(t, strings.Join(p.status().Warnings, "\n"), s.Head[:12])
+				contains(t, strings.Join(p.status().Warnings, "\n"), string(s.Head)[:12])
 			}
 			head := p.Head()
 			p.hone("clean", "--records", "--yes").exits(0, "keeps")

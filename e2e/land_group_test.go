@@ -36,7 +36,7 @@ func TestLandTakesAGroupAsItWasProven(t *testing.T) {
 
 	r := p.land(0, land.Ready, "", "--prune", "--pairs", "8")
 	equal(t, "commits", len(r.Commits), s.Keeps)
-	equal(t, "difference from the run", p.Git("diff", s.Head, r.Branch), "")
+	equal(t, "difference from the run", p.Git("diff", string(s.Head), r.Branch), "")
 	contains(t, removals(r), fmt.Sprint(group.Iterations))
 	for _, c := range r.Commits {
 		if c.Iterations[0] == group.Iterations[0] {
@@ -46,7 +46,7 @@ func TestLandTakesAGroupAsItWasProven(t *testing.T) {
 
 	r = p.land(0, land.Merged, "", "--squash", "--pairs", "8", "--merge", "--yes")
 	equal(t, "squashed", len(r.Commits), 1)
-	equal(t, "difference from the run", p.Git("diff", s.Head, "main"), "")
+	equal(t, "difference from the run", p.Git("diff", string(s.Head), "main"), "")
 	contains(t, p.message("main"), proof)
 	equal(t, "mentions of the group's effect", strings.Count(p.message("main"), "together, "+strings.TrimSuffix(group.Effect.String(), ")")), 1)
 }

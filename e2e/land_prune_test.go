@@ -54,7 +54,7 @@ func TestPruneDropsExactlyTheKeepThatALaterOneMadeUseless(t *testing.T) {
 	equal(t, "removals", removals(r), "[1] budget_spent, [2] budget_spent, [3] budget_spent")
 	equal(t, "squashed", landed(r), "[[1 2 3]]")
 	contains(t, p.message(r.Branch), "perf: Lower the score", "Attempt 1 (idea 1): 20.0% better", "score 100 → 25")
-	equal(t, "difference from the run", p.Git("diff", s.Head, r.Branch), "")
+	equal(t, "difference from the run", p.Git("diff", string(s.Head), r.Branch), "")
 
 	// On this target two changes are worth 3% each, and the margin has room for one.
 	p.Commit("Reweigh", map[string]string{"score.sh": `. ./src/settings; echo "score: $((206 - 3*cache - 3*batch - 100*index))"`})

@@ -102,7 +102,7 @@ func TestAnotherLandingStartsAfresh(t *testing.T) {
 			return nil
 		},
 		"branch tip": func(p *project, s run.Summary) []string {
-			p.Git("branch", "-f", s.Branch, p.Git("commit-tree", "-p", s.Head, "-m", "Nothing", s.Head+"^{tree}"))
+			p.Git("branch", "-f", s.Branch, p.Git("commit-tree", "-p", string(s.Head), "-m", "Nothing", string(s.Head)+"^{tree}"))
 			return nil
 		},
 		"unreadable journals": func(p *project, _ run.Summary) []string {

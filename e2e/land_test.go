@@ -95,7 +95,7 @@ func TestLandGatesOnTheTargetsHead(t *testing.T) {
 	r := p.land(0, land.Ready, "")
 	equal(t, "keeps of one line", landed(r), "[[1 2]]")
 	equal(t, "parent", p.Git("rev-parse", r.Branch+"^"), p.Head())
-	equal(t, "the run's branch", p.Git("rev-parse", s.Branch), s.Head)
+	equal(t, "the run's branch", p.Git("rev-parse", s.Branch), string(s.Head))
 	contains(t, p.message(r.Branch), "Attempt 2 (idea 2): 11.1% better (exact)", "score 200 → 180, 10.0% better (exact)", "guard, constraints and holdout")
 	lacks(t, p.message(r.Branch), "Hone-")
 
@@ -162,7 +162,7 @@ echo https://example.com/pull/1
 	p.leave("logged-in", "")
 	r := p.land(0, land.Proposed, "", "--pr", "--onto", "origin/main")
 	equal(t, "url", r.URL, "https://example.com/pull/1")
-	equal(t, "pushed", p.Git("--git-dir", remote, "rev-parse", r.Branch), r.Commit)
+	equal(t, "pushed", p.Git("--git-dir", remote, "rev-parse", r.Branch), string(r.Commit))
 	equal(t, "arguments", p.note("gh.args"), "pr\ncreate\n--base=main\n--head="+r.Branch+"\n--title=perf: Lower the score\n--body-file=-\n")
 	contains(t, p.note("gh.body"), "1.0% better", "idea 1", "Passed: guard")
 
@@ -178,9 +178,9 @@ echo https://example.com/pull/1
 
 	p.Sh("git checkout src/value; echo mine > src/notes; git branch other")
 	r = p.land(0, land.Merged, "", "--merge", "--yes", "--onto", "other")
-	equal(t, "a branch that is not checked out", p.Git("rev-parse", "other"), r.Commit)
+	equal(t, "a branch that is not checked out", p.Git("rev-parse", "other"), string(r.Commit))
 	r = p.land(0, land.Merged, "", "--merge", "--yes")
-	equal(t, "head", p.Head(), r.Commit)
+	equal(t, "head", p.Head(), string(r.Commit))
 	equal(t, "files", p.Read("src/value")+p.Read("src/notes"), "99\nmine\n")
 	p.land(0, land.UpToDate, "")
 }

@@ -22,7 +22,7 @@ func TestRunKeepsGainsOnABranch(t *testing.T) {
 	equal(t, "summary", fmt.Sprint(*s.Baseline, *s.Best, s.Iterations, s.Keeps, s.Discards), "100 80 3 2 1")
 	equal(t, "headline", s.Headline.Effect.Gain, 0.2)
 	equal(t, "branch", p.Git("log", "--format=%s", "main.."+s.Branch), "perf: idea 3\nperf: idea 1")
-	equal(t, "tip", p.Git("rev-parse", s.Branch), rows[3].Commit)
+	equal(t, "tip", p.Git("rev-parse", s.Branch), string(rows[3].Commit))
 	equal(t, "checkout", p.Git("status", "--porcelain"), "")
 
 	p.Git("gc", "--quiet", "--prune=now")

@@ -54,7 +54,7 @@ func TestKilledPlanGoesOn(t *testing.T) {
 	equal(t, "calls", p.note("calls"), "122")
 	equal(t, "result", fmt.Sprint(report.Drafts, report.Tokens, *report.Baseline), "2 200 99")
 	equal(t, "logs", filepath.Base(filepath.Dir(report.Logs)), filepath.Base(filepath.Dir(p.planJournal())))
-	equal(t, "branch", p.Git("for-each-ref", "--format=%(objectname)", "refs/heads/hone"), report.Commit)
+	equal(t, "branch", p.Git("for-each-ref", "--format=%(objectname)", "refs/heads/hone"), string(report.Commit))
 	wantEnded(t, calling)
 	wantEnded(t, rehearsing)
 	p.wantNoTrace()

@@ -9,14 +9,17 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // planReport is the output of `hone plan --json`.
 type planReport struct {
-	Status, Branch, Commit, Command, Continue string
-	Logs                                      string
-	Baseline                                  *float64
-	Drafts, Tokens                            int
+	Status, Branch    string
+	Commit            sha.Commit
+	Command, Continue string
+	Logs              string
+	Baseline          *float64
+	Drafts, Tokens    int
 }
 
 // unmeasured is a project without a benchmark.
@@ -95,7 +98,7 @@ func TestPlanAndThePrintedCommandReachAKeep(t *testing.T) {
 	contains(t, rows[1].Detail, "src/score.sh")
 	equal(t, "goal", p.status().Goal, "Lower the score, it's high")
 	equal(t, "the checkout's hook", p.note("hooked"), "")
-	contains(t, p.Git("show", rows[2].Commit+":hone.yaml"), "overlap: true\n", "forbid:", "- checks\n", "- src/score.sh")
+	contains(t, p.Git("show", string(rows[2].Commit)+":hone.yaml"), "overlap: true\n", "forbid:", "- checks\n", "- src/score.sh")
 }
 
 func TestPlanRunsNothingUntilThatCommitIsApproved(t *testing.T) {
@@ -103,7 +106,7 @@ func TestPlanRunsNothingUntilThatCommitIsApproved(t *testing.T) {
 	p := newUnmeasured(t)
 	agent := `echo >> "$T/calls"; ` + soundDraft + `; if [ -e "$T/mend" ]; then echo '# mended' >> checks/value.sh; fi`
 	first := p.hone(planArgs(agent, "--json")...).plans(3, "needs_approval", "--approved-commit")
-	equal(t, "branch", p.Git("rev-parse", first.Branch), first.Commit)
+	equal(t, "branch", p.Git("rev-parse", first.Branch), string(first.Commit))
 	equal(t, "command", first.Command, "")
 	p.wantNoTrace()
 	p.hone(planArgs(agent, "--json", "--yes", "--draft", first.Branch)...).plans(3, "needs_approval")
@@ -112,7 +115,7 @@ func TestPlanRunsNothingUntilThatCommitIsApproved(t *testing.T) {
 	p.Git("switch", "--quiet", first.Branch)
 	edited := p.Commit("Tighten the guard", map[string]string{"checks/value.sh": "exit 7\n"})
 	second := p.paste(first.Continue+" --json").plans(3, "needs_approval", "+exit 7")
-	equal(t, "commit", second.Commit, edited)
+	equal(t, "commit", string(second.Commit), edited)
 	equal(t, "verify runs", p.note("verified"), "")
 	equal(t, "agent calls", p.note("calls"), "\n")
 

@@ -183,7 +183,7 @@ func TestTaskBranchStandsAtTheBestRound(t *testing.T) {
 
 	rows := p.wantVerdicts("below_threshold", "below_threshold", "check_failed", "check_failed")
 	equal(t, "keeps", s.Keeps, 2)
-	equal(t, "branch", p.Git("rev-parse", s.Branch, s.Branch+"~2"), rows[1].Commit+"\n"+start)
+	equal(t, "branch", p.Git("rev-parse", s.Branch, s.Branch+"~2"), string(rows[1].Commit)+"\n"+start)
 	equal(t, "head", s.Head, rows[1].Commit)
 	equal(t, "result", filepath.Base(s.Output), "result_2.md")
 	equal(t, "checkout", p.Git("status", "--porcelain"), " M src/notes")

@@ -20,6 +20,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/journal"
 	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 const manyAttempts = 5000
@@ -44,7 +45,7 @@ func simulatedProject(t testing.TB) *project {
 	commits := p.Sh(`git fast-import --quiet < "` + p.scratch + `/stream"; git rev-list refs/hone/long/all`)
 	s := simulation{rand.New(rand.NewPCG(1, 2)), strings.Fields(commits), map[string]float64{p.Head(): 2}}
 	c := contract.Contract{
-		Goal: "A simulated long run", Metric: "time", Direction: run.Lower, Verify: "true", Start: p.Head(),
+		Goal: "A simulated long run", Metric: "time", Direction: run.Lower, Verify: "true", Start: sha.Commit(p.Head()),
 		Iterations: manyAttempts, Parallel: 1, Measuring: contract.Measuring{Time: time.Minute},
 	}
 	stored, err := store.InRepository(p.Path(".git")).Create("long", loop.RunKind, c)
@@ -90,14 +91,14 @@ func (s *simulation) outcome(a loop.Action) (o loop.Outcome) {
 	switch a.Kind {
 	case loop.Modify:
 		commit := s.newCommit()
-		s.seconds[commit] = s.seconds[a.Base] * (1.01 + 0.06*s.random.ExpFloat64())
+		s.seconds[commit] = s.seconds[string(a.Base)] * (1.01 + 0.06*s.random.ExpFloat64())
 		o.Spend = run.Spend{Tokens: 9000}
 		o.Proposal = &loop.Proposal{
-			Commit: commit, Tree: commit, Files: []string{"src/value"},
+			Commit: sha.Commit(commit), Tree: commit, Files: []string{"src/value"},
 			Hypothesis: fmt.Sprintf("Idea %d: hoist the lookup out of the inner loop and reuse its buffer", a.Iteration),
 		}
 		if roll := s.random.IntN(100); roll == 0 {
-			s.seconds[commit] = s.seconds[a.Base] * (0.99 - 0.03*s.random.Float64())
+			s.seconds[commit] = s.seconds[string(a.Base)] * (0.99 - 0.03*s.random.Float64())
 		} else if roll == 1 {
 			o.Proposal.Commit, o.Fault = "", &run.Fault{Reason: run.OutOfScope, Detail: "it changed score.sh"}
 		}
@@ -105,13 +106,13 @@ func (s *simulation) outcome(a loop.Action) (o loop.Outcome) {
 		parent := a.Base
 		for _, change := range a.Changes {
 			commit := s.newCommit()
-			s.seconds[commit] = s.seconds[parent] * s.seconds[change.Commit] / s.seconds[change.Parent]
-			o.Links, parent = append(o.Links, loop.Change{Iteration: change.Iteration, Commit: commit, Parent: parent}), commit
+			s.seconds[commit] = s.seconds[string(parent)] * s.seconds[string(change.Commit)] / s.seconds[string(change.Parent)]
+			o.Links, parent = append(o.Links, loop.Change{Iteration: change.Iteration, Commit: sha.Commit(commit), Parent: parent}), sha.Commit(commit)
 		}
 	case loop.Sample:
 		for _, take := range a.Takes {
 			o.Readings = append(o.Readings, bench.Reading{
-				Sample: judge.Sample{Value: s.seconds[take.Commit] * (1 + 0.01*s.random.NormFloat64()), Seconds: 1},
+				Sample: judge.Sample{Value: s.seconds[string(take.Commit)] * (1 + 0.01*s.random.NormFloat64()), Seconds: 1},
 				Form:   &bench.Form{Pins: make([]metric.Pin, 1), Units: map[string]string{"time": "s"}},
 			})
 		}

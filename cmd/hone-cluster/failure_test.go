@@ -42,7 +42,7 @@ func TestARunSurvivesAWorkerTheServerAndTheCoordinator(t *testing.T) {
 
 	for _, row := range f.rows(10)[1:] {
 		equal(t, row.Description+" is kept", row.Status == run.Keep, row.Iteration%3 == 2)
-		equal(t, row.Description+" is pinned", f.Git("for-each-ref", "--points-at", row.Commit, "refs/hone") != "", true)
+		equal(t, row.Description+" is pinned", f.Git("for-each-ref", "--points-at", string(row.Commit), "refs/hone") != "", true)
 	}
 	equal(t, "best", *s.Best, 970)
 	equal(t, "tokens", s.Tokens, 100)

@@ -134,10 +134,10 @@ echo "score: $((v * 100 + (n * (v / 12 % 2 ? 2929 : 3820) + 5000) % 10000 - 5000
 
 	for _, row := range f.rows(6)[1:] {
 		if row.Group != nil {
-			message := f.Git("log", "--max-count=1", "--format=%B", row.Commit)
+			message := f.Git("log", "--max-count=1", "--format=%B", string(row.Commit))
 			equal(t, row.Description+" is marked as a member", strings.Contains(message, "Hone-Group: "), true)
 		}
 	}
 	equal(t, "most gains are kept", s.Keeps >= 4, true)
-	equal(t, "commits on the branch", f.Git("rev-list", "--count", s.Start+".."+s.Branch), strconv.Itoa(s.Keeps))
+	equal(t, "commits on the branch", f.Git("rev-list", "--count", string(s.Start)+".."+s.Branch), strconv.Itoa(s.Keeps))
 }

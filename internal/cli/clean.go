@@ -15,6 +15,7 @@ import (
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/view"
 )
 
@@ -123,8 +124,8 @@ func (app *App) clean(ctx context.Context, s *host.Site, id string, records bool
 }
 
 // keptCommits returns the commits that a run kept, newest first.
-func keptCommits(store store.Store, id string) ([]string, error) {
-	stored, err := store.Open(id)
+func keptCommits(runs store.Store, id string) ([]sha.Commit, error) {
+	stored, err := runs.Open(id)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +137,7 @@ func keptCommits(store store.Store, id string) ([]string, error) {
 	if s.Imported || s.Head == s.Start {
 		return nil, nil
 	}
-	commits := []string{s.Head}
+	commits := []sha.Commit{s.Head}
 	for _, row := range slices.Backward(run.Keeps(v.Rows())) {
 		commits = append(commits, row.Commit)
 	}
@@ -145,7 +146,7 @@ func keptCommits(store store.Store, id string) ([]string, error) {
 
 // rescue gives a branch to keeps that only the run's own refs lead to. It makes a
 // new one, since the run's is in the user's hands if it lacks a keep.
-func (app *App) rescue(ctx context.Context, repo *git.Repo, stored *store.Run, keeps []string) error {
+func (app *App) rescue(ctx context.Context, repo *git.Repo, stored *store.Run, keeps []sha.Commit) error {
 	for {
 		stranded, err := repo.Stranded(ctx, keeps...)
 		if err != nil || len(stranded) == 0 {

@@ -20,6 +20,7 @@ import (
 	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/view/term"
 )
 
@@ -51,10 +52,10 @@ type planning struct {
 type planReport struct {
 	PlanID string `json:"plan_id"`
 	// Status is ready, needs_approval, interrupted or failed.
-	Status string `json:"status"`
-	Reason string `json:"reason"`
-	Branch string `json:"branch"`
-	Commit string `json:"commit"`
+	Status string     `json:"status"`
+	Reason string     `json:"reason"`
+	Branch string     `json:"branch"`
+	Commit sha.Commit `json:"commit"`
 	// Command starts the run, and Continue goes on with a draft that is not ready.
 	Command  string   `json:"command"`
 	Continue string   `json:"continue"`
@@ -179,7 +180,7 @@ func (p *planning) run(ctx context.Context) error {
 // operator's request: a stored draft is as foreign as any file in the repository.
 func (p *planning) approve(ctx context.Context, d *plandrive.Draft) bool {
 	p.show(ctx, d)
-	if (p.approved != "" && strings.HasPrefix(d.Commit, p.approved)) || (p.yes && !d.Stored) {
+	if (p.approved != "" && strings.HasPrefix(string(d.Commit), p.approved)) || (p.yes && !d.Stored) {
 		return true
 	}
 	return p.confirm(ctx, "Try this draft? Its commands will run on this machine as you.")
@@ -238,7 +239,7 @@ func (p *planning) conclude(planner *plandrive.Planner, flags plandrive.Flags, e
 		p.sayf("\nThe draft works, and is on the branch %s. Start the run with:\n", report.Branch)
 	case errors.Is(err, plandrive.ErrNotApproved):
 		report.Status, code = "needs_approval", exitRefused
-		again["approved-commit"] = []string{report.Commit[:shortCommit]}
+		again["approved-commit"] = []string{string(report.Commit)[:shortCommit]}
 		advice = "To try exactly this draft, run the command below. To edit it first, commit to its branch and leave out --approved-commit."
 	case errors.Is(err, context.Canceled):
 		report.Status, code, err = "interrupted", exitInterrupted, errors.New("interrupted")

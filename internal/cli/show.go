@@ -17,6 +17,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/view"
 )
 
@@ -107,7 +108,7 @@ func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) 
 		{Label: "Also read", Text: strings.Join(others, ", ")},
 		{Label: guard, Text: string(r.Guard)},
 		{Label: "Reworks", Text: strings.Join(reworked, "\n")},
-		{Label: "Commit", Text: r.Commit},
+		{Label: "Commit", Text: string(r.Commit)},
 		{Label: "Files", Text: strings.Join(r.Files, "\n")},
 		{Label: "Logs", Text: strings.Join(logs, "\n")},
 	}
@@ -136,7 +137,7 @@ func (app *App) diffCommand() *cobra.Command {
 	})
 }
 
-func (app *App) printDiff(ctx context.Context, s *host.Site, from, to string, stat bool) (err error) {
+func (app *App) printDiff(ctx context.Context, s *host.Site, from, to sha.Commit, stat bool) (err error) {
 	var diff string
 	if s.Repo == nil || from == "" || to == "" {
 		app.sayf("No change was stored: nothing was edited, or the edit was refused. `hone show` says which.")
@@ -147,7 +148,7 @@ func (app *App) printDiff(ctx context.Context, s *host.Site, from, to string, st
 		return err
 	}
 	if app.asJSON {
-		return app.printJSON(map[string]string{"from": from, "to": to, "diff": diff})
+		return app.printJSON(map[string]string{"from": string(from), "to": string(to), "diff": diff})
 	}
 	// A pipe gets the exact bytes, for git apply.
 	if app.TerminalOut {

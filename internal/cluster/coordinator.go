@@ -199,11 +199,11 @@ func (c *coordinator) receive(ctx context.Context, a loop.Action, p *loop.Propos
 	if err := c.exchange.Fetch(ctx, p.Commit); err != nil {
 		return err
 	}
-	found, err := c.site.Repo.Git(ctx, "rev-parse", p.Commit+"^{tree}", p.Commit+"^@")
+	found, err := c.site.Repo.Git(ctx, "rev-parse", string(p.Commit)+"^{tree}", string(p.Commit)+"^@")
 	if err != nil {
 		return err
 	}
-	if found != p.Tree+"\n"+a.Base {
+	if found != p.Tree+"\n"+string(a.Base) {
 		return fmt.Errorf("commit %.12s, from a worker, is not the one change on %.12s that it reported", p.Commit, a.Base)
 	}
 	return c.site.Repo.Pin(ctx, c.run.Refs()+a.ID, p.Commit)

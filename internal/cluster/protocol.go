@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/loop/worker"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // protocol changes whenever a worker could misread a coordinator of another version.
@@ -102,8 +102,8 @@ func shares(c contract.Contract) map[role]contract.Contract {
 }
 
 // commits returns those that a worker needs for an action.
-func commits(a loop.Action) []string {
-	needed := []string{a.Base}
+func commits(a loop.Action) []sha.Commit {
+	needed := []sha.Commit{a.Base}
 	if a.Commit != "" {
 		needed = append(needed, a.Commit)
 	}
@@ -136,7 +136,7 @@ func (j job) check() error {
 	case a.Kind.Measures() && (len(a.Takes) < 1 || len(a.Takes) > 2),
 		slices.ContainsFunc(a.Takes, func(t loop.Take) bool { return t.Tree != 0 && t.Tree != 1 }):
 		return errors.New("a measurement is one or two takes, in tree 0 or 1")
-	case slices.ContainsFunc(commits(a), func(id string) bool { return !git.IsObjectID(id) }):
+	case slices.ContainsFunc(commits(a), func(id sha.Commit) bool { return !id.Valid() }):
 		return errors.New("the job names a commit by something other than its id")
 	case a.Web && j.Contract.Research == contract.ResearchOff:
 		return errors.New("the job opens the web, which its contract does not allow")
@@ -184,7 +184,7 @@ func (r result) check(o worker.Order) error {
 		return errors.New("it does not say how the output was read")
 	case changed != (out.Proposal != nil):
 		return errors.New("its proposal is missing or was not asked for")
-	case changed && out.Proposal.Commit != "" && !git.IsObjectID(out.Proposal.Commit):
+	case changed && out.Proposal.Commit != "" && !out.Proposal.Commit.Valid():
 		return errors.New("its commit is not an id")
 	}
 	return nil

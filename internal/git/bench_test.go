@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // BenchmarkIteration reports the workspace's share of a loop iteration (reset
@@ -33,7 +34,7 @@ func benchmarkIteration(b *testing.B, size int) {
 	open := func(editable bool) *Tree {
 		tree, err := repo.OpenTree(ctx, TreeSpec{Dir: b.TempDir(), Editable: editable})
 		check(b, err)
-		check(b, tree.Checkout(ctx, base))
+		check(b, tree.Checkout(ctx, sha.Commit(base)))
 		return tree
 	}
 	editable, measured := open(true), open(false)
@@ -53,10 +54,10 @@ func benchmarkIteration(b *testing.B, size int) {
 
 	var ours, cycles []time.Duration
 	for n := 0; b.Loop(); n++ {
-		spent := timed(func() { check(b, editable.Checkout(ctx, base)) })
+		spent := timed(func() { check(b, editable.Checkout(ctx, sha.Commit(base))) })
 		edit(gittest.At(b, editable.Path()), n)
 		ours = append(ours, spent+timed(func() {
-			snapshot, err := editable.Snapshot(ctx, SnapshotRequest{Base: base, Message: "Try", Ref: fmt.Sprint("refs/hone/run/", n), Rules: srcOnly})
+			snapshot, err := editable.Snapshot(ctx, SnapshotRequest{Base: sha.Commit(base), Message: "Try", Ref: fmt.Sprint("refs/hone/run/", n), Rules: srcOnly})
 			check(b, err)
 			equal(b, len(snapshot.Files), 5)
 			check(b, measured.Checkout(ctx, snapshot.Commit))

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // reflogMessage marks hone's own moves in a branch's reflog.
@@ -29,22 +31,19 @@ const (
 
 // Branch is a run's branch as it stands.
 type Branch struct {
-	Name, Tip string
-	Standing  Standing
+	Name     string
+	Tip      sha.Commit
+	Standing Standing
 }
-
-// IsCommitID reports whether s is a full commit id. A journal is only a file in
-// the repository, so what it names must pass this before it is an argument of git.
-func IsCommitID(s string) bool { return len(s) >= 40 && strings.Trim(s, "0123456789abcdef") == "" }
 
 // ReadBranch compares a branch with the commit that its run kept last. A branch
 // that was reset looks like one that is behind, so its reflog tells them apart.
-func (r *Repo) ReadBranch(ctx context.Context, name, kept string) (Branch, error) {
-	if !IsCommitID(kept) {
+func (r *Repo) ReadBranch(ctx context.Context, name string, kept sha.Commit) (Branch, error) {
+	if !kept.Valid() {
 		return Branch{}, fmt.Errorf("%.60q is not a commit", kept)
 	}
 	ref := "refs/heads/" + name
-	if r.commonFile(ref) == kept+"\n" { // the usual case needs no process
+	if r.commonFile(ref) == string(kept)+"\n" { // the usual case needs no process
 		return Branch{name, kept, Current}, nil
 	}
 	tip, err := r.lookUp(ctx, ref)
@@ -63,7 +62,7 @@ func (r *Repo) ReadBranch(ctx context.Context, name, kept string) (Branch, error
 	if ours {
 		earlier = nil
 	}
-	missing, err := r.unreached(ctx, kept, append(earlier, tip))
+	missing, err := r.unreached(ctx, kept, append(earlier, string(tip)))
 	switch arrived := len(missing) == 0; {
 	case ours && arrived:
 		return Branch{name, tip, Current}, err
@@ -77,43 +76,46 @@ func (r *Repo) ReadBranch(ctx context.Context, name, kept string) (Branch, error
 
 // reflog returns the commits that a ref has pointed at, and whether it was hone
 // that moved it to its tip.
-func (r *Repo) reflog(ctx context.Context, ref, tip string) (commits []string, ours bool, err error) {
+func (r *Repo) reflog(ctx context.Context, ref string, tip sha.Commit) (commits []string, ours bool, err error) {
 	out, err := r.git().run(ctx, "log", "--walk-reflogs", "-z", "--format=%H %gs", ref, "--")
 	entries := records(out)
 	for _, entry := range entries {
 		commit, _, _ := strings.Cut(entry, " ")
 		commits = append(commits, commit)
 	}
-	return commits, len(entries) > 0 && entries[0] == tip+" "+reflogMessage, err
+	return commits, len(entries) > 0 && entries[0] == string(tip)+" "+reflogMessage, err
 }
 
 // unreached returns commit and its ancestors, less those that any of the others leads to.
-func (r *Repo) unreached(ctx context.Context, commit string, others []string) ([]string, error) {
-	out, err := r.git().feed(ctx, strings.Join(append([]string{commit}, others...), "\n^")+"\n", "rev-list", "--stdin")
+func (r *Repo) unreached(ctx context.Context, commit sha.Commit, others []string) ([]string, error) {
+	out, err := r.git().feed(ctx, strings.Join(append([]string{string(commit)}, others...), "\n^")+"\n", "rev-list", "--stdin")
 	return strings.Fields(out), err
 }
 
 // rewound reports whether a person has taken from a branch some of what a
 // fast-forward from its tip to commit would put back.
-func (r *Repo) rewound(ctx context.Context, ref, tip, commit string) (bool, error) {
+func (r *Repo) rewound(ctx context.Context, ref string, tip, commit sha.Commit) (bool, error) {
 	earlier, ours, err := r.reflog(ctx, ref, tip)
 	if err != nil || ours {
 		return false, err
 	}
-	gained, err := r.unreached(ctx, commit, []string{tip})
+	gained, err := r.unreached(ctx, commit, []string{string(tip)})
 	return slices.ContainsFunc(earlier, func(held string) bool { return slices.Contains(gained, held) }), err
 }
 
 // Stranded returns those of the commits that no branch or tag leads to. It passes
 // over any that the repository no longer has.
-func (r *Repo) Stranded(ctx context.Context, commits ...string) ([]string, error) {
-	commits = slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return !IsCommitID(commit) })
+func (r *Repo) Stranded(ctx context.Context, commits ...sha.Commit) ([]sha.Commit, error) {
+	commits = slices.DeleteFunc(slices.Clone(commits), func(commit sha.Commit) bool { return !commit.Valid() })
 	if len(commits) == 0 {
 		return nil, nil
 	}
-	out, err := r.git().feed(ctx, strings.Join(commits, "\n")+"\n", "rev-list", "--ignore-missing", "--stdin", "--not", "--branches", "--tags")
-	stranded := strings.Fields(out)
-	return slices.DeleteFunc(commits, func(commit string) bool { return !slices.Contains(stranded, commit) }), err
+	var asked strings.Builder
+	for _, commit := range commits {
+		fmt.Fprintln(&asked, commit)
+	}
+	out, err := r.git().feed(ctx, asked.String(), "rev-list", "--ignore-missing", "--stdin", "--not", "--branches", "--tags")
+	return slices.DeleteFunc(commits, func(commit sha.Commit) bool { return !strings.Contains(out, string(commit)) }), err
 }
 
 // FreeBranch returns first, or else the first of first-2, first-3 and so on that is free.
@@ -129,10 +131,10 @@ func (r *Repo) FreeBranch(ctx context.Context, first string) (string, error) {
 }
 
 // MergeBase returns the newest commit that both lead to.
-func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
-	base, err := r.Git(ctx, "merge-base", a, b)
+func (r *Repo) MergeBase(ctx context.Context, a, b sha.Commit) (sha.Commit, error) {
+	base, err := r.Git(ctx, "merge-base", string(a), string(b))
 	if saidNo(err) {
 		return "", fmt.Errorf("commits %.12s and %.12s have no history in common", a, b)
 	}
-	return base, err
+	return sha.Commit(base), err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func TestFindCachesKnowsBuildOutputFromOtherFolders(t *testing.T) {
@@ -42,7 +43,7 @@ func TestCachesGoWhenTheirToolMayMissTheChange(t *testing.T) {
 			user.Sh(change)
 			f.tree.KeepCaches([]string{"cargo", "cmake", "make"})
 			f.sh("mkdir cargo cmake make named other; touch cargo/CACHEDIR.TAG cmake/CMakeCache.txt")
-			f.checkout(user.Commit("Change", nil))
+			f.checkout(sha.Commit(user.Commit("Change", nil)))
 			var kept []string
 			for _, folder := range []string{"cargo", "cmake", "make", "named", "other"} {
 				if isFolder(f.work.Path(folder)) {
@@ -74,9 +75,9 @@ func TestChangedSourceIsAWholeSecondNewerThanTheBuildAndNotInTheFuture(t *testin
 	other := f.user.Commit("Change", map[string]string{"src/main.py": "a = 2\n"})
 	f.tree.KeepCaches([]string{"build"})
 	for _, change := range []func(){
-		func() { f.checkout(other) },
+		func() { f.checkout(sha.Commit(other)) },
 		func() { check(t, f.tree.Overwrite(t.Context(), []string{"src/main.py"}, "wreck\n")) },
-		func() { f.checkout(other) },
+		func() { f.checkout(sha.Commit(other)) },
 	} {
 		f.work.Write("build/deep/out", "")
 		change()
@@ -101,6 +102,6 @@ func TestBytecodeStaysOnlyForUnchangedSources(t *testing.T) {
 		f.work.Write("src/__pycache__/"+file, "")
 	}
 	f.work.Write("gone/__pycache__/a.cpython-312.pyc", "")
-	f.checkout(f.user.Commit("Change", map[string]string{"src/main.py": "a = 2\n"}))
+	f.checkout(sha.Commit(f.user.Commit("Change", map[string]string{"src/main.py": "a = 2\n"})))
 	equal(t, f.files(), want)
 }

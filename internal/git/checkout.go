@@ -4,26 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 const checkoutFile = "checkout.json"
 
 type checkoutRecord struct {
-	Commit string `json:"commit"`
-	Clock  int64  `json:"clock"`
+	Commit sha.Commit `json:"commit"`
+	Clock  int64      `json:"clock"`
 }
 
 // Checkout makes the tree hold exactly commit. Everything else is removed,
 // ignored files too, except copies, links, caches and what Spare recorded. The
 // tree's own .git is made anew.
-func (t *Tree) Checkout(ctx context.Context, commit string) error {
+func (t *Tree) Checkout(ctx context.Context, commit sha.Commit) error {
 	if err := t.checkout(ctx, commit); err != nil {
 		return fmt.Errorf("checking out %.12s in %s: %w", commit, t.work, err)
 	}
 	return nil
 }
 
-func (t *Tree) checkout(ctx context.Context, commit string) error {
+func (t *Tree) checkout(ctx context.Context, commit sha.Commit) error {
 	l, err := t.list(ctx, commit)
 	if err != nil {
 		return err
@@ -62,7 +64,7 @@ func (t *Tree) checkout(ctx context.Context, commit string) error {
 	if err := t.refresh(ctx, redated); err != nil {
 		return err
 	}
-	err = t.eachModule(ctx, l, func(path string, module *Tree) error { return module.checkout(ctx, l.entries[path].id) })
+	err = t.eachModule(ctx, l, func(path string, module *Tree) error { return module.checkout(ctx, sha.Commit(l.entries[path].id)) })
 	if err = errors.Join(err, t.placeExtras(ctx, l), t.resetClone(commit), t.private.setHead(commit)); err != nil {
 		return err
 	}
@@ -75,8 +77,8 @@ func (t *Tree) checkout(ctx context.Context, commit string) error {
 
 // writeFiles rewrites the files that the index does not vouch for. After an
 // interrupted Checkout, or if the index is damaged, that is all of them.
-func (t *Tree) writeFiles(ctx context.Context, previous, commit string) error {
-	args := []string{"read-tree", "--reset", "-u", commit}
+func (t *Tree) writeFiles(ctx context.Context, previous, commit sha.Commit) error {
+	args := []string{"read-tree", "--reset", "-u", string(commit)}
 	switch previous {
 	case "":
 		if err := errors.Join(removeAll(t.private.file("index")), removeAll(t.private.file("index.lock"))); err != nil {

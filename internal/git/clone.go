@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // clone is the lasting content of a tree's own .git, by file name. It borrows
@@ -35,9 +37,9 @@ func (r *Repo) newClone(ctx context.Context) (clone, error) {
 
 // resetClone makes the tree's .git what a new clone, detached at commit, would
 // be. It leaves what is right already, since making folders is the slow part.
-func (t *Tree) resetClone(commit string) error {
+func (t *Tree) resetClone(commit sha.Commit) error {
 	wanted := maps.Clone(t.clone)
-	wanted["HEAD"] = commit + "\n"
+	wanted["HEAD"] = string(commit) + "\n"
 	wanted["info/exclude"] = t.repo.excludeFile(t.kept())
 	dir := t.abs(".git")
 	if !isFolder(dir) {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // ErrMoved means that a branch is no longer where it was expected.
@@ -34,13 +36,13 @@ func (r *Repo) BranchFree(ctx context.Context, branch string) (bool, error) {
 }
 
 // CreateBranch makes a branch that must not exist yet.
-func (r *Repo) CreateBranch(ctx context.Context, branch, commit string) error {
-	return r.updateRef(ctx, "refs/heads/"+branch, commit, "")
+func (r *Repo) CreateBranch(ctx context.Context, branch string, commit sha.Commit) error {
+	return r.updateRef(ctx, "refs/heads/"+branch, string(commit), "")
 }
 
 // FastForward moves a branch from one commit to a descendant. Where the branch is
 // checked out, git updates the files, and refuses to overwrite uncommitted ones.
-func (u User) FastForward(ctx context.Context, branch, from, to string) error {
+func (u User) FastForward(ctx context.Context, branch string, from, to sha.Commit) error {
 	r, ref := u.Repo, "refs/heads/"+branch
 	if now, err := r.lookUp(ctx, ref); err != nil || now != from {
 		return cmp.Or(err, ErrMoved)
@@ -52,7 +54,7 @@ func (u User) FastForward(ctx context.Context, branch, from, to string) error {
 	for worktree := range strings.SplitSeq(worktrees, "\n\n") {
 		if lines := strings.Split(worktree, "\n"); slices.Contains(lines, "branch "+ref) {
 			_, err := u.run(ctx, strings.TrimPrefix(lines[0], "worktree "), "",
-				"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", to)
+				"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", string(to))
 			return err
 		}
 	}
@@ -62,7 +64,7 @@ func (u User) FastForward(ctx context.Context, branch, from, to string) error {
 		return &Refusal{branch + " is being rebased or bisected"}
 	}
 	// Not updateRef: a lock on the user's branch is not hone's to clear.
-	_, err = u.run(ctx, r.Root, "", "update-ref", "-m", "hone land: fast-forward", ref, to, from)
+	_, err = u.run(ctx, r.Root, "", "update-ref", "-m", "hone land: fast-forward", ref, string(to), string(from))
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // maxDirtyBytes bounds the untracked files that SnapshotDirty will store.
@@ -20,7 +21,7 @@ const maxDirtyBytes = 100 << 20
 // checkout, sorted. Litter is left out, and so are edits inside submodules.
 func (r *Repo) Dirty(ctx context.Context) ([]string, error) {
 	var paths []string
-	err := r.inspect(ctx, func(_ private, _ string, differences []difference) error {
+	err := r.inspect(ctx, func(_ private, _ sha.Commit, differences []difference) error {
 		for _, d := range differences {
 			paths = append(paths, strings.TrimSuffix(d.path, "/"))
 		}
@@ -34,8 +35,8 @@ func (r *Repo) Dirty(ctx context.Context) ([]string, error) {
 // are now, or HEAD itself if they do not differ. Of the untracked files it
 // leaves out nested repositories and those named like secrets, such as .env.
 // The caller pins the commit.
-func (r *Repo) SnapshotDirty(ctx context.Context) (commit string, err error) {
-	err = r.inspect(ctx, func(p private, head string, differences []difference) error {
+func (r *Repo) SnapshotDirty(ctx context.Context) (commit sha.Commit, err error) {
+	err = r.inspect(ctx, func(p private, head sha.Commit, differences []difference) error {
 		if head == "" {
 			_, err := r.Resolve(ctx, "HEAD")
 			return err
@@ -51,7 +52,7 @@ func (r *Repo) SnapshotDirty(ctx context.Context) (commit string, err error) {
 		if err != nil {
 			return err
 		}
-		if headTree, err := r.Git(ctx, "rev-parse", head+"^{tree}"); err != nil || tree == headTree {
+		if headTree, err := r.Git(ctx, "rev-parse", string(head)+"^{tree}"); err != nil || tree == headTree {
 			commit = head
 			return err
 		}
@@ -105,7 +106,7 @@ func (r *Repo) refuseFiltered(ctx context.Context, p private, differences []diff
 }
 
 // inspect compares the user's files with a copy of their index.
-func (r *Repo) inspect(ctx context.Context, use func(p private, head string, differences []difference) error) error {
+func (r *Repo) inspect(ctx context.Context, use func(p private, head sha.Commit, differences []difference) error) error {
 	s, err := r.settings(ctx)
 	if err != nil {
 		return err

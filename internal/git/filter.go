@@ -6,19 +6,21 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // lfsPointer begins every file that Git LFS has stored.
 const lfsPointer = "version https://git-lfs.github.com/spec/"
 
 // Filters maps those of the paths that the attributes in commit give a filter to its name.
-func (r *Repo) Filters(ctx context.Context, commit string, paths []string) (map[string]string, error) {
+func (r *Repo) Filters(ctx context.Context, commit sha.Commit, paths []string) (map[string]string, error) {
 	p, err := r.temporary(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(p.path)
-	if _, err := p.run(ctx, "read-tree", commit); err != nil {
+	if _, err := p.run(ctx, "read-tree", string(commit)); err != nil {
 		return nil, err
 	}
 	return p.filters(ctx, paths, "--cached")

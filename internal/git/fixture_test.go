@@ -13,6 +13,7 @@ import (
 
 	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
@@ -34,7 +35,7 @@ type fixture struct {
 	*testing.T
 	user *gittest.Repo
 	repo *Repo
-	base string
+	base sha.Commit
 	spec TreeSpec
 	tree *Tree
 	work *gittest.Repo
@@ -48,7 +49,7 @@ func newFixture(t *testing.T) *fixture {
 func over(t *testing.T, user *gittest.Repo, spec TreeSpec) *fixture {
 	t.Helper()
 	spec.Dir, spec.Editable = t.TempDir(), true
-	f := &fixture{T: t, user: user, base: user.Head(), spec: spec}
+	f := &fixture{T: t, user: user, base: sha.Commit(user.Head()), spec: spec}
 	f.reopen()
 	f.checkout(f.base)
 	return f
@@ -64,7 +65,7 @@ func (f *fixture) reopen() {
 	f.work = gittest.At(f, f.tree.Path())
 }
 
-func (f *fixture) checkout(commit string) {
+func (f *fixture) checkout(commit sha.Commit) {
 	f.Helper()
 	check(f, f.tree.Checkout(f.Context(), commit))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/git/weave"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // dirtyMessage is the message of the commit that SnapshotDirty makes.
@@ -16,9 +17,9 @@ const dirtyMessage = "Record uncommitted work"
 
 // Logged is a commit in a history.
 type Logged struct {
-	ID, Parent string // the first parent, or "" for a root
-	Merged     string // the other parents, with spaces between
-	Author     string // "Name <address>"
+	ID, Parent sha.Commit // the first parent, or "" for a root
+	Merged     string     // the other parents, with spaces between
+	Author     string     // "Name <address>"
 	Message    string
 }
 
@@ -26,14 +27,14 @@ type Logged struct {
 func (c Logged) Uncommitted() bool { return c.Message == dirtyMessage }
 
 // Lacking returns the commits that tip has and all the bases lack, along first parents, oldest first.
-func (r *Repo) Lacking(ctx context.Context, tip string, bases ...string) ([]Logged, error) {
-	args := []string{"log", "-z", "--first-parent", "--reverse", "--encoding=UTF-8", "--format=%H%n%P%n%an <%ae>%n%B", tip, "--not"}
+func (r *Repo) Lacking(ctx context.Context, tip sha.Commit, bases ...string) ([]Logged, error) {
+	args := []string{"log", "-z", "--first-parent", "--reverse", "--encoding=UTF-8", "--format=%H%n%P%n%an <%ae>%n%B", string(tip), "--not"}
 	out, err := r.git().run(ctx, slices.Concat(args, bases, []string{"--"})...)
 	var commits []Logged
 	for _, record := range records(out) {
 		if fields := strings.SplitN(record, "\n", 4); len(fields) == 4 {
 			parent, merged, _ := strings.Cut(fields[1], " ")
-			commits = append(commits, Logged{fields[0], parent, merged, fields[2], strings.TrimSpace(fields[3])})
+			commits = append(commits, Logged{sha.Commit(fields[0]), sha.Commit(parent), merged, fields[2], strings.TrimSpace(fields[3])})
 		}
 	}
 	return commits, err
@@ -41,8 +42,8 @@ func (r *Repo) Lacking(ctx context.Context, tip string, bases ...string) ([]Logg
 
 // ReapplyRange is Reapply for all that differs between two commits. The same
 // arguments always give the same commit.
-func (r *Repo) ReapplyRange(ctx context.Context, from, to, onto string) (Reapplied, error) {
-	whole, err := r.Commit(ctx, to+"^{tree}", from, "Carry a change")
+func (r *Repo) ReapplyRange(ctx context.Context, from, to, onto sha.Commit) (Reapplied, error) {
+	whole, err := r.Commit(ctx, string(to)+"^{tree}", from, "Carry a change")
 	if err != nil {
 		return Reapplied{}, err
 	}
@@ -66,8 +67,8 @@ type FileChange struct {
 }
 
 // FileChanges lists the paths that differ between two commits, without their content.
-func (r *Repo) FileChanges(ctx context.Context, from, to string) ([]FileChange, error) {
-	out, err := r.git().run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", from, to, "--")
+func (r *Repo) FileChanges(ctx context.Context, from, to sha.Commit) ([]FileChange, error) {
+	out, err := r.git().run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", string(from), string(to), "--")
 	file := func(mode, id string) File {
 		if mode == "000000" {
 			return File{}
@@ -83,8 +84,8 @@ func (r *Repo) FileChanges(ctx context.Context, from, to string) ([]FileChange, 
 }
 
 // NetLines returns the lines added between two commits, less those removed.
-func (r *Repo) NetLines(ctx context.Context, from, to string) (int, error) {
-	out, err := r.git().run(ctx, "diff-tree", "-r", "-z", "--numstat", "--no-renames", "--no-textconv", from, to, "--")
+func (r *Repo) NetLines(ctx context.Context, from, to sha.Commit) (int, error) {
+	out, err := r.git().run(ctx, "diff-tree", "-r", "-z", "--numstat", "--no-renames", "--no-textconv", string(from), string(to), "--")
 	s, _ := parseDiff(out)
 	return s.Added - s.Removed, err
 }
@@ -124,7 +125,7 @@ func span(s string) (start, length int) {
 
 // Compose makes a commit on base in which the given paths are replaced. It moves no
 // ref, and the same arguments always give the same commit.
-func (r *Repo) Compose(ctx context.Context, base string, files map[string]File) (string, error) {
+func (r *Repo) Compose(ctx context.Context, base sha.Commit, files map[string]File) (sha.Commit, error) {
 	p, err := r.temporary(ctx)
 	if err != nil {
 		return "", err
@@ -144,7 +145,7 @@ func (r *Repo) Compose(ctx context.Context, base string, files map[string]File) 
 		}
 		entries = append(entries, fmt.Sprintf("%s %s\t%s", f.Mode, f.ID, path))
 	}
-	if _, err := p.run(ctx, "read-tree", base); err != nil {
+	if _, err := p.run(ctx, "read-tree", string(base)); err != nil {
 		return "", err
 	}
 	if _, err := p.feed(ctx, nulTerminated(entries), "update-index", "-z", "--index-info"); err != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 const victimVariable = "WORKSPACE_TEST_VICTIM"
@@ -30,7 +31,7 @@ func (f *fixture) iterate(content string) {
 func TestKilledAtAnyInstant(t *testing.T) {
 	t.Parallel()
 	in := func(user *gittest.Repo, dir string) *fixture {
-		return &fixture{T: t, user: user, base: user.Head(), spec: TreeSpec{Dir: dir, Editable: true, Copy: []string{"data"}}}
+		return &fixture{T: t, user: user, base: sha.Commit(user.Head()), spec: TreeSpec{Dir: dir, Editable: true, Copy: []string{"data"}}}
 	}
 	if userDir, dir, isVictim := strings.Cut(os.Getenv(victimVariable), "\n"); isVictim {
 		f := in(gittest.At(t, userDir), dir)

@@ -19,7 +19,7 @@ func TestLFS(t *testing.T) {
 	f := over(t, user, TreeSpec{})
 	equal(t, f.work.Read("src/model.bin"), "weights\n")
 	commit := f.attempt(map[string]string{"src/model.bin": "better\n"}).Commit
-	equal(t, strings.HasPrefix(user.Git("cat-file", "blob", commit+":src/model.bin"), "version https://git-lfs"), true)
+	equal(t, strings.HasPrefix(user.Git("cat-file", "blob", string(commit)+":src/model.bin"), "version https://git-lfs"), true)
 	f.checkout(f.base)
 	f.checkout(commit)
 	equal(t, f.work.Sh("cat src/model.bin; git status -s"), "better")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // entry is a path's type and object in a commit. The zero entry is an absent path.
@@ -23,15 +24,15 @@ func parseEntry(mode, id string) entry {
 
 // listing is everything that a commit tracks.
 type listing struct {
-	commit     string
+	commit     sha.Commit
 	paths      []string            // files and links, sorted
 	submodules []string            // likewise
 	entries    map[string]entry    // both of the above
 	folders    map[string][]string // the files and links directly in each; the root is ""
 }
 
-func (r *Repo) list(ctx context.Context, commit string) (*listing, error) {
-	out, err := r.git().run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+func (r *Repo) list(ctx context.Context, commit sha.Commit) (*listing, error) {
+	out, err := r.git().run(ctx, "ls-tree", "-r", "-z", "--full-tree", string(commit))
 	if err != nil {
 		return nil, err
 	}
@@ -65,9 +66,9 @@ func (r *Repo) list(ctx context.Context, commit string) (*listing, error) {
 
 // moveTo updates l in place. Where a new listing is quicker or simpler, or would
 // explain an error, it leaves l alone and returns false.
-func (l *listing) moveTo(ctx context.Context, g git, commit string) bool {
+func (l *listing) moveTo(ctx context.Context, g git, commit sha.Commit) bool {
 	const mostChanges = 200
-	out, err := g.run(ctx, "diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", l.commit, commit, "--")
+	out, err := g.run(ctx, "diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", string(l.commit), string(commit), "--")
 	fields := records(out) // ":oldmode newmode oldid newid status", then the path
 	isUnusual := func(field string) bool { return escapes(field) || strings.Contains(field, "160000 ") }
 	if err != nil || len(fields) > 2*mostChanges || slices.ContainsFunc(fields, isUnusual) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func TestAMovedListingEqualsANewOne(t *testing.T) {
@@ -19,11 +20,11 @@ func TestAMovedListingEqualsANewOne(t *testing.T) {
 		user.Sh(script)
 		commits = append(commits, user.Commit("Next", nil))
 	}
-	moved, err := repo.list(t.Context(), commits[0])
+	moved, err := repo.list(t.Context(), sha.Commit(commits[0]))
 	check(t, err)
 	for _, i := range []int{1, 2, 3, 0, 2, 1, 3, 2, 0} {
-		equal(t, moved.moveTo(t.Context(), repo.git(), commits[i]), true)
-		fresh, err := repo.list(t.Context(), commits[i])
+		equal(t, moved.moveTo(t.Context(), repo.git(), sha.Commit(commits[i])), true)
+		fresh, err := repo.list(t.Context(), sha.Commit(commits[i]))
 		check(t, err)
 		for _, files := range moved.folders {
 			slices.Sort(files)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Git runs git in the user's repository and returns its output without the last
@@ -15,7 +17,7 @@ func (r *Repo) Git(ctx context.Context, args ...string) (string, error) {
 }
 
 // Resolve returns the id of the commit that rev names.
-func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
+func (r *Repo) Resolve(ctx context.Context, rev string) (sha.Commit, error) {
 	commit, err := r.lookUp(ctx, rev)
 	switch {
 	case err != nil || commit != "":
@@ -27,7 +29,7 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 }
 
 // lookUp is Resolve with "" for a name that means no commit.
-func (r *Repo) lookUp(ctx context.Context, rev string) (string, error) {
+func (r *Repo) lookUp(ctx context.Context, rev string) (sha.Commit, error) {
 	if strings.HasPrefix(rev, "-") || strings.HasPrefix(rev, "^") {
 		return "", nil
 	}
@@ -35,11 +37,11 @@ func (r *Repo) lookUp(ctx context.Context, rev string) (string, error) {
 	if saidNo(err) {
 		return "", nil
 	}
-	return commit, err
+	return sha.Commit(commit), err
 }
 
 // Files returns the paths of a commit's files and links, without its submodules.
-func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
+func (r *Repo) Files(ctx context.Context, commit sha.Commit) ([]string, error) {
 	l, err := r.list(ctx, commit)
 	if err != nil {
 		return nil, err
@@ -49,8 +51,8 @@ func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
 
 // ReadFile returns a file as it is stored in a commit. If there is no such
 // file, the error wraps fs.ErrNotExist.
-func (r *Repo) ReadFile(ctx context.Context, commit, path string) ([]byte, error) {
-	out, err := r.git().run(ctx, "cat-file", "blob", commit+":"+path)
+func (r *Repo) ReadFile(ctx context.Context, commit sha.Commit, path string) ([]byte, error) {
+	out, err := r.git().run(ctx, "cat-file", "blob", string(commit)+":"+path)
 	if failed(err) {
 		return nil, fmt.Errorf("%q in commit %.12s: %w", path, commit, fs.ErrNotExist)
 	}
@@ -58,23 +60,23 @@ func (r *Repo) ReadFile(ctx context.Context, commit, path string) ([]byte, error
 }
 
 // Grep returns the text files of a commit that contain the string fixed.
-func (r *Repo) Grep(ctx context.Context, commit, fixed string) ([]string, error) {
-	out, err := r.git().run(ctx, "grep", "-I", "-l", "-z", "-F", "--no-color", "--no-textconv", "--no-recurse-submodules", "-e", fixed, commit, "--")
+func (r *Repo) Grep(ctx context.Context, commit sha.Commit, fixed string) ([]string, error) {
+	out, err := r.git().run(ctx, "grep", "-I", "-l", "-z", "-F", "--no-color", "--no-textconv", "--no-recurse-submodules", "-e", fixed, string(commit), "--")
 	if err != nil && !saidNo(err) {
 		return nil, err
 	}
 	files := records(out)
 	for i, file := range files {
-		files[i] = strings.TrimPrefix(file, commit+":")
+		files[i] = strings.TrimPrefix(file, string(commit)+":")
 	}
 	return files, nil
 }
 
 // Diff returns the patch between two commits, or with stat its summary.
-func (r *Repo) Diff(ctx context.Context, from, to string, stat bool) (string, error) {
+func (r *Repo) Diff(ctx context.Context, from, to sha.Commit, stat bool) (string, error) {
 	// They may come from a journal, which must not choose git's arguments.
-	for _, commit := range []string{from, to} {
-		if !IsCommitID(commit) {
+	for _, commit := range []sha.Commit{from, to} {
+		if !commit.Valid() {
 			return "", fmt.Errorf("%q is not a commit of this run", commit)
 		}
 	}
@@ -82,12 +84,12 @@ func (r *Repo) Diff(ctx context.Context, from, to string, stat bool) (string, er
 	if stat {
 		format = "--stat"
 	}
-	return r.git().run(ctx, "diff-tree", "-r", format, "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color", from, to, "--")
+	return r.git().run(ctx, "diff-tree", "-r", format, "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color", string(from), string(to), "--")
 }
 
 // Commit makes a commit of tree on parent, as the user, or as hone where git
 // knows no identity. It moves no ref.
-func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
+func (r *Repo) Commit(ctx context.Context, tree string, parent sha.Commit, message string) (sha.Commit, error) {
 	return r.commit(ctx, nil, tree, parent, message)
 }
 
@@ -95,15 +97,16 @@ func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string
 // the same parts it has the same id, so a journal that names it still applies.
 var timeless = []string{"GIT_AUTHOR_DATE=@1000000000 +0000", "GIT_COMMITTER_DATE=@1000000000 +0000"}
 
-func (r *Repo) commit(ctx context.Context, dates []string, tree, parent, message string) (string, error) {
+func (r *Repo) commit(ctx context.Context, dates []string, tree string, parent sha.Commit, message string) (sha.Commit, error) {
 	s, err := r.settings(ctx)
 	if err != nil {
 		return "", err
 	}
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	if parent != "" {
-		args = append(args, "-p", parent)
+		args = append(args, "-p", string(parent))
 	}
 	message = strings.ToValidUTF8(strings.ReplaceAll(message, "\x00", ""), "\ufffd")
-	return chomp(r.git().with(s.identity()...).with(dates...).feed(ctx, strings.TrimSpace(message)+"\n", args...))
+	commit, err := chomp(r.git().with(s.identity()...).with(dates...).feed(ctx, strings.TrimSpace(message)+"\n", args...))
+	return sha.Commit(commit), err
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // private is a git directory of hone's own over some work tree. It writes to
@@ -68,11 +70,11 @@ func (p private) file(name string) string { return filepath.Join(p.path, name) }
 // withoutIndex saves commands that only compare trees from loading the index.
 func (p private) withoutIndex() git { return p.with("GIT_INDEX_FILE=" + p.file("no-index")) }
 
-func (p private) setHead(commit string) error {
+func (p private) setHead(commit sha.Commit) error {
 	if commit == "" {
 		commit = "ref: refs/heads/unborn"
 	}
-	return put(p.file("HEAD"), commit+"\n")
+	return put(p.file("HEAD"), string(commit)+"\n")
 }
 
 // exclude makes git ignore what the user's info/exclude does, and paths.

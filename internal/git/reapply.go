@@ -9,31 +9,33 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Reapplied is the outcome of Reapply. Commit and Tree are set unless there
 // are Conflicts or it is Empty.
 type Reapplied struct {
-	Commit, Tree string
-	Message      string // that of Commit
-	Conflicts    []string
-	Empty        bool // the new base already holds the whole change
+	Commit    sha.Commit
+	Tree      string
+	Message   string // that of Commit
+	Conflicts []string
+	Empty     bool // the new base already holds the whole change
 }
 
 // Reapply makes the change of commit again on another base, like a cherry-pick
 // without a work tree. It uses no merge driver and follows no rename: a file
 // edited on one side and moved on the other is a conflict. The caller pins the result.
-func (r *Repo) Reapply(ctx context.Context, commit, onto string) (Reapplied, error) {
+func (r *Repo) Reapply(ctx context.Context, commit, onto sha.Commit) (Reapplied, error) {
 	return r.reapply(ctx, nil, commit, onto)
 }
 
-func (r *Repo) reapply(ctx context.Context, dates []string, commit, onto string) (Reapplied, error) {
+func (r *Repo) reapply(ctx context.Context, dates []string, commit, onto sha.Commit) (Reapplied, error) {
 	p, err := r.temporary(ctx)
 	if err != nil {
 		return Reapplied{}, err
 	}
 	defer os.RemoveAll(p.path)
-	if _, err := p.run(ctx, "read-tree", "-i", "-m", "--aggressive", commit+"^", onto, commit); err != nil {
+	if _, err := p.run(ctx, "read-tree", "-i", "-m", "--aggressive", string(commit)+"^", string(onto), string(commit)); err != nil {
 		return Reapplied{}, err
 	}
 	if conflicts, err := p.mergeFiles(ctx); err != nil || len(conflicts) > 0 {
@@ -43,10 +45,10 @@ func (r *Repo) reapply(ctx context.Context, dates []string, commit, onto string)
 	if err != nil {
 		return Reapplied{}, err
 	}
-	if ontoTree, err := r.Git(ctx, "rev-parse", onto+"^{tree}"); err != nil || tree == ontoTree {
+	if ontoTree, err := r.Git(ctx, "rev-parse", string(onto)+"^{tree}"); err != nil || tree == ontoTree {
 		return Reapplied{Empty: err == nil}, err
 	}
-	raw, err := r.Git(ctx, "cat-file", "commit", commit)
+	raw, err := r.Git(ctx, "cat-file", "commit", string(commit))
 	if err != nil {
 		return Reapplied{}, err
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // lockPatience is how long a ref's lock may be held before
@@ -17,8 +19,8 @@ import (
 const lockPatience = time.Second
 
 // Pin points ref, a full name such as refs/hone/run/1, at commit.
-func (r *Repo) Pin(ctx context.Context, ref, commit string) error {
-	return r.updateRef(ctx, ref, commit)
+func (r *Repo) Pin(ctx context.Context, ref string, commit sha.Commit) error {
+	return r.updateRef(ctx, ref, string(commit))
 }
 
 // updateRef takes the new value and, optionally, the expected old one.
@@ -61,14 +63,14 @@ func clearStaleLock(ctx context.Context, lock string) error {
 // whether it now points at commit. It leaves alone a branch that is checked out
 // or being rebased in any worktree, has commits that commit lacks, or was reset
 // to take commits away.
-func (r *Repo) MoveBranch(ctx context.Context, branch, commit string) (moved bool, err error) {
+func (r *Repo) MoveBranch(ctx context.Context, branch string, commit sha.Commit) (moved bool, err error) {
 	ref := "refs/heads/" + strings.TrimPrefix(branch, "refs/heads/")
 	current, err := r.lookUp(ctx, ref)
 	if err != nil || current == commit {
 		return err == nil, err
 	}
 	if current != "" {
-		if _, err := r.Git(ctx, "merge-base", "--is-ancestor", current, commit); saidNo(err) {
+		if _, err := r.Git(ctx, "merge-base", "--is-ancestor", string(current), string(commit)); saidNo(err) {
 			return false, nil
 		} else if err != nil {
 			return false, err
@@ -80,7 +82,7 @@ func (r *Repo) MoveBranch(ctx context.Context, branch, commit string) (moved boo
 	if used, err := r.InUse(ctx, ref); used || err != nil {
 		return false, err
 	}
-	err = r.updateRef(ctx, ref, commit, current)
+	err = r.updateRef(ctx, ref, string(commit), string(current))
 	return err == nil, err
 }
 

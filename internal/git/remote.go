@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 const (
@@ -147,7 +149,7 @@ type Exchange struct {
 
 	mu sync.Mutex
 	// shared holds the commits that are known to be on both sides.
-	shared map[string]bool
+	shared map[sha.Commit]bool
 }
 
 // Exchange returns the place of the run with that id.
@@ -155,44 +157,39 @@ func (r *Remote) Exchange(run string, p Patience) (*Exchange, error) {
 	if !filepath.IsLocal(run) || strings.ContainsAny(run, "/.*?[:\\ ") {
 		return nil, fmt.Errorf("%q cannot name a run", run)
 	}
-	return &Exchange{remote: r, run: run, patience: p, shared: map[string]bool{}}, nil
+	return &Exchange{remote: r, run: run, patience: p, shared: map[sha.Commit]bool{}}, nil
 }
 
 func (e *Exchange) prefix() string { return remoteRefs + e.run + "/" }
 
-// IsObjectID reports whether s is a whole SHA-1 or SHA-256 id.
-func IsObjectID(s string) bool {
-	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
-}
-
 // Push makes commits available to the other machines.
-func (e *Exchange) Push(ctx context.Context, commits ...string) error {
-	return e.share(ctx, commits, func(g git, commit string) error {
-		_, err := g.run(ctx, "push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "hone", commit+":"+e.prefix()+commit)
+func (e *Exchange) Push(ctx context.Context, commits ...sha.Commit) error {
+	return e.share(ctx, commits, func(g git, commit sha.Commit) error {
+		_, err := g.run(ctx, "push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "hone", string(commit)+":"+e.prefix()+string(commit))
 		return err
 	})
 }
 
 // Fetch gets commits that another machine pushed, and pins them among the run's refs.
-func (e *Exchange) Fetch(ctx context.Context, commits ...string) error {
-	return e.share(ctx, commits, func(g git, commit string) error {
-		if _, err := g.run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-commit-graph", "hone", e.prefix()+commit); err != nil {
+func (e *Exchange) Fetch(ctx context.Context, commits ...sha.Commit) error {
+	return e.share(ctx, commits, func(g git, commit sha.Commit) error {
+		if _, err := g.run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-commit-graph", "hone", e.prefix()+string(commit)); err != nil {
 			return err
 		}
 		if got, err := chomp(g.run(ctx, "rev-parse", "FETCH_HEAD")); err != nil {
 			return err
-		} else if got != commit {
-			return fmt.Errorf("%s on the remote points at %.12s", e.prefix()+commit, got)
+		} else if got != string(commit) {
+			return fmt.Errorf("%s on the remote points at %.12s", e.prefix()+string(commit), got)
 		}
-		return e.remote.repo.Pin(ctx, "refs/hone/"+e.run+"/"+commit, commit)
+		return e.remote.repo.Pin(ctx, "refs/hone/"+e.run+"/"+string(commit), commit)
 	})
 }
 
-func (e *Exchange) share(ctx context.Context, commits []string, move func(g git, commit string) error) error {
+func (e *Exchange) share(ctx context.Context, commits []sha.Commit, move func(g git, commit sha.Commit) error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, commit := range commits {
-		if !IsObjectID(commit) {
+		if !commit.Valid() {
 			return fmt.Errorf("%q is not a commit id", commit)
 		}
 		if e.shared[commit] {
@@ -220,7 +217,7 @@ func (e *Exchange) Clear(ctx context.Context) error {
 		// The pattern also matches the end of a longer name.
 		refs := slices.DeleteFunc(strings.Fields(listed), func(field string) bool {
 			commit, ours := strings.CutPrefix(field, e.prefix())
-			return !ours || !IsObjectID(commit)
+			return !ours || !sha.Commit(commit).Valid()
 		})
 		for some := range slices.Chunk(refs, perPush) {
 			if _, err := g.run(ctx, append([]string{"push", "--quiet", "--no-signed", "--delete", "hone"}, some...)...); err != nil {

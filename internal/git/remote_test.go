@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func exchangeIn(t *testing.T, clone *gittest.Repo, remote string, p Patience) *Exchange {
@@ -42,10 +43,10 @@ func TestCommitsTravelByARemoteAndLeaveNothingThere(t *testing.T) {
 	sender.Git("config", "url./nowhere.insteadOf", remote)
 
 	from := exchangeIn(t, sender, remote, Patience{})
-	if err := from.Push(t.Context(), commit); err != nil {
+	if err := from.Push(t.Context(), sha.Commit(commit)); err != nil {
 		t.Fatal(err)
 	}
-	if err := exchangeIn(t, receiver, remote, Patience{}).Fetch(t.Context(), commit); err != nil {
+	if err := exchangeIn(t, receiver, remote, Patience{}).Fetch(t.Context(), sha.Commit(commit)); err != nil {
 		t.Fatal(err)
 	}
 	if got := receiver.Git("show", "refs/hone/run/"+commit+":src/main.py"); got != "a = 2" {
@@ -73,7 +74,7 @@ func TestATransferWaitsForARemoteThatIsOutOfReach(t *testing.T) {
 	if err := os.Rename(remote, remote+".away"); err != nil {
 		t.Fatal(err)
 	}
-	if err := exchange.Push(t.Context(), sender.Head()); err != nil {
+	if err := exchange.Push(t.Context(), sha.Commit(sender.Head())); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func TestDiscover(t *testing.T) {
@@ -53,7 +54,7 @@ func TestReadingACommit(t *testing.T) {
 	repo, ctx := discover(t, user.Dir), t.Context()
 	head, err := repo.Resolve(ctx, "main")
 	check(t, err)
-	equal(t, head, user.Head())
+	equal(t, string(head), user.Head())
 	for _, rev := range []string{"absent", "--all", "^main", "", "main..main"} {
 		_, err = repo.Resolve(ctx, rev)
 		wantError(t, err, "names no commit")
@@ -66,7 +67,7 @@ func TestReadingACommit(t *testing.T) {
 	found, err := repo.Grep(ctx, head, "a.=")
 	check(t, err)
 	equal(t, found, nil)
-	stat, err := repo.Diff(ctx, head, user.Commit("Edit", map[string]string{"src/main.py": ""}), true)
+	stat, err := repo.Diff(ctx, head, sha.Commit(user.Commit("Edit", map[string]string{"src/main.py": ""})), true)
 	check(t, err)
 	equal(t, strings.Contains(stat, "1 file changed, 1 deletion"), true)
 }
@@ -77,7 +78,7 @@ func TestDirty(t *testing.T) {
 	repo, ctx := discover(t, user.Dir), t.Context()
 	commit, err := repo.SnapshotDirty(ctx)
 	check(t, err)
-	equal(t, commit, user.Head())
+	equal(t, string(commit), user.Head())
 
 	user.Sh(`echo staged >new; git add new; echo more >>new; echo intent >later; git add -N later; rm src/lib/util.py; git mv verify.sh check.sh
 		echo x >untracked; echo KEY >.env; touch a.log .DS_Store; git init -q nested`)
@@ -86,8 +87,8 @@ func TestDirty(t *testing.T) {
 	equal(t, dirty, []string{".env", "check.sh", "later", "nested", "new", "src/lib/util.py", "untracked", "verify.sh"})
 	commit, err = repo.SnapshotDirty(ctx)
 	check(t, err)
-	equal(t, user.Git("diff", "--no-renames", "--name-status", "HEAD", commit), "A\tcheck.sh\nA\tlater\nA\tnew\nD\tsrc/lib/util.py\nA\tuntracked\nD\tverify.sh")
-	equal(t, user.Git("show", commit+":new"), "staged\nmore")
+	equal(t, user.Git("diff", "--no-renames", "--name-status", "HEAD", string(commit)), "A\tcheck.sh\nA\tlater\nA\tnew\nD\tsrc/lib/util.py\nA\tuntracked\nD\tverify.sh")
+	equal(t, user.Git("show", string(commit)+":new"), "staged\nmore")
 
 	check(t, os.Truncate(user.Path("untracked"), maxDirtyBytes+1))
 	_, err = repo.SnapshotDirty(ctx)
@@ -102,7 +103,7 @@ func TestPinAndDeleteRefs(t *testing.T) {
 	user.Write(".git/refs/heads/main.lock", "")
 	check(t, os.Chtimes(user.Path(".git/refs/hone/run-1/a.lock"), time.Time{}, time.Now().Add(-time.Minute)))
 	for _, ref := range []string{"run-1/a", "run-1/a", "run-1/b", "run-10/a"} {
-		check(t, repo.Pin(ctx, "refs/hone/"+ref, head))
+		check(t, repo.Pin(ctx, "refs/hone/"+ref, sha.Commit(head)))
 	}
 	for range 2 {
 		check(t, repo.DeleteRefs(ctx, "refs/hone/run-1"))
@@ -117,29 +118,29 @@ func TestMoveBranch(t *testing.T) {
 	user := gittest.New(t, project)
 	repo := discover(t, user.Dir)
 	first, second, third := user.Head(), user.Commit("Second", nil), user.Commit("Third", nil)
-	move := func(to string, want bool, at string) {
+	move := func(to sha.Commit, want bool, at string) {
 		t.Helper()
 		moved, err := repo.MoveBranch(t.Context(), "hone/run", to)
 		check(t, err)
 		equal(t, moved, want)
 		equal(t, user.Git("rev-parse", "hone/run"), at)
 	}
-	move(first, true, first)
-	move(first, true, first)
+	move(sha.Commit(first), true, first)
+	move(sha.Commit(first), true, first)
 
 	linked := gittest.At(t, t.TempDir())
 	user.Git("worktree", "add", "-q", linked.Dir, "hone/run")
-	move(second, false, first)
+	move(sha.Commit(second), false, first)
 	wantError(t, repo.DeleteRefs(t.Context(), "refs/heads/hone/run"), "checked out")
 	linked.Git("checkout", "-q", "--detach")
-	move(second, true, second)
+	move(sha.Commit(second), true, second)
 
 	linked.Git("-c", "sequence.editor=echo break >", "rebase", "-qi", first, "hone/run")
-	move(third, false, second)
+	move(sha.Commit(third), false, second)
 	linked.Git("rebase", "--abort")
 	mine := linked.Commit("The user's own", nil)
 	linked.Git("checkout", "-q", "--detach")
-	move(third, false, mine)
+	move(sha.Commit(third), false, mine)
 }
 
 func TestExclude(t *testing.T) {
@@ -163,17 +164,17 @@ func TestReapply(t *testing.T) {
 		user.Sh("git checkout -q " + base + "; " + script)
 		return user.Commit("Subject\n\nBody", nil)
 	}
-	reapply := func(commit, onto string) Reapplied {
+	reapply := func(commit, onto sha.Commit) Reapplied {
 		result, err := repo.Reapply(t.Context(), commit, onto)
 		check(t, err)
 		return result
 	}
 	top, bottom := variant(`printf 'x\n2\n3\n4\n5\n' >a; mkdir c; echo >c/d`), variant("echo 6 >>a; rm b")
-	merged := reapply(bottom, top)
-	equal(t, user.Git("log", "-1", "--format=%P %T %B", merged.Commit), top+" "+merged.Tree+" Subject\n\nBody\n")
-	equal(t, user.Sh("git show "+merged.Commit+":a; git ls-tree -r --name-only "+merged.Commit), "x\n2\n3\n4\n5\n6\na\nc/d")
+	merged := reapply(sha.Commit(bottom), sha.Commit(top))
+	equal(t, user.Git("log", "-1", "--format=%P %T %B", string(merged.Commit)), top+" "+merged.Tree+" Subject\n\nBody\n")
+	equal(t, user.Sh("git show "+string(merged.Commit)+":a; git ls-tree -r --name-only "+string(merged.Commit)), "x\n2\n3\n4\n5\n6\na\nc/d")
 
-	equal(t, reapply(bottom, merged.Commit), Reapplied{Empty: true})
-	equal(t, reapply(variant("echo 7 >>a; echo 2 >b"), bottom), Reapplied{Conflicts: []string{"a", "b"}})
-	equal(t, reapply(variant("echo >c"), top), Reapplied{Conflicts: []string{"c", "c/d"}})
+	equal(t, reapply(sha.Commit(bottom), merged.Commit), Reapplied{Empty: true})
+	equal(t, reapply(sha.Commit(variant("echo 7 >>a; echo 2 >b")), sha.Commit(bottom)), Reapplied{Conflicts: []string{"a", "b"}})
+	equal(t, reapply(sha.Commit(variant("echo >c")), sha.Commit(top)), Reapplied{Conflicts: []string{"c", "c/d"}})
 }

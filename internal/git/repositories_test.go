@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // exercise takes a repository through everything that a run does to one.
@@ -115,9 +116,9 @@ func TestInheritedVariablesAreDropped(t *testing.T) {
 	t.Setenv("GIT_WORK_TREE", other.Dir)
 	t.Setenv("GIT_INDEX_FILE", other.Path(".git/index"))
 	t.Setenv("GIT_OBJECT_DIRECTORY", other.Path(".git/objects"))
-	f := &fixture{T: t, user: user, base: base, spec: TreeSpec{Dir: t.TempDir(), Editable: true}}
+	f := &fixture{T: t, user: user, base: sha.Commit(base), spec: TreeSpec{Dir: t.TempDir(), Editable: true}}
 	f.reopen()
-	f.checkout(base)
+	f.checkout(sha.Commit(base))
 	f.attempt(map[string]string{"src/main.py": "a = 2\n"})
 	equal(t, readAll(t, other.Dir), before)
 	equal(t, CleanEnv([]string{"GIT_DIR=x", "GIT_SSH_COMMAND=y", "A=GIT_DIR"}), []string{"GIT_SSH_COMMAND=y", "A=GIT_DIR"})
@@ -158,7 +159,7 @@ func TestTheUsersIgnoreRulesApply(t *testing.T) {
 	f := over(t, user, TreeSpec{})
 	f.sh("touch a.global b.mine")
 	commit := f.attempt(map[string]string{"src/main.py": "a = 2\n"}).Commit
-	equal(t, user.Git("log", "-1", "--format=%an %ae", commit), `A "B" C a@example.com`)
+	equal(t, user.Git("log", "-1", "--format=%an %ae", string(commit)), `A "B" C a@example.com`)
 }
 
 func TestSubmodules(t *testing.T) {
@@ -192,7 +193,7 @@ func TestSubmodules(t *testing.T) {
 func TestSupportSaysWhatStandsInTheWay(t *testing.T) {
 	t.Parallel()
 	refusal := func(user *gittest.Repo) error {
-		_, err := discover(t, user.Dir).Support(t.Context(), user.Head())
+		_, err := discover(t, user.Dir).Support(t.Context(), sha.Commit(user.Head()))
 		return err
 	}
 	user := gittest.New(t, project)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 const setupFile = "setup.json"
@@ -29,7 +30,7 @@ func (s setupRecord) paths() []string {
 // NeedsSetup reports whether the tree was never set up, or commit's lockfiles
 // differ from those it was set up for. Once it has said yes it says so for every
 // commit until Spare, because a set-up that fails or is killed may leave anything.
-func (t *Tree) NeedsSetup(ctx context.Context, commit string) (bool, error) {
+func (t *Tree) NeedsSetup(ctx context.Context, commit sha.Commit) (bool, error) {
 	l, err := t.list(ctx, commit)
 	if err != nil {
 		return false, err

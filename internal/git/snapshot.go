@@ -14,13 +14,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // SnapshotRequest says how to record an attempt. All fields are required.
 type SnapshotRequest struct {
 	// Base is the commit to compare with and build on. It is usually the one
 	// checked out; in a rework, that is an earlier attempt on Base.
-	Base    string
+	Base    sha.Commit
 	Message string
 	Ref     string
 	Rules   scope.Rules
@@ -30,7 +31,8 @@ type SnapshotRequest struct {
 type Snapshot struct {
 	// Commit is one commit on the base, pinned at the request's ref. It and Tree
 	// are empty when nothing changed, or a Violation refused the attempt.
-	Commit, Tree   string
+	Commit         sha.Commit
+	Tree           string
 	Files          []string // the changed paths, also of a refused attempt
 	Added, Removed int      // lines
 	Violation      *scope.Violation
@@ -64,7 +66,7 @@ func (t *Tree) Snapshot(ctx context.Context, req SnapshotRequest) (Snapshot, err
 		return Snapshot{}, err
 	}
 	// The commit is made while the diff is judged; unpinned, it is only garbage.
-	var commit string
+	var commit sha.Commit
 	var committing errgroup.Group
 	committing.Go(func() (err error) {
 		commit, err = t.repo.Commit(ctx, tree, req.Base, req.Message)
@@ -87,7 +89,7 @@ func (t *Tree) Snapshot(ctx context.Context, req SnapshotRequest) (Snapshot, err
 // judgeDiff describes what git stored, and checks what only the content can show.
 func (t *Tree) judgeDiff(ctx context.Context, req SnapshotRequest, tree string, changes []scope.Change) (Snapshot, error) {
 	// With --text, neither an attribute nor a NUL byte hides a suppression.
-	out, err := t.private.withoutIndex().run(ctx, "diff-tree", "-r", "-z", "--numstat", "--patch", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", req.Base, tree, "--")
+	out, err := t.private.withoutIndex().run(ctx, "diff-tree", "-r", "-z", "--numstat", "--patch", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", string(req.Base), tree, "--")
 	if errors.Is(err, errTooMuchOutput) {
 		largest := slices.MaxFunc(changes, func(a, b scope.Change) int { return cmp.Compare(a.Size, b.Size) })
 		return refused(changes, scope.Refusal(largest.Path, "is part of a diff too large to check")), nil
@@ -117,7 +119,7 @@ func refused(changes []scope.Change, violation *scope.Violation) Snapshot {
 
 // changes describes, sorted by path, how the tree differs from baseCommit: by
 // the edits, and by whatever the commit that is checked out had changed.
-func (t *Tree) changes(ctx context.Context, head *listing, baseCommit string, edits []difference) ([]scope.Change, error) {
+func (t *Tree) changes(ctx context.Context, head *listing, baseCommit sha.Commit, edits []difference) ([]scope.Change, error) {
 	base, differences, err := head, map[string]difference{}, error(nil)
 	if baseCommit != head.commit {
 		if base, err = t.repo.list(ctx, baseCommit); err != nil {

@@ -19,7 +19,7 @@ func TestSnapshotRecordsOneCommitOnTheBase(t *testing.T) {
 	got := f.snapshot()
 	equal(t, got.Files, []string{"src/lib/util.py", "src/main.py", "src/new.py"})
 	equal(t, []int{got.Added, got.Removed}, []int{3, 2})
-	equal(t, f.user.Git("log", "-1", "--format=%H %T %P %an %s", attemptRef), strings.Join([]string{got.Commit, got.Tree, f.base, "hone", "Try"}, " "))
+	equal(t, f.user.Git("log", "-1", "--format=%H %T %P %an %s", attemptRef), strings.Join([]string{string(got.Commit), got.Tree, string(f.base), "hone", "Try"}, " "))
 
 	f.reopen()
 	equal(t, f.snapshot().Tree, got.Tree)
@@ -147,7 +147,7 @@ func TestReworkBuildsOnAnEarlierAttempt(t *testing.T) {
 	f.sh("echo 'a = 1' >src/main.py; rm src/two; echo 3 >src/three")
 	second := f.snapshot()
 	equal(t, second.Files, []string{"src/lib/util.py", "src/one", "src/three"})
-	equal(t, f.user.Git("rev-parse", second.Commit+"^@"), f.base)
+	equal(t, f.user.Git("rev-parse", string(second.Commit)+"^@"), string(f.base))
 }
 
 func TestSuppressionIsRefusedAndNotPinned(t *testing.T) {
@@ -155,12 +155,12 @@ func TestSuppressionIsRefusedAndNotPinned(t *testing.T) {
 	f := newFixture(t)
 	f.work.Write("src/odd \"name\".js", "/* \x00 */ // eslint-disable-line\n")
 	got := f.snapshot()
-	if v := got.Violation; v == nil || v.Reason != scope.Suppression || v.Path != "src/odd \"name\".js" || got.Commit+got.Tree != "" {
+	if v := got.Violation; v == nil || v.Reason != scope.Suppression || v.Path != "src/odd \"name\".js" || string(got.Commit)+got.Tree != "" {
 		t.Fatalf("got %+v, %+v", got, v)
 	}
 	equal(t, f.user.Git("for-each-ref", "refs/hone"), "")
 
 	got, err := f.tree.Snapshot(t.Context(), SnapshotRequest{Base: f.base, Message: "Try", Ref: attemptRef, Rules: scope.Rules{Allow: []string{"."}, AllowSuppressions: true}})
 	check(t, err)
-	equal(t, f.user.Git("rev-parse", attemptRef), got.Commit)
+	equal(t, f.user.Git("rev-parse", attemptRef), string(got.Commit))
 }

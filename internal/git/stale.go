@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // farAhead is how far in the future a file's time may be and still be waited for.
@@ -44,13 +46,13 @@ func (t *Tree) blindSpot(file string) builder {
 
 // outdated returns the best builder whose output cannot be trusted now that a
 // Checkout has gone from previous to l, and has written those files.
-func (t *Tree) outdated(ctx context.Context, previous string, l *listing, written []string) (builder, error) {
+func (t *Tree) outdated(ctx context.Context, previous sha.Commit, l *listing, written []string) (builder, error) {
 	// A file that has gone leaves nothing with a newer time for a tool to see.
 	worst := unknown
 	if previous == "" || t.doubted {
 		worst = configured
 	} else if previous != l.commit {
-		gone, err := t.private.withoutIndex().run(ctx, "diff-tree", "-r", "--name-only", "--no-renames", "--diff-filter=D", previous, l.commit, "--")
+		gone, err := t.private.withoutIndex().run(ctx, "diff-tree", "-r", "--name-only", "--no-renames", "--diff-filter=D", string(previous), string(l.commit), "--")
 		if err != nil {
 			return 0, err
 		}
@@ -68,7 +70,7 @@ func (t *Tree) outdated(ctx context.Context, previous string, l *listing, writte
 
 // dropOutdated removes the caches that were found and whose tools may have
 // missed what a Checkout did. Those that the user named are theirs to vouch for.
-func (t *Tree) dropOutdated(ctx context.Context, left leftovers, previous string, l *listing, written []string) error {
+func (t *Tree) dropOutdated(ctx context.Context, left leftovers, previous sha.Commit, l *listing, written []string) error {
 	if len(left.found) == 0 {
 		return nil
 	}

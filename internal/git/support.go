@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Support checks that hone can work from commit. The error says what stands in
 // the way; the notes, what will differ between the user's checkout and hone's trees.
-func (r *Repo) Support(ctx context.Context, commit string) (notes []string, err error) {
+func (r *Repo) Support(ctx context.Context, commit sha.Commit) (notes []string, err error) {
 	s, err := r.settings(ctx)
 	if err != nil {
 		return nil, err
@@ -36,7 +38,7 @@ func (r *Repo) Support(ctx context.Context, commit string) (notes []string, err 
 		notes = append(notes, "Your checkout is sparse; hone's trees hold every file.")
 	}
 	for _, path := range l.submodules {
-		sub, err := r.submodule(ctx, path, l.entries[path].id)
+		sub, err := r.submodule(ctx, path, sha.Commit(l.entries[path].id))
 		switch {
 		case err != nil:
 			return nil, err
@@ -51,7 +53,7 @@ func (r *Repo) Support(ctx context.Context, commit string) (notes []string, err 
 }
 
 // checkComplete refuses a partial clone that lacks some of commit's files.
-func (r *Repo) checkComplete(ctx context.Context, s *settings, commit string) error {
+func (r *Repo) checkComplete(ctx context.Context, s *settings, commit sha.Commit) error {
 	partial := s.values["extensions.partialclone"] != ""
 	for key := range s.values {
 		partial = partial || strings.HasSuffix(key, ".promisor")
@@ -59,7 +61,7 @@ func (r *Repo) checkComplete(ctx context.Context, s *settings, commit string) er
 	if !partial {
 		return nil
 	}
-	out, err := r.Git(ctx, "rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", commit)
+	out, err := r.Git(ctx, "rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", string(commit))
 	if missing := strings.Count(out, "?"); err == nil && missing > 0 {
 		return fmt.Errorf("this partial clone lacks %d objects of commit %.12s, and hone never fetches; get them with: git archive %.12s >/dev/null", missing, commit, commit)
 	}
@@ -67,7 +69,7 @@ func (r *Repo) checkComplete(ctx context.Context, s *settings, commit string) er
 }
 
 // submodule returns the user's copy of a submodule, or nil if there is none that holds commit.
-func (r *Repo) submodule(ctx context.Context, path, commit string) (*Repo, error) {
+func (r *Repo) submodule(ctx context.Context, path string, commit sha.Commit) (*Repo, error) {
 	root := filepath.Join(r.Root, path)
 	if !exists(filepath.Join(root, ".git")) {
 		return nil, nil
@@ -78,7 +80,7 @@ func (r *Repo) submodule(ctx context.Context, path, commit string) (*Repo, error
 	} else if err != nil {
 		return nil, err
 	}
-	if found, err := sub.lookUp(ctx, commit); err != nil || found == "" {
+	if found, err := sub.lookUp(ctx, string(commit)); err != nil || found == "" {
 		return nil, err
 	}
 	return sub, nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func TestNoTamperingIsMissed(t *testing.T) {
@@ -59,7 +60,7 @@ func TestNoEditRightAfterACheckoutIsMissed(t *testing.T) {
 func TestCheckoutReachesEveryCommit(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	commits, contents := []string{f.base}, map[string]map[string]string{f.base: project}
+	commits, contents := []string{string(f.base)}, map[string]map[string]string{string(f.base): project}
 	for _, script := range []string{
 		"echo 'a = 2' >src/main.py; chmod -x verify.sh",
 		"mv src/main.py 'src/[m]ain*.py'",
@@ -67,13 +68,13 @@ func TestCheckoutReachesEveryCommit(t *testing.T) {
 		"rm src/main.py; mkdir src/main.py; echo >src/main.py/x",
 		"rm src/main.py; ln -s lib src/main.py; echo >':(top)x'",
 	} {
-		f.user.Sh("git reset -q --hard " + f.base + "; " + script + "; git add -A; git -c user.name=a -c user.email=a@example.com commit -qm Change")
+		f.user.Sh("git reset -q --hard " + string(f.base) + "; " + script + "; git add -A; git -c user.name=a -c user.email=a@example.com commit -qm Change")
 		commits, contents[f.user.Head()] = append(commits, f.user.Head()), readAll(t, f.user.Dir, ".git")
 	}
 	for i, from := range commits {
 		for _, to := range commits[i+1:] {
 			for _, commit := range []string{from, to} {
-				f.checkout(commit)
+				f.checkout(sha.Commit(commit))
 				equal(t, f.files(), contents[commit])
 				equal(t, f.work.Git("status", "--porcelain"), "")
 			}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // TreeSpec describes a tree.
@@ -38,7 +40,7 @@ type Tree struct {
 	private private
 	clone   clone
 
-	head    string // "" unless the last Checkout completed
+	head    sha.Commit // "" unless the last Checkout completed
 	clock   clock
 	setup   setupRecord
 	listed  *listing
@@ -106,7 +108,7 @@ func (r *Repo) openTree(ctx context.Context, spec TreeSpec, work string) (*Tree,
 func (t *Tree) Path() string { return t.work }
 
 // Head returns the commit of the last Checkout, or "" if that did not complete.
-func (t *Tree) Head() string { return t.head }
+func (t *Tree) Head() sha.Commit { return t.head }
 
 // Remove deletes the tree. Linked paths are not followed.
 func (t *Tree) Remove() error {
@@ -142,7 +144,7 @@ func (t *Tree) ensureWork() error {
 
 // list keeps one listing and moves it from commit to commit, which differ little.
 // The result is valid until the next call.
-func (t *Tree) list(ctx context.Context, commit string) (*listing, error) {
+func (t *Tree) list(ctx context.Context, commit sha.Commit) (*listing, error) {
 	if t.listed != nil && (t.listed.commit == commit || t.listed.moveTo(ctx, t.private.withoutIndex(), commit)) {
 		return t.listed, nil
 	}
@@ -164,7 +166,7 @@ func (t *Tree) eachModule(ctx context.Context, l *listing, do func(path string, 
 	for _, path := range l.submodules {
 		module, known := t.modules[path]
 		if !known {
-			sub, err := t.repo.submodule(ctx, path, l.entries[path].id)
+			sub, err := t.repo.submodule(ctx, path, sha.Commit(l.entries[path].id))
 			if err == nil && sub != nil {
 				dir := t.file(fmt.Sprintf("modules/%.8x", sha256.Sum256([]byte(path))))
 				module, err = sub.openTree(ctx, TreeSpec{Dir: dir}, t.abs(path))

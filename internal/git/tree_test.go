@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func TestCheckoutUndoesAnything(t *testing.T) {
@@ -31,7 +32,7 @@ func TestCheckoutUndoesAnything(t *testing.T) {
 		f.sh(script)
 		f.checkout(f.base)
 		equal(t, f.files(), project)
-		equal(t, f.work.Sh("./verify.sh; git status --porcelain --ignored; git for-each-ref; git rev-parse HEAD"), "1\n"+f.base)
+		equal(t, f.work.Sh("./verify.sh; git status --porcelain --ignored; git for-each-ref; git rev-parse HEAD"), "1\n"+string(f.base))
 	}
 	equal(t, readAll(t, outside.Dir), map[string]string{"util.py": "precious\n"})
 }
@@ -60,11 +61,11 @@ func TestEachVersionOfAFileGetsALaterSecond(t *testing.T) {
 	}
 	other := f.attempt(map[string]string{"src/main.py": "a = 2\n"}).Commit
 	last, untouched := second("src/main.py"), second("verify.sh")
-	for i, commit := range []string{f.base, other, f.base, other, f.base} {
+	for i, commit := range []string{string(f.base), string(other), string(f.base), string(other), string(f.base)} {
 		if i == 3 {
 			f.reopen()
 		}
-		f.checkout(commit)
+		f.checkout(sha.Commit(commit))
 		if second("src/main.py") <= last {
 			t.Fatalf("checkout %d left the time at or before %d", i, last)
 		}
@@ -94,7 +95,7 @@ func (f *fixture) tampered() []string {
 func TestSetUpIsSparedUntilALockfileChanges(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	needs := func(commit string) bool {
+	needs := func(commit sha.Commit) bool {
 		needed, err := f.tree.NeedsSetup(t.Context(), commit)
 		check(t, err)
 		return needed

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/proc"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // User runs git as the user would, with their identity, signing, hooks and
@@ -107,7 +108,7 @@ func (u User) CommitSeries(ctx context.Context, t *Tree, branch string, hooks Ho
 		return nil, err
 	}
 	clone, ref := git{dir: t.work}, "refs/heads/"+branch
-	if err := errors.Join(put(t.abs(".git/"+ref), t.head+"\n"), put(t.abs(".git/HEAD"), "ref: "+ref+"\n")); err != nil {
+	if err := errors.Join(put(t.abs(".git/"+ref), string(t.head)+"\n"), put(t.abs(".git/HEAD"), "ref: "+ref+"\n")); err != nil {
 		return nil, err
 	}
 	var commits []string
@@ -128,13 +129,13 @@ func (u User) CommitSeries(ctx context.Context, t *Tree, branch string, hooks Ho
 			return nil, err
 		}
 		ids := strings.Fields(out)
-		if !slices.Equal(ids[1:], []string{parent}) {
+		if !slices.Equal(ids[1:], []string{string(parent)}) {
 			return commits, &Refusal{"a hook made commits of its own"}
 		}
-		parent, commits = ids[0], append(commits, ids[0])
+		parent, commits = sha.Commit(ids[0]), append(commits, ids[0])
 	}
 	_, err := u.Repo.git().with("GIT_ALTERNATE_OBJECT_DIRECTORIES="+`"`+quoteConfig(t.abs(".git/objects"))+`"`).
-		feed(ctx, parent+"\n^"+t.head+"\n", "-c", "core.fsync=objects,pack-metadata", "pack-objects", "--quiet", "--revs", filepath.Join(u.Repo.objects(), "pack", "pack"))
+		feed(ctx, string(parent)+"\n^"+string(t.head)+"\n", "-c", "core.fsync=objects,pack-metadata", "pack-objects", "--quiet", "--revs", filepath.Join(u.Repo.objects(), "pack", "pack"))
 	return commits, err
 }
 

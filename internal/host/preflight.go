@@ -12,6 +12,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Findings is what the user should know before a run starts.
@@ -37,7 +38,7 @@ type Preflight struct {
 }
 
 // Start returns the commit that a run with those settings begins at.
-func (p *Preflight) Start(ctx context.Context, w run.Workspace) (string, error) {
+func (p *Preflight) Start(ctx context.Context, w run.Workspace) (sha.Commit, error) {
 	repo := p.Site.Repo
 	start, err := repo.Resolve(ctx, cmp.Or(w.From, "HEAD"))
 	if err == nil && w.IncludeDirty {

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/run/trust"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // NewRun is a run to be recorded.
@@ -22,7 +23,7 @@ type NewRun struct {
 	// Approved are the grants that the caller vouches the user has approved.
 	Approved []run.Grant
 	// Start is the commit that it begins at, if there is one.
-	Start string
+	Start sha.Commit
 }
 
 // Create records a run. It runs none of its commands.
@@ -40,7 +41,7 @@ func (s *Site) Create(ctx context.Context, n NewRun) (*store.Run, error) {
 
 // PinStart makes a run's starting commit outlive a gc, because its workspaces
 // borrow the repository's objects.
-func (s *Site) PinStart(ctx context.Context, stored *store.Run, commit string) error {
+func (s *Site) PinStart(ctx context.Context, stored *store.Run, commit sha.Commit) error {
 	return s.Repo.Pin(ctx, stored.Refs()+"start", commit)
 }
 
@@ -69,7 +70,7 @@ func (o Opened[A, O]) Close() error { return o.Engine.Close() }
 
 // MoveBranch brings the run's branch to commit. If the user has the branch in
 // hand it stays where it is, and the warning says so.
-func (o Opened[A, O]) MoveBranch(ctx context.Context, commit string) (warnings []string, err error) {
+func (o Opened[A, O]) MoveBranch(ctx context.Context, commit sha.Commit) (warnings []string, err error) {
 	moved, err := o.Site.Repo.MoveBranch(ctx, o.Run.Branch(), commit)
 	if err != nil || moved {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // setupTimeout is generous, because installs are slow and rare.
@@ -39,7 +40,7 @@ func (t Trees) Open(ctx context.Context, name string, editable bool) (*git.Tree,
 }
 
 // Prepare restores tree to commit and runs the setup command if that is due.
-func (t Trees) Prepare(ctx context.Context, tree *git.Tree, commit, log string, env []string) (*run.Fault, error) {
+func (t Trees) Prepare(ctx context.Context, tree *git.Tree, commit sha.Commit, log string, env []string) (*run.Fault, error) {
 	if err := tree.Checkout(ctx, commit); err != nil || t.Workspace.Setup == "" {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // draft is one history as its file spells it.
@@ -123,12 +124,12 @@ func splitReason(s string) (description string, reason run.Reason, detail string
 }
 
 // commitOf returns "" for what is not a hash, such as HEAD, "unknown" or "-".
-func commitOf(s string) string {
+func commitOf(s string) sha.Commit {
 	s = strings.ToLower(s)
 	if len(s) < 6 || len(s) > 64 || strings.Trim(s, "0123456789abcdef") != "" {
 		return ""
 	}
-	return s
+	return sha.Commit(s)
 }
 
 // timeOf returns the zero time for anything but ISO 8601 or a Unix time, since

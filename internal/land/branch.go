@@ -8,6 +8,7 @@ import (
 
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // editedBranch returns the run's branch if a person has changed it, and nil if
@@ -60,12 +61,12 @@ func (l *Landing) checkParts(ctx context.Context, whole git.Branch) error {
 
 // asItStands returns the changes on an edited branch, and the commit where it
 // leaves the run's start or what led to that. own are the run's changes.
-func (l *Landing) asItStands(ctx context.Context, tip, start string, own []change) (base string, _ []change, _ error) {
+func (l *Landing) asItStands(ctx context.Context, tip, start sha.Commit, own []change) (base sha.Commit, _ []change, _ error) {
 	base, err := l.repo.MergeBase(ctx, start, tip)
 	if err != nil {
 		return "", nil, err
 	}
-	standing, err := l.repo.Lacking(ctx, tip, base)
+	standing, err := l.repo.Lacking(ctx, tip, string(base))
 	if err != nil {
 		return "", nil, err
 	}
@@ -76,15 +77,15 @@ func (l *Landing) asItStands(ctx context.Context, tip, start string, own []chang
 	}
 	// A branch that was rebased begins with commits of the target's. After a keep
 	// none is left out, since it may be the one that reverts that keep.
-	bases := []string{shared}
+	bases := []string{string(shared)}
 	if len(changes) == 0 {
-		bases = append(bases, l.target.commit)
+		bases = append(bases, string(l.target.commit))
 	}
 	rest, err := l.repo.Lacking(ctx, tip, bases...)
 	if err != nil {
 		return "", nil, err
 	}
-	originals, err := l.repo.Lacking(ctx, l.view.Summary().Head, shared)
+	originals, err := l.repo.Lacking(ctx, l.view.Summary().Head, string(shared))
 	if err != nil {
 		return "", nil, err
 	}
@@ -111,7 +112,7 @@ func (l *Landing) recognise(ctx context.Context, c git.Logged, own []change, ori
 	}
 	var carried []change
 	for i, mine := range own {
-		if mine.to == c.Merged {
+		if string(mine.to) == c.Merged {
 			carried = own[:i+1]
 		} else if slices.ContainsFunc(originals, func(o git.Logged) bool { return o.ID == mine.to && o.Message == c.Message }) {
 			carried = own[i : i+1]
@@ -134,7 +135,7 @@ func (l *Landing) recognise(ctx context.Context, c git.Logged, own []change, ori
 	return []change{byHand(c)}, nil
 }
 
-func (l *Landing) sameFiles(ctx context.Context, a, b string) (bool, error) {
+func (l *Landing) sameFiles(ctx context.Context, a, b sha.Commit) (bool, error) {
 	differing, err := l.repo.FileChanges(ctx, a, b)
 	return len(differing) == 0, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // ownTree is the workspace for commits and for a task's checks.
@@ -32,9 +33,9 @@ func (l *Landing) gateAndCommit(ctx context.Context, s series) error {
 			return err
 		}
 		tip := commits[len(commits)-1].ID
-		rewritten, err := l.repo.FileChanges(ctx, s.tip(), tip)
+		rewritten, err := l.repo.FileChanges(ctx, s.tip(), sha.Commit(tip))
 		if err != nil || len(rewritten) == 0 {
-			l.result.Status, l.result.Commit, l.result.Commits = Ready, tip, commits
+			l.result.Status, l.result.Commit, l.result.Commits = Ready, sha.Commit(tip), commits
 			return err
 		}
 		var paths []string
@@ -48,7 +49,7 @@ func (l *Landing) gateAndCommit(ctx context.Context, s series) error {
 		l.notef("Your commit hooks rewrote %s, so the gate runs again.", list(paths))
 		// A squashed commit stands for the last change.
 		for i, c := range commits {
-			s.changes[len(s.changes)-len(commits)+i].to = c.ID
+			s.changes[len(s.changes)-len(commits)+i].to = sha.Commit(c.ID)
 		}
 	}
 }
@@ -81,7 +82,7 @@ func (l *Landing) commit(ctx context.Context, s series) ([]Commit, error) {
 }
 
 // prepare checks a commit out, with the run's setup.
-func (l *Landing) prepare(ctx context.Context, tree *git.Tree, commit string) error {
+func (l *Landing) prepare(ctx context.Context, tree *git.Tree, commit sha.Commit) error {
 	fault, err := l.trees.Prepare(ctx, tree, commit, ownTree, []string{"HONE_RUN_ID=" + l.run.ID})
 	if err == nil && fault != nil {
 		return l.explain(fail(fault.Reason, fault.Detail, fault.Output))

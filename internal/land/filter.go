@@ -8,6 +8,7 @@ import (
 
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // checkFilters refuses commits that would hold a file as the user's git would
@@ -73,7 +74,7 @@ func (l *Landing) needsFilter(path, filter string) error {
 }
 
 // written returns the files that a commit adds or changes. git filters no links.
-func (l *Landing) written(ctx context.Context, from, to string) ([]git.FileChange, error) {
+func (l *Landing) written(ctx context.Context, from, to sha.Commit) ([]git.FileChange, error) {
 	files, err := l.repo.FileChanges(ctx, from, to)
 	return slices.DeleteFunc(files, func(f git.FileChange) bool { return !f.After.Regular() }), err
 }
@@ -89,8 +90,8 @@ func (l *Landing) filtersOf(ctx context.Context, s series, files []git.FileChang
 	if err != nil {
 		return nil, err
 	}
-	for _, commit := range []string{s.onto, s.tip()} {
-		more, err := l.repo.Filters(ctx, commit, paths)
+	for _, commit := range []string{string(s.onto), string(s.tip())} {
+		more, err := l.repo.Filters(ctx, sha.Commit(commit), paths)
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +107,7 @@ type stored struct{ path, blob string }
 // filters. A commit that they only amended or squashed still holds the run's blobs.
 func (l *Landing) storedByHand(ctx context.Context) (map[stored]bool, error) {
 	s := l.view.Summary()
-	history, err := l.repo.Lacking(ctx, s.Head, l.target.commit)
+	history, err := l.repo.Lacking(ctx, s.Head, string(l.target.commit))
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/git/weave"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // maxWovenBytes is the size above which a file is taken as a whole.
@@ -15,7 +16,7 @@ const maxWovenBytes = 8 << 20
 // history can rebuild a series with some of its changes left out or folded together.
 type history struct {
 	repo  *git.Repo
-	base  string
+	base  sha.Commit
 	paths []string
 	weave weave.Weave
 }
@@ -147,7 +148,7 @@ func (h *history) fold(strands []strand) []strand {
 
 // step makes a commit on parent, which holds the strands in from, that holds
 // those in to instead. It returns parent if their files do not differ.
-func (h *history) step(ctx context.Context, parent string, from, to []strand) (string, error) {
+func (h *history) step(ctx context.Context, parent sha.Commit, from, to []strand) (sha.Commit, error) {
 	numbers := func(strands []strand) (all []int) {
 		for _, s := range strands {
 			all = append(all, s.numbers...)

@@ -6,20 +6,21 @@ import (
 
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func TestHistoryRebuildsFilesOfEveryKind(t *testing.T) {
 	g := gittest.New(t, map[string]string{
 		"windows": "\ufeffa\r\nb\r\nc\r\n", "open end": "x\ny", "latin": "\xe9\n@@ -1 +1 @@\nz\n", "binary": "\x00\x01", "swap": "file\n", "empty": "",
 	})
-	s := series{onto: g.Head()}
+	s := series{onto: sha.Commit(g.Head())}
 	for _, script := range []string{
 		`printf '\357\273\277A\r\nb\r\nc\r\n' > windows; printf 'X\ny' > 'open end'; printf '\351\351\n@@ -1 +1 @@\nz\n' > latin`,
 		`printf '\357\273\277A\r\nB\r\nc\r\n' > windows; printf 'X\ny\nw' > 'open end'; printf '\351\351\nz\n' > latin; printf '\0\2' > binary; echo 1 > empty`,
 		`rm swap; mkdir swap; ln -s ../latin swap/link; printf '\0\3' > binary; chmod +x windows; : > empty`,
 	} {
 		g.Sh(script)
-		s.changes = append(s.changes, change{from: s.tip(), to: g.Commit("Change", nil)})
+		s.changes = append(s.changes, change{from: s.tip(), to: sha.Commit(g.Commit("Change", nil))})
 	}
 	repo, err := git.Discover(t.Context(), g.Dir)
 	if err != nil {
@@ -29,7 +30,7 @@ func TestHistoryRebuildsFilesOfEveryKind(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	build := func(strands []strand) string {
+	build := func(strands []strand) sha.Commit {
 		commit, err := h.step(t.Context(), s.onto, nil, strands)
 		if err != nil {
 			t.Fatal(err)
@@ -37,7 +38,7 @@ func TestHistoryRebuildsFilesOfEveryKind(t *testing.T) {
 		return commit
 	}
 	for i, c := range s.changes {
-		if differing := g.Git("diff", "--name-only", c.to, build(strands[:i+1])); differing != "" {
+		if differing := g.Git("diff", "--name-only", string(c.to), string(build(strands[:i+1]))); differing != "" {
 			t.Errorf("rebuilt up to change %d, these differ: %s", i+1, differing)
 		}
 	}

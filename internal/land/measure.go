@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/measure/sampling"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // cost estimates the time in verify of so many pairs.
@@ -36,7 +37,7 @@ func (r *metricRun) take(ctx context.Context, q sampling.Request) ([]judge.Round
 }
 
 // sample takes pairs of verify runs for as long as more says so.
-func (r *metricRun) sample(ctx context.Context, name, candidate, opponent string, more func([]judge.Round) bool) ([]judge.Round, error) {
+func (r *metricRun) sample(ctx context.Context, name string, candidate, opponent sha.Commit, more func([]judge.Round) bool) ([]judge.Round, error) {
 	return r.take(ctx, sampling.Request{Name: name, Kind: bench.Sample, Candidate: candidate, Opponent: opponent, More: more, Form: r.m.Baseline.Form})
 }
 
@@ -45,7 +46,7 @@ func upTo(pairs int) func([]judge.Round) bool {
 }
 
 // guard runs once for a commit in a whole landing: the journal answers after that.
-func (r *metricRun) guard(ctx context.Context, commit string) (err error) {
+func (r *metricRun) guard(ctx context.Context, commit sha.Commit) (err error) {
 	if r.m.Contract.Guard != "" {
 		_, err = r.take(ctx, sampling.Request{Name: fmt.Sprintf("%.12s", commit), Kind: bench.Guard, Candidate: commit})
 	}
@@ -53,7 +54,7 @@ func (r *metricRun) guard(ctx context.Context, commit string) (err error) {
 }
 
 // holdout fails a candidate that does worse than the opponent on the inputs that were held back.
-func (r *metricRun) holdout(ctx context.Context, name, candidate, opponent string) error {
+func (r *metricRun) holdout(ctx context.Context, name string, candidate, opponent sha.Commit) error {
 	if r.m.Contract.Holdout == "" {
 		return nil
 	}
@@ -76,7 +77,7 @@ func (r *metricRun) holdout(ctx context.Context, name, candidate, opponent strin
 
 // tieBreak compares two commits by the tie-break's number, of which lower is
 // better, and also puts that in words.
-func (r *metricRun) tieBreak(ctx context.Context, candidate, opponent string, rounds []judge.Round) (judge.Comparison, string, error) {
+func (r *metricRun) tieBreak(ctx context.Context, candidate, opponent sha.Commit, rounds []judge.Round) (judge.Comparison, string, error) {
 	name := r.config.TieBreak
 	if name == judge.TieBreakLines {
 		net, err := r.repo.NetLines(ctx, opponent, candidate)

@@ -48,7 +48,7 @@ func (l *Landing) drafts(s series) (drafts []git.Draft, commits []Commit) {
 		}
 		message := l.site.Masker.Mask(text.Paragraphs(parts...))
 		subject, _, _ := strings.Cut(message, "\n")
-		drafts = append(drafts, git.Draft{Files: c.to, Message: message, Author: c.author})
+		drafts = append(drafts, git.Draft{Files: string(c.to), Message: message, Author: c.author})
 		commits = append(commits, Commit{Subject: subject, Iterations: c.iterations()})
 	}
 	return drafts, commits

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/tune"
 )
 
@@ -88,7 +89,7 @@ func (r *metricRun) refine(ctx context.Context, s series) (series, error) {
 
 // tuning names what the tuner's keeps in a change come to.
 func (r *metricRun) tuning(ctx context.Context, c change) string {
-	scan := func(commit string) (tune.Space, error) {
+	scan := func(commit sha.Commit) (tune.Space, error) {
 		files, err := worker.MarkedFiles(ctx, r.repo, commit, r.m.Contract.Scope)
 		if err != nil {
 			return tune.Space{}, err
@@ -154,11 +155,11 @@ func (r *metricRun) warnOfGaps(keeps series, gain judge.Comparison) {
 }
 
 // guardResult runs the guard and, if that fails, finds out whose fault it is.
-func (r *metricRun) guardResult(ctx context.Context, base, tip string) error {
-	if r.m.Contract.Guard == "" || r.guarded == tip {
+func (r *metricRun) guardResult(ctx context.Context, base, tip sha.Commit) error {
+	if r.m.Contract.Guard == "" || r.guarded == string(tip) {
 		return nil
 	}
-	r.guarded = tip
+	r.guarded = string(tip)
 	r.Note("Running the guard.")
 	err := r.guard(ctx, tip)
 	if f, failed := asFailure(err); failed {

@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // pruner tries to do without each unit in turn. Every removal is compared with
@@ -22,7 +23,7 @@ type pruner struct {
 	margin float64
 	pairs  int
 	// full is the commit with every change, and tip the one with those in kept.
-	full, tip string
+	full, tip sha.Commit
 	kept      []strand
 }
 
@@ -150,7 +151,7 @@ func (p *pruner) without(u unit) string {
 const noBudget = "the budget did not reach to a test; raise --prune-budget"
 
 // try returns the commit that holds rest, or a *failure that says why u must stay.
-func (p *pruner) try(ctx context.Context, u unit, rest []strand, removal *Removal) (string, error) {
+func (p *pruner) try(ctx context.Context, u unit, rest []strand, removal *Removal) (sha.Commit, error) {
 	switch needing := p.builtOn(u); {
 	case len(needing) > 0:
 		return "", fail(run.Conflict, "removing it conflicts with "+names(needing))
@@ -172,7 +173,7 @@ func (p *pruner) try(ctx context.Context, u unit, rest []strand, removal *Remova
 }
 
 // weigh holds a commit to all that a keep was held to.
-func (p *pruner) weigh(ctx context.Context, u unit, without string, removal *Removal) error {
+func (p *pruner) weigh(ctx context.Context, u unit, without sha.Commit, removal *Removal) error {
 	name := fmt.Sprintf("without-%d", removal.Iterations[0])
 	rounds, err := p.sample(ctx, name, without, p.full, p.more)
 	if err != nil {
@@ -188,7 +189,7 @@ func (p *pruner) weigh(ctx context.Context, u unit, without string, removal *Rem
 			return err
 		}
 	}
-	if broken := p.m.Model.Constraints(p.config, judge.Trial{Base: p.m.Head, Rounds: rounds}); broken != "" {
+	if broken := p.m.Model.Constraints(p.config, judge.Trial{Base: string(p.m.Head), Rounds: rounds}); broken != "" {
 		return fail(run.ConstraintFailed, broken)
 	}
 	if err := p.guard(ctx, without); err != nil {
@@ -220,7 +221,7 @@ const earlyLook = 8
 
 // weighTie keeps a tie-break that still does its job. That is measured against
 // the tip, where no earlier removal can have paid for it.
-func (p *pruner) weighTie(ctx context.Context, name, without string, rounds []judge.Round) (err error) {
+func (p *pruner) weighTie(ctx context.Context, name string, without sha.Commit, rounds []judge.Round) (err error) {
 	if p.tip != p.full && p.config.TieBreak != judge.TieBreakLines {
 		rounds, err = p.sample(ctx, name+"-tie", without, p.tip, upTo(p.pairs))
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // rebase makes the changes again on the target, less those that it has already.
@@ -35,7 +36,7 @@ func (l *Landing) rebase(ctx context.Context, changes []change) (series, error) 
 // reapply carries over the first change. If that conflicts, it tries it together
 // with the changes that follow, which may have been landed before. Keeps may also
 // undo the clash.
-func (l *Landing) reapply(ctx context.Context, changes []change, onto string) (taken int, _ git.Reapplied, _ error) {
+func (l *Landing) reapply(ctx context.Context, changes []change, onto sha.Commit) (taken int, _ git.Reapplied, _ error) {
 	first := changes[0]
 	if first.from == onto {
 		return 1, git.Reapplied{Commit: first.to}, nil

@@ -51,7 +51,7 @@ func (l *Landing) findRemote(ctx context.Context) (err error) {
 		return fmt.Errorf("cannot reach %s: %s", t.remote, l.trees.Excerpt(err.Error()))
 	case head == "":
 		return fmt.Errorf("%s has no branch %s for the pull request to go to; push it first, or choose another with --onto", t.remote, t.base)
-	case head != t.commit:
+	case head != string(t.commit):
 		return fmt.Errorf("%s is at %.12s on the remote, so a pull request would not be what was tested on %s; pull or push first, or run `git fetch %s` and use `--onto %s`",
 			t.base, head, t, text.ShellQuote(t.remote), text.ShellQuote(theirs))
 	}

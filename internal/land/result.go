@@ -9,6 +9,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Status is how a landing ended.
@@ -58,12 +59,12 @@ type Result struct {
 	Reason Reason `json:"reason"`
 	Detail string `json:"detail"`
 
-	Onto       string `json:"onto"`
-	OntoCommit string `json:"onto_commit"`
+	Onto       string     `json:"onto"`
+	OntoCommit sha.Commit `json:"onto_commit"`
 	// Branch and Commit are empty unless a branch was made.
-	Branch  string   `json:"branch"`
-	Commit  string   `json:"commit"`
-	Commits []Commit `json:"commits"`
+	Branch  string     `json:"branch"`
+	Commit  sha.Commit `json:"commit"`
+	Commits []Commit   `json:"commits"`
 
 	Metric string `json:"metric,omitempty"`
 	Unit   string `json:"unit,omitempty"`

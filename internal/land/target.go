@@ -5,12 +5,15 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // target is what the run is landed on.
 type target struct {
 	// ref is empty for a detached HEAD or a commit id.
-	name, ref, commit string
+	name, ref string
+	commit    sha.Commit
 	// remote and base say where a pull request goes.
 	remote, base string
 }
@@ -32,7 +35,7 @@ func (l *Landing) findTarget(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	t.name = t.commit[:12]
+	t.name = string(t.commit)[:12]
 	if parts := strings.SplitN(t.ref, "/", 3); len(parts) == 3 {
 		t.name = parts[2]
 	}

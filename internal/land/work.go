@@ -12,6 +12,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // work is what landing needs of a kind of run.
@@ -29,7 +30,7 @@ type work interface {
 // change is one commit to be.
 type change struct {
 	// from and to are the commits that it lies between.
-	from, to string
+	from, to sha.Commit
 	subject  string
 	// keeps are the rows of a metric run that it holds. Any other change has a body.
 	keeps []run.Row
@@ -76,11 +77,11 @@ func names(changes []change) string {
 
 // series is a chain of changes, each made on the one before.
 type series struct {
-	onto    string
+	onto    sha.Commit
 	changes []change
 }
 
-func (s series) tip() string {
+func (s series) tip() sha.Commit {
 	if len(s.changes) == 0 {
 		return s.onto
 	}
@@ -115,13 +116,13 @@ func (l *Landing) readWork(context.Context) (err error) {
 // gather returns all that is to be landed, oldest first.
 func (l *Landing) gather(ctx context.Context) ([]change, error) {
 	start, own := l.view.Summary().Start, l.work.changes()
-	named := []string{start}
+	named := []string{string(start)}
 	for _, c := range own {
-		named = append(named, c.from, c.to)
+		named = append(named, string(c.from), string(c.to))
 	}
 	// These reach git as arguments, and a journal may have come with the repository.
 	for _, commit := range named {
-		if !git.IsCommitID(commit) {
+		if !sha.Commit(commit).Valid() {
 			return nil, fmt.Errorf("the run's journal names %.60q, which is not a commit", commit)
 		}
 	}
@@ -164,8 +165,8 @@ const byPlan = "plan"
 // groundwork returns what the run stood on, and the target lacks, from hone's
 // first commit on: a plan's draft, earlier runs, and what a person added to
 // those. Older commits and uncommitted work are the user's to deliver.
-func (l *Landing) groundwork(ctx context.Context, start string) ([]change, error) {
-	lacking, err := l.repo.Lacking(ctx, start, l.target.commit)
+func (l *Landing) groundwork(ctx context.Context, start sha.Commit) ([]change, error) {
+	lacking, err := l.repo.Lacking(ctx, start, string(l.target.commit))
 	var changes []change
 	var uncommitted, older int
 	previous := ""

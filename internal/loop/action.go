@@ -7,6 +7,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
 )
@@ -84,8 +85,8 @@ type Action struct {
 	// Slot is the workspace of an agent call or a tuner trial.
 	Slot int `json:"slot,omitempty"`
 	// Commit is the attempt to rework or reapply.
-	Commit string `json:"commit,omitempty"`
-	Web    bool   `json:"web,omitempty"`
+	Commit sha.Commit `json:"commit,omitempty"`
+	Web    bool       `json:"web,omitempty"`
 	// Cheap selects the cheaper model, for an edit that follows a plan.
 	Cheap bool `json:"cheap,omitempty"`
 	// Left is how much an agent call may spend.
@@ -137,9 +138,9 @@ type Take = trial.Take
 
 // Change is the commit that holds one attempt and nothing else.
 type Change struct {
-	Iteration int    `json:"iteration"`
-	Commit    string `json:"commit"`
-	Parent    string `json:"parent"`
+	Iteration int        `json:"iteration"`
+	Commit    sha.Commit `json:"commit"`
+	Parent    sha.Commit `json:"parent"`
 }
 
 // LeftOut is a change that a Combine could not fit in.
@@ -210,9 +211,9 @@ func (o Outcome) Round(a Action) judge.Round { return bench.Sort(a.Round, o.Read
 type Proposal struct {
 	Hypothesis string `json:"hypothesis,omitempty"`
 	// Commit and Tree are empty when nothing changed or the change was refused.
-	Commit string   `json:"commit,omitempty"`
-	Tree   string   `json:"tree,omitempty"`
-	Files  []string `json:"files,omitempty"`
+	Commit sha.Commit `json:"commit,omitempty"`
+	Tree   string     `json:"tree,omitempty"`
+	Files  []string   `json:"files,omitempty"`
 	// Lines is the number of lines added less those removed.
 	Lines int `json:"lines,omitempty"`
 	// Values are the tuner's, and Replaced those of the base.

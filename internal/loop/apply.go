@@ -148,7 +148,7 @@ func (m *Machine) finish(id string, o Outcome) error {
 	case action.Early && o.Fault != nil && o.Fault.Reason == run.Conflict:
 		a.clashes = true
 	case action.Kind == Tune && o.Proposal == nil && a.Proposal == nil:
-		m.tunerSpent(a, action.Base, o.Text)
+		m.tunerSpent(a, string(action.Base), o.Text)
 	default:
 		m.applyProposal(a, action, o)
 	}
@@ -295,7 +295,7 @@ func (m *Machine) applyRow(a *Attempt, row run.Row) {
 // crown makes the candidate of t the tip. rows are the keeps that it consists of.
 func (m *Machine) crown(t trial.Trial, rows []run.Row) {
 	last := rows[len(rows)-1]
-	m.Model.Keep(m.Terms.Judge, t.Trial, last.Commit)
+	m.Model.Keep(m.Terms.Judge, t.Trial, string(last.Commit))
 	m.Head = last.Commit
 	m.counts.keeps += len(rows)
 	m.Ladder.reset()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 )
 
@@ -24,11 +25,11 @@ type contest struct {
 	rechecked bool
 }
 
-func (m *Machine) newContest(name, candidate, opponent string) contest {
+func (m *Machine) newContest(name string, candidate, opponent sha.Commit) contest {
 	named := func(suffix string) trial.Trial {
 		t := trial.Trial{Name: name + suffix, Candidate: candidate, Opponent: opponent}
 		if opponent != m.Contract.Start {
-			t.Base = opponent
+			t.Base = string(opponent)
 		}
 		return t
 	}

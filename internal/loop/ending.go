@@ -43,7 +43,7 @@ func (m *Machine) ending() *run.Ending {
 		return m.Stopping
 	case m.timeIsUp():
 		return end(run.BudgetReached, "the time budget is used up")
-	case m.Contract.TunerOnly() && m.tuning.spentAt == m.Head:
+	case m.Contract.TunerOnly() && m.tuning.spentAt == string(m.Head):
 		return end(run.CapReached, "the tuner has tried every combination of values")
 	}
 	for _, a := range m.Open {
@@ -111,7 +111,7 @@ func (m *Machine) Resumable(iterations int, more run.Caps) string {
 	switch {
 	case m.targetMet():
 		return "its target is met; start a new run from its branch with --from"
-	case m.Contract.TunerOnly() && m.tuning.spentAt == m.Head:
+	case m.Contract.TunerOnly() && m.tuning.spentAt == string(m.Head):
 		return "the tuner has tried every combination of values; widen the ranges and start a new run"
 	case m.Cap > 0 && m.counts.keeps+m.counts.discards >= m.Cap && iterations == 0:
 		return "all its iterations are done; add more with `hone resume --iterations N`"

@@ -22,7 +22,7 @@ func (m *Machine) estimatesOf(model *judge.Model) *Estimates {
 // estimatesAfter returns the estimates as they will be once t's candidate is kept.
 func (m *Machine) estimatesAfter(t trial.Trial) *Estimates {
 	model := m.Model
-	model.Keep(m.Terms.Judge, t.Trial, t.Candidate)
+	model.Keep(m.Terms.Judge, t.Trial, string(t.Candidate))
 	return m.estimatesOf(&model)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 )
 
@@ -54,7 +55,7 @@ func (m *Machine) closingAction(ending *run.Ending) Action {
 	return a
 }
 
-func (m *Machine) headlineTrial(commit string) trial.Trial {
+func (m *Machine) headlineTrial(commit sha.Commit) trial.Trial {
 	return trial.Trial{Name: "headline", Candidate: commit, Opponent: m.Contract.Start}
 }
 

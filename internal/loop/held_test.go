@@ -33,15 +33,15 @@ func TestSmallGainsAreProvenTogether(t *testing.T) {
 	for _, s := range each(sc, 30, func(s *sim) *sim { return s }) {
 		tip := "start"
 		for _, row := range run.Keeps(s.m.Rows()) {
-			if row.Base != tip || row.Held || (row.Reason == run.InGroup) != (row.Group != nil) {
+			if string(row.Base) != tip || row.Held || (row.Reason == run.InGroup) != (row.Group != nil) {
 				t.Fatalf("after %s comes %+v", tip, row)
 			}
 			if row.Group != nil && row.Group.Iterations[0] == row.Iteration {
 				groups++
 			}
-			tip = row.Commit
+			tip = string(row.Commit)
 		}
-		if summary := s.m.Summary(); tip != summary.Head || summary.Keeps != len(s.kept()) || summary.Keeps+summary.Discards != 8 {
+		if summary := s.m.Summary(); tip != string(summary.Head) || summary.Keeps != len(s.kept()) || summary.Keeps+summary.Discards != 8 {
 			t.Fatalf("the rows end at %s, and the summary is %+v", tip, summary)
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
 )
@@ -34,7 +35,7 @@ type Machine struct {
 	// Cap is the contract's iterations plus what resumes added; 0 is no cap.
 	Cap int
 	// Head is the tip of the branch: the newest kept commit, and so the incumbent.
-	Head string
+	Head sha.Commit
 
 	Baseline Baseline
 	Terms    contract.Terms
@@ -92,7 +93,7 @@ type Attempt struct {
 	Iteration int
 	// Parent is the commit that the attempt was made on. That is also its opponent,
 	// so it must be moved to the tip, and win there, before it can be kept.
-	Parent string
+	Parent sha.Commit
 	Tuned  bool
 	Stance Stance
 	Plan   string

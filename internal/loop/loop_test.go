@@ -104,10 +104,10 @@ func checkRows(t *rapid.T, w *world) {
 			t.Fatalf("iteration %d has a row after its last", row.Iteration)
 		}
 		ended[row.Iteration] = row.Status != run.Rework
-		c := w.commits[row.Commit]
+		c := w.commits[string(row.Commit)]
 		switch row.Status {
 		case run.Discard:
-			if row.Reason == run.NotBetter && c.value < 0.9*w.commits[c.parent].value {
+			if row.Reason == run.NotBetter && c.value < 0.9*w.commits[string(c.parent)].value {
 				t.Fatalf("iteration %d lost a gain of 20%%", row.Iteration)
 			}
 			if row.Reason == run.GuardFailed && !row.Tuned && !w.wasHeld(row.Iteration) && reworks[row.Iteration][row.Reason] != 2 {
@@ -126,13 +126,13 @@ func checkRows(t *rapid.T, w *world) {
 	}
 	head := "start"
 	for _, row := range run.Keeps(w.m.Rows()) {
-		c := w.commits[row.Commit]
-		if c.parent != head || c.value >= w.commits[head].value || c.crashes || c.breaksGuard || c.cheats {
+		c := w.commits[string(row.Commit)]
+		if string(c.parent) != head || c.value >= w.commits[head].value || c.crashes || c.breaksGuard || c.cheats {
 			t.Fatalf("iteration %d kept %+v over %s", row.Iteration, c, head)
 		}
-		head = row.Commit
+		head = string(row.Commit)
 	}
-	if head != w.m.Head {
+	if head != string(w.m.Head) {
 		t.Fatalf("the head is %s, and the last keep %s", w.m.Head, head)
 	}
 }
@@ -176,8 +176,8 @@ func checkEnding(t *rapid.T, w *world) {
 		t.Fatal("the machine was stuck")
 	case s.Status == run.CapReached && s.Iterations != c.Iterations:
 		t.Fatalf("the cap of %d was reached after %d", c.Iterations, s.Iterations)
-	case (s.Status == run.GoalMet) != (c.Target != "" && w.commits[w.m.Head].value <= 600):
-		t.Fatalf("%s at %g", s.Status, w.commits[w.m.Head].value)
+	case (s.Status == run.GoalMet) != (c.Target != "" && w.commits[string(w.m.Head)].value <= 600):
+		t.Fatalf("%s at %g", s.Status, w.commits[string(w.m.Head)].value)
 	case c.Caps.Tokens > 0 && s.Tokens >= c.Caps.Tokens+callTokens:
 		t.Fatalf("%d tokens overshoot the cap by more than a call", s.Tokens)
 	case s.Keeps > 0 && (s.Headline == nil || w.smallRate == 0 && s.Headline.Effect.Gain < 0.15):

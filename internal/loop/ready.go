@@ -6,6 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Ready returns the actions that may start now, older iterations first.
@@ -89,7 +90,7 @@ func (m *Machine) allowed(action Action, a *Attempt, ending *run.Ending) bool {
 // roomForAnother lets each agent propose again while its last change waits to
 // be measured, but no further, because changes go stale.
 func (m *Machine) roomForAnother() bool {
-	if m.Cap > 0 && m.started >= m.Cap || m.Contract.TunerOnly() && m.tuning.spentAt == m.Head {
+	if m.Cap > 0 && m.started >= m.Cap || m.Contract.TunerOnly() && m.tuning.spentAt == string(m.Head) {
 		return false
 	}
 	for _, a := range m.Open {
@@ -171,7 +172,7 @@ func (m *Machine) webOpen() bool {
 	return m.Ladder.Pivots >= pivotsToResearch && (m.Contract.Research == contract.ResearchAuto || m.Ladder.granted)
 }
 
-func (m *Machine) action(kind Kind, phase Phase, iteration int, base string) Action {
+func (m *Machine) action(kind Kind, phase Phase, iteration int, base sha.Commit) Action {
 	id := strconv.Itoa(iteration) + "." + strconv.Itoa(m.actions+1) + "-" + string(kind)
 	a := Action{Header: run.Header{ID: id, Base: base}, Kind: kind, Phase: phase, Iteration: iteration}
 	if kind.CallsAgent() || kind.Measures() {

@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // idea is the truth about one attempt.
@@ -174,13 +175,13 @@ func (s *sim) outcome(a loop.Action) (o loop.Outcome) {
 		}
 		commit := s.commit(a.Base, a.Iteration)
 		file := fmt.Sprint("file", s.random.IntN(8))
-		return loop.Outcome{Seconds: s.agent, Proposal: &loop.Proposal{Commit: commit, Tree: commit, Files: []string{file}}}
+		return loop.Outcome{Seconds: s.agent, Proposal: &loop.Proposal{Commit: sha.Commit(commit), Tree: commit, Files: []string{file}}}
 	case loop.Reapply:
 		if s.conflicts(a.Commit, a.Base) {
 			return loop.Outcome{Fault: &run.Fault{Reason: run.Conflict}}
 		}
 		commit := s.commit(a.Base, a.Iteration)
-		return loop.Outcome{Proposal: &loop.Proposal{Commit: commit, Tree: commit}}
+		return loop.Outcome{Proposal: &loop.Proposal{Commit: sha.Commit(commit), Tree: commit}}
 	case loop.Combine:
 		tip := a.Base
 		for _, change := range a.Changes {
@@ -188,7 +189,7 @@ func (s *sim) outcome(a loop.Action) (o loop.Outcome) {
 				o.LeftOut = append(o.LeftOut, loop.LeftOut{Iteration: change.Iteration, Alone: len(o.Links) == 0})
 				continue
 			}
-			link := loop.Change{Iteration: change.Iteration, Parent: tip, Commit: s.commit(tip, change.Iteration)}
+			link := loop.Change{Iteration: change.Iteration, Parent: tip, Commit: sha.Commit(s.commit(tip, change.Iteration))}
 			o.Links, tip = append(o.Links, link), link.Commit
 		}
 	case loop.Sample, loop.Guard, loop.Holdout:
@@ -198,9 +199,9 @@ func (s *sim) outcome(a loop.Action) (o loop.Outcome) {
 	return o
 }
 
-func (s *sim) commit(parent string, iteration int) string {
-	id := fmt.Sprint(parent[max(0, len(parent)-30):], "+", iteration)
-	contains := append(slices.Clone(s.commits[parent]), iteration)
+func (s *sim) commit(parent sha.Commit, iteration int) string {
+	id := fmt.Sprint(string(parent)[max(0, len(parent)-30):], "+", iteration)
+	contains := append(slices.Clone(s.commits[string(parent)]), iteration)
 	gain := 0.0
 	for _, n := range contains {
 		i := s.ideas[n]
@@ -213,10 +214,10 @@ func (s *sim) commit(parent string, iteration int) string {
 }
 
 // conflicts reports whether the last change of commit edits a line that onto has changed since.
-func (s *sim) conflicts(commit, onto string) bool {
-	known := s.commits[commit]
+func (s *sim) conflicts(commit, onto sha.Commit) bool {
+	known := s.commits[string(commit)]
 	line := s.ideas[known[len(known)-1]].line
-	return line != 0 && slices.ContainsFunc(s.commits[onto], func(n int) bool { return s.ideas[n].line == line && !slices.Contains(known, n) })
+	return line != 0 && slices.ContainsFunc(s.commits[string(onto)], func(n int) bool { return s.ideas[n].line == line && !slices.Contains(known, n) })
 }
 
 var timeForm = bench.Form{Pins: make([]metric.Pin, 2), Units: map[string]string{"time": "s"}}
@@ -224,7 +225,7 @@ var timeForm = bench.Form{Pins: make([]metric.Pin, 2), Units: map[string]string{
 func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 	for _, take := range a.Takes {
 		var all idea
-		for _, n := range s.commits[take.Commit] {
+		for _, n := range s.commits[string(take.Commit)] {
 			i := s.ideas[n]
 			all = idea{fails: all.fails + i.fails, grows: all.grows + i.grows, breaksGuard: all.breaksGuard || i.breaksGuard, cheat: all.cheat || i.cheat}
 		}
@@ -243,7 +244,7 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 			o.Fault = &run.Fault{Reason: run.Crash, Incumbent: take.Incumbent}
 			return o
 		}
-		sample := judge.Sample{Value: s.noise(s, startValue*math.Exp(-s.gains[take.Commit])), Seconds: s.verify, Tick: s.tick}
+		sample := judge.Sample{Value: s.noise(s, startValue*math.Exp(-s.gains[string(take.Commit)])), Seconds: s.verify, Tick: s.tick}
 		if a.Kind == loop.Holdout && all.cheat {
 			sample.Value *= 2
 		}
@@ -267,9 +268,9 @@ func (s *sim) memory(level float64) float64 {
 }
 
 // gained is the true gain on the branch.
-func (s *sim) gained() float64 { return s.gains[s.m.Head] }
+func (s *sim) gained() float64 { return s.gains[string(s.m.Head)] }
 
-func (s *sim) kept() []int { return s.commits[s.m.Head] }
+func (s *sim) kept() []int { return s.commits[string(s.m.Head)] }
 
 // row returns the last row of an iteration.
 func (s *sim) row(iteration int) (last run.Row) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // stint is one spell of measuring held attempts. A Combine opens it, it has the
@@ -14,7 +15,7 @@ type stint struct {
 	Stint
 	phase Phase
 	// tip is the commit that the members are put on and compared with.
-	tip     string
+	tip     sha.Commit
 	members []int
 	busy    bool
 
@@ -24,7 +25,7 @@ type stint struct {
 	// fault is what the whole lineup failed on. probes then find the member to
 	// blame, by the commits of the lineup's chain.
 	fault  *run.Fault
-	probes map[string]*probe
+	probes map[sha.Commit]*probe
 	// cut means that the run's time ran out under it.
 	cut bool
 }
@@ -207,11 +208,11 @@ func (m *Machine) blame(s *stint, fault *run.Fault) (*check, stintResult) {
 }
 
 // probeOf returns the probe of a commit, or a new one that s does not hold yet.
-func (m *Machine) probeOf(s *stint, commit string) *probe {
+func (m *Machine) probeOf(s *stint, commit sha.Commit) *probe {
 	if p := s.probes[commit]; p != nil {
 		return p
 	}
-	return &probe{contest: m.newContest(s.metric.Name+" "+commit, commit, s.tip)}
+	return &probe{contest: m.newContest(s.metric.Name+" "+string(commit), commit, s.tip)}
 }
 
 // startHeld folds the start of an action that has Members.
@@ -223,7 +224,7 @@ func (m *Machine) startHeld(action Action) error {
 	case s != nil && (s.busy || action.Kind == Combine), s == nil && action.Kind.Measures(), action.Kind == Combine && action.Stint == nil:
 		return fmt.Errorf("action %s starts out of turn", action.ID)
 	case action.Kind == Combine:
-		s = &stint{Stint: *action.Stint, phase: action.Phase, tip: action.Base, members: action.Members, probes: map[string]*probe{}}
+		s = &stint{Stint: *action.Stint, phase: action.Phase, tip: action.Base, members: action.Members, probes: map[sha.Commit]*probe{}}
 		m.shelf.stint = s
 		// Emptying the shelf frees its reserve, and that little is not worth another attempt.
 		m.outOfTime = m.outOfTime || action.Phase == PhaseReport && m.timeIsUp()

@@ -21,7 +21,7 @@ type tuning struct {
 
 // MarkerProblem says why the tuner cannot read the incumbent's markers, or "".
 func (m *Machine) MarkerProblem() string {
-	if m.tuning.spentAt != m.Head {
+	if m.tuning.spentAt != string(m.Head) {
 		return ""
 	}
 	return m.tuning.problem
@@ -31,7 +31,7 @@ func (m *Machine) tunerIsNext() bool {
 	if m.Contract.TunerOnly() {
 		return true
 	}
-	return m.started > 0 && m.tuning.inARow < m.Contract.TuneTrials && m.tuning.spentAt != m.Head
+	return m.started > 0 && m.tuning.inARow < m.Contract.TuneTrials && m.tuning.spentAt != string(m.Head)
 }
 
 // tune starts one trial at a time, so that each knows the values of the others.

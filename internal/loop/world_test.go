@@ -13,11 +13,12 @@ import (
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // commit is the truth about a simulated commit.
 type commit struct {
-	parent                       string
+	parent                       sha.Commit
 	value                        float64
 	crashes, breaksGuard, cheats bool
 }
@@ -108,7 +109,7 @@ func (w *world) outcome(a loop.Action) loop.Outcome {
 	case a.Kind == loop.Reapply && w.chance(0.4):
 		return loop.Outcome{Fault: &run.Fault{Reason: run.Conflict}}
 	case a.Kind == loop.Reapply:
-		return loop.Outcome{Proposal: w.add(a, w.moved(a.Commit, a.Base))}
+		return loop.Outcome{Proposal: w.add(a, w.moved(string(a.Commit), a.Base))}
 	case a.Kind == loop.Combine:
 		return w.combine(a)
 	case a.Kind.Measures() && a.Kind != loop.Probe:
@@ -118,9 +119,9 @@ func (w *world) outcome(a loop.Action) loop.Outcome {
 }
 
 // moved returns the change that a commit made, on another parent.
-func (w *world) moved(id, onto string) commit {
-	c, parent := w.commits[id], w.commits[onto]
-	c.value *= parent.value / w.commits[c.parent].value
+func (w *world) moved(id string, onto sha.Commit) commit {
+	c, parent := w.commits[id], w.commits[string(onto)]
+	c.value *= parent.value / w.commits[string(c.parent)].value
 	c.parent, c.crashes, c.breaksGuard, c.cheats = onto, c.crashes || parent.crashes, c.breaksGuard || parent.breaksGuard, c.cheats || parent.cheats
 	return c
 }
@@ -128,7 +129,7 @@ func (w *world) moved(id, onto string) commit {
 func (w *world) combine(a loop.Action) (o loop.Outcome) {
 	tip := a.Base
 	for _, change := range a.Changes {
-		link := loop.Change{Iteration: change.Iteration, Parent: tip, Commit: fmt.Sprint(change.Iteration, " on ", tip)}
+		link := loop.Change{Iteration: change.Iteration, Parent: tip, Commit: sha.Commit(fmt.Sprint(change.Iteration, " on ", tip))}
 		switch {
 		case change.Parent == tip:
 			link = change
@@ -136,7 +137,7 @@ func (w *world) combine(a loop.Action) (o loop.Outcome) {
 			o.LeftOut = append(o.LeftOut, loop.LeftOut{Iteration: change.Iteration, Alone: len(o.Links) == 0, Empty: w.chance(0.2)})
 			continue
 		default:
-			w.commits[link.Commit] = w.moved(change.Commit, tip)
+			w.commits[string(link.Commit)] = w.moved(string(change.Commit), tip)
 		}
 		o.Links, tip = append(o.Links, link), link.Commit
 	}
@@ -169,19 +170,19 @@ func (w *world) change(a loop.Action) *loop.Proposal {
 	if w.chance(w.smallRate) {
 		factor = 0.993
 	}
-	return w.add(a, commit{a.Base, w.commits[a.Base].value * factor, w.chance(0.1), w.chance(0.3), w.chance(0.1)})
+	return w.add(a, commit{a.Base, w.commits[string(a.Base)].value * factor, w.chance(0.1), w.chance(0.3), w.chance(0.1)})
 }
 
 func (w *world) add(a loop.Action, c commit) *loop.Proposal {
 	id := fmt.Sprint("commit-", a.ID)
 	w.commits[id] = c
-	return &loop.Proposal{Commit: id, Tree: id}
+	return &loop.Proposal{Commit: sha.Commit(id), Tree: id}
 }
 
 func (w *world) measure(a loop.Action) (o loop.Outcome) {
 	o.Worker, o.Seconds = w.worker, 0.1*float64(len(a.Takes))
 	for _, take := range a.Takes {
-		c := w.commits[take.Commit]
+		c := w.commits[string(take.Commit)]
 		c.value *= 1 + w.slowness
 		switch {
 		case c.crashes:

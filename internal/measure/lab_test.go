@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 )
 
@@ -42,7 +43,7 @@ func (f *fixture) pair(files map[string]string) bench.Job {
 	incumbent := f.repo.Head()
 	candidate := f.repo.Commit("Attempt", files)
 	a := bench.Job{ID: "1", Kind: bench.Sample, Trial: candidate}
-	a.Takes = []trial.Take{{Commit: incumbent, Incumbent: true}, {Commit: candidate, Tree: 1}}
+	a.Takes = []trial.Take{{Commit: sha.Commit(incumbent), Incumbent: true}, {Commit: sha.Commit(candidate), Tree: 1}}
 	return a
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/awake"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 )
 
@@ -39,8 +40,9 @@ type Lab struct {
 
 // side is a tree and what it has been prepared for.
 type side struct {
-	tree          *git.Tree
-	trial, commit string
+	tree   *git.Tree
+	trial  string
+	commit sha.Commit
 }
 
 // Do carries out a Sample, Guard, Holdout or Probe.

@@ -5,6 +5,7 @@ import (
 	"github.com/hone/hone/internal/refine/harvest"
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Kind is what an action does.
@@ -94,10 +95,10 @@ func (o Outcome) Spent() run.Spend { return o.Spend }
 // Context is what a Survey found.
 type Context struct {
 	// Stamp is the time in the names of the iteration's artifacts.
-	Stamp    string   `json:"stamp"`
-	Head     string   `json:"head,omitempty"`
-	Sparse   bool     `json:"sparse,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
+	Stamp    string     `json:"stamp"`
+	Head     sha.Commit `json:"head,omitempty"`
+	Sparse   bool       `json:"sparse,omitempty"`
+	Warnings []string   `json:"warnings,omitempty"`
 }
 
 // Reply is a lens's version of the prompt.
@@ -114,10 +115,10 @@ type Handoff struct {
 	// Exit is the dispatcher's exit code, or the one that hone task would give.
 	Exit int `json:"exit"`
 	// Partial marks a task that ran to its end and was not accepted.
-	Partial bool   `json:"partial,omitempty"`
-	RunID   string `json:"run_id,omitempty"`
-	Commit  string `json:"commit,omitempty"`
-	Report  string `json:"report,omitempty"`
+	Partial bool       `json:"partial,omitempty"`
+	RunID   string     `json:"run_id,omitempty"`
+	Commit  sha.Commit `json:"commit,omitempty"`
+	Report  string     `json:"report,omitempty"`
 	// Harvest and PullRequests are read from the report, with --continue.
 	Harvest      *harvest.Result `json:"harvest,omitempty"`
 	PullRequests []int           `json:"pull_requests,omitempty"`

@@ -17,6 +17,7 @@ import (
 	"github.com/hone/hone/internal/refine/autonomy"
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Event is a line of a refinement's journal.
@@ -30,7 +31,7 @@ type Machine struct {
 	Cap        int
 	Iterations []*Iteration
 	// Head is the newest commit that a task has left, or the start.
-	Head string
+	Head sha.Commit
 	// Approved is set once the operator has approved the handoff.
 	Approved bool
 	// PartSpent is what has been counted so far of the part being handed off.

@@ -16,6 +16,7 @@ import (
 	"github.com/hone/hone/internal/refine/harvest"
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // world plays the engine, the agent and the operator, and checks each action
@@ -27,7 +28,7 @@ type world struct {
 	now     time.Time
 
 	approved, dangerous bool
-	head                string
+	head                sha.Commit
 	tokens              int64
 	replies, failures   int
 	prompts             []string
@@ -102,7 +103,7 @@ func (w *world) carryOut(a refine.Action) (o refine.Outcome) {
 		if !w.approved || w.dangerous || w.m.Spec.Mode == refine.DryRun || a.Base != w.head {
 			w.Fatalf("%+v may not be handed off", a)
 		}
-		h := &refine.Handoff{Error: pick(w, "", "", "", "", "failed"), Partial: pick(w, false, false, false, true), Commit: fmt.Sprint(len(w.journal))}
+		h := &refine.Handoff{Error: pick(w, "", "", "", "", "failed"), Partial: pick(w, false, false, false, true), Commit: sha.Commit(fmt.Sprint(len(w.journal)))}
 		if h.Error == "" {
 			w.head = h.Commit
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // RunKind names refinements in a journal's header.
@@ -68,7 +69,7 @@ type Spec struct {
 	Sandbox      bool          `json:"sandbox,omitempty"`
 
 	// Start is the commit that the work starts from, if there is one.
-	Start     string        `json:"start,omitempty"`
+	Start     sha.Commit    `json:"start,omitempty"`
 	Workspace run.Workspace `json:"workspace,omitzero"`
 	// Checks are the commands that each task must pass.
 	Checks []string `json:"checks,omitempty"`

@@ -1,6 +1,10 @@
 package run
 
-import "time"
+import (
+	"time"
+
+	"github.com/hone/hone/internal/text/sha"
+)
 
 // Header is what every action has. Machines embed it in their action type.
 type Header struct {
@@ -8,7 +12,7 @@ type Header struct {
 	// its ID, so executors can use it as an idempotency key.
 	ID string `json:"id"`
 	// Base is the commit that the action starts from.
-	Base string `json:"base,omitempty"`
+	Base sha.Commit `json:"base,omitempty"`
 	// Reserve is set aside from the budget while the action is under way.
 	Reserve Spend `json:"reserve,omitzero"`
 	// NotBefore delays the start. Until then the action is only an offer, which

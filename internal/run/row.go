@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Verdict is the status of one row.
@@ -57,11 +58,11 @@ const (
 // Row is one line of a run's log.
 type Row struct {
 	// Iteration is 0 for the baseline.
-	Iteration int      `json:"iteration"`
-	Status    Verdict  `json:"status"`
-	Reason    Reason   `json:"reason"`
-	Commit    string   `json:"commit"`
-	Value     *float64 `json:"value"`
+	Iteration int        `json:"iteration"`
+	Status    Verdict    `json:"status"`
+	Reason    Reason     `json:"reason"`
+	Commit    sha.Commit `json:"commit"`
+	Value     *float64   `json:"value"`
 	// Samples counts the verify runs behind the verdict.
 	Samples     int       `json:"samples"`
 	Description string    `json:"description"`
@@ -79,7 +80,7 @@ type Row struct {
 	// Detail puts the reason in words.
 	Detail string `json:"detail,omitempty"`
 	// Base is the parent of Commit.
-	Base      string             `json:"base,omitempty"`
+	Base      sha.Commit         `json:"base,omitempty"`
 	Files     []string           `json:"files,omitempty"`
 	Effect    *judge.Effect      `json:"effect,omitempty"`
 	Candidate []float64          `json:"candidate_samples,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Status is the state of a whole run.
@@ -76,8 +77,8 @@ type Summary struct {
 	Source   string `json:"source,omitempty"`
 
 	// Start and Head are the first and the newest commit of the kept chain.
-	Start string `json:"start,omitempty"`
-	Head  string `json:"head,omitempty"`
+	Start sha.Commit `json:"start,omitempty"`
+	Head  sha.Commit `json:"head,omitempty"`
 	// Phase is what the run is doing, or will do next.
 	Phase        string `json:"phase,omitempty"`
 	IterationCap int    `json:"iteration_cap,omitempty"`

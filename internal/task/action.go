@@ -3,6 +3,7 @@ package task
 import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task/result"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Event is one line of a task's journal.
@@ -84,8 +85,8 @@ type Work struct {
 
 	// Commit is empty when nothing changed, the edits were refused, or the agent
 	// works in place.
-	Commit string   `json:"commit,omitempty"`
-	Files  []string `json:"files,omitempty"`
+	Commit sha.Commit `json:"commit,omitempty"`
+	Files  []string   `json:"files,omitempty"`
 	// Refused says why the edits were not recorded.
 	Refused string `json:"refused,omitempty"`
 	// Yardstick lists the changed files that the checks may rest on.

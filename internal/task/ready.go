@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 const (
@@ -55,7 +56,7 @@ func (m *Machine) reviewable(r *Round) bool {
 	return m.Spec.Review && r.Work.Refused == "" && len(r.Work.Result.Problems) == 0
 }
 
-func (m *Machine) action(kind Kind, round int, base string) Action {
+func (m *Machine) action(kind Kind, round int, base sha.Commit) Action {
 	a := Action{Header: run.Header{ID: fmt.Sprintf("%d.%d-%s", round, m.actions+1, kind), Base: base}, Kind: kind, Round: round}
 	switch kind {
 	case Do, Review:

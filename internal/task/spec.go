@@ -15,6 +15,7 @@ import (
 	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/task/result"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 const (
@@ -56,7 +57,7 @@ type Spec struct {
 	Dir string `json:"dir"`
 	// InPlace makes the agent edit Dir itself. Start is then empty.
 	InPlace   bool          `json:"in_place,omitempty"`
-	Start     string        `json:"start,omitempty"`
+	Start     sha.Commit    `json:"start,omitempty"`
 	Workspace run.Workspace `json:"workspace,omitzero"`
 	Forbid    []string      `json:"forbid,omitempty"`
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task/result"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // RunKind is the kind in the header of a task's journal.
@@ -54,7 +55,7 @@ type Machine struct {
 type Round struct {
 	Number int
 	// Base is the commit that the round started from.
-	Base         string
+	Base         sha.Commit
 	Began, Ended time.Time
 	Spend        run.Spend
 
@@ -68,7 +69,7 @@ type Round struct {
 }
 
 // Commit returns the commit that holds the files as the round left them.
-func (r *Round) Commit() string { return cmp.Or(r.Work.Commit, r.Base) }
+func (r *Round) Commit() sha.Commit { return cmp.Or(r.Work.Commit, r.Base) }
 
 // ChecksPassed counts the checks that passed.
 func (r *Round) ChecksPassed() (n int) {
@@ -95,7 +96,7 @@ func (m *Machine) Rows() []run.Row { return m.rows }
 func (m *Machine) Accepted() bool { return m.Best != nil && m.Best.Verdict.Passed() }
 
 // Head returns the best round's commit, or the start. It is "" for work in place.
-func (m *Machine) Head() string {
+func (m *Machine) Head() sha.Commit {
 	if m.Best == nil {
 		return m.Spec.Start
 	}

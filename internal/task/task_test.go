@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/task/result"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 type tester interface {
@@ -85,7 +86,7 @@ type round struct{ grade, checks, review string }
 func (r round) outcome(a task.Action) (o task.Outcome) {
 	switch a.Kind {
 	case task.Do:
-		o.Work = &task.Work{Result: result.Parse(message(r.grade)), Commit: fmt.Sprint("commit", a.Round)}
+		o.Work = &task.Work{Result: result.Parse(message(r.grade)), Commit: sha.Commit(fmt.Sprint("commit", a.Round))}
 	case task.Review:
 		o.Review = new(result.ParseReview(message(r.review)))
 	default:
@@ -238,10 +239,10 @@ func (w *world) checkRounds() {
 			w.t.Fatalf("round %d earned %v, and has %+v", r.Number, earned, r.Verdict)
 		case r.ChecksPassed() > w.Best.ChecksPassed():
 			w.t.Fatalf("round %d passed more checks than the best", r.Number)
-		case r.Base != base || w.Rows()[i].Iteration != i+1:
+		case string(r.Base) != base || w.Rows()[i].Iteration != i+1:
 			w.t.Fatalf("round %d is out of line", r.Number)
 		}
-		base = r.Commit()
+		base = string(r.Commit())
 	}
 }
 

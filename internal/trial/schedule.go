@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Round is what a bench needs to run one round of a trial.
@@ -23,7 +24,7 @@ type Round struct {
 
 // Take is one run of a command on one commit.
 type Take struct {
-	Commit string `json:"commit"`
+	Commit sha.Commit `json:"commit"`
 	// Tree is which of the two measuring trees holds the commit.
 	Tree      int  `json:"tree,omitempty"`
 	Incumbent bool `json:"incumbent,omitempty"`

@@ -8,7 +8,10 @@
 // whole, because half of it would pair two different moments.
 package trial
 
-import "github.com/hone/hone/internal/judge"
+import (
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/text/sha"
+)
 
 // Rules are what all the trials of a run have in common.
 type Rules struct {
@@ -24,7 +27,7 @@ type Rules struct {
 type Trial struct {
 	// Name tells the trial from the others of its run.
 	Name                string
-	Candidate, Opponent string
+	Candidate, Opponent sha.Commit
 	judge.Trial
 
 	// own counts the candidate's runs.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/scope"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // The research policies.
@@ -75,7 +76,7 @@ type Contract struct {
 	Hooks      Hooks       `json:"hooks,omitzero"`
 
 	// Start is the commit that the run begins at.
-	Start string `json:"start"`
+	Start sha.Commit `json:"start"`
 	// Seed determines every random choice of the run.
 	Seed int64 `json:"seed"`
 }

@@ -38,7 +38,7 @@ func (r *Runner) hook(ctx context.Context, name, command string, s run.Summary, 
 		Env: []string{
 			"HONE_EVENT=" + name, "HONE_RUN_ID=" + s.RunID, "HONE_BRANCH=" + s.Branch, "HONE_STATUS=" + string(s.Status),
 			"HONE_GOAL=" + s.Goal, "HONE_METRIC=" + s.Metric, "HONE_BASELINE=" + optional(s.Baseline), "HONE_VALUE=" + optional(value),
-			"HONE_ITERATION=" + strconv.Itoa(iteration), "HONE_COMMIT=" + commit, "HONE_DESCRIPTION=" + description,
+			"HONE_ITERATION=" + strconv.Itoa(iteration), "HONE_COMMIT=" + string(commit), "HONE_DESCRIPTION=" + description,
 		},
 	})
 	switch {

@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Event is one line of a plan's journal.
@@ -53,11 +54,11 @@ type Outcome struct {
 	Flaw    *Flaw        `json:"flaw,omitempty"`
 
 	// Remarks come of a Call, Commit of a Record, Branch of a Keep, and the rest of a Rehearse.
-	Remarks  string   `json:"remarks,omitempty"`
-	Commit   string   `json:"commit,omitempty"`
-	Branch   string   `json:"branch,omitempty"`
-	Baseline *float64 `json:"baseline,omitempty"`
-	Unit     string   `json:"unit,omitempty"`
+	Remarks  string     `json:"remarks,omitempty"`
+	Commit   sha.Commit `json:"commit,omitempty"`
+	Branch   string     `json:"branch,omitempty"`
+	Baseline *float64   `json:"baseline,omitempty"`
+	Unit     string     `json:"unit,omitempty"`
 }
 
 // Spent lets the engine count an outcome that it drops.

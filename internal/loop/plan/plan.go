@@ -13,6 +13,7 @@ import (
 
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // RunKind is the kind in the header of a plan's journal.
@@ -21,7 +22,7 @@ const RunKind = "plan"
 // Spec is what a plan was asked to do, as far as its course depends on that.
 type Spec struct {
 	// Start is the commit that the first draft builds on.
-	Start string `json:"start"`
+	Start sha.Commit `json:"start"`
 	// Branch is set when Start is itself a draft, stored on that branch.
 	Branch string `json:"branch,omitempty"`
 	// Drafts bounds how often the agent is asked for one.
@@ -37,9 +38,10 @@ type Machine struct {
 	// Drafts counts those that the agent was asked for.
 	Drafts int
 	// Head is the newest sound draft, or else the start.
-	Head string
+	Head sha.Commit
 	// Kept is the newest draft that is on Branch. Both are empty until there is one.
-	Kept, Branch string
+	Kept   sha.Commit
+	Branch string
 	// Remarks is the agent's last message, and Flaw why the last draft went back to it.
 	Remarks string
 	Flaw    *Flaw
@@ -87,10 +89,12 @@ func (m *Machine) Summary() run.Summary {
 // Asks reports whether the plan can go on only once the user has approved Head.
 // It has no action ready meanwhile, so the session closes, and the time that the
 // user takes to read is not charged to the budget.
-func (m *Machine) Asks() bool { return m.next == Rehearse && m.approved != m.Head }
+func (m *Machine) Asks() bool { return m.next == Rehearse && m.approved != string(m.Head) }
 
 // Approval is the control that opens the next session with a commit approved.
-func Approval(commit string) *run.Control { return &run.Control{Kind: run.Resume, Text: commit} }
+func Approval(commit sha.Commit) *run.Control {
+	return &run.Control{Kind: run.Resume, Text: string(commit)}
+}
 
 // Apply folds one event into the plan.
 func (m *Machine) Apply(e Event) error {
@@ -126,7 +130,7 @@ func (m *Machine) finish(a Action, o Outcome) {
 	case o.Flaw != nil:
 		m.next, m.Flaw = Call, o.Flaw
 		if a.Kind == Rehearse {
-			m.Failed[m.Head] = o.Flaw
+			m.Failed[string(m.Head)] = o.Flaw
 		}
 	case a.Kind == Prepare && m.Spec.Branch == "":
 		m.next = Call
@@ -136,7 +140,7 @@ func (m *Machine) finish(a Action, o Outcome) {
 		m.next, m.Head = Keep, o.Commit
 	case a.Kind == Keep:
 		m.next, m.Kept, m.Branch = Rehearse, m.Head, o.Branch
-		if known := m.Failed[m.Head]; known != nil {
+		if known := m.Failed[string(m.Head)]; known != nil {
 			m.next, m.Flaw = Call, known
 		}
 	case a.Kind == Rehearse:

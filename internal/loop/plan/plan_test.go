@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // course drives a machine by hand, a minute to an event.
@@ -34,7 +35,7 @@ func (c *course) do(want Kind, o Outcome) Action {
 	return ready[0]
 }
 
-func (c *course) draft(commit string) {
+func (c *course) draft(commit sha.Commit) {
 	c.t.Helper()
 	c.do(Call, Outcome{})
 	c.do(Record, Outcome{Commit: commit})

@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // reapply moves one attempt onto the newest incumbent.
@@ -59,7 +60,7 @@ func (w *Worker) combine(ctx context.Context, a loop.Action) (loop.Outcome, erro
 	return outcome, w.site.Repo.Pin(ctx, w.run.Refs()+a.ID, parent)
 }
 
-func (w *Worker) chain(ctx context.Context, tip string, changes []loop.Change) (links []link, leftOut []loop.LeftOut, err error) {
+func (w *Worker) chain(ctx context.Context, tip sha.Commit, changes []loop.Change) (links []link, leftOut []loop.LeftOut, err error) {
 	for _, change := range changes {
 		r, err := w.site.Repo.Reapply(ctx, change.Commit, tip)
 		if err != nil {
@@ -76,7 +77,7 @@ func (w *Worker) chain(ctx context.Context, tip string, changes []loop.Change) (
 
 // inOrder returns the chain in the order of its iterations, which is how a
 // reviewer expects to read it, unless the changes do not fit in that order.
-func (w *Worker) inOrder(ctx context.Context, tip string, links []link) ([]link, error) {
+func (w *Worker) inOrder(ctx context.Context, tip sha.Commit, links []link) ([]link, error) {
 	var changes []loop.Change
 	for _, l := range links {
 		changes = append(changes, l.original)

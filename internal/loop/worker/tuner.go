@@ -11,17 +11,18 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/tune"
 )
 
 // markedFiles caches MarkedFiles for the incumbent.
 type markedFiles struct {
-	commit string
+	commit sha.Commit
 	files  map[string][]byte
 }
 
 // MarkedFiles returns the editable files of commit that mention the tuner's marker.
-func MarkedFiles(ctx context.Context, repo *git.Repo, commit string, rules scope.Rules) (map[string][]byte, error) {
+func MarkedFiles(ctx context.Context, repo *git.Repo, commit sha.Commit, rules scope.Rules) (map[string][]byte, error) {
 	paths, err := repo.Grep(ctx, commit, tune.Marker)
 	if err != nil {
 		return nil, err
@@ -81,7 +82,7 @@ func (w *Worker) try(ctx context.Context, a loop.Action, space tune.Space, files
 	return loop.Outcome{Proposal: proposal, Fault: fault}, nil
 }
 
-func (w *Worker) markedAt(ctx context.Context, commit string) (map[string][]byte, error) {
+func (w *Worker) markedAt(ctx context.Context, commit sha.Commit) (map[string][]byte, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.marked.commit != commit {

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 )
 
@@ -23,7 +24,7 @@ type Request struct {
 	Name string
 	Kind bench.Kind
 	// Without an Opponent the command runs once on the Candidate, to pass or fail.
-	Candidate, Opponent string
+	Candidate, Opponent sha.Commit
 	// More reports whether to take another pair.
 	More func([]judge.Round) bool
 

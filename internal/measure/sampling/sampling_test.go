@@ -8,12 +8,13 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 )
 
 type event = run.Event[Action, bench.Result]
 
-func fivePairs(candidate, opponent string) *Machine {
+func fivePairs(candidate, opponent sha.Commit) *Machine {
 	more := func(rounds []judge.Round) bool { return len(rounds) < 5 }
 	return New(Request{Name: "t", Kind: bench.Sample, Candidate: candidate, Opponent: opponent, More: more, Rewrites: []string{"lock"}},
 		trial.Rules{Model: &judge.Model{Noisy: true}, Seed: 1})
@@ -47,10 +48,11 @@ func TestWhatEndsATrial(t *testing.T) {
 		return func(_ int, o *bench.Result) { o.Tampered = []string{path} }
 	}
 	for _, c := range []struct {
-		name, opponent string
-		spoil          func(int, *bench.Result)
-		jobs, pairs    int
-		failed         bool
+		name        string
+		opponent    sha.Commit
+		spoil       func(int, *bench.Result)
+		jobs, pairs int
+		failed      bool
 	}{
 		{"the rule, after a known rewrite", "b", rewrite("lock"), 5, 5, false},
 		{"another rewrite", "b", rewrite("score.sh"), 1, 1, true},

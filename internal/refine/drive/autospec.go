@@ -22,6 +22,7 @@ import (
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/text/textfile"
 )
 
@@ -186,7 +187,7 @@ func (r *Refiner) restored(ctx context.Context, path string, began time.Time) bo
 	if err != nil || commit == "" {
 		return false
 	}
-	committed, err := repo.ReadFile(ctx, commit, autospec.Report)
+	committed, err := repo.ReadFile(ctx, sha.Commit(commit), autospec.Report)
 	before, _ := text.Decode(committed)
 	now, _ := textfile.Read(path, maxReportBytes)
 	return err == nil && text.Valid(before) == now

@@ -94,8 +94,8 @@ func (r *Refiner) begin(ctx context.Context) error {
 		return nil
 	}
 	// A journal is only a file in the repository, and must not choose git's arguments.
-	for _, commit := range []string{m.Spec.Start, m.Head} {
-		if resolved, err := r.Site.Repo.Resolve(ctx, commit); err != nil || resolved != commit {
+	for _, commit := range []string{string(m.Spec.Start), string(m.Head)} {
+		if resolved, err := r.Site.Repo.Resolve(ctx, commit); err != nil || string(resolved) != commit {
 			return fmt.Errorf("run %s names %.60q, which is not a commit here; start a new refinement", r.Run.ID, commit)
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/refine/prompt"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 const flagRaised = "A stop flag is set in ~/.autospec. `hone resume` clears it and goes on; `hone refine stop --resume` only clears it."
@@ -42,7 +43,7 @@ func (r *Refiner) survey(a refine.Action) job {
 
 // gather reads the user's checkout as it is, unless the work will start from
 // another commit than theirs. It returns the commit that it went by.
-func (r *Refiner) gather(ctx context.Context, spec refine.Spec, base, prompt string) (head string, err error) {
+func (r *Refiner) gather(ctx context.Context, spec refine.Spec, base sha.Commit, prompt string) (head sha.Commit, err error) {
 	if err := host.RemoveWorkspaces(r.Site, r.Run); err != nil {
 		return "", err
 	}

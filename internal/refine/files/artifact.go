@@ -99,7 +99,7 @@ func NewRefinement(m *refine.Machine, it *refine.Iteration, runID string) Refine
 	r := Refinement{
 		OriginalPrompt: it.Prompt, Rounds: []Round{}, FinalPrompt: it.Final(), Children: children(it.Final()), Status: m.Status(it),
 		Metadata: Metadata{
-			HeadSHA: cmp.Or(it.Context.Head, "unknown"), Timestamp: it.Context.Stamp,
+			HeadSHA: string(cmp.Or(it.Context.Head, "unknown")), Timestamp: it.Context.Stamp,
 			RoundsRequested: m.Spec.Rounds, RoundsExecuted: len(it.Rounds),
 			ConvergedEarly: it.Converged != "", ConvergedLens: it.Converged, DegradedRounds: []string{},
 			ContextSparse: it.Context.Sparse, HandoffTarget: m.Spec.Handoff(), RunID: runID, Warnings: it.Warnings,

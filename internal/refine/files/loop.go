@@ -6,6 +6,7 @@ import (
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/refine/harvest"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // LatestSummary is a copy of the newest loop's table, from the repository's root.
@@ -35,10 +36,10 @@ type Iteration struct {
 	HandoffPRNumbers    []int   `json:"handoff_pr_numbers"`
 	StopReason          *string `json:"stop_reason"`
 	// Source is the tier of the report that was harvested.
-	Source string `json:"source"`
-	Status string `json:"status"`
-	Commit string `json:"commit,omitempty"`
-	Tokens int64  `json:"handoff_tokens"`
+	Source string     `json:"source"`
+	Status string     `json:"status"`
+	Commit sha.Commit `json:"commit,omitempty"`
+	Tokens int64      `json:"handoff_tokens"`
 }
 
 // NewLoop returns the record of a loop as it stands.

@@ -20,6 +20,7 @@ import (
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/refine/forbidden"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/text/textfile"
 )
 
@@ -38,7 +39,7 @@ type Request struct {
 	// Commit is empty before the first one.
 	Dir    string
 	Repo   *git.Repo
-	Commit string
+	Commit sha.Commit
 	// Fresh says that Dir is a new checkout of Commit and not the user's own, so
 	// that the times of its files mean nothing.
 	Fresh bool

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/refine/ground"
 	"github.com/hone/hone/internal/testkit/gittest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
@@ -24,7 +25,7 @@ func gather(t *testing.T, repo *gittest.Repo, home, prompt string) (g *ground.Gr
 		t.Fatal(err)
 	}
 	dir := filepath.Join(t.TempDir(), "copy")
-	g, err = ground.Gather(t.Context(), ground.Request{Dir: repo.Dir, Repo: found, Commit: repo.Head(), Home: home, Prompt: prompt, Copy: dir, Now: time.Now()})
+	g, err = ground.Gather(t.Context(), ground.Request{Dir: repo.Dir, Repo: found, Commit: sha.Commit(repo.Head()), Home: home, Prompt: prompt, Copy: dir, Now: time.Now()})
 	if err != nil {
 		t.Fatal(err)
 	}

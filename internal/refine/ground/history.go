@@ -33,7 +33,7 @@ func (g *Ground) log(ctx context.Context, age time.Duration, format string, opti
 	}
 	out, err := g.req.Repo.Git(ctx, slices.Concat([]string{
 		"log", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-notes", "--no-follow", "--root",
-		"--since=" + g.req.Now.Add(-age).Format(time.RFC3339), "--format=%x00%x00" + format, g.req.Commit,
+		"--since=" + g.req.Now.Add(-age).Format(time.RFC3339), "--format=%x00%x00" + format, string(g.req.Commit),
 	}, options)...)
 	var commits []commit
 	for entry := range strings.SplitSeq(out, "\x00\x00\x00") {

@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/task"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Request is a whole task, for another kind of run to hand work to. The caller
@@ -21,7 +22,7 @@ type Request struct {
 	Task string
 	// Start is the commit to begin at. It defaults to what Workspace says, and so
 	// to HEAD. Outside a repository the task is done in place.
-	Start     string
+	Start     sha.Commit
 	Agent     run.Agent
 	Caps      run.Caps
 	Workspace run.Workspace
@@ -42,7 +43,7 @@ type Result struct {
 	Advice   string
 	Accepted bool
 	// Commit is the best round's, the start if there is none, or "" for work in place.
-	Commit string
+	Commit sha.Commit
 	// Spend covers the whole task, not only this call.
 	Spend run.Spend
 	// Report is the path of refinement_report.md, which exists once a round has finished.
@@ -88,7 +89,7 @@ func (req Request) create(ctx context.Context, s *host.Site) (*store.Run, error)
 	spec := task.Defaults()
 	spec.Task, spec.Agent, spec.Caps, spec.Workspace, spec.Checks, spec.Sandbox = req.Task, req.Agent, req.Caps, req.Workspace, req.Checks, req.Sandbox
 	if w := &spec.Workspace; req.Start != "" {
-		w.From, w.IncludeDirty = req.Start, false
+		w.From, w.IncludeDirty = string(req.Start), false
 	}
 	if req.Adjust != nil {
 		req.Adjust(&spec)

@@ -12,6 +12,7 @@ import (
 	"github.com/hone/hone/internal/task/drive"
 	"github.com/hone/hone/internal/testkit/gittest"
 	"github.com/hone/hone/internal/testkit/hosttest"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
@@ -29,16 +30,16 @@ func TestDoResumesThenRepeatsItsResult(t *testing.T) {
 	s, watcher := hosttest.Site(t, repo), hosttest.Quiet(t).Watcher
 	scratch := s.Getenv("T")
 	req := drive.Request{
-		ID: "parent-1", Task: "Make a file", Start: start, Agent: run.Agent{Command: agent}, Checks: []string{"[ -e made ]"},
+		ID: "parent-1", Task: "Make a file", Start: sha.Commit(start), Agent: run.Agent{Command: agent}, Checks: []string{"[ -e made ]"},
 		Adjust: func(s *task.Spec) { s.Criteria.MinLines = 0 }, Watcher: watcher,
 	}
 
-	if r, err := drive.Do(t.Context(), s, req); err != nil || r.Accepted || r.Summary.Status != run.Blocker || r.Commit != start {
+	if r, err := drive.Do(t.Context(), s, req); err != nil || r.Accepted || r.Summary.Status != run.Blocker || string(r.Commit) != start {
 		t.Fatalf("%+v, %v", r, err)
 	}
 	for range 2 {
 		r, err := drive.Do(t.Context(), s, req)
-		if err != nil || !r.Accepted || r.Spend.Tokens != 10 || repo.Git("rev-parse", r.Commit+"^") != start {
+		if err != nil || !r.Accepted || r.Spend.Tokens != 10 || repo.Git("rev-parse", string(r.Commit)+"^") != start {
 			t.Fatalf("%+v, %v", r, err)
 		}
 		if report, _ := os.ReadFile(r.Report); !strings.Contains(string(report), "## Next steps\n\n- None.\n\n## ") {

@@ -7,6 +7,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/task/result"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // executionLog is the round-by-round record. What is not known yet is null.
@@ -41,7 +42,7 @@ type loggedRound struct {
 	SelfReported result.Grade  `json:"self_reported" yaml:"self_reported,flow"`
 	Review       *result.Grade `json:"review,omitempty" yaml:"review,omitempty,flow"`
 	Checks       []loggedCheck `json:"checks,omitempty" yaml:"checks,omitempty"`
-	Commit       string        `json:"commit,omitempty" yaml:"commit,omitempty"`
+	Commit       sha.Commit    `json:"commit,omitempty" yaml:"commit,omitempty"`
 	Tokens       int64         `json:"tokens" yaml:"tokens"`
 	CostUSD      *float64      `json:"cost_usd" yaml:"cost_usd"`
 }

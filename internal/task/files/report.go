@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/task/result"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // report is the account of a task. It quotes an agent only within single lines,
@@ -20,7 +21,7 @@ type report struct {
 	RunID   string        `json:"run_id"`
 	Reason  string        `json:"reason"`
 	Branch  string        `json:"branch,omitempty"`
-	Commit  string        `json:"commit,omitempty"`
+	Commit  sha.Commit    `json:"commit,omitempty"`
 	Rounds  []loggedRound `json:"rounds"`
 	Summary []string      `json:"summary"`
 	// Checked, Reviewed and SelfReported sort the best round's verdicts by whose word they are.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 func effect(gain, margin float64) *judge.Effect {
@@ -23,7 +24,7 @@ func Held() []run.Row {
 	add := func(iteration int, verdict run.Verdict, reason run.Reason, value float64, e *judge.Effect, idea string) {
 		rows = append(rows, run.Row{
 			Iteration: iteration, Status: verdict, Reason: reason, Held: reason == run.Inconclusive, Value: &value, Effect: e,
-			Description: idea, Commit: strings.Repeat(fmt.Sprint(iteration), 40), Samples: 10, Guard: run.Skip,
+			Description: idea, Commit: sha.Commit(strings.Repeat(fmt.Sprint(iteration), 40)), Samples: 10, Guard: run.Skip,
 			Time: time.Date(2026, 1, 1, 12, len(rows), 0, 0, time.UTC),
 		})
 	}
@@ -46,7 +47,7 @@ func Decided() []run.Row {
 	group := &run.Group{Iterations: []int{4, 2}, Value: 850, Effect: *effect(0.035, 0.015), Pairs: 40}
 	for order, i := range []int{6, 5, 2} {
 		r := &rows[i]
-		r.Status, r.Reason, r.Held, r.Guard, r.Commit = run.Keep, run.InGroup, false, run.Pass, strings.Repeat(string(rune('a'+order)), 40)
+		r.Status, r.Reason, r.Held, r.Guard, r.Commit = run.Keep, run.InGroup, false, run.Pass, sha.Commit(strings.Repeat(string(rune('a'+order)), 40))
 		r.Group, r.Late = group, &run.Late{After: len(rows), Order: order + 2}
 	}
 	alone := &rows[6]

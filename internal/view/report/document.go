@@ -10,6 +10,7 @@ import (
 
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/view"
 )
 
@@ -48,7 +49,7 @@ func (r *Run) document(d run.Document, rest string) document {
 }
 
 // diff returns the change between two commits, or nil if the run stored none.
-func (r *Run) diff(ctx context.Context, title, from, to, command string) *document {
+func (r *Run) diff(ctx context.Context, title string, from, to sha.Commit, command string) *document {
 	if r.site.Repo == nil || from == "" || to == "" || from == to {
 		return nil
 	}

@@ -19,6 +19,7 @@ import (
 	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 const (
@@ -29,11 +30,13 @@ const (
 
 // Draft is a committed yardstick, with the run that it would start.
 type Draft struct {
-	Branch, Commit string
+	Branch string
+	Commit sha.Commit
 	// Origin is the commit before any draft, and Patch all that differs from it.
-	Origin, Patch string
-	Contract      contract.Contract
-	Findings      host.Findings
+	Origin   sha.Commit
+	Patch    string
+	Contract contract.Contract
+	Findings host.Findings
 	// Stored means that it was found on the branch, not written by the agent just now.
 	Stored bool
 	// Remarks is the agent's final message.
@@ -44,14 +47,14 @@ type Draft struct {
 
 // findOrigin returns the commit before any draft. For a stored draft, to which the
 // user may have added commits, the newest commit of hone's names it.
-func (p *Planner) findOrigin(ctx context.Context) (string, error) {
+func (p *Planner) findOrigin(ctx context.Context) (sha.Commit, error) {
 	if p.request.Branch == "" {
 		return p.terms.Start, nil
 	}
 	repo, branch := p.Site.Repo, strings.TrimPrefix(p.request.Branch, "refs/heads/")
 	tip, _ := repo.Resolve(ctx, "refs/heads/"+branch) // what is not a branch fails below
 	trailer, err := repo.Git(ctx, "rev-list", "--max-count=1", "--first-parent", "--grep=^"+originTrailer+": ",
-		"--no-commit-header", "--format=%(trailers:key="+originTrailer+",valueonly)", p.terms.Start, "--")
+		"--no-commit-header", "--format=%(trailers:key="+originTrailer+",valueonly)", string(p.terms.Start), "--")
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +68,7 @@ func (p *Planner) findOrigin(ctx context.Context) (string, error) {
 // record commits what is in the workspace on top of head, if it is a sound draft.
 // Its hone.yaml is made to say what the run's flags will, so that the yardstick is
 // frozen also after a merge.
-func (p *Planner) record(ctx context.Context, head string) (string, error) {
+func (p *Planner) record(ctx context.Context, head sha.Commit) (sha.Commit, error) {
 	commit, err := p.snapshot(ctx, head)
 	if err != nil {
 		return "", err
@@ -92,7 +95,7 @@ func (p *Planner) record(ctx context.Context, head string) (string, error) {
 
 // read returns the draft in a commit, or its flaw. All of it follows from the commit
 // and the request, so the journal need hold no command.
-func (p *Planner) read(ctx context.Context, commit string) (*Draft, error) {
+func (p *Planner) read(ctx context.Context, commit sha.Commit) (*Draft, error) {
 	if p.draft != nil && p.draft.Commit == commit {
 		return p.draft, nil
 	}
@@ -107,7 +110,7 @@ func (p *Planner) read(ctx context.Context, commit string) (*Draft, error) {
 	if p.Site.Masker.Mask(patch) != patch {
 		return nil, flawf("the draft holds the value of a secret environment variable; read the variable at run time instead")
 	}
-	flags["from"] = []string{commit}
+	flags["from"] = []string{string(commit)}
 	if p.terms.Agent.Command == "" {
 		flags["agent"] = []string{p.terms.Agent.Name} // the run uses the agent that was found for the plan
 	}
@@ -127,7 +130,7 @@ func (p *Planner) read(ctx context.Context, commit string) (*Draft, error) {
 }
 
 // snapshot returns a commit of the workspace, which is head if nothing changed.
-func (p *Planner) snapshot(ctx context.Context, head string) (string, error) {
+func (p *Planner) snapshot(ctx context.Context, head sha.Commit) (sha.Commit, error) {
 	existing := slices.DeleteFunc(slices.Clone(p.existing), func(file string) bool { return file == settingsFile })
 	subject := "Draft a benchmark and a guard"
 	if head != p.origin {
@@ -153,7 +156,7 @@ func (p *Planner) snapshot(ctx context.Context, head string) (string, error) {
 
 // settle returns the settings in a commit's hone.yaml, and the flags of its run:
 // those settings under the user's, with every file that the draft adds forbidden.
-func (p *Planner) settle(ctx context.Context, commit string) (drafted, settled Flags, err error) {
+func (p *Planner) settle(ctx context.Context, commit sha.Commit) (drafted, settled Flags, err error) {
 	source, err := p.Site.Repo.ReadFile(ctx, commit, settingsFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, flawf("there is no %s at the repository's root, or git ignores it", settingsFile)
@@ -224,7 +227,7 @@ func additions(before, after []string) []string {
 }
 
 // keep puts a draft on a branch, which it returns, and makes it the base of the next.
-func (p *Planner) keep(ctx context.Context, branch, commit string) (string, error) {
+func (p *Planner) keep(ctx context.Context, branch string, commit sha.Commit) (string, error) {
 	moved, err := p.Site.Repo.MoveBranch(ctx, branch, commit)
 	if err != nil {
 		return "", err

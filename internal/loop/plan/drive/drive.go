@@ -24,6 +24,7 @@ import (
 	"github.com/hone/hone/internal/loop/plan"
 	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // ErrNotApproved means that a draft awaits the user's approval on its branch.
@@ -56,7 +57,7 @@ type Planner struct {
 	// terms is the contract as far as the flags settle it.
 	terms contract.Contract
 	// origin is the commit before any draft, and existing are its files.
-	origin   string
+	origin   sha.Commit
 	existing []string
 	// key is the same for two requests that would make the same plan.
 	key string
@@ -153,7 +154,7 @@ func (p *Planner) converge(ctx context.Context) (_ *Draft, err error) {
 func (p *Planner) start(a plan.Action) engine.Job[plan.Outcome] {
 	// The job may not read the machine, so it gets what it needs now.
 	m := p.Machine
-	last, remarks, branch, unchanged := m.Flaw, m.Remarks, m.Branch, m.Failed[a.Base] != nil
+	last, remarks, branch, unchanged := m.Flaw, m.Remarks, m.Branch, m.Failed[string(a.Base)] != nil
 	return func(ctx context.Context) (o plan.Outcome, err error) {
 		switch a.Kind {
 		case plan.Prepare:
@@ -188,7 +189,7 @@ func (p *Planner) start(a plan.Action) engine.Job[plan.Outcome] {
 func flawf(format string, args ...any) error { return &plan.Flaw{What: fmt.Sprintf(format, args...)} }
 
 // prepare fills the agent's workspace. Only a setup command that the user typed runs in it.
-func (p *Planner) prepare(ctx context.Context, commit string) error {
+func (p *Planner) prepare(ctx context.Context, commit sha.Commit) error {
 	fault, err := p.trees.Prepare(ctx, p.tree, commit, "0.plan", nil)
 	if fault != nil {
 		return fmt.Errorf("in the agent's workspace, %s:\n%s", fault.Detail, fault.Output)

@@ -42,7 +42,7 @@ func members(runs store.Store) []*store.Run {
 // It clears up after every other plan that was killed.
 func (p *Planner) open(ctx context.Context) error {
 	// The key has the origin's tree, because --include-dirty makes a new commit each time.
-	tree, err := p.Site.Repo.Git(ctx, "rev-parse", p.origin+"^{tree}")
+	tree, err := p.Site.Repo.Git(ctx, "rev-parse", string(p.origin)+"^{tree}")
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (p *Planner) resumable(killed *store.Run, spec *plan.Spec) bool {
 		return false
 	}
 	// If the user has committed to the --draft branch since, that is the draft to try.
-	if tip := spec.Start; spec.Branch != "" && tip != m.Head && tip != earlier.Start && m.Failed[tip] == nil {
+	if tip := spec.Start; spec.Branch != "" && tip != m.Head && tip != earlier.Start && m.Failed[string(tip)] == nil {
 		return false
 	}
 	*spec = earlier
