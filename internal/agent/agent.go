@@ -158,11 +158,13 @@ func Open(config run.Agent, env []string) (*Agent, error) {
 			return nil, fmt.Errorf("%w: %s is not on PATH; install it, or give its whole path after acp", ErrNotFound, words[0])
 		}
 	default:
-		if a.adapter = named(config.Name); a.adapter == nil {
+		a.adapter = named(config.Name)
+		if a.adapter == nil {
 			return nil, fmt.Errorf("%w %q: use %s or acp:COMMAND, or any program with --agent-cmd",
 				ErrUnknown, config.Name, strings.Join(Names(), ", "))
 		}
-		if a.program = a.env.lookPath(config.Name); a.program == "" {
+		a.program = a.env.lookPath(config.Name)
+		if a.program == "" {
 			return nil, fmt.Errorf("%w: %s is not on PATH; install it with `%s`", ErrNotFound, config.Name, a.adapter.install)
 		}
 	}

@@ -63,7 +63,8 @@ func (a *Agent) Call(ctx context.Context, req Request) (Reply, error) {
 		return Reply{}, errors.New("an agent call needs a folder and a timeout")
 	}
 	var err error
-	if req.Dir, err = filepath.Abs(req.Dir); err != nil {
+	req.Dir, err = filepath.Abs(req.Dir)
+	if err != nil {
 		return Reply{}, err
 	}
 	strong, model := a.config.Strong, a.config.Strong

@@ -91,7 +91,8 @@ func (r *claudeReader) event(e gjson.Result) {
 
 func (r *claudeReader) assistant(e gjson.Result) {
 	// An API error is dressed as a message, and the result repeats its text.
-	if r.errorCode = e.Get("error").Str; r.errorCode != "" || e.Get("is_api_error_message").Bool() {
+	r.errorCode = e.Get("error").Str
+	if r.errorCode != "" || e.Get("is_api_error_message").Bool() {
 		return
 	}
 	r.progress()

@@ -90,7 +90,8 @@ func (r *geminiReader) event(e gjson.Result) {
 		r.running++
 		r.act(e.Get("tool_name").Str, subject(e.Get("parameters")))
 	case "tool_result":
-		if r.running--; r.running == 0 {
+		r.running--
+		if r.running == 0 {
 			r.endTurn()
 		}
 	case "error":

@@ -77,7 +77,8 @@ func (c *call) checkBudget() {
 
 // endTurn counts a turn whose tools have run, for agents with no limit of their own.
 func (c *call) endTurn() {
-	if c.turns++; c.MaxTurns > 0 && c.turns >= c.MaxTurns {
+	c.turns++
+	if c.MaxTurns > 0 && c.turns >= c.MaxTurns {
 		c.cut = true
 		c.stop()
 	}

@@ -24,7 +24,8 @@ type lines struct {
 
 func (l *lines) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
-		if l.overlong = l.overlong || len(l.partial)+len(piece) > maxLine; !l.overlong {
+		l.overlong = l.overlong || len(l.partial)+len(piece) > maxLine
+		if !l.overlong {
 			l.partial = append(l.partial, piece...)
 		}
 		if piece[len(piece)-1] == '\n' {

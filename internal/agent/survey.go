@@ -80,7 +80,8 @@ func surveyOverride(env environ) (Finding, bool) {
 	if err == nil {
 		_, err = Open(run.Agent{Name: name}, env)
 	}
-	if f.Default = err == nil; err != nil {
+	f.Default = err == nil
+	if err != nil {
 		f.Problems = []string{err.Error()}
 	}
 	return f, true

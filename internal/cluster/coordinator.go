@@ -64,10 +64,12 @@ func coordinate(ctx context.Context, r *loopdrive.Runner, w engine.Watcher) (*co
 	}
 	patience := c.contract.Cluster.Patience
 	waiting := func(missing error) { c.warnWaiting(patience, missing) }
-	if c.exchange, err = remote.Exchange(c.run.ID, git.Patience{Limit: patience, Waiting: waiting}); err != nil {
+	c.exchange, err = remote.Exchange(c.run.ID, git.Patience{Limit: patience, Waiting: waiting})
+	if err != nil {
 		return nil, err
 	}
-	if c.desk, err = openDesk(ctx, queue(c.contract.Cluster.Queue), c.run.ID); err != nil {
+	c.desk, err = openDesk(ctx, queue(c.contract.Cluster.Queue), c.run.ID)
+	if err != nil {
 		return nil, err
 	}
 	members, err := c.gather(ctx)
@@ -77,7 +79,8 @@ func coordinate(ctx context.Context, r *loopdrive.Runner, w engine.Watcher) (*co
 	}
 	var names []string
 	for _, m := range members {
-		if names = append(names, m.Name); m.Refusal != "" {
+		names = append(names, m.Name)
+		if m.Refusal != "" {
 			c.refusal = errors.Join(c.refusal, errors.New(m.Refusal))
 		}
 	}

@@ -105,7 +105,8 @@ func (r *roster) release(a loop.Action, booked, did string) {
 		return
 	}
 	s := cmp.Or(r.seats[did], &seat{})
-	if r.seats[did] = s; !a.Kind.Measures() {
+	r.seats[did] = s
+	if !a.Kind.Measures() {
 		return
 	}
 	s.measures, s.trial = true, a.Trial

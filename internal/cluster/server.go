@@ -40,7 +40,8 @@ func dial(ctx context.Context, q queue, identity string) (*server, error) {
 	options.Identity, options.Logger = identity, log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 	options.ConnectionOptions.GetSystemInfoTimeout = callTimeout
 	s := &server{address: cmp.Or(options.HostPort, client.DefaultHostPort), queue: q}
-	if s.Client, err = client.DialContext(ctx, options); err != nil {
+	s.Client, err = client.DialContext(ctx, options)
+	if err != nil {
 		return nil, fmt.Errorf("no Temporal server answers at %s: %w\nSet TEMPORAL_ADDRESS and any TLS settings, or start one with `temporal server start-dev`", s.address, err)
 	}
 	if _, err := s.pollers(ctx); err != nil {

@@ -54,7 +54,8 @@ func openStation(ctx context.Context, s *host.Site, offer member, remote string)
 		st.freeSlots <- slot
 	}
 	var err error
-	if st.remote, err = s.Repo.OpenRemote(ctx, remote); err != nil {
+	st.remote, err = s.Repo.OpenRemote(ctx, remote)
+	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(st.dir, 0o700); err != nil {

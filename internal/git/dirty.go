@@ -74,7 +74,8 @@ func (r *Repo) worthRecording(differences []difference) ([]difference, error) {
 			d.onDisk = 'M' // in a conflict, D describes the other side and not the file
 		}
 		if err == nil && d.untracked() {
-			if untrackedBytes += info.Size(); untrackedBytes > maxDirtyBytes {
+			untrackedBytes += info.Size()
+			if untrackedBytes > maxDirtyBytes {
 				return nil, fmt.Errorf("untracked files pass %d MB at %q; have git ignore large data, and give it to hone with --link", maxDirtyBytes>>20, d.path)
 			}
 		}

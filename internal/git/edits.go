@@ -51,7 +51,8 @@ func (t *Tree) edits(ctx context.Context, l *listing, untrackedFiles string) ([]
 		if d.untracked() {
 			skip = scope.Litter(d.path) || slices.ContainsFunc(kept, func(path string) bool { return within(path, d.path) })
 		} else if d.onDisk == 'M' {
-			if skip, err = t.asCheckedOut(ctx, l, d.path); err != nil {
+			skip, err = t.asCheckedOut(ctx, l, d.path)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -142,7 +142,8 @@ type boundedBuffer struct {
 }
 
 func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.overflowed = b.overflowed || b.text.Len()+len(p) > maxOutputBytes; !b.overflowed {
+	b.overflowed = b.overflowed || b.text.Len()+len(p) > maxOutputBytes
+	if !b.overflowed {
 		b.text.Write(p)
 	}
 	return len(p), nil

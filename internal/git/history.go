@@ -117,7 +117,8 @@ func (r *Repo) Hunks(ctx context.Context, before, after File) ([]weave.Hunk, err
 func span(s string) (start, length int) {
 	first, count, counted := strings.Cut(s[1:], ",")
 	start, _ = strconv.Atoi(first)
-	if length = 1; counted {
+	length = 1
+	if counted {
 		length, _ = strconv.Atoi(count)
 	}
 	return start - min(length, 1), length
@@ -139,7 +140,8 @@ func (r *Repo) Compose(ctx context.Context, base sha.Commit, files map[string]Fi
 			entries = slices.Insert(entries, 0, fmt.Sprintf("0 %0*d\t%s", len(base), 0, path))
 			continue
 		case f.ID == "":
-			if f.ID, err = chomp(p.feed(ctx, f.Content, "hash-object", "-w", "--no-filters", "--stdin")); err != nil {
+			f.ID, err = chomp(p.feed(ctx, f.Content, "hash-object", "-w", "--no-filters", "--stdin"))
+			if err != nil {
 				return "", err
 			}
 		}

@@ -122,7 +122,8 @@ func refused(changes []scope.Change, violation *scope.Violation) Snapshot {
 func (t *Tree) changes(ctx context.Context, head *listing, baseCommit sha.Commit, edits []difference) ([]scope.Change, error) {
 	base, differences, err := head, map[string]difference{}, error(nil)
 	if baseCommit != head.commit {
-		if base, err = t.repo.list(ctx, baseCommit); err != nil {
+		base, err = t.repo.list(ctx, baseCommit)
+		if err != nil {
 			return nil, err
 		}
 		differences = base.differences(head)

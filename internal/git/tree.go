@@ -60,19 +60,23 @@ func (r *Repo) OpenTree(ctx context.Context, spec TreeSpec) (*Tree, error) {
 		return nil, errors.New("a tree needs a folder")
 	}
 	var err error
-	if spec.Copy, err = r.relative("--copy", spec.Copy); err != nil {
+	spec.Copy, err = r.relative("--copy", spec.Copy)
+	if err != nil {
 		return nil, err
 	}
-	if spec.Link, err = r.relative("--link", spec.Link); err != nil {
+	spec.Link, err = r.relative("--link", spec.Link)
+	if err != nil {
 		return nil, err
 	}
-	if spec.Cache, err = r.relative("--cache", spec.Cache); err != nil {
+	spec.Cache, err = r.relative("--cache", spec.Cache)
+	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(spec.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	if spec.Dir, err = realPath(spec.Dir); err != nil {
+	spec.Dir, err = realPath(spec.Dir)
+	if err != nil {
 		return nil, err
 	}
 	if within(spec.Dir, r.Root) {
@@ -88,10 +92,12 @@ func (r *Repo) OpenTree(ctx context.Context, spec TreeSpec) (*Tree, error) {
 func (r *Repo) openTree(ctx context.Context, spec TreeSpec, work string) (*Tree, error) {
 	t := &Tree{repo: r, spec: spec, work: work, folders: folderCache{}, modules: map[string]*Tree{}, overwritten: map[string]bool{}}
 	var err error
-	if t.private, err = r.openPrivate(ctx, t.file("git"), work); err != nil {
+	t.private, err = r.openPrivate(ctx, t.file("git"), work)
+	if err != nil {
 		return nil, err
 	}
-	if t.clone, err = r.newClone(ctx); err != nil {
+	t.clone, err = r.newClone(ctx)
+	if err != nil {
 		return nil, err
 	}
 	t.setup = load[setupRecord](t.file(setupFile))

@@ -34,7 +34,8 @@ type Site struct {
 func Find(ctx context.Context, dir string, environ []string) (*Site, error) {
 	s := &Site{Dir: dir, Environ: git.CleanEnv(environ), Masker: secret.FromEnv(environ)}
 	var err error
-	if s.Home, err = store.Home(s.Getenv); err != nil {
+	s.Home, err = store.Home(s.Getenv)
+	if err != nil {
 		return nil, err
 	}
 	s.Repo, s.noRepo = git.Discover(ctx, dir)

@@ -97,7 +97,8 @@ func (m *Machine) open(first Action) *Attempt {
 	m.started++
 	m.shelf.lastTrials = 0
 	m.Open = append(m.Open, a)
-	if m.tuning.inARow++; !a.Tuned {
+	m.tuning.inARow++
+	if !a.Tuned {
 		m.tuning.inARow, a.Stance = 0, m.Ladder.stance(m.slots())
 	}
 	return a

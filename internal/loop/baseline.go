@@ -110,7 +110,8 @@ func (m *Machine) applyBaseline(a Action, o Outcome) {
 	}
 	if a.Kind == Sample || a.Kind == Probe {
 		moved := o.Worker != b.worker && len(b.rounds) > 0
-		if b.worker = o.Worker; moved {
+		b.worker = o.Worker
+		if moved {
 			// The difference between two machines would pass for noise.
 			b.rounds, m.Model = nil, judge.Model{}
 			return

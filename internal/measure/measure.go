@@ -166,7 +166,8 @@ func (l *Lab) restore(ctx context.Context, j bench.Job, take trial.Take) (fault 
 	b := &l.sides[take.Tree]
 	b.commit = ""
 	if b.tree == nil {
-		if b.tree, err = l.Trees.Open(ctx, "measure-"+strconv.Itoa(take.Tree), false); err != nil {
+		b.tree, err = l.Trees.Open(ctx, "measure-"+strconv.Itoa(take.Tree), false)
+		if err != nil {
 			return nil, err
 		}
 	}

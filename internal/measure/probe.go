@@ -22,7 +22,8 @@ func (l *Lab) probe(ctx context.Context, j bench.Job) (o bench.Result, err error
 	if fault, err := l.restore(ctx, j, take); err != nil || fault != nil {
 		return o, err
 	}
-	if o.Uncacheable, err = l.checkRebuild(ctx, j); err != nil {
+	o.Uncacheable, err = l.checkRebuild(ctx, j)
+	if err != nil {
 		return o, err
 	}
 	if o.Uncacheable != "" {

@@ -95,7 +95,8 @@ func launchShim(stdio *streams, sandbox *Sandbox) (supervisor *os.Process, lifel
 		}
 		defer binary.Close()
 		extra = append(extra, binary)
-		if argv, err = sandbox.command("/proc/self/fd/4"); err != nil {
+		argv, err = sandbox.command("/proc/self/fd/4")
+		if err != nil {
 			return nil, nil, err
 		}
 		path = argv[0]
@@ -172,7 +173,8 @@ func startDirect(request shim.Request, stdio *streams, _ Spec) (child, error) {
 
 // withLastWords adds what the shim or bubblewrap printed before the command could start.
 func withLastWords(err error, stderr string) error {
-	if stderr = strings.TrimSpace(stderr); stderr == "" {
+	stderr = strings.TrimSpace(stderr)
+	if stderr == "" {
 		return err
 	}
 	return fmt.Errorf("%w: %s", err, stderr)

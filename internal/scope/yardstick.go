@@ -85,7 +85,8 @@ func (t *tracer) call(call *syntax.CallExpr, folders []string, depth int) []stri
 			t.name(module+".py", folders, false, depth)
 			t.name(module+"/__main__.py", folders, false, depth)
 		case inShell || before == "." || before == "source" || slices.Contains(shells, before):
-			if inShell = strings.HasPrefix(arg, "-"); !inShell {
+			inShell = strings.HasPrefix(arg, "-")
+			if !inShell {
 				t.name(arg, folders, true, depth)
 			}
 		}
@@ -189,7 +190,8 @@ func (t *tracer) resolve(word string, folders []string) []string {
 	testFile, _, _ := strings.Cut(word, "::") // pytest's file.py::case
 	var files []string
 	for _, name := range slices.Compact([]string{value, word, testFile}) {
-		if name = knownTail(name); name == "" || path.IsAbs(name) {
+		name = knownTail(name)
+		if name == "" || path.IsAbs(name) {
 			continue
 		}
 		for _, folder := range folders {

@@ -32,7 +32,8 @@ func (m *Machine) feedback(r *Round, best bool) string {
 	own, outline := r.Work.Result, r.Work.Result.Outline()
 	var critical []string
 	for _, issue := range r.Verdict.Issues {
-		if critical = append(critical, issue.Text); issue.Output != "" {
+		critical = append(critical, issue.Text)
+		if issue.Output != "" {
 			// Indented, it is a code block that nothing inside it can end.
 			critical[len(critical)-1] += " Its output ends:\n\n      " + strings.ReplaceAll(issue.Output, "\n", "\n      ") + "\n"
 		}

@@ -177,7 +177,8 @@ func (m *Machine) finish(id string, o Outcome) error {
 func (m *Machine) applyCall(a Action, o Outcome) {
 	r := m.Open
 	r.Spend = r.Spend.Plus(o.Spend)
-	if m.failure = o.Failure; o.Failure != nil {
+	m.failure = o.Failure
+	if o.Failure != nil {
 		if !m.retries.Fail(*o.Failure, m.Now, m.Spec.Backoff) {
 			m.halted = &run.Ending{Status: run.Blocker, Reason: "the agent failed: " + o.Failure.Message,
 				Detail: o.Failure.Explain() + "\nOnce it works, run `hone resume`."}
@@ -205,7 +206,8 @@ func (m *Machine) applyVerdict(a Action) {
 		m.Best = r
 		m.keeps++
 	}
-	if m.stalled++; a.Verdict.Progress {
+	m.stalled++
+	if a.Verdict.Progress {
 		m.stalled = 0
 	}
 }

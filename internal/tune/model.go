@@ -63,7 +63,8 @@ func fit(trials []observation, pending [][]float64, categorical []bool, reach fl
 // The result is centred above its mean, since an unexplored region is more often bad than good.
 func standardise(loss []float64) bool {
 	finite := slices.DeleteFunc(slices.Sorted(slices.Values(loss)), func(x float64) bool { return math.IsInf(x, 1) })
-	if finite = slices.Compact(finite); len(finite) == 0 {
+	finite = slices.Compact(finite)
+	if len(finite) == 0 {
 		return false
 	}
 	low, scale := finite[0], finite[len(finite)/2]-finite[0]
@@ -129,7 +130,8 @@ func (m *model) solve() bool {
 		covariance.Data[i*n+i] = m.signal + m.noise
 	}
 	var ok bool
-	if m.factor, ok = lapack64.Potrf(covariance); !ok {
+	m.factor, ok = lapack64.Potrf(covariance)
+	if !ok {
 		return false
 	}
 	m.weights = slices.Clone(m.loss)

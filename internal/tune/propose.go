@@ -129,7 +129,8 @@ func (s Space) point(v Values, rest point) (point, bool) {
 	copy(p, rest)
 	for i, param := range s.Params {
 		if text, ok := v[param.Key]; ok {
-			if p[i], ok = param.domain.read(text); !ok || !param.domain.contains(p[i]) {
+			p[i], ok = param.domain.read(text)
+			if !ok || !param.domain.contains(p[i]) {
 				return nil, false
 			}
 		}

@@ -116,7 +116,8 @@ func readMark(line string) (*mark, error) {
 	}
 	if end, ok := map[string]string{"/*": "*/", "<!--": "-->", "(*": "*)"}[sign]; ok {
 		var rest string
-		if after, rest, _ = strings.Cut(after, end); strings.Contains(rest, Marker) {
+		after, rest, _ = strings.Cut(after, end)
+		if strings.Contains(rest, Marker) {
 			return nil, fmt.Errorf("a line takes one marker; name the values in it: %s width=1..9 height=1..9", Marker)
 		}
 	}

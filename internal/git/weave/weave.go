@@ -69,7 +69,8 @@ func (w *Weave) Edit(change int, path string, hunks []Hunk) {
 		}
 		switch {
 		case h.Removed > 0:
-			if from = alive[h.Start]; end < len(alive) {
+			from = alive[h.Start]
+			if end < len(alive) {
 				to = alive[end-1] + 1
 			}
 		case h.Start > 0:

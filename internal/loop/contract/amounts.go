@@ -54,13 +54,16 @@ func (c Contract) Terms(units map[string]string) (Terms, error) {
 	t.Judge.Crowded = beside || t.Judge.Together
 
 	var err error
-	if t.Target, err = optionalAmount("target", c.Target, unit); err != nil {
+	t.Target, err = optionalAmount("target", c.Target, unit)
+	if err != nil {
 		return t, err
 	}
-	if t.Baseline, err = optionalAmount("baseline", c.Baseline, unit); err != nil {
+	t.Baseline, err = optionalAmount("baseline", c.Baseline, unit)
+	if err != nil {
 		return t, err
 	}
-	if t.Judge.MinGain, err = minGain(c.Measuring.MinGain, unit); err != nil {
+	t.Judge.MinGain, err = minGain(c.Measuring.MinGain, unit)
+	if err != nil {
 		return t, fmt.Errorf("--min-gain: %w", err)
 	}
 	for _, text := range c.Measuring.Constraints {

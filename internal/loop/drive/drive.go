@@ -115,7 +115,8 @@ func (r *Runner) Drive(ctx context.Context, o Options) (run.Summary, error) {
 
 func (r *Runner) begin(ctx context.Context) (err error) {
 	c := r.Machine.Contract
-	if r.context, err = readContext(r.Site, c.Context); err != nil {
+	r.context, err = readContext(r.Site, c.Context)
+	if err != nil {
 		return err
 	}
 	r.shown = shown{rows: len(r.Machine.Rows()), analyses: len(r.Machine.Analyses), outlook: r.Machine.Baseline.Done, slowStart: r.Machine.Baseline.Done}

@@ -107,7 +107,8 @@ func (r *Runner) prompt(a loop.Action, attempt *loop.Attempt) (string, error) {
 		Lessons: lessons.Relevant(append([]string{file}, recalled.lessons...), topic, r.Run.ID, prompt.LessonBytes),
 	}
 	if a.Kind == loop.Rework && attempt.Fault.Reason == run.Conflict {
-		if material.Patch, err = r.Site.Repo.Diff(context.Background(), attempt.Parent, attempt.Proposal.Commit, false); err != nil {
+		material.Patch, err = r.Site.Repo.Diff(context.Background(), attempt.Parent, attempt.Proposal.Commit, false)
+		if err != nil {
 			return "", err
 		}
 	}

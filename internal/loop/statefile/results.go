@@ -143,7 +143,8 @@ func (l *layout) parse(line string) Row {
 			row[name] = cells[i]
 		}
 	}
-	if row["decision"] = strings.ToLower(row["decision"]); row["decision"] == "" || row["iteration"] == "" {
+	row["decision"] = strings.ToLower(row["decision"])
+	if row["decision"] == "" || row["iteration"] == "" {
 		return nil
 	}
 	return row

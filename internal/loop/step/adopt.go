@@ -95,7 +95,8 @@ func Adopt(s *host.Site, state *statefile.State, into *loopconfig.Settings, conf
 		if err := file.Load(s.Root(), config); err != nil {
 			return nil, false, err
 		}
-		if wholeRepository = !file.Given("scope"); wholeRepository {
+		wholeRepository = !file.Given("scope")
+		if wholeRepository {
 			values["scope"] = []string{"."}
 		}
 	}
@@ -131,7 +132,8 @@ func scopeOf(s *host.Site, scope string) []string {
 	}
 	var paths []string
 	for word := range strings.FieldsSeq(scope) {
-		if word = strings.Trim(word, ","); strings.Contains(word, "{") { // a glob's commas are its own
+		word = strings.Trim(word, ",")
+		if strings.Contains(word, "{") { // a glob's commas are its own
 			paths = append(paths, word)
 		} else {
 			paths = append(paths, strings.FieldsFunc(word, func(r rune) bool { return r == ',' })...)

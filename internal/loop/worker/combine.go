@@ -44,7 +44,8 @@ func (w *Worker) combine(ctx context.Context, a loop.Action) (loop.Outcome, erro
 	if err != nil || len(links) == 0 {
 		return loop.Outcome{LeftOut: leftOut}, err
 	}
-	if links, err = w.inOrder(ctx, a.Base, links); err != nil {
+	links, err = w.inOrder(ctx, a.Base, links)
+	if err != nil {
 		return loop.Outcome{}, err
 	}
 

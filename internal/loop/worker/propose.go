@@ -54,7 +54,8 @@ func (w *Worker) call(ctx context.Context, o Order) (loop.Outcome, error) {
 	if a.Kind == loop.Rework {
 		hypothesis = o.Hypothesis
 	}
-	if outcome.Proposal, outcome.Fault, err = w.snapshot(ctx, tree, a, hypothesis); err != nil {
+	outcome.Proposal, outcome.Fault, err = w.snapshot(ctx, tree, a, hypothesis)
+	if err != nil {
 		return outcome, err
 	}
 	if strings.TrimSpace(reply.Text+reply.Hypothesis) == "" {

@@ -29,7 +29,8 @@ func MarkedFiles(ctx context.Context, repo *git.Repo, commit sha.Commit, rules s
 	}
 	files := map[string][]byte{}
 	for _, path := range rules.Editable(paths) {
-		if files[path], err = repo.ReadFile(ctx, commit, path); err != nil {
+		files[path], err = repo.ReadFile(ctx, commit, path)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -40,7 +40,8 @@ type Runner struct {
 // Create records a new task from a prepared spec, and makes its folder. The
 // caller vouches that the user has approved the spec's grants.
 func Create(ctx context.Context, s *host.Site, id string, spec task.Spec) (stored *store.Run, err error) {
-	if spec.Output.Folder, err = files.Reserve(s, spec.Output, time.Now()); err != nil {
+	spec.Output.Folder, err = files.Reserve(s, spec.Output, time.Now())
+	if err != nil {
 		return nil, err
 	}
 	return s.Create(ctx, host.NewRun{ID: id, Kind: task.RunKind, Spec: spec, Approved: spec.Grants(), Start: spec.Start})

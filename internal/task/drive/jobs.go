@@ -24,7 +24,8 @@ func (r *Runner) start(a task.Action) engine.Job[task.Outcome] {
 	var prompt string
 	if a.Kind == task.Do || a.Kind == task.Review {
 		var err error
-		if prompt, err = r.prompt(a); err != nil {
+		prompt, err = r.prompt(a)
+		if err != nil {
 			return engine.Done(task.Outcome{}, err)
 		}
 	}
@@ -49,7 +50,8 @@ func (r *Runner) prompt(a task.Action) (_ string, err error) {
 		material.Folder = folder
 	}
 	if a.Kind == task.Review && a.Base != r.spec.Start {
-		if material.Change, err = r.Site.Repo.Diff(context.Background(), r.spec.Start, a.Base, false); err != nil {
+		material.Change, err = r.Site.Repo.Diff(context.Background(), r.spec.Start, a.Base, false)
+		if err != nil {
 			return "", err
 		}
 	}

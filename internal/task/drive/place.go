@@ -42,7 +42,8 @@ func (r *Runner) enter(ctx context.Context, name string, a *task.Action) (_ plac
 	}
 	tree := r.open[name]
 	if tree == nil {
-		if tree, err = r.trees.Open(ctx, name, name == agentTree); err != nil {
+		tree, err = r.trees.Open(ctx, name, name == agentTree)
+		if err != nil {
 			return place{}, nil, err
 		}
 		r.open[name] = tree

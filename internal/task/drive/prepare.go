@@ -68,7 +68,8 @@ func (p *preflight) check(ctx context.Context) error {
 func locate(s *host.Site, spec *task.Spec) (err error) {
 	spec.Dir, spec.InPlace = s.Dir, spec.InPlace || s.Repo == nil
 	if s.Repo != nil { // whose root has no links in it
-		if spec.Dir, err = filepath.EvalSymlinks(s.Dir); err != nil {
+		spec.Dir, err = filepath.EvalSymlinks(s.Dir)
+		if err != nil {
 			return err
 		}
 	}
@@ -79,7 +80,8 @@ func locate(s *host.Site, spec *task.Spec) (err error) {
 	if rest, inHome := strings.CutPrefix(out.Dir, "~/"); inHome { // a shell leaves --output-dir=~/x alone
 		out.Dir = filepath.Join(s.Getenv("HOME"), rest)
 	}
-	if out.Dir = filepath.Clean(out.Dir); !filepath.IsAbs(out.Dir) {
+	out.Dir = filepath.Clean(out.Dir)
+	if !filepath.IsAbs(out.Dir) {
 		out.Dir = filepath.Join(spec.Dir, out.Dir)
 	}
 	_, err = files.FolderName(*out, time.Now())
