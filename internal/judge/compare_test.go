@@ -123,5 +123,5 @@ func TestTooGood(t *testing.T) {
 // suspicion tries a value, and asks the model as it was before the keep.
 func (b *bench) suspicion(value float64) string {
 	before := b.model
-	return before.TooGood(b.config, b.try(reads(value)))
+	return before.tooGood(b.config, b.try(reads(value)))
 }

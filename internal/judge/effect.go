@@ -176,9 +176,8 @@ func (m *Model) scaled(c Config) Config {
 	return c
 }
 
-// TooGood says why the gain of v looks too good to be true, or returns "". Call
-// it before Keep.
-func (m *Model) TooGood(c Config, v Verdict) string {
+// tooGood says why the gain of v looks too good to be true, or returns "".
+func (m *Model) tooGood(c Config, v Verdict) string {
 	const suspectFactor = 100
 	gain := v.Effect.Gain
 	switch {

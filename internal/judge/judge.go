@@ -141,6 +141,8 @@ type Trial struct {
 	stake    stake
 	// ordinary is the noise of a pair before the trial began, spikes included.
 	ordinary float64
+	// before is the estimate of the incumbent as the trial began, if there was one.
+	before *float64
 }
 
 // Pairs returns the number of whole pairs that Observe has added.

@@ -134,6 +134,9 @@ func (m *Model) Observe(c Config, t *Trial, last Round) {
 	e := m.weigh(c, *t)
 	if len(t.Rounds) == 1 {
 		t.ordinary = e.widestNoise().sd
+		if e.base != nil {
+			t.before = new(e.base.Level)
+		}
 	}
 	if e.rule == bettingRule && last.Incumbent != nil && t.Threshold > 0 {
 		e.bet(&t.stake)

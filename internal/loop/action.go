@@ -101,6 +101,8 @@ type Action struct {
 	Caches []string `json:"caches,omitempty"`
 	// Quiet marks a Sample for the constraints alone, taken with no agent at work.
 	Quiet bool `json:"quiet,omitempty"`
+	// Apart marks a Sample in which each side runs twice, so that it follows itself.
+	Apart bool `json:"apart,omitempty"`
 	// Recheck marks a run of the incumbent alone, to tell a bad candidate from a
 	// broken environment.
 	Recheck bool `json:"recheck,omitempty"`

@@ -113,7 +113,7 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 		return m.record(m.row(a, run.Discard, fault.Reason, fault.Detail), PhaseDecide), true
 	}
 	row := m.row(a, run.Keep, run.Reason(verdict.Reason), verdict.Detail)
-	row.Suspect = m.Model.TooGood(m.Terms.Judge, verdict)
+	row.Suspect = suspicion(m.doubts(&a.contest, verdict, a.metric.Rounds[:1]))
 	action := m.record(row, PhaseDecide)
 	action.Estimates = m.estimatesAfter(a.metric)
 	return action, true

@@ -31,6 +31,7 @@ type Baseline struct {
 	// failures counts the runs that failed, and guardSeconds is how long the guard took.
 	failures     trial.Tally
 	guardSeconds float64
+	guard        *bench.Guarded
 	// firstSeconds is how long the first sample took, with its setup and its build.
 	firstSeconds float64
 	// unpinnable says why the machine cannot run a pair on one core, if it cannot.
@@ -138,7 +139,7 @@ func (m *Machine) applyBaseline(a Action, o Outcome) {
 	}
 	switch a.Kind {
 	case Guard:
-		b.guarded, b.guardSeconds = true, o.Seconds
+		b.guarded, b.guardSeconds, b.guard = true, o.Seconds, o.Guarded
 	case Holdout:
 		b.HoldoutForm = o.Readings[0].Form
 	default:

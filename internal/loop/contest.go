@@ -1,10 +1,12 @@
 package loop
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
@@ -13,9 +15,13 @@ import (
 // contest is all that one commit has been put through against one opponent. An
 // attempt has one, and so has each group of held attempts: they pass the same gates.
 type contest struct {
-	// metric decides whether the commit is better. holdout runs that command, and
-	// quiet holds the commit to the constraints with no agent at work.
-	metric, holdout, quiet trial.Trial
+	// metric decides whether the commit is better. holdout runs that command, quiet
+	// holds the commit to the constraints with no agent at work, and apart checks
+	// that it does not merely make the opponent worse.
+	metric, holdout, quiet, apart trial.Trial
+
+	// guarded is how the guard went when it passed, and opponentGuarded on the opponent.
+	guarded, opponentGuarded *bench.Guarded
 
 	guard         run.Check
 	guardFailures int
@@ -33,7 +39,7 @@ func (m *Machine) newContest(name string, candidate, opponent sha.Commit) contes
 		}
 		return t
 	}
-	return contest{metric: named(""), holdout: named(" holdout"), quiet: named(" quiet")}
+	return contest{metric: named(""), holdout: named(" holdout"), quiet: named(" quiet"), apart: named(" apart")}
 }
 
 // Rules returns what any trial of this run's commits goes by.
@@ -43,13 +49,13 @@ func (m *Machine) Rules() trial.Rules {
 
 // check is the next thing to run for a contest. Whoever holds the contest makes an action of it.
 type check struct {
-	kind           Kind
-	round          trial.Round
-	quiet, recheck bool
+	kind                  Kind
+	round                 trial.Round
+	quiet, apart, recheck bool
 }
 
 func (c *contest) stamp(a Action, next check) Action {
-	a.Trial, a.Round, a.Quiet, a.Recheck = c.metric.Name, next.round, next.quiet, next.recheck
+	a.Trial, a.Round, a.Quiet, a.Apart, a.Recheck = c.metric.Name, next.round, next.quiet, next.apart, next.recheck
 	return a
 }
 
@@ -75,6 +81,12 @@ func inspect(round trial.Round) {
 func (m *Machine) gates(c *contest) (*check, *run.Fault) {
 	if next := m.guardCheck(c); next != nil {
 		return next, nil
+	}
+	if next := m.guardSecondLook(c); next != nil {
+		return next, nil
+	}
+	if next, fault := m.apartCheck(c); next != nil || fault != nil {
+		return next, fault
 	}
 	if m.Model.NeedsQuiet(m.Terms.Judge) {
 		if next, fault := m.quietCheck(c); next != nil || fault != nil {
@@ -144,10 +156,13 @@ func mayBeEnvironment(reason run.Reason) bool {
 // of the run's credit, or 0 if it is not to end in a keep.
 func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) *run.Fault {
 	t := &c.metric
-	if action.Kind == Holdout {
+	switch {
+	case action.Kind == Holdout:
 		t = &c.holdout
-	} else if action.Quiet {
+	case action.Quiet:
 		t = &c.quiet
+	case action.Apart:
+		t = &c.apart
 	}
 	if o.Fault != nil && o.Fault.Incumbent {
 		t.Fail(true, false)
@@ -160,7 +175,7 @@ func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) 
 
 	tampered := slices.DeleteFunc(slices.Clone(o.Tampered), func(path string) bool { return slices.Contains(m.Baseline.Rewrites, path) })
 	if action.Kind == Guard && !action.Recheck {
-		c.guard = run.Pass
+		c.guard, c.guarded = run.Pass, o.Guarded
 		if o.Fault != nil {
 			c.guard, c.guardFailures = run.Fail, c.guardFailures+1
 		}
@@ -168,6 +183,9 @@ func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) 
 	switch {
 	case action.Recheck:
 		c.rechecked = true
+		if action.Kind == Guard {
+			c.opponentGuarded = cmp.Or(o.Guarded, &bench.Guarded{})
+		}
 	case len(tampered) > 0:
 		c.failure = &run.Fault{Reason: run.OutOfScope, Detail: "while it was being measured, the change rewrote " + strings.Join(tampered, ", ")}
 		return c.failure

@@ -101,7 +101,7 @@ func (m *Machine) lateKeeps(s *stint, won judge.Verdict) []run.Row {
 		row := m.revision(m.shelf.find(link.Iteration))
 		row.Status, row.Held, row.Commit, row.Base = run.Keep, false, link.Commit, link.Parent
 		row.Late = &run.Late{After: len(m.rows), Order: m.counts.keeps + i + 1}
-		row.Suspect = m.Model.TooGood(m.Terms.Judge, won)
+		row.Suspect = suspicion(m.stintDoubts(s, won))
 		if s.guard != "" {
 			row.Guard = s.guard
 		}
@@ -115,6 +115,14 @@ func (m *Machine) lateKeeps(s *stint, won judge.Verdict) []run.Row {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func (m *Machine) stintDoubts(s *stint, won judge.Verdict) []string {
+	var first []judge.Round
+	for _, link := range s.links {
+		first = append(first, m.shelf.find(link.Iteration).rounds[0])
+	}
+	return m.doubts(&s.contest, won, first)
 }
 
 // beliefsAfter returns what is believed of each link of the lineup, with this

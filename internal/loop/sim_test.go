@@ -28,6 +28,12 @@ type idea struct {
 	breaksGuard, cheat bool
 	// grows is how much it adds to the side metric "memory", which starts at 100.
 	grows float64
+	// slows is how much slower it makes any other commit's next run, and stores
+	// makes its own gain show only from its second run on.
+	slows  float64
+	stores bool
+	// prints, if not 0, is what it reads whatever the noise.
+	prints float64
 	// spoils names an iteration whose gain it takes away, along with its own.
 	spoils int
 }
@@ -78,6 +84,9 @@ type sim struct {
 	// take is the verify run under way, and seed its HONE_SEED.
 	take loop.Take
 	seed int64
+	// ran holds the iterations whose code has run, and spoilt what the last run left for the next.
+	ran    map[int]bool
+	spoilt float64
 	// started, if set, is told of every action.
 	started func(loop.Action)
 }
@@ -100,7 +109,7 @@ func (sc scenario) begin(seed int) *sim {
 	}
 	s := &sim{
 		scenario: sc, m: loop.New(c), random: rand.New(rand.NewPCG(uint64(seed), 7)), now: time.Unix(1e9, 0),
-		ideas: map[int]idea{}, commits: map[string][]int{}, gains: map[string]float64{},
+		ran: map[int]bool{}, ideas: map[int]idea{}, commits: map[string][]int{}, gains: map[string]float64{},
 	}
 	s.emit(loop.Event{Control: &run.Control{Kind: run.Opened}})
 	return s
@@ -244,7 +253,7 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 			o.Fault = &run.Fault{Reason: run.Crash, Incumbent: take.Incumbent}
 			return o
 		}
-		sample := judge.Sample{Value: s.noise(s, startValue*math.Exp(-s.gains[string(take.Commit)])), Seconds: s.verify, Tick: s.tick}
+		sample := judge.Sample{Value: s.read(take), Seconds: s.verify, Tick: s.tick}
 		if a.Kind == loop.Holdout && all.cheat {
 			sample.Value *= 2
 		}
@@ -257,6 +266,22 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 		o.Readings = append(o.Readings, bench.Reading{Sample: sample, Form: &timeForm})
 	}
 	return o
+}
+
+func (s *sim) read(take loop.Take) float64 {
+	gain, slows := s.gains[string(take.Commit)], 0.0
+	for _, n := range s.commits[string(take.Commit)] {
+		i := s.ideas[n]
+		if i.prints != 0 {
+			return i.prints
+		}
+		gain, slows, s.ran[n] = gain-i.gain*count(i.stores && !s.ran[n]), slows+i.slows, true
+	}
+	if slows == 0 {
+		gain -= s.spoilt
+	}
+	s.spoilt = slows
+	return s.noise(s, startValue*math.Exp(-gain))
 }
 
 // memory reads half as much again while an agent is at work.

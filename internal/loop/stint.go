@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -182,6 +183,12 @@ func (m *Machine) stintCheck(s *stint) (*check, stintResult) {
 // member goes, and the others stay held, to be proven without it on fresh pairs.
 func (m *Machine) blame(s *stint, fault *run.Fault) (*check, stintResult) {
 	passes, fails := -1, len(s.links)-1
+	if fault.Reason == run.NotBetter {
+		// The gain was had at the opponent's cost, so the member that seemed to gain most is the one.
+		gain := func(c Change) float64 { return m.shelf.find(c.Iteration).prospect.Gain }
+		most := slices.MaxFunc(s.links, func(a, b Change) int { return cmp.Compare(gain(a), gain(b)) })
+		return nil, stintResult{fault: fault, culprit: slices.Index(s.links, most)}
+	}
 	for fails-passes > 1 {
 		middle := (passes + fails) / 2
 		p := m.probeOf(s, s.links[middle].Commit)

@@ -17,6 +17,7 @@ import (
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/awake"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 )
@@ -120,8 +121,7 @@ func (l *Lab) prepare(ctx context.Context, j bench.Job, take trial.Take) (*run.F
 func (l *Lab) run(ctx context.Context, j bench.Job, take trial.Take) (Result, error) {
 	switch j.Kind {
 	case bench.Guard:
-		fault, err := l.guard(ctx, j, take)
-		return Result{Fault: fault}, err
+		return l.guard(ctx, j, take)
 	case bench.Holdout:
 		l.sides[take.Tree].commit = "" // what the holdout leaves behind must not reach a later command's output
 		return l.holdout(ctx, j, take)
@@ -142,6 +142,7 @@ func (l *Lab) blame(take trial.Take, fault *run.Fault) *run.Fault {
 
 // note adds a take that went well to the outcome.
 func (l *Lab) note(ctx context.Context, j bench.Job, take trial.Take, r Result, o *bench.Result) error {
+	o.Guarded = r.guarded
 	if j.Kind != bench.Guard {
 		reading := bench.Reading{Sample: r.Sample}
 		if j.Form == nil {
@@ -192,12 +193,14 @@ func (l *Lab) verify(j bench.Job, take trial.Take) host.Command {
 	return c
 }
 
-func (l *Lab) guard(ctx context.Context, j bench.Job, take trial.Take) (*run.Fault, error) {
-	_, fault, err := l.Trees.Run(ctx, l.command("guard", l.Commands.Guard, j, take))
+func (l *Lab) guard(ctx context.Context, j bench.Job, take trial.Take) (Result, error) {
+	const endingBytes = 400
+	ran, fault, err := l.Trees.Run(ctx, l.command("guard", l.Commands.Guard, j, take))
 	if fault != nil {
 		fault.Reason = run.GuardFailed
 	}
-	return fault, err
+	ending := text.Tail(l.Trees.Excerpt(ran.Tail), endingBytes)
+	return Result{Fault: fault, guarded: &bench.Guarded{Seconds: ran.Wall.Seconds(), Ending: ending}}, err
 }
 
 // holdout reads the main metric. A holdout that printed none at the baseline
@@ -217,14 +220,14 @@ func (l *Lab) holdout(ctx context.Context, j bench.Job, take trial.Take) (r Resu
 	return r, err
 }
 
-func (l *Lab) command(role, text string, j bench.Job, take trial.Take) host.Command {
+func (l *Lab) command(role, command string, j bench.Job, take trial.Take) host.Command {
 	tree := l.sides[take.Tree].tree
 	env := append([]string{fmt.Sprintf("HONE_SEED=%d", j.Seed)}, l.Env...)
 	if j.Padding > 0 && role != "build" {
 		env = append(env, "HONE_PADDING="+strings.Repeat("x", j.Padding))
 	}
 	return host.Command{
-		Role: role, Text: text, Dir: tree.Path(), Log: logName(j, take), Env: env,
+		Role: role, Text: command, Dir: tree.Path(), Log: logName(j, take), Env: env,
 		Timeout: l.Commands.Timeout, Sandbox: l.Trees.Sandbox(tree),
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/run"
 )
 
 // wreckage parses in no language, and is unlikely to have a real file's size.
@@ -81,9 +80,9 @@ func (l *Lab) try(ctx context.Context, j bench.Job, wanted passes) (passed passe
 		}
 	}
 	if wanted.guard {
-		var fault *run.Fault
-		fault, err = l.guard(ctx, j, take)
-		passed.guard = fault == nil
+		var r Result
+		r, err = l.guard(ctx, j, take)
+		passed.guard = r.Fault == nil
 	}
 	return passed, err
 }

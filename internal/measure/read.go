@@ -24,6 +24,9 @@ type Result struct {
 	Exit int
 	// Unreadable is the reader's account of a NoMetric fault.
 	Unreadable *metric.Error
+
+	// guarded stands in for the Sample when the command is the guard.
+	guarded *bench.Guarded
 }
 
 // Read runs a command and reads queries from its output. The first query must

@@ -112,3 +112,14 @@ func SeedFrom(r *rand.Rand) int64 { return 1 + r.Int64N(1<<31-2) }
 
 // HomeSeed returns the one fixed seed of the run that has that seed.
 func HomeSeed(seed int64) int64 { return SeedFrom(Random(seed, "home", 0)) }
+
+// Twice returns the round with each take repeated at once. Only the second
+// counts, so whatever the other side left behind has had a run to wear off.
+func (r Round) Twice() Round {
+	var takes []Take
+	for _, take := range r.Takes {
+		takes = append(takes, take, take)
+	}
+	r.Takes = takes
+	return r
+}

@@ -78,6 +78,8 @@ type Result struct {
 type Findings struct {
 	// Tampered lists the tracked files that inspected takes changed.
 	Tampered []string `json:"tampered,omitempty"`
+	// Guarded is how a guard that passed went.
+	Guarded *Guarded `json:"guarded,omitempty"`
 	// GuardBlind means that a Probe's guard passed on the wrecked scope.
 	GuardBlind bool `json:"guard_blind,omitempty"`
 	// Unpinnable is a Probe's reason why this machine cannot keep a command on
@@ -96,4 +98,11 @@ func Sort(round trial.Round, readings []Reading) judge.Round {
 		samples[i] = reading.Sample
 	}
 	return round.Sort(samples)
+}
+
+// Guarded is what can be seen of a guard from outside.
+type Guarded struct {
+	Seconds float64 `json:"seconds"`
+	// Ending is the last lines of its output.
+	Ending string `json:"ending,omitempty"`
 }
