@@ -3,12 +3,14 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"testing"
 
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
 )
 
@@ -63,4 +65,25 @@ func TestFullDiskIsABlocker(t *testing.T) {
 	s := p.launch(cmd).wait().ends(1, run.Blocker)
 	equal(t, "reason", s.Reason, "the disk is full")
 	p.wantVerdicts("improved", "blocker")
+}
+
+func TestSandboxDiscardsWhatASampleWritesToHome(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"src/code.sh": "echo 100\n"})
+	if !proc.CanDiscard(t.Context(), p.home) {
+		t.Log("this system has no overlays, so HOME must stay usable as it is")
+		p.withTools("bwrap", "true")
+		p.run(countDown, 1, "--sandbox", "--verify", `: > "$HOME/note" && sh score.sh`).finishes()
+		p.wantVerdicts("improved")
+		return
+	}
+	p.withTools("bwrap", "true")
+	verify := `[ -e "$HOME/set" ] || { : > "$HOME/set"; echo >> "$T/downloads"; }
+		mkdir -p "$HOME/.cache/go-build"; cp src/code.sh "$HOME/.cache/go-build/$(wc -c < src/code.sh)"; : > "$TMPDIR/x" || exit; ` + noisyCode
+	s := p.run(storing("$HOME/answer"), 1, "--sandbox", "--min-gain", "5%", "--verify", verify).finishes()
+	equal(t, "keeps", s.Keeps, 0)
+	equal(t, "downloads", p.note("downloads"), "\n")
+	answers, _ := filepath.Glob(p.home + "/answer")
+	compiled, _ := filepath.Glob(p.home + "/.cache/go-build/*")
+	equal(t, "answers in HOME, and whether the compiler's cache grew", fmt.Sprint(len(answers), len(compiled) > 1), "0 true")
 }

@@ -32,6 +32,7 @@ type TreeSpec struct {
 //	setup.json     what set-up left in work/
 //	busy           there while commands run that may build
 //	aside/         caches, while a command is tried without them
+//	stamps, temp.json, copies/  what a Start knows, and needs to put back
 //	modules/       the same for each submodule, whose files lie within work/
 type Tree struct {
 	repo    *Repo

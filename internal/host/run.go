@@ -81,6 +81,10 @@ func (o Opened[A, O]) MoveBranch(ctx context.Context, commit sha.Commit) (warnin
 // RemoveWorkspaces deletes a run's trees. A resume makes them again.
 func RemoveWorkspaces(s *Site, stored *store.Run) error {
 	dir := stored.Workspaces(s.Home)
+	return errors.Join(removeTemp(dir), removeAll(dir))
+}
+
+func removeAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}

@@ -20,15 +20,15 @@ func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
 // fixture is a lab on a real repository. Its commands may write to $OUT.
 type fixture struct {
 	*Lab
-	t    *testing.T
+	t    testing.TB
 	repo *gittest.Repo
 	out  string
 }
 
-func newFixture(t *testing.T, files map[string]string, c bench.Commands) *fixture {
+func newFixture(t testing.TB, files map[string]string, c bench.Commands) *fixture {
 	t.Helper()
 	f := &fixture{t: t, repo: gittest.New(t, files), out: t.TempDir()}
-	s, err := host.Find(t.Context(), f.repo.Dir, []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "OUT=" + f.out})
+	s, err := host.Find(t.Context(), f.repo.Dir, []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "OUT=" + f.out})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,13 +1,15 @@
 // Package measure runs verify, the guard and the holdout on commits, in trees
 // that no agent ever works in. A tree is restored before each candidate, so a
 // command sees its commit and what --setup, --copy and --link put there, the
-// build caches, and nothing else.
+// build caches, and nothing else. Before each sample it goes back to that state,
+// with what verify is known to leave for itself.
 package measure
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"sync"
 
@@ -37,11 +39,19 @@ type Lab struct {
 	sides [2]side
 	// found holds the caches that the job under way has discovered.
 	found []string
+	left  *leftovers
+	// coldTrial is the trial in which a commit left something other than what is
+	// trusted. Neither side then keeps anything, so that they stay alike.
+	coldTrial string
+	// overlay says whether the sandbox can discard writes to HOME, once that is known.
+	overlay *bool
 }
 
 // side is a tree and what it has been prepared for.
 type side struct {
 	tree   *git.Tree
+	start  *git.Start
+	warmth warmth
 	trial  string
 	commit sha.Commit
 }
@@ -50,6 +60,7 @@ type side struct {
 func (l *Lab) Do(ctx context.Context, j bench.Job) (bench.Result, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.checkOverlay(ctx)
 	do := l.inTurns
 	switch {
 	case j.Kind == bench.Probe:
@@ -66,6 +77,9 @@ func (l *Lab) Do(ctx context.Context, j bench.Job) (bench.Result, error) {
 		if passed := j.Kind == bench.Guard && o.Fault == nil; err != nil || passed || !awake.SleptSince(began) {
 			break
 		}
+	}
+	if err == nil && o.Fault == nil {
+		err = l.settle(ctx, j)
 	}
 	o.Caches = l.takeFound(j)
 	for _, b := range l.sides {
@@ -98,7 +112,9 @@ func (l *Lab) inTurns(ctx context.Context, j bench.Job) (o bench.Result, err err
 func (l *Lab) prepare(ctx context.Context, j bench.Job, take trial.Take) (*run.Fault, error) {
 	b := &l.sides[take.Tree]
 	if b.trial == j.Trial && b.commit == take.Commit {
-		return nil, b.tree.SetBusy(true)
+		if ready, err := l.reuse(b, j); err != nil || ready {
+			return nil, errors.Join(err, b.tree.SetBusy(true))
+		}
 	}
 	if fault, err := l.restore(ctx, j, take); err != nil || fault != nil {
 		return fault, err
@@ -111,10 +127,16 @@ func (l *Lab) prepare(ctx context.Context, j bench.Job, take trial.Take) (*run.F
 	if err != nil || fault != nil {
 		return fault, err
 	}
-	b.trial, b.commit = j.Trial, take.Commit
 	if discovers(j) && l.Commands.Build != "" {
-		return nil, l.findCaches(ctx, take, true)
+		if err := l.findCaches(ctx, take, true); err != nil {
+			return nil, err
+		}
 	}
+	l.spare(b, j)
+	if err := b.start.Mark(ctx); err != nil {
+		return nil, err
+	}
+	b.trial, b.commit, b.warmth = j.Trial, take.Commit, cold
 	return nil, nil
 }
 
@@ -155,6 +177,9 @@ func (l *Lab) note(ctx context.Context, j bench.Job, take trial.Take, r Result, 
 			return err
 		}
 	}
+	if err := l.observe(j, take); err != nil {
+		return err
+	}
 	if !take.Inspect {
 		return nil
 	}
@@ -167,16 +192,24 @@ func (l *Lab) restore(ctx context.Context, j bench.Job, take trial.Take) (fault 
 	b := &l.sides[take.Tree]
 	b.commit = ""
 	if b.tree == nil {
-		b.tree, err = l.Trees.Open(ctx, "measure-"+strconv.Itoa(take.Tree), false)
-		if err != nil {
+		if err := l.open(ctx, take.Tree); err != nil {
 			return nil, err
 		}
 	}
-	b.tree.KeepCaches(j.Caches)
-	if err := b.tree.SetBusy(true); err != nil {
+	l.spare(b, j)
+	if err := errors.Join(b.tree.SetBusy(true), b.start.Release()); err != nil {
 		return nil, err
 	}
-	return l.Trees.Prepare(ctx, b.tree, take.Commit, logName(j, take), l.Env)
+	fault, err = l.Trees.Prepare(ctx, b.tree, take.Commit, logName(j, take), l.env(take))
+	if err != nil || fault != nil {
+		return fault, err
+	}
+	return nil, b.start.NoteSetup()
+}
+
+// env returns the variables of every command in the take's tree.
+func (l *Lab) env(take trial.Take) []string {
+	return append(slices.Clone(l.Env), "TMPDIR="+l.sides[take.Tree].start.Temp())
 }
 
 func (l *Lab) build(ctx context.Context, j bench.Job, take trial.Take) (*run.Fault, error) {
@@ -207,7 +240,7 @@ func (l *Lab) guard(ctx context.Context, j bench.Job, take trial.Take) (Result, 
 // counts by its exit status alone.
 func (l *Lab) holdout(ctx context.Context, j bench.Job, take trial.Take) (r Result, err error) {
 	c := l.command("holdout", l.Commands.Holdout, j, take)
-	c.Sandbox = l.Trees.HoldoutSandbox(l.sides[take.Tree].tree)
+	c.Sandbox = l.confine(l.Trees.HoldoutSandbox(l.sides[take.Tree].tree), c.Role, j, take)
 	if j.Form != nil && len(j.Form.Pins) == 0 {
 		_, r.Fault, err = l.Trees.Run(ctx, c)
 		return r, err
@@ -222,13 +255,13 @@ func (l *Lab) holdout(ctx context.Context, j bench.Job, take trial.Take) (r Resu
 
 func (l *Lab) command(role, command string, j bench.Job, take trial.Take) host.Command {
 	tree := l.sides[take.Tree].tree
-	env := append([]string{fmt.Sprintf("HONE_SEED=%d", j.Seed)}, l.Env...)
+	env := append([]string{fmt.Sprintf("HONE_SEED=%d", j.Seed)}, l.env(take)...)
 	if j.Padding > 0 && role != "build" {
 		env = append(env, "HONE_PADDING="+strings.Repeat("x", j.Padding))
 	}
 	return host.Command{
 		Role: role, Text: command, Dir: tree.Path(), Log: logName(j, take), Env: env,
-		Timeout: l.Commands.Timeout, Sandbox: l.Trees.Sandbox(tree),
+		Timeout: l.Commands.Timeout, Sandbox: l.confine(l.Trees.Sandbox(tree), role, j, take),
 	}
 }
 

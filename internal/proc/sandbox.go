@@ -26,6 +26,10 @@ type Sandbox struct {
 	Writable []string // writable even inside ReadOnly or Hidden paths
 	ReadOnly []string // may lie inside Writable or Hidden paths
 	Hidden   []string // a folder appears empty, a file cannot be opened
+	// Discarded folders can be written, but only this command sees the result. Ask CanDiscard first.
+	Discarded []string
+	// Caches are written for good inside a Discarded folder. They open nothing that is protected.
+	Caches []string
 }
 
 var (
@@ -50,6 +54,16 @@ func CheckSandbox(ctx context.Context) error {
 	}
 	return fmt.Errorf("the sandbox does not work here (%w); it needs unprivileged user namespaces, which a container's seccomp profile, "+
 		"AppArmor or the sysctl user.max_user_namespaces may forbid: allow them, or run without --sandbox", err)
+}
+
+// CanDiscard reports whether folder can be among a sandbox's Discarded. That takes
+// bubblewrap 0.11, Linux 5.11, and a folder with nothing mounted below it.
+func CanDiscard(ctx context.Context, folder string) bool {
+	if !filepath.IsAbs(folder) || filepath.Clean(folder) == "/" {
+		return false
+	}
+	result, err := Run(ctx, Spec{Argv: Shell(":"), Dir: "/", Env: []string{}, Timeout: patience, Sandbox: &Sandbox{Discarded: []string{folder}}})
+	return err == nil && result.Exit == 0
 }
 
 func bubblewrap() (string, error) {
@@ -87,6 +101,7 @@ type access int
 
 const (
 	writable access = iota
+	discarded
 	readOnly
 	hidden
 )
@@ -96,25 +111,43 @@ type rules map[string]access
 
 func (s *Sandbox) rules() (rules, error) {
 	all := rules{}
-	for level, paths := range [...][]string{writable: s.Writable, readOnly: s.ReadOnly, hidden: s.Hidden} {
-		for _, path := range paths {
-			if path == "" {
-				continue
-			}
-			resolved, err := filepath.Abs(path)
-			if err == nil {
-				resolved, err = filepath.EvalSymlinks(resolved)
-			}
-			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-				continue
-			}
-			if err != nil {
-				return nil, fmt.Errorf("sandbox path %s: %w", path, err)
-			}
-			all[resolved] = access(level)
+	for level, paths := range [...][]string{writable: s.Writable, discarded: s.Discarded, readOnly: s.ReadOnly, hidden: s.Hidden} {
+		resolved, err := existing(paths)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range resolved {
+			all[path] = access(level)
 		}
 	}
-	return all, nil
+	caches, err := existing(s.Caches)
+	for _, path := range caches {
+		if _, ruled := all[path]; !ruled && all.at(path) == discarded {
+			all[path] = writable
+		}
+	}
+	return all, err
+}
+
+// existing resolves the paths that exist.
+func existing(paths []string) (found []string, err error) {
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		resolved, err := filepath.Abs(path)
+		if err == nil {
+			resolved, err = filepath.EvalSymlinks(resolved)
+		}
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf("sandbox path %s: %w", path, err)
+		}
+		found = append(found, resolved)
+	}
+	return found, nil
 }
 
 func (r rules) at(path string) access {
@@ -150,6 +183,8 @@ func (s *Sandbox) mounts() ([]string, error) {
 		switch all[path] {
 		case writable:
 			mounts = append(mounts, "--dev-bind", path, path)
+		case discarded:
+			mounts = append(mounts, "--overlay-src", path, "--tmp-overlay", path)
 		case readOnly:
 			mounts = append(mounts, "--ro-bind", path, path)
 		case hidden:

@@ -55,8 +55,8 @@ type Job struct {
 	ID   string
 	Kind Kind
 	trial.Round
-	// Trial is shared by the jobs that measure one candidate. Trees are restored
-	// when it changes, and not between its samples.
+	// Trial is shared by the jobs that measure one candidate. Trees are checked out
+	// when it changes, and only reset between its samples.
 	Trial string
 	// Baseline marks the jobs on the starting commit, which alone may find caches.
 	Baseline bool
