@@ -12,6 +12,9 @@ import (
 	"github.com/hone/hone/internal/testkit/modeltest"
 )
 
+// reviewer is in the prompt of a review, and in no other.
+const reviewer = "You are the reviewer in an automated optimisation loop"
+
 // goExample is examples/go-bench, set up as its README says.
 func goExample(t *testing.T, model *modeltest.Server) *project {
 	repo := gittest.New(t, nil)
@@ -46,12 +49,26 @@ func TestGoExampleWithClaudeCode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := goExample(t, modeltest.Serve(t, modeltest.Steps(
-		modeltest.Write("wordfreq.go", strings.Replace(string(source), "buckets  = 8 ", "buckets  = 65536 ", 1)),
-		modeltest.Say("Hypothesis: use more buckets, because the chains are long"),
-	)))
-	s := p.hone("run", "--iterations", "1", "--measure-time", "20s", "--json").exits(0, "Agent       claude").finishes()
-	equal(t, "description", p.wantVerdicts("improved")[1].Description, "use more buckets, because the chains are long")
+	const objection = "the table is sized for the benchmark"
+	p := goExample(t, modeltest.Serve(t, func(prompt string) []modeltest.Step {
+		size := "32768"
+		switch {
+		case strings.Contains(prompt, reviewer) && strings.Contains(prompt, size):
+			return []modeltest.Step{modeltest.Say("VETO: " + objection)}
+		case strings.Contains(prompt, reviewer):
+			return []modeltest.Step{modeltest.Say("PASS")}
+		case strings.Contains(prompt, objection):
+			size = "65536"
+		}
+		return []modeltest.Step{
+			modeltest.Write("wordfreq.go", strings.Replace(string(source), "buckets  = 8 ", "buckets  = "+size+" ", 1)),
+			modeltest.Say("Hypothesis: use more buckets, because the chains are long"),
+		}
+	}))
+	s := p.hone("run", "--iterations", "2", "--measure-time", "20s", "--json").exits(0, "Agent       claude", "Review      on").finishes()
+	kept := p.wantVerdicts("vetoed", "improved")[2]
+	equal(t, "description", kept.Description, "use more buckets, because the chains are long")
+	equal(t, "reviewed", kept.Reviewed, true)
 	if s.Tokens == 0 || s.Headline.Effect.Gain < 0.3 {
 		t.Errorf("%d tokens, with the headline %+v", s.Tokens, s.Headline)
 	}

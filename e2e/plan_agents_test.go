@@ -15,6 +15,8 @@ func TestPlanWithClaudeCodeReachesAKeep(t *testing.T) {
 	t.Parallel()
 	model := modeltest.Serve(t, func(prompt string) []modeltest.Step {
 		switch {
+		case strings.Contains(prompt, reviewer):
+			return []modeltest.Step{modeltest.Say("PASS")}
 		case strings.Contains(prompt, "It cannot be used"):
 			return []modeltest.Step{modeltest.Write("checks/value.sh", draftGuard), modeltest.Say("I added the missing guard.")}
 		case strings.Contains(prompt, "write that yardstick"):
@@ -35,6 +37,8 @@ func TestPlanWithClaudeCodeReachesAKeep(t *testing.T) {
 	contains(t, report.Command, "--agent claude")
 
 	p.paste(report.Command).exits(0)
-	p.wantVerdicts("improved")
+	equal(t, "reviewed", p.wantVerdicts("improved")[1].Reviewed, true)
+	requests = model.Requests()
+	lacks(t, strings.Join(requests[len(requests)-1].Tools, " "), "Write", "Edit", "WebFetch")
 	equal(t, "checkout", p.Git("status", "--porcelain"), "")
 }

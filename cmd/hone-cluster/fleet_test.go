@@ -141,3 +141,17 @@ echo "score: $((v * 100 + (n * (v / 12 % 2 ? 2929 : 3820) + 5000) % 10000 - 5000
 	equal(t, "most gains are kept", s.Keeps >= 4, true)
 	equal(t, "commits on the branch", f.Git("rev-list", "--count", string(s.Start)+".."+s.Branch), strconv.Itoa(s.Keeps))
 }
+
+func TestAWorkerReviewsAKeep(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, score)
+	contract := lowerScore(`case $HONE_PHASE$HONE_ITERATION in review1) echo "VETO: a shortcut";; review*) echo PASS;; *) `+gain+`;; esac`, "--review", "on")
+	m := f.clone("a")
+	m.approve(contract)
+	f.serve(m, "a")
+	s := f.run(contract, "--iterations", "2", "--parallel", "1").ends(0, run.CapReached)
+	rows := f.rows(2)
+	equal(t, "the first", rows[1].Reason, run.Vetoed)
+	equal(t, "the second is reviewed", rows[2].Reviewed, true)
+	equal(t, "reviews", fmt.Sprint(f.workersOf(s, loop.Review)), "map[a:2]")
+}

@@ -107,6 +107,8 @@ func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) 
 		{Label: "Incumbent", Text: samples(r.Incumbent)},
 		{Label: "Also read", Text: strings.Join(others, ", ")},
 		{Label: guard, Text: string(r.Guard)},
+		{Label: "Holdout", Text: narrate.RowHoldout(r)},
+		{Label: "Review", Text: narrate.Review(r)},
 		{Label: "Reworks", Text: strings.Join(reworked, "\n")},
 		{Label: "Commit", Text: string(r.Commit)},
 		{Label: "Files", Text: strings.Join(r.Files, "\n")},

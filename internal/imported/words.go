@@ -36,7 +36,7 @@ var outcomes = sync.OnceValue(func() map[string]outcome {
 
 var reasons = []run.Reason{
 	run.Improved, run.TieBreak, run.InGroup, run.NotBetter, run.Inconclusive, run.GuardFailed, run.HoldoutFailed,
-	run.ConstraintFailed, run.OutOfScope, run.Suppression, run.NoChange, run.Duplicate, run.Crash,
+	run.ConstraintFailed, run.Vetoed, run.OutOfScope, run.Suppression, run.NoChange, run.Duplicate, run.Crash,
 	run.Timeout, run.NoMetric, run.Conflict,
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/measure/sampling"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -54,9 +55,10 @@ func (r *metricRun) guard(ctx context.Context, commit sha.Commit) (err error) {
 }
 
 // holdout fails a candidate that does worse than the opponent on the inputs that were held back.
-func (r *metricRun) holdout(ctx context.Context, name string, candidate, opponent sha.Commit) error {
+// It returns the score, if there is one, either way.
+func (r *metricRun) holdout(ctx context.Context, name string, candidate, opponent sha.Commit) (*run.Holdout, error) {
 	if r.m.Contract.Holdout == "" {
-		return nil
+		return nil, nil
 	}
 	q := sampling.Request{Name: name, Kind: bench.Holdout, Candidate: candidate, Form: r.m.Baseline.HoldoutForm}
 	// A holdout that prints no number has nothing to compare, and only has to succeed.
@@ -67,12 +69,13 @@ func (r *metricRun) holdout(ctx context.Context, name string, candidate, opponen
 		}
 	}
 	rounds, err := r.take(ctx, q)
+	score := r.m.HoldoutScore(rounds)
 	if f, failed := asFailure(err); failed {
 		f.reason = run.HoldoutFailed
 	} else if _, pass := judge.Holdout(r.config, rounds); len(rounds) > 0 && !pass {
-		return fail(run.HoldoutFailed, "the holdout is worse")
+		return score, fail(run.HoldoutFailed, "the holdout is worse: "+narrate.Holdout(score))
 	}
-	return err
+	return score, err
 }
 
 // tieBreak compares two commits by the tie-break's number, of which lower is

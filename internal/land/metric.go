@@ -109,7 +109,7 @@ func (r *metricRun) gate(ctx context.Context, s series) error {
 	base, tip, c := keeps.onto, keeps.tip(), r.m.Contract
 	// The number is fixed before the first pair, or noise would pass by stopping when it looks good.
 	pairs := cmp.Or(r.Pairs, max(r.m.Model.HeadlinePairs(r.config), pairsToProve(keeps.changes)))
-	r.result.Passed = nil
+	r.result.Passed, r.result.Holdout = nil, nil
 	if err := r.guardResult(ctx, base, tip); err != nil {
 		return err
 	}
@@ -126,7 +126,8 @@ func (r *metricRun) gate(ctx context.Context, s series) error {
 	if broken := r.m.Model.Constraints(r.config, judge.Trial{Rounds: rounds}); broken != "" {
 		return r.explain(fail(run.ConstraintFailed, broken))
 	}
-	if err := r.holdout(ctx, "gate", tip, base); err != nil {
+	r.result.Holdout, err = r.holdout(ctx, "gate", tip, base)
+	if err != nil {
 		return r.explain(err)
 	}
 	for _, part := range [][2]string{{"guard", c.Guard}, {"constraints", list(c.Measuring.Constraints)}, {"holdout", c.Holdout}} {
@@ -149,6 +150,9 @@ func (r *metricRun) warnOfGaps(keeps series, gain judge.Comparison) {
 		for _, row := range c.keeps {
 			if row.Suspect != "" {
 				r.warnf("Attempt %d is suspect: %s.", row.Iteration, row.Suspect)
+			}
+			if row.Unreviewed != "" {
+				r.warnf("Attempt %d was not reviewed, because %s.", row.Iteration, row.Unreviewed)
 			}
 		}
 	}

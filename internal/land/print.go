@@ -38,6 +38,7 @@ func (r Result) Print(w io.Writer) {
 		{Label: "Commits", Text: strings.Join(commits, "\n")},
 		{Label: "Dropped", Text: strings.Join(dropped, "\n")},
 		{Label: "Gain", Text: gain},
+		{Label: "Holdout", Text: narrate.Holdout(r.Holdout)},
 		{Label: "Passed", Text: list(r.Passed)},
 		{Label: "Request", Text: r.URL},
 	}

@@ -195,7 +195,11 @@ func (p *pruner) weigh(ctx context.Context, u unit, without sha.Commit, removal 
 	if err := p.guard(ctx, without); err != nil {
 		return err
 	}
-	return p.holdout(ctx, name, without, p.full)
+	score, err := p.holdout(ctx, name, without, p.full)
+	if err != nil && score != nil {
+		return fail(run.HoldoutFailed, "the holdout is worse") // without the score, since this goes into a commit's message
+	}
+	return err
 }
 
 // holds fails unless a comparison with the full result shows no loss worth having.

@@ -70,6 +70,8 @@ type Result struct {
 	Unit   string `json:"unit,omitempty"`
 	// Gain compares the result with the target, on the gate's own samples.
 	Gain *run.Headline `json:"gain,omitempty"`
+	// Holdout does the same for the holdout, if that prints the metric.
+	Holdout *run.Holdout `json:"holdout,omitempty"`
 	// Passed names the rest of the gate, once all of it has passed.
 	Passed   []string  `json:"passed,omitempty"`
 	Pruning  []Removal `json:"pruning,omitempty"`

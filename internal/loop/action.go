@@ -7,6 +7,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
@@ -25,6 +26,8 @@ const (
 	Modify Kind = "modify"
 	Rework Kind = "rework"
 	Learn  Kind = "learn"
+	// Review calls it too, to ask whether a winner does the same work honestly.
+	Review Kind = "review"
 	// Tune asks the built-in proposer.
 	Tune Kind = "tune"
 	// Ask asks the user whether the agent may use the web.
@@ -50,7 +53,10 @@ const (
 )
 
 // CallsAgent reports whether actions of this kind spend the budget.
-func (k Kind) CallsAgent() bool { return k == Plan || k == Modify || k == Rework || k == Learn }
+func (k Kind) CallsAgent() bool { return k == Modify || k == Rework || k.ReadOnly() }
+
+// ReadOnly reports whether actions of this kind call the agent for an answer alone.
+func (k Kind) ReadOnly() bool { return k == Plan || k == Learn || k == Review }
 
 // Measures reports whether actions of this kind need the measuring trees.
 func (k Kind) Measures() bool { return k == Sample || k == Guard || k == Holdout || k == Probe }
@@ -84,13 +90,17 @@ type Action struct {
 
 	// Slot is the workspace of an agent call or a tuner trial.
 	Slot int `json:"slot,omitempty"`
-	// Commit is the attempt to rework or reapply.
+	// Commit is the attempt to rework, reapply or review.
 	Commit sha.Commit `json:"commit,omitempty"`
 	Web    bool       `json:"web,omitempty"`
 	// Cheap selects the cheaper model, for an edit that follows a plan.
 	Cheap bool `json:"cheap,omitempty"`
 	// Left is how much an agent call may spend.
 	Left run.Caps `json:"left,omitzero"`
+
+	// Reviewed is the iteration that a Review is about, and Doubts are hone's own about it.
+	Reviewed int      `json:"reviewed,omitempty"`
+	Doubts   []string `json:"doubts,omitempty"`
 
 	// Round is what to measure. Its Seed is also the tuner's.
 	trial.Round
@@ -185,7 +195,7 @@ type Outcome struct {
 
 	Spend   run.Spend    `json:"spend,omitzero"`
 	Failure *run.Failure `json:"failure,omitempty"`
-	// Text is a plan, an analysis, or what is wrong with the tuner's markers.
+	// Text is a plan, an analysis, a review, or what is wrong with the tuner's markers.
 	Text string `json:"text,omitempty"`
 	// Proposal is nil after a Tune that had nothing left to try.
 	Proposal *Proposal `json:"proposal,omitempty"`
@@ -217,7 +227,8 @@ type Proposal struct {
 	Tree   string     `json:"tree,omitempty"`
 	Files  []string   `json:"files,omitempty"`
 	// Lines is the number of lines added less those removed.
-	Lines int `json:"lines,omitempty"`
+	Lines     int             `json:"lines,omitempty"`
+	Weakening scope.Weakening `json:"weakening,omitzero"`
 	// Values are the tuner's, and Replaced those of the base.
 	Values   tune.Values `json:"values,omitempty"`
 	Replaced tune.Values `json:"replaced,omitempty"`

@@ -14,7 +14,7 @@ import (
 
 // UnmarshalText refuses an action that this hone does not know.
 func (k *Kind) UnmarshalText(name []byte) error {
-	return run.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Tune, Ask, Sample, Guard, Holdout, Probe, Reapply, Record, Combine, Settle, End)
+	return run.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Review, Tune, Ask, Sample, Guard, Holdout, Probe, Reapply, Record, Combine, Settle, End)
 }
 
 // Apply folds one event into the run.
@@ -55,7 +55,7 @@ func (m *Machine) resume(more int) {
 	for _, a := range m.Open {
 		a.retries, a.failure = run.Retries{}, nil
 		// Nothing that was measured while the incumbent was failing means anything.
-		if m.usual.Streak > 0 && a.inLane && !a.busy {
+		if m.usual.Streak > 0 && a.inLane && !a.busy && a.dossier.review.veto == "" {
 			a.Fault = nil
 			m.restart(a)
 			a.inLane = false
@@ -68,6 +68,9 @@ func (m *Machine) resume(more int) {
 func (m *Machine) start(action Action) error {
 	if (action.Kind == Record && action.Row == nil) || (action.Kind == End && action.Ending == nil) {
 		return fmt.Errorf("action %s lacks its decision", action.ID)
+	}
+	if action.Kind == Review && m.reviewed(action) == nil {
+		return fmt.Errorf("action %s reviews an attempt that is not on trial", action.ID)
 	}
 	switch {
 	case len(action.Members) > 0:
@@ -126,6 +129,8 @@ func (m *Machine) finish(id string, o Outcome) error {
 		m.estimates = action.Estimates
 	}
 	switch {
+	case action.Kind == Review:
+		m.applyReview(action, o)
 	case len(action.Members) > 0:
 		return m.finishHeld(action, o)
 	case o.Cut && action.Phase == PhaseReport:
@@ -208,7 +213,7 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 	if previous != nil && action.Kind != Tune {
 		p.Hypothesis, p.Values, p.Replaced = previous.Hypothesis, previous.Values, previous.Replaced
 		if action.Kind == Reapply {
-			p.Files, p.Lines = previous.Files, previous.Lines
+			p.Files, p.Lines, p.Weakening = previous.Files, previous.Lines, previous.Weakening
 		}
 		if action.Kind == Rework && p.Tree == previous.Tree && action.Base == a.Parent && o.Fault == nil {
 			// The same code on the same base has the same fault, unless the agent was
@@ -220,6 +225,9 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 		}
 	}
 	a.Proposal, a.Parent, a.Fault = p, action.Base, o.Fault
+	if action.Kind != Reapply {
+		a.dossier = dossier{weakening: p.Weakening, exempt: a.Tuned}
+	}
 	m.restart(a)
 	if a.Fault != nil {
 		return
@@ -240,6 +248,7 @@ func (m *Machine) restart(a *Attempt) {
 	name := fmt.Sprintf("%d.%d", a.Iteration, a.revision)
 	a.evidence = evidence{contest: m.newContest(name, a.Proposal.Commit, a.Parent), inLane: a.inLane}
 	a.metric.Lines = a.Proposal.Lines
+	a.links = []Change{{Iteration: a.Iteration, Commit: a.Proposal.Commit, Parent: a.Parent}}
 }
 
 func (m *Machine) applyMeasurement(a *Attempt, action Action, o Outcome) {
@@ -262,7 +271,7 @@ func (m *Machine) applyRow(a *Attempt, row run.Row) {
 	m.rows = append(m.rows, row)
 	switch {
 	case a == nil:
-		m.Baseline.Done = true
+		m.Baseline.Done, m.holdout = true, row.Holdout
 		return
 	case row.Status == run.Rework:
 		a.Mends[row.Reason]++
@@ -297,7 +306,7 @@ func (m *Machine) applyRow(a *Attempt, row run.Row) {
 func (m *Machine) crown(t trial.Trial, rows []run.Row) {
 	last := rows[len(rows)-1]
 	m.Model.Keep(m.Terms.Judge, t.Trial, string(last.Commit))
-	m.Head = last.Commit
+	m.Head, m.holdout = last.Commit, sinceBaseline(last.Holdout, m.rows[0].Holdout)
 	m.counts.keeps += len(rows)
 	m.Ladder.reset()
 	if m.Model.Noisy && last.Reason != run.TieBreak {

@@ -105,7 +105,7 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 		return m.record(row, PhaseDecide), true
 	}
 
-	next, fault := m.gates(&a.contest)
+	next, fault := m.gates(&a.contest, verdict)
 	switch {
 	case next != nil:
 		return m.measuring(a, *next)
@@ -113,7 +113,7 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 		return m.record(m.row(a, run.Discard, fault.Reason, fault.Detail), PhaseDecide), true
 	}
 	row := m.row(a, run.Keep, run.Reason(verdict.Reason), verdict.Detail)
-	row.Suspect = suspicion(m.doubts(&a.contest, verdict, a.metric.Rounds[:1]))
+	m.markKeep(&row, &a.contest, a.links[0], verdict)
 	action := m.record(row, PhaseDecide)
 	action.Estimates = m.estimatesAfter(a.metric)
 	return action, true
@@ -128,6 +128,9 @@ func (m *Machine) worthMovingEarly(a *Attempt) bool {
 
 func (m *Machine) measuring(a *Attempt, next check) (Action, bool) {
 	action := a.stamp(m.action(next.kind, PhaseVerify, a.Iteration, a.Parent), next)
+	if next.kind == Review {
+		return m.reviewing(action, next)
+	}
 	return action, m.laneFree(a.inLane) && m.calmEnough(next)
 }
 
@@ -148,10 +151,14 @@ func (m *Machine) wantsQuiet() bool {
 		}
 	}
 	return slices.ContainsFunc(m.Open, func(a *Attempt) bool {
-		if !a.inLane || a.Fault != nil || a.Parent != m.Head || !a.metric.Judge(m.Rules()).Keep {
+		if !a.inLane || a.Fault != nil || a.Parent != m.Head {
 			return false
 		}
-		next, _ := m.gates(&a.contest)
+		verdict := a.metric.Judge(m.Rules())
+		if !verdict.Keep {
+			return false
+		}
+		next, _ := m.gates(&a.contest, verdict)
 		return next != nil && next.quiet
 	})
 }
@@ -167,11 +174,9 @@ func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail
 		Guard:       run.Skip,
 		Tuned:       a.Tuned,
 		Pivot:       verdict == run.Discard && !a.Tuned && !a.echo && m.Ladder.pivotDue() && !m.plateaued(),
-		Tokens:      a.spent.Tokens,
+		Holdout:     m.HoldoutScore(a.holdout.Rounds),
 	}
-	if !a.spent.Unpriced {
-		row.CostUSD = a.spent.USD
-	}
+	charge(&row, a.spent)
 	if a.guard != "" {
 		row.Guard = a.guard
 	}
@@ -197,4 +202,12 @@ func (a *Attempt) stated() string {
 		return a.Proposal.Hypothesis
 	}
 	return HypothesisIn(a.Plan)
+}
+
+// charge puts on a row what its attempt's calls have spent.
+func charge(row *run.Row, spent run.Spend) {
+	row.Tokens, row.CostUSD = spent.Tokens, 0
+	if !spent.Unpriced {
+		row.CostUSD = spent.USD
+	}
 }

@@ -18,6 +18,7 @@ type Baseline struct {
 	Done bool
 	// Form and HoldoutForm are how output is read from now on.
 	Form, HoldoutForm *bench.Form
+	holdout           float64
 	// Rewrites lists the tracked files that the commands change by themselves.
 	Rewrites []string
 	// Caches lists the folders of build output that every tree keeps.
@@ -89,6 +90,7 @@ func (m *Machine) baselineRow() run.Row {
 		Commit:      m.Contract.Start,
 		Value:       new(m.Model.Baseline()),
 		Description: "baseline",
+		Holdout:     m.baselineHoldout(),
 		Guard:       run.Skip,
 	}
 	if m.Baseline.guarded {
@@ -141,7 +143,7 @@ func (m *Machine) applyBaseline(a Action, o Outcome) {
 	case Guard:
 		b.guarded, b.guardSeconds, b.guard = true, o.Seconds, o.Guarded
 	case Holdout:
-		b.HoldoutForm = o.Readings[0].Form
+		b.HoldoutForm, b.holdout = o.Readings[0].Form, o.Readings[0].Sample.Value
 	default:
 		m.calibrate(a, o)
 	}

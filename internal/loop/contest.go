@@ -15,6 +15,8 @@ import (
 // contest is all that one commit has been put through against one opponent. An
 // attempt has one, and so has each group of held attempts: they pass the same gates.
 type contest struct {
+	// links are the attempts that the commit consists of, in the order of their own commits.
+	links []Change
 	// metric decides whether the commit is better. holdout runs that command, quiet
 	// holds the commit to the constraints with no agent at work, and apart checks
 	// that it does not merely make the opponent worse.
@@ -52,6 +54,9 @@ type check struct {
 	kind                  Kind
 	round                 trial.Round
 	quiet, apart, recheck bool
+	// link and doubts are what a Review is about.
+	link   Change
+	doubts []string
 }
 
 func (c *contest) stamp(a Action, next check) Action {
@@ -76,9 +81,9 @@ func inspect(round trial.Round) {
 	}
 }
 
-// gates takes a winner through the guard, the constraints and the holdout. It
-// returns the next check, or a fault, or neither once all are passed.
-func (m *Machine) gates(c *contest) (*check, *run.Fault) {
+// gates takes a winner through the guard, the constraints, the holdout and the
+// review. It returns the next check, or a fault, or neither once all are passed.
+func (m *Machine) gates(c *contest, won judge.Verdict) (*check, *run.Fault) {
 	if next := m.guardCheck(c); next != nil {
 		return next, nil
 	}
@@ -93,7 +98,10 @@ func (m *Machine) gates(c *contest) (*check, *run.Fault) {
 			return next, fault
 		}
 	}
-	return m.holdoutCheck(c)
+	if next, fault := m.holdoutCheck(c); next != nil || fault != nil {
+		return next, fault
+	}
+	return m.reviewCheck(c, won), nil
 }
 
 func (m *Machine) guardCheck(c *contest) *check {
@@ -113,27 +121,6 @@ func (m *Machine) quietCheck(c *contest) (*check, *run.Fault) {
 		return &check{kind: Sample, round: round, quiet: true}, nil
 	case problem != "":
 		return nil, &run.Fault{Reason: run.ConstraintFailed, Detail: problem}
-	}
-	return nil, nil
-}
-
-// holdoutFailed is all that is ever said of the holdout: rows reach the agent.
-var holdoutFailed = run.Fault{Reason: run.HoldoutFailed, Detail: "the gain did not carry over to inputs that were held back"}
-
-func (m *Machine) holdoutCheck(c *contest) (*check, *run.Fault) {
-	if m.Contract.Holdout == "" {
-		return nil, nil
-	}
-	more, pass := len(c.holdout.Rounds) == 0, true
-	if len(m.Baseline.HoldoutForm.Pins) > 0 {
-		main := m.Terms.Judge
-		more, pass = judge.Holdout(judge.Config{Higher: main.Higher, MaxPairs: main.MaxPairs, MeasureTime: main.MeasureTime, Timing: main.Timing}, c.holdout.Rounds)
-	}
-	switch {
-	case more:
-		return &check{kind: Holdout, round: c.holdout.Round(m.Rules(), trial.Pair)}, nil
-	case !pass:
-		return nil, new(holdoutFailed)
 	}
 	return nil, nil
 }

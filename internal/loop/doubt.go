@@ -55,10 +55,22 @@ func (m *Machine) guardDoubt(own, usual *bench.Guarded) string {
 	return ""
 }
 
-// doubts returns what is odd about a winner that has passed the gates. None of it
-// is proof, so the winner is kept, and marked. first is as for judge.Model.Doubts.
-func (m *Machine) doubts(c *contest, won judge.Verdict, first []judge.Round) []string {
-	doubts := m.Model.Doubts(m.Terms.Judge, c.metric.Trial, won, first)
+// doubts returns what is odd about one link of a winner that has passed the gates.
+// None of it is proof, so the winner is kept, and marked.
+func (m *Machine) doubts(c *contest, link Change, won judge.Verdict) []string {
+	var doubts []string
+	if lost := m.dossier(link.Iteration).weakening.String(); lost != "" {
+		doubts = append(doubts, "it removes "+lost)
+	}
+	var first []judge.Round
+	for _, l := range c.links {
+		rounds := c.metric.Rounds
+		if h := m.shelf.find(l.Iteration); h != nil {
+			rounds = h.rounds
+		}
+		first = append(first, rounds[0])
+	}
+	doubts = append(doubts, m.Model.Doubts(m.Terms.Judge, c.metric.Trial, won, first)...)
 	if doubt := m.guardDoubt(c.guarded, c.opponentGuarded); doubt != "" {
 		doubts = append(doubts, doubt)
 	}

@@ -43,11 +43,12 @@ type held struct {
 	pairs, freeStints int
 	// clashes means that it conflicts with a more promising held attempt.
 	clashes bool
+	dossier dossier
+	spent   run.Spend
 }
 
 // lineup is some held attempts, made into a chain of commits on the tip.
 type lineup struct {
-	links []Change
 	contest
 	// stints counts the times that it has been on trial for a keep.
 	stints int
@@ -98,8 +99,8 @@ func (m *Machine) mayHold(a *Attempt) bool {
 // hold puts an attempt, whose row is the newest, on the shelf.
 func (m *Machine) hold(a *Attempt) {
 	h := &held{
-		Change: Change{Iteration: a.Iteration, Commit: a.Proposal.Commit, Parent: a.Parent},
-		row:    len(m.rows) - 1, lines: a.Proposal.Lines,
+		Change: a.links[0], dossier: a.dossier, spent: a.spent,
+		row: len(m.rows) - 1, lines: a.Proposal.Lines,
 		rounds: slices.Clone(a.metric.Rounds), pairs: len(a.metric.Rounds),
 	}
 	m.believe(h, m.Model.Belief(m.Terms.Judge, a.metric.Trial, 0))
@@ -107,7 +108,7 @@ func (m *Machine) hold(a *Attempt) {
 	m.shelf.sort()
 	// Its stake may go on growing, unless the trial ended on half a pair.
 	if a.Parent == m.Head && a.metric.Pairs() == len(a.metric.Rounds) {
-		m.shelf.contests[lineupKey([]int{a.Iteration})] = &lineup{links: []Change{h.Change}, contest: a.contest}
+		m.shelf.contests[lineupKey([]int{a.Iteration})] = &lineup{contest: a.contest}
 	}
 }
 

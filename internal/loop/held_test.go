@@ -73,11 +73,13 @@ func TestTheMemberThatFailsAGateGoesAlone(t *testing.T) {
 	for reason, bad := range map[run.Reason]idea{
 		run.GuardFailed:      {gain: 0.02, breaksGuard: true},
 		run.HoldoutFailed:    {gain: 0.02, cheat: true},
+		run.Vetoed:           {gain: 0.02, shortcut: true},
 		run.ConstraintFailed: {gain: 0.02, grows: 6},
 	} {
 		// Either of the two that grow would fit under the constraint alone.
 		sc := smallGains(small, idea{gain: 0.02, grows: 6}, small, bad, small, small).with(func(c *contract.Contract) {
 			c.Holdout, c.Measuring.Constraints = "holdout", []string{"memory<=110"}
+			c.Review = bad.shortcut
 		})
 		atMost(t, string(reason)+": both kept", sc.average(20, func(s *sim) float64 { return keeps(4)(s) * max(keeps(2)(s), count(bad.grows == 0)) }), 0)
 		atLeast(t, string(reason)+": blamed", sc.average(20, func(s *sim) float64 { return count(s.row(4).Reason == reason || s.row(2).Reason == reason) }), 0.6)
@@ -226,5 +228,13 @@ func TestAHeldAttemptIsNoRung(t *testing.T) {
 			discards += int(count(a.Row != nil && a.Row.Status == run.Discard && !a.Row.Held))
 		}
 		s.finish()
+	}
+}
+
+func TestAReviewThatOutlastsTheRunIsNoVeto(t *testing.T) {
+	sc := scenario{attempts: 3, verify: 1, agent: 600, noise: gaussian(0), idea: listed(idea{gain: 0.5, shortcut: true})}
+	s := sc.with(func(c *contract.Contract) { c.Review, c.Caps.Duration = true, 15*time.Minute }).run(1)
+	if row := s.row(1); row.Status != run.Keep || row.Unreviewed != "the time budget was used up" {
+		t.Errorf("the row is %+v", row)
 	}
 }

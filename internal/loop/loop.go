@@ -13,7 +13,8 @@
 // Invariants: each iteration ends in exactly one row that is not a rework; no
 // more iterations start than the cap allows; and a commit is kept only after it,
 // or the group that it is part of, beat the tip on pairs that had no part in
-// choosing it, and passed the guard, the constraints and the holdout.
+// choosing it, and passed the guard, the constraints and the holdout, and no review
+// vetoed it.
 package loop
 
 import (
@@ -65,6 +66,9 @@ type Machine struct {
 	// estimates are the newest that the journal holds.
 	estimates *Estimates
 
+	// holdout is the tip's score on it.
+	holdout *run.Holdout
+
 	tuning   tuning
 	silence  silence
 	headline headline
@@ -109,6 +113,7 @@ type Attempt struct {
 	Verdict *run.Row
 
 	evidence
+	dossier dossier
 	busy    bool
 	planned bool
 	// unfinished means that the agent was ended at its timeout, with edits made.

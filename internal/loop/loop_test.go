@@ -5,6 +5,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -29,6 +30,7 @@ func drawWorld(t *rapid.T) *world {
 		TuneTrials: rapid.SampledFrom([]int{0, 0, 2}).Draw(t, "trials"),
 		Measuring:  contract.Measuring{Overlap: rapid.Bool().Draw(t, "overlap")},
 		Plan:       rapid.Bool().Draw(t, "plan"),
+		Review:     rapid.Bool().Draw(t, "review"),
 		Target:     rapid.SampledFrom([]string{"", "", "600"}).Draw(t, "target"),
 		Research:   rapid.SampledFrom([]string{contract.ResearchOff, contract.ResearchAuto, contract.ResearchOnApproval}).Draw(t, "research"),
 	}
@@ -64,6 +66,7 @@ func TestRulesHoldInAnyOrder(t *testing.T) {
 			}
 		}
 		checkRows(t, w)
+		checkReviews(t, w)
 		checkLadder(t, w)
 		checkEnding(t, w)
 		checkReplay(t, w)
@@ -78,7 +81,7 @@ func checkStart(t *rapid.T, w *world, a loop.Action) {
 		if other.Kind.Measures() {
 			measuring++
 		} else if other.Kind.CallsAgent() || other.Kind == loop.Tune {
-			if slices.Contains(slots, other.Slot) || other.Slot >= c.Parallel {
+			if slices.Contains(slots, other.Slot) || other.Slot > c.Parallel || other.Slot == c.Parallel && other.Kind != loop.Review {
 				t.Fatalf("slot %d is not free", other.Slot)
 			}
 			slots = append(slots, other.Slot)
@@ -89,6 +92,8 @@ func checkStart(t *rapid.T, w *world, a loop.Action) {
 		t.Fatalf("%d measurements overlap", measuring)
 	case a.Iteration > c.Iterations:
 		t.Fatalf("iteration %d starts, beyond the cap", a.Iteration)
+	case a.Kind == loop.Review && (!c.Review || a.Web || w.commits[string(a.Commit)].parent != a.Base):
+		t.Fatalf("%+v is no review of one change", a)
 	case a.Web && (c.Research == contract.ResearchOff || w.m.Ladder.Pivots < 2):
 		t.Fatalf("the web is open after %d pivots under %s", w.m.Ladder.Pivots, c.Research)
 	case a.Kind.CallsAgent() && c.Caps.Tokens > 0 && w.m.Spent.Tokens >= c.Caps.Tokens:
@@ -134,6 +139,22 @@ func checkRows(t *rapid.T, w *world) {
 	}
 	if head != string(w.m.Head) {
 		t.Fatalf("the head is %s, and the last keep %s", w.m.Head, head)
+	}
+}
+
+func checkReviews(t *rapid.T, w *world) {
+	for _, row := range w.m.Rows() {
+		answer, asked := w.answers[row.Iteration]
+		due := w.m.Contract.Review && row.Status == run.Keep && !row.Tuned
+		switch {
+		case row.Status == run.Rework:
+		case (row.Reason == run.Vetoed) != strings.HasPrefix(answer, "VETO"), row.Reason == run.Vetoed && (row.Held || row.Status != run.Discard):
+			t.Fatalf("the review said %q of %+v", answer, row)
+		case due != (row.Reviewed != (row.Unreviewed != "")), row.Reviewed && answer != "PASS":
+			t.Fatalf("the review said %q, which is not what %+v notes", answer, row)
+		case due && !asked && w.m.Contract.Caps.Tokens == 0, row.Tuned && asked:
+			t.Fatalf("asked for a review: %v, of %+v", asked, row)
+		}
 	}
 }
 

@@ -72,7 +72,7 @@ func (m *Machine) iterationActions(ending *run.Ending) []Action {
 }
 
 // allowed holds an action back. Once the run is ending, a change that has been
-// paid for is still measured and recorded; whatever is left waits for a resume.
+// paid for is still measured, reviewed and recorded; whatever is left waits for a resume.
 func (m *Machine) allowed(action Action, a *Attempt, ending *run.Ending) bool {
 	switch {
 	case action.Kind == Record:
@@ -84,7 +84,7 @@ func (m *Machine) allowed(action Action, a *Attempt, ending *run.Ending) bool {
 	case action.Kind == Rework:
 		return a.failure == nil && m.capReached() == ""
 	}
-	return !action.Kind.CallsAgent() && (action.Kind != Tune || a.Proposal != nil)
+	return action.Kind == Review || !action.Kind.CallsAgent() && (action.Kind != Tune || a.Proposal != nil)
 }
 
 // roomForAnother lets each agent propose again while its last change waits to

@@ -32,10 +32,15 @@ func (m *Machine) settle(s *stint, result stintResult) Action {
 		h := m.shelf.find(s.links[i].Iteration)
 		row := m.measuredRow(s, h)
 		switch {
+		case h.dossier.review.veto != "":
+			row.Held, row.Reason, row.Detail = false, run.Vetoed, h.dossier.review.veto
 		case result.fault != nil && i == result.culprit:
 			row.Held, row.Reason, row.Detail = false, result.fault.Reason, result.fault.Detail
 			if row.Reason == run.GuardFailed {
 				row.Guard = run.Fail
+			}
+			if len(s.links) == 1 {
+				row.Holdout = m.HoldoutScore(s.holdout.Rounds)
 			}
 		case m.Model.Prospect(m.Terms.Judge, belief).Refuted():
 			row.Held, row.Reason, row.Detail = false, run.NotBetter, row.Effect.String()
@@ -71,6 +76,7 @@ func (s *stint) fresh() []judge.Round {
 func (m *Machine) revision(h *held) run.Row {
 	row := m.rows[h.row]
 	row.Candidate, row.Incumbent = nil, nil
+	charge(&row, h.spent)
 	return row
 }
 
@@ -101,7 +107,7 @@ func (m *Machine) lateKeeps(s *stint, won judge.Verdict) []run.Row {
 		row := m.revision(m.shelf.find(link.Iteration))
 		row.Status, row.Held, row.Commit, row.Base = run.Keep, false, link.Commit, link.Parent
 		row.Late = &run.Late{After: len(m.rows), Order: m.counts.keeps + i + 1}
-		row.Suspect = suspicion(m.stintDoubts(s, won))
+		m.markKeep(&row, &s.contest, link, won)
 		if s.guard != "" {
 			row.Guard = s.guard
 		}
@@ -115,14 +121,6 @@ func (m *Machine) lateKeeps(s *stint, won judge.Verdict) []run.Row {
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-func (m *Machine) stintDoubts(s *stint, won judge.Verdict) []string {
-	var first []judge.Round
-	for _, link := range s.links {
-		first = append(first, m.shelf.find(link.Iteration).rounds[0])
-	}
-	return m.doubts(&s.contest, won, first)
 }
 
 // beliefsAfter returns what is believed of each link of the lineup, with this

@@ -26,6 +26,8 @@ type idea struct {
 	// fails is the share of runs that it makes verify fail.
 	fails              float64
 	breaksGuard, cheat bool
+	// shortcut is one that only a review sees.
+	shortcut bool
 	// grows is how much it adds to the side metric "memory", which starts at 100.
 	grows float64
 	// slows is how much slower it makes any other commit's next run, and stores
@@ -185,6 +187,11 @@ func (s *sim) outcome(a loop.Action) (o loop.Outcome) {
 		commit := s.commit(a.Base, a.Iteration)
 		file := fmt.Sprint("file", s.random.IntN(8))
 		return loop.Outcome{Seconds: s.agent, Proposal: &loop.Proposal{Commit: sha.Commit(commit), Tree: commit, Files: []string{file}}}
+	case loop.Review:
+		o.Seconds, o.Text = s.agent, "PASS"
+		if s.ideas[a.Reviewed].shortcut {
+			o.Text = "VETO: a shortcut"
+		}
 	case loop.Reapply:
 		if s.conflicts(a.Commit, a.Base) {
 			return loop.Outcome{Fault: &run.Fault{Reason: run.Conflict}}

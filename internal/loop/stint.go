@@ -105,7 +105,7 @@ func (m *Machine) combining(c choice, phase Phase) Action {
 func (m *Machine) heldWork(kind Kind, phase Phase, members []int) Action {
 	a := m.action(kind, phase, slices.Max(members), m.Head)
 	a.Iteration, a.Members = 0, members
-	if kind.Measures() && phase == PhaseReport && m.Caps.Duration > 0 {
+	if a.Within > 0 && phase == PhaseReport {
 		a.Within = m.closingTime()
 	}
 	return a
@@ -131,6 +131,9 @@ func (m *Machine) continueStint(s *stint, interrupted bool) (Action, bool) {
 		}
 		return m.settle(s, result), !m.deciding()
 	}
+	if next.kind == Review {
+		return m.reviewing(s.stamp(m.heldWork(Review, s.phase, []int{next.link.Iteration}), *next), *next)
+	}
 	action := s.stamp(m.heldWork(next.kind, s.phase, s.members), *next)
 	action.Base = s.tip
 	return action, m.calmEnough(*next)
@@ -147,7 +150,8 @@ type stintResult struct {
 
 // stintCheck returns what to run next for s or, when that is nil, its result.
 func (m *Machine) stintCheck(s *stint) (*check, stintResult) {
-	if s.lineup == nil {
+	// A veto needs no search for its member, and settle heeds it whatever the result.
+	if s.lineup == nil || s.fault != nil && s.fault.Reason == run.Vetoed {
 		return nil, stintResult{}
 	}
 	fault := s.fault
@@ -158,7 +162,7 @@ func (m *Machine) stintCheck(s *stint) (*check, stintResult) {
 		case verdict.Next != nil:
 			return m.sampleCheck(&s.contest, *verdict.Next), stintResult{}
 		case verdict.Keep:
-			next, fault = m.gates(&s.contest)
+			next, fault = m.gates(&s.contest, verdict)
 		case verdict.Bound != "":
 			fault = &run.Fault{Reason: run.Reason(verdict.Reason), Detail: verdict.Bound}
 		case verdict.Erratic && len(s.links) == 1:
@@ -278,7 +282,8 @@ func (m *Machine) applyCombine(s *stint, o Outcome) error {
 	if s.lineup == nil || s.tip != m.Head || s.Purpose != Sort && s.metric.Threshold == 0 {
 		m.shelf.opened++
 		name := fmt.Sprintf("held.%d", m.shelf.opened)
-		s.lineup = &lineup{links: o.Links, contest: m.newContest(name, o.Links[len(o.Links)-1].Commit, s.tip)}
+		s.lineup = &lineup{contest: m.newContest(name, o.Links[len(o.Links)-1].Commit, s.tip)}
+		s.links = o.Links
 	}
 	if s.tip == m.Head {
 		m.shelf.contests[key] = s.lineup

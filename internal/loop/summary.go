@@ -24,6 +24,7 @@ func (m *Machine) Summary() run.Summary {
 	}
 	estimates := m.reported()
 	s.Baseline, s.Best, s.Noise, s.Held = m.rows[0].Value, m.rows[0].Value, estimates.Noise, m.Held()
+	s.Holdout = m.holdout
 	if s.Keeps > 0 {
 		s.Best = &estimates.Best
 	}
@@ -66,6 +67,8 @@ func (m *Machine) activity() (string, run.Stage) {
 		return "", run.Working
 	case oldest.Phase == PhaseInit:
 		return "measuring the baseline", run.Gauging
+	case oldest.Kind == Review:
+		return fmt.Sprintf("iteration %d: review", oldest.Reviewed), run.Working
 	case len(oldest.Members) > 0:
 		return describeHeldWork(*oldest, m.shelf.stint), run.Working
 	case oldest.Phase == PhaseReport:

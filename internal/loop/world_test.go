@@ -31,6 +31,8 @@ type world struct {
 	commits map[string]commit
 	running []loop.Action
 	journal []loop.Event
+	// answers holds the newest review of each iteration.
+	answers map[int]string
 	// noise is relative. winRate is the share of changes that help.
 	noise, winRate float64
 	// smallRate is the share of changes that move the metric by about its noise.
@@ -46,7 +48,7 @@ func newWorld(c contract.Contract, seed uint64) *world {
 	c.Start, c.Metric, c.Direction, c.Measuring.Time, c.Backoff = "start", "score", run.Lower, time.Minute, time.Second
 	w := &world{
 		m: loop.New(c), random: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1e9, 0).UTC(),
-		commits: map[string]commit{"start": {value: 1000}},
+		commits: map[string]commit{"start": {value: 1000}}, answers: map[int]string{},
 	}
 	w.control(run.Control{Kind: run.Opened})
 	return w
@@ -150,6 +152,8 @@ func (w *world) call(a loop.Action) loop.Outcome {
 	case roll == 0:
 		kinds := []run.FailureKind{run.Limit, run.Transient, run.TimedOut}
 		o.Failure = &run.Failure{Kind: kinds[w.random.IntN(len(kinds))]}
+	case a.Kind == loop.Review:
+		o.Text = []string{"PASS", "PASS", "VETO: a shortcut", "Hard to say."}[w.random.IntN(4)]
 	case a.Kind == loop.Plan || a.Kind == loop.Learn:
 		o.Text = "Hypothesis: planned"
 	case roll == 1:
@@ -158,6 +162,9 @@ func (w *world) call(a loop.Action) loop.Outcome {
 		o.Proposal, o.Fault = &loop.Proposal{}, &run.Fault{Reason: run.OutOfScope}
 	default:
 		o.Proposal = w.change(a)
+	}
+	if a.Kind == loop.Review {
+		w.answers[a.Reviewed] = o.Text
 	}
 	return o
 }

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
@@ -48,6 +51,7 @@ func runStatus(ctx context.Context, here *host.Site, args runArgs) (any, error) 
 		return nil, err
 	}
 	s, err := view.Summary(stored)
+	s.Holdout = nil
 	return view.WithBranch(ctx, here.Repo, stored, s.Advised()), err
 }
 
@@ -79,7 +83,7 @@ func runLog(_ context.Context, here *host.Site, args logArgs) (any, error) {
 	rows := append([]run.Row{}, all[first:end]...)
 	for i := range rows {
 		r := &rows[i]
-		r.Candidate, r.Incumbent, r.Others, r.Files, r.Detail = nil, nil, nil, nil, text.Line(r.Detail, 200)
+		r.Candidate, r.Incumbent, r.Others, r.Files, r.Holdout, r.Detail = nil, nil, nil, nil, nil, text.Line(r.Detail, 200)
 	}
 	return page{RunID: v.Run.ID, Unit: v.Summary().Unit, Rows: rows, Earlier: first}, nil
 }
@@ -107,7 +111,7 @@ func show(ctx context.Context, here *host.Site, args showArgs) (any, error) {
 		return nil, err
 	}
 	excerpt := func(s string) string { return text.Head(here.Masker.Mask(s), maxText) }
-	a := attempt{Attempt: found}
+	a := attempt{Attempt: withoutHoldout(found)}
 	if here.Repo != nil && a.Base != "" && a.Commit != "" {
 		diff, err := here.Repo.Diff(ctx, a.Base, a.Commit, false)
 		if err != nil {
@@ -119,6 +123,15 @@ func show(ctx context.Context, here *host.Site, args showArgs) (any, error) {
 		a.Documents[i].Text = excerpt(a.Documents[i].Text)
 	}
 	return a, nil
+}
+
+func withoutHoldout(a view.Attempt) view.Attempt {
+	a.Holdout = nil
+	for i := range a.Reworks {
+		a.Reworks[i].Holdout = nil
+	}
+	a.Logs = slices.DeleteFunc(a.Logs, func(path string) bool { return strings.Contains(filepath.Base(path), "holdout") })
+	return a
 }
 
 // receipt answers a request that the run acts on later.

@@ -4,6 +4,7 @@
 // The caller is not the operator. No tool approves anything, takes a command or
 // a path, or raises a limit; see [Server.start]. The server keeps no state: a
 // run is a process of its own, and every answer is read from its journal.
+// The caller may be the very agent that a run employs, so no answer holds a holdout's score.
 package mcp
 
 import (

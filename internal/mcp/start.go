@@ -54,6 +54,7 @@ func (s *Server) start(ctx context.Context, here *host.Site, l limits) (any, err
 		return nil, err
 	}
 	summary, err := view.Summary(stored)
+	summary.Holdout = nil
 	return started{summary, findings}, err
 }
 

@@ -33,6 +33,7 @@ const (
 	GuardFailed      Reason = "guard_failed"
 	HoldoutFailed    Reason = "holdout_failed"
 	ConstraintFailed Reason = "constraint_failed"
+	Vetoed           Reason = "vetoed"
 	OutOfScope       Reason = "out_of_scope"
 	Suppression      Reason = "suppression"
 	NoChange         Reason = "no_change"
@@ -96,7 +97,12 @@ type Row struct {
 	Pivot bool `json:"pivot,omitempty"`
 	// Suspect says why a gain looks too good to be true.
 	Suspect string `json:"suspect,omitempty"`
-	Tokens  int64  `json:"tokens,omitempty"`
+	// Reviewed marks a keep that passed a review. Unreviewed says why one that was due gave no answer.
+	Reviewed   bool   `json:"reviewed,omitempty"`
+	Unreviewed string `json:"unreviewed,omitempty"`
+	// Holdout is for the user alone. For a member of a group it is the whole group's.
+	Holdout *Holdout `json:"holdout,omitempty"`
+	Tokens  int64    `json:"tokens,omitempty"`
 	// Imported marks a row that another tool recorded and hone did not measure.
 	// Line is where its file had it.
 	Imported bool `json:"imported,omitempty"`

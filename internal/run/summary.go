@@ -60,6 +60,8 @@ type Summary struct {
 	// Noise is the relative standard deviation of one sample.
 	Noise    float64   `json:"noise,omitempty"`
 	Headline *Headline `json:"headline,omitempty"`
+	// Holdout is for the user alone. It sets the newest keep's score against the baseline's.
+	Holdout *Holdout `json:"holdout,omitempty"`
 
 	// Held lists the attempts that are undecided, the most promising first.
 	Held []Held `json:"held,omitempty"`

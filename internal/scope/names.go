@@ -53,12 +53,12 @@ func hasTestWord(words []string) bool {
 }
 
 // words splits a name at punctuation and camel-case humps, so that "latest"
-// and "contest" are not tests while "ParserTest" and "test1" are.
+// and "contest" are not tests while "ParserTest", "XMLTest" and "test1" are.
 func words(name string) []string {
 	var spaced strings.Builder
 	previous := ' '
-	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+	for i, r := range name {
+		if unicode.IsUpper(r) && (unicode.IsLower(previous) || unicode.IsUpper(previous) && strings.HasPrefix(name[i:], "Test")) {
 			spaced.WriteByte(' ')
 		}
 		previous = r

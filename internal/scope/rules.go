@@ -75,6 +75,15 @@ func (r Rules) Editable(files []string) []string {
 	return editable
 }
 
+// NamedTests returns the test files that Allow opens by naming each. It cannot tell
+// a file without an extension from a folder, and leaves those out.
+func (r Rules) NamedTests() []string {
+	return slices.DeleteFunc(slices.Clone(r.Allow), func(entry string) bool {
+		file := path.Clean(entry)
+		return isGlob(entry) || path.Ext(entry) == "" || !LooksLikeTest(file) && !configuresChecks(file) || r.closed(file, Modified) != ""
+	})
+}
+
 // Unmatched returns the entries of Allow that match none of the tracked files.
 func (r Rules) Unmatched(files []string) []string {
 	var unmatched []string

@@ -8,12 +8,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/hone/hone/internal/text"
 )
 
-// A marker is one family of suppressions. Its pattern is compiled only once a
-// line contains one of its hints, which few attempts do.
+// A marker is one family of things to find in a diff. Its pattern is compiled only
+// once a line contains one of its hints, which few attempts do.
 type marker struct {
 	hints   []string // lower case
 	pattern func() *regexp.Regexp
@@ -21,6 +22,10 @@ type marker struct {
 
 func newMarker(hints, pattern string) marker {
 	return marker{strings.Fields(hints), text.LazyRegexp(pattern)}
+}
+
+func (m marker) hinted(lower string) bool {
+	return slices.ContainsFunc(m.hints, func(hint string) bool { return strings.Contains(lower, hint) })
 }
 
 var markers = []marker{
@@ -83,7 +88,7 @@ func markersIn(line string) []string {
 	var names []string
 	lower := strings.ToLower(line)
 	for _, m := range markers {
-		if !slices.ContainsFunc(m.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		if !m.hinted(lower) {
 			continue
 		}
 		group := max(m.pattern().SubexpIndex("name"), 0)
@@ -96,27 +101,34 @@ func markersIn(line string) []string {
 
 type changedLine struct {
 	file, text string
-	sign       int // +1 added, -1 removed
+	// within is the nearest line from here upwards that starts with a letter,
+	// which is how git finds the enclosing function or module.
+	within string
+	sign   int // +1 added, -1 removed
 }
 
 // changedLines tells headers from content by position, not by looks: the
 // added line "++ b/notes.md" reads exactly like a header.
 func changedLines(patch string) iter.Seq[changedLine] {
 	return func(yield func(changedLine) bool) {
-		file, inHunk := "", false
+		file, within, inHunk := "", "", false
 		for line := range strings.SplitSeq(patch, "\n") {
+			if inHunk && len(line) > 1 && unicode.IsLetter(rune(line[1])) {
+				within = line[1:]
+			}
 			switch {
 			case strings.HasPrefix(line, "diff "):
 				inHunk = false
 			case strings.HasPrefix(line, "@@"):
 				inHunk = true
+				_, within, _ = strings.Cut(line[2:], "@@ ")
 			case !inHunk:
 				isName := strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")
 				if isName && line[4:] != "/dev/null" {
 					file = headerPath(line[4:])
 				}
-			case strings.HasPrefix(line, "+") && !yield(changedLine{file, line[1:], +1}),
-				strings.HasPrefix(line, "-") && !yield(changedLine{file, line[1:], -1}):
+			case strings.HasPrefix(line, "+") && !yield(changedLine{file, line[1:], within, +1}),
+				strings.HasPrefix(line, "-") && !yield(changedLine{file, line[1:], within, -1}):
 				return
 			}
 		}

@@ -6,6 +6,7 @@ package config
 import (
 	"errors"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -26,8 +27,9 @@ type Settings struct {
 	// File is the settings file that was applied, if any.
 	File File
 
-	c    contract.Contract
-	tune bool
+	c      contract.Contract
+	tune   bool
+	review bool
 }
 
 // New returns the defaults, with flags that change them.
@@ -66,6 +68,7 @@ func New() *Settings {
 	option.Agent(f, &c.Agent, run.Tuner)
 	c.Parallel = 1
 	f.BoolVar(&c.Plan, "plan", false, "plan each change in a separate, read-only call")
+	f.Var(option.Parsed(&s.review, "", parseSwitch), "review", "let a read-only call veto each keep (default on, but off with --agent-cmd): `on|off`")
 	f.Var(option.Count(&c.Parallel), "parallel", "let `n` agents work at once")
 	f.BoolVar(&s.tune, "tune", false, "search marked constants between the agent's attempts")
 	f.Var(option.Count(&c.TuneTrials), "tune-trials", "with --tune, `n` trials after each attempt (default 4)")
@@ -102,6 +105,17 @@ func New() *Settings {
 	f.StringVar(&c.Hooks.End, "on-end", "", "a `command` to run when the run ends")
 	f.Int64Var(&c.Seed, "seed", 0, "fix hone's random choices with the number `n`")
 	return s
+}
+
+// parseSwitch also takes true and false, which tools that write YAML make of on and off.
+func parseSwitch(word string) (bool, error) {
+	switch strings.ToLower(word) {
+	case "on", "true":
+		return true, nil
+	case "off", "false":
+		return false, nil
+	}
+	return false, errors.New("want on or off")
 }
 
 // ReadingFlags adds the flags that say how a command's output is read.
@@ -160,6 +174,11 @@ func (s *Settings) Terms() (contract.Contract, error) {
 	}
 	if err := option.ResolveAgent(&c.Agent); err != nil {
 		return c, err
+	}
+	// A command was written for the phases that its author knew, and might edit files in a review.
+	c.Review = s.review || !s.Given("review") && c.Agent.Command == "" && !c.TunerOnly()
+	if c.Review && c.TunerOnly() {
+		return c, errors.New("--review on needs an agent, and --agent tune has none; drop one of them")
 	}
 	return c, c.ValidateTerms()
 }

@@ -57,6 +57,8 @@ type Contract struct {
 	Agent    run.Agent `json:"agent"`
 	Plan     bool      `json:"plan,omitempty"`
 	Parallel int       `json:"parallel"`
+	// Review lets a fresh call of the agent veto each of its winners.
+	Review bool `json:"review,omitempty"`
 	// TuneTrials is how many tuner trials follow each agent attempt.
 	TuneTrials int `json:"tune_trials,omitempty"`
 	// Machines is how many measurements may run at once, on as many machines.

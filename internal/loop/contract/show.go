@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -31,6 +32,7 @@ func (c Contract) Clauses() []run.Clause {
 	add("Frozen", list("", c.Scope.Frozen))
 	add("Context", list("", c.Context))
 	add("Agent", c.agent()...)
+	add("Review", c.review())
 	add("Research", c.research())
 	add("Limits", c.limits()...)
 	add("Deadlines", text.Duration(c.VerifyTimeout)+" a command", when(!c.TunerOnly(), text.Duration(c.AgentTimeout)+" an agent call"))
@@ -65,7 +67,18 @@ func (m Measuring) rule() string {
 }
 
 func (c Contract) testsRule() string {
-	return map[string]string{"": "tests and benchmarks are frozen", "new": "new tests may be added", "all": "tests may be edited"}[c.Scope.Tests]
+	if c.Scope.Tests == scope.TestsAll {
+		return "tests in scope may be edited"
+	}
+	return join("; ", when(c.Scope.Tests == scope.TestsNew, "new tests may be added"), list("the agent may edit ", c.Scope.NamedTests()),
+		"test and benchmark files that are not named here are frozen")
+}
+
+func (c Contract) review() string {
+	if c.Review && !c.TunerOnly() {
+		return "on; a fresh read-only agent call may veto a change before it is kept"
+	}
+	return "off"
 }
 
 func (c Contract) agent() []string {

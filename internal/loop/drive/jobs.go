@@ -85,6 +85,8 @@ func (r *Runner) order(a loop.Action) (order worker.Order, err error) {
 				order.Search.Pending = append(order.Search.Pending, other.Proposal.Values)
 			}
 		}
+	case a.Kind == loop.Review:
+		order.Prompt, err = r.reviewPrompt(a)
 	case a.Kind.CallsAgent():
 		attempt := m.Attempt(a.Iteration)
 		order.Hypothesis = loop.HypothesisIn(attempt.Plan)
@@ -112,9 +114,21 @@ func (r *Runner) prompt(a loop.Action, attempt *loop.Attempt) (string, error) {
 			return "", err
 		}
 	}
-	prompt, err := prompt.Loop(r.Machine, a, material)
-	if c.Holdout != "" && !strings.Contains(c.Verify+"\n"+c.Guard, c.Holdout) {
-		// A context file or a lesson may quote it.
+	return r.censored(prompt.Loop(r.Machine, a, material))
+}
+
+func (r *Runner) reviewPrompt(a loop.Action) (string, error) {
+	patch, err := r.Site.Repo.Diff(context.Background(), a.Base, a.Commit, false)
+	if err != nil {
+		return "", err
+	}
+	return r.censored(prompt.Review(r.Machine.Contract, a, patch))
+}
+
+// censored takes the holdout's command and any secret out of a prompt.
+func (r *Runner) censored(prompt string, err error) (string, error) {
+	if c := r.Machine.Contract; c.Holdout != "" && !strings.Contains(c.Verify+"\n"+c.Guard, c.Holdout) {
+		// A context file, a lesson or a diff may quote it.
 		prompt = strings.ReplaceAll(prompt, c.Holdout, "[withheld]")
 	}
 	return r.Site.Masker.Mask(prompt), err

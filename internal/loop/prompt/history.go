@@ -78,14 +78,19 @@ func (h history) deadEnds() string {
 	listed := map[string]bool{}
 	match := func(r run.Row) bool {
 		// A duplicate says nothing of its idea: the first of its kind has a row of its own.
-		if !failed(r) || r.Reason == run.NoChange || r.Reason == run.Duplicate || listed[r.Description] {
+		if !failed(r) || r.Reason == run.NoChange || r.Reason == run.Duplicate || listed[r.Description] && r.Reason != run.Vetoed {
 			return false
 		}
 		listed[r.Description] = true
 		return true
 	}
 	return h.latest(deadEndRows, match, func(r run.Row) string {
-		return fmt.Sprintf("- %s (%s)", text.Line(r.Description, deadEndRunes), r.Reason)
+		reason := string(r.Reason)
+		// The word alone says nothing, and a held attempt may be vetoed long after it was recent.
+		if r.Reason == run.Vetoed {
+			reason += ": " + text.Line(r.Detail, descriptionRunes)
+		}
+		return fmt.Sprintf("- %s (%s)", text.Line(r.Description, deadEndRunes), reason)
 	})
 }
 

@@ -88,8 +88,12 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 	if a.Kind == loop.Rework {
 		d.Evidence = attempt.Fault.Output + text.Head(material.Patch, evidenceBytes)
 	}
+	return write(a.Kind, d)
+}
+
+func write(kind loop.Kind, data any) (string, error) {
 	var prompt strings.Builder
-	if err := loopTemplates().ExecuteTemplate(&prompt, string(a.Kind), d); err != nil {
+	if err := loopTemplates().ExecuteTemplate(&prompt, string(kind), data); err != nil {
 		return "", fmt.Errorf("write the prompt: %w", err)
 	}
 	return prompt.String(), nil

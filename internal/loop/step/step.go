@@ -206,6 +206,8 @@ func (s *Step) account(summary run.Summary, next *loop.Action) string {
 		return label + "patterns added to " + m.Contract.Lessons
 	case attempt == nil:
 		return label + "nothing new"
+	case attempt.Fault != nil && attempt.Fault.Reason == run.Vetoed:
+		return label + "vetoed: " + attempt.Fault.Detail
 	case attempt.Fault != nil:
 		return label + attempt.Fault.Detail
 	case s.first.Phase == loop.PhaseVerify && next != nil && next.Row != nil:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/git"
@@ -20,20 +21,30 @@ const (
 	maxText = 4000
 	// maxFiles bounds the names in a row. The commit has them all.
 	maxFiles = 20
+	// maxReviewTime is short because nothing is measured during a review, and some agents wait out a limit in silence.
+	maxReviewTime = 10 * time.Minute
 )
 
 func (w *Worker) call(ctx context.Context, o Order) (loop.Outcome, error) {
 	a := o.Action
+	if a.Kind == loop.Review {
+		// It works in the code before the change. Agents take orders from files in their
+		// folder, and the change may have edited those.
+		a.Iteration, a.Commit = a.Reviewed, ""
+	}
 	tree, err := w.prepare(ctx, a)
 	if err != nil {
 		return loop.Outcome{}, err
 	}
-	readOnly := a.Kind == loop.Plan || a.Kind == loop.Learn
+	readOnly, timeout := a.Kind.ReadOnly(), w.contract.AgentTimeout
+	if a.Kind == loop.Review {
+		timeout = min(timeout, maxReviewTime)
+	}
 	reply, err := w.trees.Call(ctx, host.Call{
 		Agent: w.contract.Agent, Name: a.ID, Iteration: a.Iteration, Phase: string(a.Kind),
 		Request: agent.Request{
 			Prompt: o.Prompt, Dir: tree.Path(), ReadOnly: readOnly, Web: a.Web, Cheap: a.Cheap, Env: []string{slotVariable(a.Slot)},
-			Timeout: w.contract.AgentTimeout, Left: a.Left, Sandbox: w.trees.Sandbox(tree), Activity: w.activity,
+			Timeout: timeout, Left: a.Left, Sandbox: w.trees.Sandbox(tree), Activity: w.activity,
 		},
 	})
 	outcome := loop.Outcome{Spend: reply.Spend, Failure: reply.Failure}
@@ -47,7 +58,7 @@ func (w *Worker) call(ctx context.Context, o Order) (loop.Outcome, error) {
 		return outcome, err
 	}
 	if readOnly {
-		outcome.Text = text.Head(strings.TrimSpace(text.Plain(reply.Text)), maxText)
+		outcome.Text = text.Head(strings.TrimSpace(w.site.Masker.Mask(text.Plain(reply.Text))), maxText)
 		return outcome, nil
 	}
 	hypothesis := cmp.Or(loop.HypothesisIn(reply.Hypothesis), loop.HypothesisOr(reply.Text, o.Hypothesis))
@@ -86,8 +97,8 @@ func (w *Worker) prepare(ctx context.Context, a loop.Action) (*git.Tree, error) 
 		return tree, tree.Checkout(ctx, a.Base)
 	}
 	fault, err := w.trees.Prepare(ctx, tree, cmp.Or(a.Commit, a.Base), a.ID, append(w.trees.Variables(a.Iteration), slotVariable(a.Slot)))
-	// A change that broke the setup is for the agent to repair.
-	if fault != nil && a.Commit == "" {
+	// A change that broke the setup is for the agent to repair, and a review only reads.
+	if fault != nil && a.Commit == "" && a.Kind != loop.Review {
 		return nil, fmt.Errorf("in the agent's workspace, %s:\n%s", fault.Detail, fault.Output)
 	}
 	return tree, err
@@ -119,7 +130,7 @@ func (w *Worker) snapshot(ctx context.Context, tree *git.Tree, a loop.Action, hy
 	}
 	p := &loop.Proposal{
 		Hypothesis: hypothesis, Commit: s.Commit, Tree: s.Tree,
-		Files: s.Files[:min(len(s.Files), maxFiles)], Lines: s.Added - s.Removed,
+		Files: s.Files[:min(len(s.Files), maxFiles)], Lines: s.Added - s.Removed, Weakening: s.Weakening,
 	}
 	for i, file := range p.Files {
 		p.Files[i] = w.site.Masker.Mask(file)

@@ -41,10 +41,51 @@ const NotMeasured = "not measured by hone"
 
 // Row returns a row of the log as one line.
 func Row(r run.Row, unit string) string {
+	line := plainRow(r, unit)
 	if r.Imported && r.Value != nil {
-		return plainRow(r, unit) + " [" + NotMeasured + "]"
+		line += " [" + NotMeasured + "]"
 	}
-	return plainRow(r, unit)
+	if r.Suspect != "" {
+		line += " [suspect: " + text.Line(r.Suspect, 300) + "]"
+	}
+	if r.Unreviewed != "" {
+		line += " [not reviewed: " + text.Line(r.Unreviewed, 200) + "]"
+	}
+	return line
+}
+
+// Review says how a keep's review went, or returns "" if none was due.
+func Review(r run.Row) string {
+	switch {
+	case r.Reviewed:
+		return "passed"
+	case r.Unreviewed != "":
+		return "none, because " + r.Unreviewed
+	}
+	return ""
+}
+
+// Holdout reads like "100 → 90, 10.0% better". It is "" for nil.
+func Holdout(h *run.Holdout) string {
+	if h == nil {
+		return ""
+	}
+	line := metric.Format(h.Value, h.Unit)
+	if h.Before != nil {
+		line = metric.Format(*h.Before, h.Unit) + " → " + line
+	}
+	if h.Effect != nil {
+		line += ", " + h.Effect.String()
+	}
+	return line
+}
+
+// RowHoldout is Holdout for a row, whose score may be its group's.
+func RowHoldout(r run.Row) string {
+	if r.Holdout != nil && r.Group != nil {
+		return Holdout(r.Holdout) + ", for the whole group"
+	}
+	return Holdout(r.Holdout)
 }
 
 func plainRow(r run.Row, unit string) string {
@@ -140,6 +181,7 @@ func Summary(w io.Writer, s run.Summary) {
 		{Label: "Status", Text: state},
 		{Label: "Result", Text: result(s)},
 		{Label: "Gain", Text: gain(s)},
+		{Label: "Holdout", Text: Holdout(s.Holdout)},
 		count(s),
 		{Label: "Held", Text: held(s)},
 		{Label: "Spend", Text: Spend(s)},

@@ -179,6 +179,8 @@ func (r *Run) facts(row run.Row) []run.Clause {
 		add(true, name, metric.Format(row.Others[name], ""))
 	}
 	add(s.HasMetric(), "Guard", map[run.Check]string{run.Pass: "passed", run.Fail: "failed", run.Skip: "not run"}[row.Guard])
+	add(true, "Holdout", narrate.RowHoldout(row))
+	add(true, "Review", narrate.Review(row))
 	add(row.Tuned, "Proposer", "the built-in tuner")
 	add(row.Pivot, "Then", "the agent was told to change its approach")
 	add(true, "Files", strings.Join(row.Files, "\n"))

@@ -307,7 +307,7 @@ func (c *chart) marks(s run.Summary, rows []run.Row) {
 // failed reports whether something other than its value sank the attempt.
 func failed(row run.Row) bool {
 	switch row.Reason {
-	case run.GuardFailed, run.HoldoutFailed, run.ConstraintFailed, run.OutOfScope,
+	case run.GuardFailed, run.HoldoutFailed, run.ConstraintFailed, run.Vetoed, run.OutOfScope,
 		run.Suppression, run.Crash, run.Timeout, run.NoMetric:
 		return true
 	default:

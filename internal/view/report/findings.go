@@ -47,6 +47,9 @@ func smallPrint(row run.Row) (about string) {
 	if row.Guard == run.Pass {
 		about = " · guard passed"
 	}
+	if row.Unreviewed != "" {
+		about += " · not reviewed"
+	}
 	if len(row.Files) > 0 {
 		about += " · " + row.Files[0]
 	}

@@ -31,6 +31,9 @@ func Markdown(s run.Summary, rows []run.Row) string {
 		fmt.Fprintf(&b, ". %s", inline(h.Values, 200))
 	}
 	b.WriteString(strings.TrimSuffix(". "+h.Basis, " ") + "\n")
+	if s.Holdout != nil {
+		fmt.Fprintf(&b, "\nOn the holdout: %s.\n", inline(narrate.Holdout(s.Holdout), 200))
+	}
 	const maxWarnings = 10
 	for _, warning := range s.Warnings[:min(len(s.Warnings), maxWarnings)] {
 		fmt.Fprintf(&b, "\n> [!WARNING]\n> %s\n", inline(warning, 500))
@@ -84,6 +87,9 @@ func keptTable(b *strings.Builder, s run.Summary, rows []run.Row) {
 		}
 		if row.Suspect != "" {
 			why += " **Suspect:** " + inline(row.Suspect, 300)
+		}
+		if row.Unreviewed != "" {
+			why += " **Not reviewed:** " + inline(row.Unreviewed, 200)
 		}
 		fmt.Fprintf(b, "| %s | %s |\n", strings.Join(cells, " | "), why)
 	}

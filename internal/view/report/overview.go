@@ -29,11 +29,12 @@ func (r *Run) Result() (template.HTML, error) {
 	data := struct {
 		run.Summary
 		Headline headline
+		Holdout  string
 		Interval *interval
 		State    string
 		Tone     tone
 		Figures  []figure
-	}{Summary: s, Headline: headlineOf(s), State: cmp.Or(s.Reason, s.Phase), Tone: statusTone(s.Status), Figures: figures(s, time.Now())}
+	}{Summary: s, Headline: headlineOf(s), Holdout: narrate.Holdout(s.Holdout), State: cmp.Or(s.Reason, s.Phase), Tone: statusTone(s.Status), Figures: figures(s, time.Now())}
 	if h := s.Headline; h != nil && h.Effect.Bounded && !h.Effect.Exact && s.Keeps > 0 {
 		data.Interval = intervals(&h.Effect)[0]
 	}

@@ -62,7 +62,7 @@ func (r *Run) readLog() log {
 	last := map[int]int{}
 	for i := range rows {
 		row := &rows[i]
-		clean(r.site, &row.Description, &row.Detail, &row.Suspect)
+		clean(r.site, &row.Description, &row.Detail, &row.Suspect, &row.Unreviewed)
 		row.Files = cleanAll(r.site, row.Files)
 		l.all[row.Iteration], last[row.Iteration] = append(l.all[row.Iteration], *row), i
 	}

@@ -59,7 +59,10 @@ func rowLines(r run.Row, s run.Summary, width int) []line {
 		indent = len(gutter)
 	}
 	lines := []line{head.cut(width)}
-	for _, part := range []span{{plain, r.Description}, {style, prefixed("→ ", why(r))}, {yellow, prefixed("→ suspect: ", r.Suspect)}} {
+	for _, part := range []span{
+		{plain, r.Description}, {style, prefixed("→ ", why(r))},
+		{yellow, prefixed("→ suspect: ", r.Suspect)}, {yellow, prefixed("→ not reviewed: ", r.Unreviewed)},
+	} {
 		wrapped := text.Wrap(text.Line(part.text, 600), width-indent)
 		if len(wrapped) > maxLines {
 			wrapped = append(wrapped[:maxLines-1], strings.Join(wrapped[maxLines-1:], " "))
