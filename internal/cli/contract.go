@@ -78,7 +78,7 @@ func (app *App) draft(ctx context.Context, f *contractFlags, args []string, chec
 			return nil, err
 		}
 	}
-	checks.FreezeNamed = checks.FreezeNamed || f.File.WholeRepository
+	checks.FreezeNamed, checks.Config = checks.FreezeNamed || f.File.WholeRepository, f.config
 	d.findings, err = loopdrive.Preflight(ctx, s, &d.contract, checks)
 	if err != nil {
 		return nil, usage(err)

@@ -111,6 +111,11 @@ func (r *Repo) openTree(ctx context.Context, spec TreeSpec, work string) (*Tree,
 	return t, errors.Join(t.private.setHead(t.head), t.private.exclude(r, t.kept()))
 }
 
+// IsTree reports whether dir is the Path of a tree that has been checked out.
+func IsTree(dir string) bool {
+	return filepath.Base(dir) == "work" && exists(filepath.Join(filepath.Dir(dir), checkoutFile))
+}
+
 // Path returns the folder that commands run in.
 func (t *Tree) Path() string { return t.work }
 

@@ -46,7 +46,7 @@ func (s Shell) Call(ctx context.Context, c Call) (agent.Reply, error) {
 	}
 	defer log.Close()
 	c.Log, c.Ledger = log, s.Ledger
-	c.Env = slices.Concat(s.Variables(c.Iteration), []string{"HONE_PHASE=" + c.Phase}, c.Env)
+	c.Env = slices.Concat(s.Variables(c.Iteration), []string{"HONE_PHASE=" + c.Phase}, s.Site.ownOutputs(c.Dir), c.Env)
 	reply, err := program.Call(ctx, c.Request)
 	return reply, cmp.Or(err, CheckDisk(c.Dir))
 }

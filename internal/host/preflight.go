@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 )
@@ -49,7 +50,26 @@ func (p *Preflight) Start(ctx context.Context, w run.Workspace) (sha.Commit, err
 	}
 	notes, err := repo.Support(ctx, start)
 	p.Notes = append(p.Notes, notes...)
-	return start, err
+	if err != nil {
+		return start, err
+	}
+	return start, p.workspace(ctx, start, w)
+}
+
+// workspace checks that the trees can be prepared apart from each other and from the user's own work.
+func (p *Preflight) workspace(ctx context.Context, start sha.Commit, w run.Workspace) error {
+	for _, shared := range p.Site.sharedOutputs(p.Site.Root()) {
+		p.Note("%s would make all trees build in %s, so each gets a folder of its own, which commands find in $%s.", shared.setting, shared.folder, shared.variable)
+	}
+	if w.Setup == "" && w.Build == "" {
+		return nil
+	}
+	files, err := p.Site.Repo.Files(ctx, start)
+	if err != nil {
+		return err
+	}
+	read := p.Site.Reader(ctx, start)
+	return cmp.Or(p.Site.CheckInstalls(scope.Calls(w.Setup, files, read)), p.Site.CheckInstalls(scope.Calls(w.Build, files, read)))
 }
 
 // LeftOut tells of the user's uncommitted files, which the run will not see.
@@ -67,6 +87,11 @@ func (p *Preflight) Commands(commands []string) {
 	root := p.Site.Root()
 	if slices.ContainsFunc(commands, func(c string) bool { return strings.Contains(c, root+"/") || strings.Contains(c+" ", root+" ") }) {
 		p.Warn("A command names your checkout by its absolute path, where the agent's edits are not. Use relative paths.")
+	}
+	for _, shared := range p.Site.sharedOutputs(root) {
+		if slices.ContainsFunc(commands, func(c string) bool { return strings.Contains(c, shared.folder+"/") }) {
+			p.Warn("A command names %s, where hone's trees do not build, so it would run an old program. Write $%s instead.", shared.folder, shared.variable)
+		}
 	}
 }
 

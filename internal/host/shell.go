@@ -61,10 +61,15 @@ type Command struct {
 	Stdout, Stderr io.Writer
 }
 
+// Environ returns a command's environment, in which the last entry for a name wins.
+func (s Shell) Environ(c Command) []string {
+	return slices.Concat(s.Site.Environ, s.Site.ownOutputs(c.Dir), c.Env)
+}
+
 // Run runs a command. The fault is a Crash or a Timeout; an error is hone's own.
 func (s Shell) Run(ctx context.Context, c Command) (proc.Result, *run.Fault, error) {
 	spec := proc.Spec{
-		Argv: proc.Shell(c.Text), Dir: c.Dir, Env: slices.Concat(s.Site.Environ, c.Env),
+		Argv: proc.Shell(c.Text), Dir: c.Dir, Env: s.Environ(c),
 		Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout, Sandbox: c.Sandbox, Ledger: s.Ledger, Lane: c.Lane,
 	}
 	if s.Logs != "" {

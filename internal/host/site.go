@@ -12,6 +12,7 @@ import (
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/run/trust"
 	"github.com/hone/hone/internal/text/secret"
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // Site is one invocation's surroundings.
@@ -65,6 +66,33 @@ func (s *Site) Path(name string) string {
 		return name
 	}
 	return filepath.Join(s.Root(), name)
+}
+
+// NamesOf returns what the repository calls a file that was named on the command
+// line, and the file that it leads to. It leaves out those that lie elsewhere.
+func (s *Site) NamesOf(file string) (names []string) {
+	if file == "" {
+		return nil
+	}
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(s.Dir, file)
+	}
+	folder, _ := filepath.EvalSymlinks(filepath.Dir(file))
+	target, _ := filepath.EvalSymlinks(file)
+	for _, path := range []string{filepath.Join(folder, filepath.Base(file)), target} {
+		if name, err := filepath.Rel(s.Root(), path); err == nil && filepath.IsLocal(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Reader returns a function that reads the files of a commit.
+func (s *Site) Reader(ctx context.Context, commit sha.Commit) func(file string) (string, bool) {
+	return func(file string) (string, bool) {
+		content, err := s.Repo.ReadFile(ctx, commit, file)
+		return string(content), err == nil
+	}
 }
 
 // Runs returns the runs that belong here.

@@ -35,7 +35,7 @@ func (s *Site) Trees(stored *store.Run, w run.Workspace, confined bool, hide []s
 // Open returns the tree with that name, making or repairing it as needed.
 func (t Trees) Open(ctx context.Context, name string, editable bool) (*git.Tree, error) {
 	return t.Site.Repo.OpenTree(ctx, git.TreeSpec{
-		Dir: filepath.Join(t.Dir, name), Editable: editable, Copy: t.Workspace.Copy, Link: t.Workspace.Link, Cache: t.Workspace.Cache,
+		Dir: filepath.Join(t.Dir, name), Editable: editable, Copy: t.Workspace.Copy, Link: t.Workspace.Link, Cache: slices.Concat(t.Workspace.Cache, ownFolders()),
 	})
 }
 

@@ -37,6 +37,8 @@ type Baseline struct {
 	firstSeconds float64
 	// unpinnable says why the machine cannot run a pair on one core, if it cannot.
 	unpinnable string
+	// probe is what the commands made of the wrecked scope.
+	probe Outcome
 	// worker measured the rounds, when the run has several.
 	worker string
 }
@@ -121,10 +123,7 @@ func (m *Machine) applyBaseline(a Action, o Outcome) {
 		}
 	}
 	if a.Kind == Probe {
-		b.probed, b.GuardBlind = true, o.GuardBlind
-		b.Blind = len(o.Readings) > 0 && m.resemblesBaseline(o.Readings[0].Sample.Value)
-		b.unpinnable, m.usual = o.Unpinnable, b.failures
-		m.halted = m.refuseTogether()
+		m.applyProbe(o)
 		return
 	}
 	if o.Fault != nil {

@@ -111,15 +111,7 @@ func (m *Machine) SlowStart() string {
 // BaselineWarnings returns what the baseline revealed about the contract.
 func (m *Machine) BaselineWarnings() []string {
 	b, p := m.Baseline, m.profile()
-	var warnings []string
-	if b.Blind {
-		warnings = append(warnings, "VERIFY DOES NOT SEE THE WORKSPACE: it gave the baseline's value after every file in scope had been wrecked, "+
-			"so no change can show. Usual causes: an absolute path to your checkout, an editable install, a stale build (add --build), or the wrong --scope.")
-	}
-	if b.GuardBlind {
-		warnings = append(warnings, "The guard passed after every file in scope had been wrecked, so it protects nothing. "+
-			"Check that it runs the workspace's code, not your checkout's or an installed copy.")
-	}
+	warnings := m.probeWarnings()
 	if stated := m.Terms.Baseline; stated != nil && !m.resemblesBaseline(*stated) && math.Abs(*stated-m.Model.Baseline()) > 0.005*math.Abs(*stated) {
 		warnings = append(warnings, fmt.Sprintf("The stated baseline is %s, but hone measured %s and goes by that.",
 			m.Contract.Baseline, metric.Format(m.Model.Baseline(), m.Unit())))

@@ -93,8 +93,11 @@ func steersGit(file string) bool {
 	return false
 }
 
+// SettingsFiles are those that hone reads at a repository's root without being told to.
+var SettingsFiles = []string{"hone.yaml", "hone.yml", "autoresearch-config.json", "refine_config.yaml"}
+
 func configuresHone(file string) bool {
-	return file == "hone.yaml" || file == "autoresearch-config.json"
+	return slices.Contains(SettingsFiles, file)
 }
 
 func configuresChecks(file string) bool { return nameMatches(checkConfigs, file) }

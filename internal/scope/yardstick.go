@@ -17,8 +17,8 @@ const (
 	maxScriptDepth = 16
 )
 
-// unknown stands in a word for an expansion whose value cannot be known.
-const unknown = "\x00"
+// Unknown stands in a word for an expansion whose value cannot be known.
+const Unknown = "\x00"
 
 var shells = []string{"sh", "bash", "dash", "zsh", "ksh"}
 
@@ -29,19 +29,30 @@ var shells = []string{"sh", "bash", "dash", "zsh", "ksh"}
 // train.py" the named file may be the very thing to improve. Globs count in the
 // commands and scripts alike. With a nil read, no file is followed.
 func Yardstick(commands []string, files []string, read func(path string) (string, bool)) []string {
-	t := tracer{tracked: map[string]bool{}, found: map[string]bool{}, followed: map[string]bool{}, read: read}
+	return slices.Sorted(maps.Keys(trace(commands, files, read).found))
+}
+
+// Calls returns the words of each simple command that Yardstick meets on its
+// way, in order. An assignment is a call of its own, with the one word NAME=value.
+func Calls(command string, files []string, read func(path string) (string, bool)) [][]string {
+	return trace([]string{command}, files, read).calls
+}
+
+func trace(commands []string, files []string, read func(path string) (string, bool)) *tracer {
+	t := &tracer{tracked: map[string]bool{}, found: map[string]bool{}, followed: map[string]bool{}, read: read}
 	for _, file := range files {
 		t.tracked[file] = true
 	}
 	for _, command := range commands {
 		t.script(command, []string{"."}, 0)
 	}
-	return slices.Sorted(maps.Keys(t.found))
+	return t
 }
 
 type tracer struct {
 	tracked, found, followed map[string]bool
 	read                     func(path string) (string, bool)
+	calls                    [][]string
 }
 
 // script notes what shell text names. A name is tried in every one of folders,
@@ -60,7 +71,10 @@ func (t *tracer) script(source string, folders []string, depth int) {
 	syntax.Walk(program, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
+			t.assign(node.Assigns)
 			folders = t.call(node, folders, depth)
+		case *syntax.DeclClause:
+			t.assign(node.Args)
 		case *syntax.Word:
 			t.name(spell(node.Parts), folders, false, depth)
 		}
@@ -68,12 +82,20 @@ func (t *tracer) script(source string, folders []string, depth int) {
 	})
 }
 
+func (t *tracer) assign(assigns []*syntax.Assign) {
+	for _, a := range assigns {
+		if a.Name != nil && a.Value != nil {
+			t.calls = append(t.calls, []string{a.Name.Value + "=" + spell(a.Value.Parts)})
+		}
+	}
+}
+
 // call handles the commands whose arguments mean more than a file's name, and
 // returns the folders that later names are tried in.
 func (t *tracer) call(call *syntax.CallExpr, folders []string, depth int) []string {
-	args := make([]string, len(call.Args))
-	for i, word := range call.Args {
-		args[i] = spell(word.Parts)
+	args := arguments(call)
+	if len(args) > 0 {
+		t.calls = append(t.calls, args)
 	}
 	inShell := false
 	for i := 1; i < len(args); i++ {
@@ -92,7 +114,7 @@ func (t *tracer) call(call *syntax.CallExpr, folders []string, depth int) []stri
 		}
 		// sh -c '...', hyperfine '...' and the like take a command as one word.
 		if strings.Contains(args[i], " ") && !slices.Contains([]string{"echo", "printf"}, args[0]) {
-			t.script(strings.ReplaceAll(args[i], unknown, "$x"), folders, depth+1)
+			t.script(strings.ReplaceAll(args[i], Unknown, "$x"), folders, depth+1)
 		}
 	}
 	for i, arg := range args {
@@ -141,7 +163,7 @@ func (t *tracer) makeRecipes(makefile string, targets []string, depth int) {
 	wanted := false
 	for line := range strings.Lines(source) {
 		if recipe, ok := strings.CutPrefix(line, "\t"); ok {
-			if key := makefile + unknown + line; wanted && !t.followed[key] {
+			if key := makefile + Unknown + line; wanted && !t.followed[key] {
 				t.followed[key] = true
 				t.script(strings.TrimLeft(recipe, "@-+ "), []string{path.Dir(makefile)}, depth+1)
 			}
@@ -159,7 +181,7 @@ func (t *tracer) packageScripts(manifest string, names []string, depth int) {
 	}
 	for _, name := range names {
 		for _, script := range []string{"pre" + name, name, "post" + name} {
-			if key := manifest + unknown + script; !t.followed[key] {
+			if key := manifest + Unknown + script; !t.followed[key] {
 				t.followed[key] = true
 				t.script(parsed.Scripts[script], []string{path.Dir(manifest)}, depth+1)
 			}
@@ -222,7 +244,7 @@ func (t *tracer) expand(name string) []string {
 // knownTail reads "$DIR/lib.sh" as "lib.sh": such a prefix is nearly always the
 // script's own folder or the root.
 func knownTail(word string) string {
-	i := strings.LastIndex(word, unknown)
+	i := strings.LastIndex(word, Unknown)
 	if i < 0 {
 		return word
 	}
@@ -230,6 +252,14 @@ func knownTail(word string) string {
 		return tail
 	}
 	return ""
+}
+
+func arguments(call *syntax.CallExpr) []string {
+	args := make([]string, len(call.Args))
+	for i, word := range call.Args {
+		args[i] = spell(word.Parts)
+	}
+	return args
 }
 
 func spell(parts []syntax.WordPart) string {
@@ -243,7 +273,7 @@ func spell(parts []syntax.WordPart) string {
 		case *syntax.DblQuoted:
 			word.WriteString(spell(part.Parts))
 		default:
-			word.WriteString(unknown)
+			word.WriteString(Unknown)
 		}
 	}
 	return word.String()

@@ -26,6 +26,8 @@ type Checks struct {
 	// FreezeNamed freezes every file that the commands name, for a run that was
 	// given no scope.
 	FreezeNamed bool
+	// Config is the settings file that the user named, which is frozen like the usual ones.
+	Config string
 	// NoAgent skips the agent, when none will be called on this machine.
 	NoAgent bool
 	// Elsewhere skips all that only the machines which run the commands can check.
@@ -103,11 +105,20 @@ func (p *preflight) start(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *preflight) reading(context.Context) error {
+func (p *preflight) reading(ctx context.Context) error {
 	if p.c.Guard == "" {
 		p.Warn("There is no guard, so nothing checks that a change keeps the code correct. Add --guard with your tests.")
 	}
+	if trap := scope.Unchecked(p.c.Guard, p.Site.Reader(ctx, p.c.Start)); trap != "" {
+		p.Warn("A failure may not reach the guard's exit code. %s", trap)
+	}
 	p.Commands(p.commands())
+	// Their scripts are not followed: one that serves many ends may have an install that these never reach.
+	for _, command := range []string{p.c.Verify, p.c.Guard, p.c.Holdout} {
+		if err := p.Site.CheckInstalls(scope.Calls(command, nil, nil)); err != nil {
+			return err
+		}
+	}
 	_, err := metric.NewScanner(p.c.Commands().Metrics...)
 	return err
 }

@@ -24,10 +24,7 @@ func (p *preflight) scope(ctx context.Context) error {
 	if len(unmatched) > 0 {
 		p.Warn("--scope %s matches no committed file yet.", text.Few(unmatched))
 	}
-	read := func(file string) (string, bool) {
-		content, err := p.Site.Repo.ReadFile(ctx, p.c.Start, file)
-		return string(content), err == nil
-	}
+	read := p.Site.Reader(ctx, p.c.Start)
 	p.freeze(read)
 	editable := rules.Editable(p.files)
 	if len(editable) == 0 {
@@ -55,7 +52,7 @@ func (p *preflight) scopeHint(entry string) string {
 // A narrower scope was chosen with care, and a script in it may be the subject.
 func (p *preflight) freeze(read func(string) (string, bool)) {
 	rules := &p.c.Scope
-	frozen := []string{"hone.yaml", "autoresearch-config.json", statefile.StateName, statefile.ResultsName, p.c.Log, p.c.Lessons}
+	frozen := slices.Concat(scope.SettingsFiles, p.Site.NamesOf(p.Config), []string{statefile.StateName, statefile.ResultsName, p.c.Log, p.c.Lessons})
 	if p.FreezeNamed {
 		frozen = append(frozen, scope.Yardstick(p.commands(), p.files, nil)...)
 	}

@@ -82,6 +82,14 @@ type Findings struct {
 	Guarded *Guarded `json:"guarded,omitempty"`
 	// GuardBlind means that a Probe's guard passed on the wrecked scope.
 	GuardBlind bool `json:"guard_blind,omitempty"`
+	// VerifyTrap and GuardTrap explain how the shell may have hidden a failure of
+	// a command that passed a Probe.
+	VerifyTrap string `json:"verify_trap,omitempty"`
+	GuardTrap  string `json:"guard_trap,omitempty"`
+	// Emptied is what a verify that passed a Probe read once the scope's files were gone.
+	Emptied *float64 `json:"emptied,omitempty"`
+	// Shared is a Probe's evidence that the trees build in one place.
+	Shared *Shared `json:"shared,omitempty"`
 	// Unpinnable is a Probe's reason why this machine cannot keep a command on
 	// one core, or "" if it can.
 	Unpinnable string `json:"unpinnable,omitempty"`
@@ -89,6 +97,18 @@ type Findings struct {
 	Caches []string `json:"caches,omitempty"`
 	// Uncacheable is a Probe's reason why those folders must not be kept after all.
 	Uncacheable string `json:"uncacheable,omitempty"`
+}
+
+// Shared is evidence that building one tree changes what another reads.
+type Shared struct {
+	// Path lies outside the trees; a build wrote to it, and verify names it. It is
+	// empty if no such path was found.
+	Path string `json:"path,omitempty"`
+	// Copied means that the build succeeded on the wrecked scope, as one that only copies it does.
+	Copied bool `json:"copied,omitempty"`
+	// Borrowed is what verify read in a wrecked tree that had never been built,
+	// just after the build of a sound one. It is nil if verify failed there.
+	Borrowed *float64 `json:"borrowed,omitempty"`
 }
 
 // Sort puts the readings of a round that had no fault on their sides.
