@@ -6,7 +6,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -16,7 +15,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hone/hone/internal/host"
-	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/textfile"
 )
@@ -135,14 +133,4 @@ func (app *App) repository(ctx context.Context) (*host.Site, error) {
 		return nil, err
 	}
 	return s, usage(s.NeedRepo())
-}
-
-func (app *App) printJSON(v any) error {
-	encoder := json.NewEncoder(app.Stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
-}
-
-func (app *App) sayf(format string, args ...any) {
-	fmt.Fprintln(app.Stderr, run.Advise(app.subject, fmt.Sprintf(format, args...)))
 }

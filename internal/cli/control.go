@@ -21,7 +21,7 @@ func (app *App) stopCommand() *cobra.Command {
 	var now bool
 	runID := addControlledRunFlag(cmd)
 	cmd.Flags().BoolVar(&now, "now", false, "abandon the work under way; a resume repeats it")
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		_, stored, err := app.findRun(cmd.Context(), view.Controlled, *runID)
 		if err != nil {

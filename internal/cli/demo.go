@@ -28,7 +28,7 @@ func (app *App) demoCommand() *cobra.Command {
 			"number is measured as you watch. It needs only git and sh.",
 		Args: cobra.NoArgs,
 	}
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return app.demo(cmd.Context()) }
 	return cmd
 }

@@ -40,7 +40,7 @@ func (app *App) doctorCommand() *cobra.Command {
 		Long: "Show the agents and tools that hone finds. It calls no model, so it cannot tell\nwhether an agent's credentials work.",
 		Args: cobra.NoArgs,
 	}
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		checks, agents := app.checkMachine(cmd.Context()), agent.Survey(cmd.Context(), app.Environ)
 		healthy := !slices.ContainsFunc(checks, func(c check) bool { return c.Required && c.Problem != "" })

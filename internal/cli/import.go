@@ -10,7 +10,6 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/run/store"
-	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
 )
 
@@ -27,11 +26,10 @@ func (app *App) importCommand() *cobra.Command {
 	}
 	var o imported.Options
 	var encoding string
-	var asJSON bool
 	cmd.Flags().StringVar(&o.Direction, "direction", "", "which is better, `lower|higher`, if the file does not show it")
 	cmd.Flags().StringVar(&o.Metric, "metric", "", "the metric's column, by `name` or number, or its name if the file has none")
 	cmd.Flags().StringVar(&encoding, "encoding", "", "the file's encoding by `name`, such as windows-1251, gbk or shift_jis, if it is not UTF-8")
-	addJSONFlag(cmd, &asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o.Direction = strings.ToLower(o.Direction)
 		if o.Direction != "" && o.Direction != run.Lower && o.Direction != run.Higher {
@@ -49,13 +47,13 @@ func (app *App) importCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return app.printImport(file, stored, asJSON)
+		return app.printImport(file, stored)
 	}
 	return cmd
 }
 
 // printImport prints the newest run, as `hone status` now would, and names the others.
-func (app *App) printImport(file importer.File, runs []*store.Run, asJSON bool) (err error) {
+func (app *App) printImport(file importer.File, runs []*store.Run) (err error) {
 	var s run.Summary
 	for i, stored := range runs {
 		s, err = view.Summary(stored)
@@ -69,12 +67,10 @@ func (app *App) printImport(file importer.File, runs []*store.Run, asJSON bool) 
 			app.sayf("Lessons stored for new runs to read: %d.", n)
 		}
 	}
-	if !asJSON {
+	if !app.asJSON {
 		narrate.Summary(app.Stdout, s)
 		return nil
 	}
-	for _, warning := range s.Warnings {
-		app.sayf("warning: %s", text.Plain(warning))
-	}
+	app.sayEach("warning", s.Warnings...)
 	return app.printJSON(s)
 }

@@ -27,7 +27,7 @@ func (app *App) initCommand() *cobra.Command {
 	var fresh bool
 	approval.add(cmd)
 	cmd.Flags().BoolVar(&fresh, "fresh-start", false, "archive the state of an unfinished run, and start over")
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, typed := cmd.Context(), step.Typed(f.Grants(), approval.yes)
 		d, err := app.draftScheduled(ctx, f, args, loopdrive.Checks{})

@@ -21,9 +21,9 @@ import (
 
 type landFlags struct {
 	land.Options
-	approval      approvalFlags
-	margin        string
-	merge, asJSON bool
+	approval approvalFlags
+	margin   string
+	merge    bool
 }
 
 func (app *App) landCommand() *cobra.Command {
@@ -50,7 +50,7 @@ func (app *App) landCommand() *cobra.Command {
 	flags.BoolVar(&f.PR, "pr", false, "push the branch and open a pull request with gh")
 	flags.BoolVarP(&f.approval.yes, "yes", "y", false, "with --merge, do not ask")
 	f.approval.addStated(cmd)
-	addJSONFlag(cmd, &f.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := f.settle(flags.Changed("prune-budget")); err != nil {
 			return usage(err)
@@ -123,7 +123,7 @@ func (app *App) land(ctx context.Context, s *host.Site, named *store.Run, f *lan
 	}
 	defer landing.Close()
 	result, err := landing.Land(ctx)
-	if f.asJSON {
+	if app.asJSON {
 		err = errors.Join(err, app.printJSON(result))
 	} else if result.Branch != "" && !shown {
 		app.sayf("")

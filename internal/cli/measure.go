@@ -40,7 +40,7 @@ func (app *App) measureCommand() *cobra.Command {
 		cmd.Flags().String(name, "", "")
 		cmd.Flags().Lookup(name).Hidden = true
 	}
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if c.Metric == "" || c.Verify == "" {
 			return usagef("give both --metric NAME and --verify CMD; `hone run --dry-run` tries the ones in hone.yaml")

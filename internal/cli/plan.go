@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,9 +40,9 @@ var planSettings = strings.Fields(`goal metric direction scope guard forbid
 type planning struct {
 	*App
 	plandrive.Request
-	site        *host.Site
-	yes, asJSON bool
-	approved    string
+	site     *host.Site
+	yes      bool
+	approved string
 	// shown is the last draft that the user saw.
 	shown *plandrive.Draft
 }
@@ -83,7 +82,7 @@ func (app *App) planCommand() *cobra.Command {
 	cmd.Flags().StringVar(&p.Branch, "draft", "", "go on from the draft on this `branch`")
 	cmd.Flags().StringVar(&p.approved, "approved-commit", "", "approve the draft if it is exactly this `commit`")
 	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "try what the agent drafts without asking")
-	addJSONFlag(cmd, &p.asJSON)
+	app.addJSONFlag(cmd)
 	addGroups(cmd, recordingGroups(p.Flags)...)
 	shortenHelp(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -150,12 +149,8 @@ func (p *planning) run(ctx context.Context) error {
 	if err != nil {
 		return usage(err)
 	}
-	for _, note := range planner.Findings.Notes {
-		p.sayf("note: %s", text.Plain(note))
-	}
-	for _, warning := range planner.Findings.Warnings {
-		p.sayf("warning: %s", text.Plain(warning))
-	}
+	p.sayEach("note", planner.Findings.Notes...)
+	p.sayEach("warning", planner.Findings.Warnings...)
 	lines := term.NewLines(p.Stderr, run.Cadence{}, nil)
 	defer func() { lines.Close() }()
 	planner.Watcher = lines
@@ -222,12 +217,12 @@ func (p *planning) conclude(planner *plandrive.Planner, flags plandrive.Flags, e
 		report.Drafts, report.Tokens, report.CostUSD = m.Drafts, m.Spent.Tokens, m.Spent.Cost()
 		report.Branch, report.Commit = m.Branch, m.Kept
 	}
-	if spend := narrate.Spend(run.Summary{Tokens: report.Tokens, CostUSD: report.CostUSD}); spend != "" {
+	if spend := narrate.Cost(report.Tokens, report.CostUSD); spend != "" {
 		p.sayf("Planning took %s.", spend)
 	}
 	again := p.Flags.Without("from", "include-dirty")
 	again["draft"] = []string{report.Branch}
-	advice, code := "", exitFailed
+	advice, command, code := "", "", exitFailed
 	if report.Logs != "" {
 		advice = "The logs are in " + report.Logs
 	}
@@ -236,6 +231,7 @@ func (p *planning) conclude(planner *plandrive.Planner, flags plandrive.Flags, e
 		report.Status, code = "ready", exitOK
 		report.Baseline, report.Unit = m.Proof.Baseline, m.Proof.Unit
 		report.Command = p.commandLine("run", flags) + " --yes"
+		command = report.Command + "\n"
 		p.sayf("\nThe draft works, and is on the branch %s. Start the run with:\n", report.Branch)
 	case errors.Is(err, plandrive.ErrNotApproved):
 		report.Status, code = "needs_approval", exitRefused
@@ -252,17 +248,7 @@ func (p *planning) conclude(planner *plandrive.Planner, flags plandrive.Flags, e
 			p.sayf("The draft is kept on the branch %s. Go on with:\n\n  %s", report.Branch, report.Continue)
 		}
 	}
-	return cmp.Or(p.print(report), exit(code))
-}
-
-func (p *planning) print(report planReport) (err error) {
-	if p.asJSON {
-		return p.printJSON(report)
-	}
-	if report.Command != "" {
-		_, err = fmt.Fprintln(p.Stdout, report.Command)
-	}
-	return err
+	return cmp.Or(p.printResult(report, command), exit(code))
 }
 
 // commandLine names hone as it was called, so that the line works off PATH too.

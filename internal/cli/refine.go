@@ -106,7 +106,7 @@ func (app *App) refineCommand() *cobra.Command {
 	cmd.AddCommand(app.refineStopCommand(), app.refineUpdateCommand())
 	f := &refineFlags{spec: refinedrive.Defaults()}
 	f.add(cmd)
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	shortenHelp(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if mode, err := runMode(cmd, args); mode {
@@ -132,9 +132,7 @@ func (app *App) refineCommand() *cobra.Command {
 			return err
 		}
 		narrate.Clauses(app.Stderr, append([]run.Clause{{Label: "Run", Text: stored.ID}}, f.spec.Clauses()...))
-		for _, note := range notes {
-			app.sayf("note: %s", text.Plain(note))
-		}
+		app.sayEach("note", notes...)
 		app.sayf("")
 		return app.drive(ctx, s, stored, resumption{})
 	}
@@ -176,9 +174,7 @@ type uninterrupting struct{ *term.Lines }
 func (uninterrupting) Update(run.Summary) {}
 
 func (app *App) printRefinement(s *host.Site, m *refine.Machine, summary run.Summary) error {
-	for _, warning := range summary.Warnings {
-		app.sayf("warning: %s", text.Plain(warning))
-	}
+	app.sayEach("warning", summary.Warnings...)
 	result := struct {
 		run.Summary
 		Prompt   string `json:"final_prompt,omitempty"`
@@ -199,9 +195,7 @@ func (app *App) printRefinement(s *host.Site, m *refine.Machine, summary run.Sum
 		lines = result.Prompt + "\n\n" + lines
 	}
 	app.sayf("")
-	if !app.asJSON {
-		fmt.Fprint(app.Stdout, text.Plain(lines))
-	} else if err := app.printJSON(result); err != nil {
+	if err := app.printResult(result, text.Plain(lines)); err != nil {
 		return err
 	}
 	narrate.Clauses(app.Stderr, []run.Clause{{Label: "Spend", Text: narrate.Spend(summary)}, {Label: "Branch", Text: summary.Branch}})

@@ -52,7 +52,7 @@ func (app *App) refineStopCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&immediate, "immediate", false, "write refine-loop-stop.flag too")
 	cmd.Flags().BoolVar(&show, "status", false, "list the flags that are set")
 	cmd.Flags().BoolVar(&resume, "resume", false, "clear both flags")
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("graceful", "immediate", "status", "resume")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, err := app.site(cmd.Context())
@@ -91,7 +91,7 @@ func (app *App) refineUpdateCommand() *cobra.Command {
 		Long:  "Bring the skills that `hone skills install` wrote up to date with this hone.\nNothing is downloaded.",
 		Args:  cobra.NoArgs,
 	}
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		folders, err := app.skillFolders(cmd.Context(), false)
 		if err != nil {
@@ -104,7 +104,7 @@ func (app *App) refineUpdateCommand() *cobra.Command {
 		if len(changes) == 0 && err == nil {
 			app.sayf("Self-update: no installed copy of autospec-refine found; run `hone skills install` first.")
 		}
-		err = errors.Join(err, app.printSkills(changes, app.asJSON))
+		err = errors.Join(err, app.printSkills(changes))
 		for _, change := range changes {
 			if change.Diff != "" && !app.asJSON {
 				fmt.Fprint(app.Stdout, "\n"+text.Plain(change.Diff))

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -49,11 +48,7 @@ func (app *App) reportCommand() *cobra.Command {
 			}
 			result["path"], content = path, text.Plain(path)+"\n"
 		}
-		if app.asJSON {
-			return app.printJSON(result)
-		}
-		_, err = fmt.Fprint(app.Stdout, content)
-		return err
+		return app.printResult(result, content)
 	})
 }
 

@@ -32,7 +32,7 @@ func (app *App) resumeCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&background, "background", false, "detach from the terminal")
 	approval.add(cmd)
 	cmd.Flags().Lookup("yes").Usage = "approve the handoff that a refinement is waiting for"
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, stored, err := app.findRun(cmd.Context(), view.Driven, *runID)
 		if err != nil {

@@ -41,7 +41,7 @@ func (app *App) runCommand() *cobra.Command {
 	var dryRun bool
 	approval.add(cmd)
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the contract and measure the baseline, without the agent")
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		d, err := app.draft(ctx, f, args, loopdrive.Checks{NoAgent: dryRun && !f.Given("agent"), Elsewhere: app.fleet != nil})
@@ -157,11 +157,7 @@ func (app *App) detach(stored *store.Run, resumeArgs ...string) error {
 		}
 		if summary.Status == run.Running || summary.UpdatedAt.After(before.UpdatedAt) {
 			app.sayf("Running in the background as process %d, with its output in %s\nFollow it with `hone status --run %s`, and end it with `hone stop --run %[3]s`.", pid, output, stored.ID)
-			if app.asJSON {
-				return app.printJSON(summary)
-			}
-			_, err := app.Stdout.Write([]byte(stored.ID + "\n"))
-			return err
+			return app.printResult(summary, stored.ID+"\n")
 		}
 		if gone {
 			return fmt.Errorf("run %s did not go on; `hone resume --run %[1]s` without --background says why", stored.ID)

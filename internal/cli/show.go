@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -149,13 +148,10 @@ func (app *App) printDiff(ctx context.Context, s *host.Site, from, to sha.Commit
 	if err != nil {
 		return err
 	}
-	if app.asJSON {
-		return app.printJSON(map[string]string{"from": string(from), "to": string(to), "diff": diff})
-	}
+	result := map[string]string{"from": string(from), "to": string(to), "diff": diff}
 	// A pipe gets the exact bytes, for git apply.
 	if app.TerminalOut {
 		diff = text.Plain(diff)
 	}
-	_, err = io.WriteString(app.Stdout, diff)
-	return err
+	return app.printResult(result, diff)
 }

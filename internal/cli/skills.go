@@ -35,10 +35,10 @@ func (app *App) skillsCommand() *cobra.Command {
 func (app *App) skillsAction(name, short string, act func([]skills.Folder) ([]skills.Change, error)) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
 	var agents []string
-	var project, asJSON bool
+	var project bool
 	cmd.Flags().StringSliceVar(&agents, "agent", nil, "only for the agent with this `name`; repeats")
 	cmd.Flags().BoolVar(&project, "project", false, "in this repository instead of your home folder")
-	addJSONFlag(cmd, &asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		folders, err := app.skillFolders(cmd.Context(), project)
 		if err == nil {
@@ -51,7 +51,7 @@ func (app *App) skillsAction(name, short string, act func([]skills.Folder) ([]sk
 		if len(changes) == 0 && err == nil {
 			app.sayf("None of hone's skills is installed there.")
 		}
-		return errors.Join(err, app.printSkills(changes, asJSON))
+		return errors.Join(err, app.printSkills(changes))
 	}
 	return cmd
 }
@@ -67,12 +67,12 @@ func (app *App) skillFolders(ctx context.Context, project bool) ([]skills.Folder
 	return skills.UserFolders(s.Getenv)
 }
 
-func (app *App) printSkills(changes []skills.Change, asJSON bool) error {
+func (app *App) printSkills(changes []skills.Change) error {
 	table := tabwriter.NewWriter(app.Stdout, 0, 0, 2, ' ', 0)
 	seen := map[skills.Outcome]bool{}
 	for _, c := range changes {
 		seen[c.Outcome] = true
-		if !asJSON {
+		if !app.asJSON {
 			fmt.Fprintf(table, "%s\t%s\t%s\n", c.Outcome, text.Plain(c.Path), strings.Join(c.Agents, ", "))
 		} else if err := app.printJSON(c); err != nil {
 			return err

@@ -19,10 +19,6 @@ func addRunFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("run", "", "the run's `id` (default the newest)")
 }
 
-func addJSONFlag(cmd *cobra.Command, into *bool) {
-	cmd.Flags().BoolVar(into, "json", false, "print the result as JSON")
-}
-
 // findRun opens the command's run, and makes it the subject. open says which
 // runs the command can mean: it is Store.Open, view.Driven or view.Controlled.
 func (app *App) findRun(ctx context.Context, open func(store.Store, string) (*store.Run, error), id string) (*host.Site, *store.Run, error) {
@@ -45,7 +41,7 @@ func (app *App) findRun(ctx context.Context, open func(store.Store, string) (*st
 // calls show with the run folded.
 func (app *App) viewing(cmd *cobra.Command, show func(ctx context.Context, s *host.Site, v *view.View, args []string) error) *cobra.Command {
 	runID := addRunFlag(cmd)
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, stored, err := app.findRun(cmd.Context(), store.Store.Open, *runID)
 		if err != nil {
@@ -65,7 +61,7 @@ func (app *App) statusCommand() *cobra.Command {
 	var all bool
 	runID := addRunFlag(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "list every run, newest first")
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if all {
 			return app.listRuns(cmd.Context())
@@ -113,9 +109,7 @@ func (app *App) logCommand() *cobra.Command {
 	return app.viewing(cmd, func(_ context.Context, _ *host.Site, v *view.View, _ []string) error {
 		unit := v.Summary().Unit
 		for _, row := range v.Rows() {
-			if !app.asJSON {
-				fmt.Fprintln(app.Stdout, text.Plain(narrate.Row(row, unit)))
-			} else if err := app.printJSON(row); err != nil {
+			if err := app.printResult(row, text.Plain(narrate.Row(row, unit))+"\n"); err != nil {
 				return err
 			}
 		}

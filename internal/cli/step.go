@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
@@ -42,7 +41,7 @@ func (app *App) stepCommand() *cobra.Command {
 	}
 	call := &stepCall{runID: cmd.Flags().String("run", "", "the run's `id` (default the one in "+statefile.StateName+")")}
 	call.approval.add(cmd)
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	call.contractFlags = addScheduledFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		call.args, call.typed = args, step.Typed(call.Grants(), call.approval.yes)
@@ -214,14 +213,10 @@ func (app *App) vetFirstStep(ctx context.Context, d *draft, call *stepCall, adop
 }
 
 func (app *App) printStep(r *step.Result) error {
-	if app.asJSON {
-		return app.printJSON(r)
-	}
-	if r.Idle != "" {
+	if r.Idle != "" && !app.asJSON {
 		app.sayf("Nothing to do: %s.", text.Plain(r.Idle))
 	}
-	_, err := fmt.Fprintln(app.Stdout, r.Message)
-	return err
+	return app.printResult(r, r.Message+"\n")
 }
 
 // onlyState reports whether the state file has the only commands that `hone

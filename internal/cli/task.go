@@ -54,7 +54,7 @@ func (app *App) taskCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.fresh, "fresh", false, "start anew, even if the same task is unfinished")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "never ask")
 	cmd.Flags().Lookup("yes").Hidden = true // what is typed needs no approval, but scripts pass it everywhere
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	shortenHelp(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return app.startTask(cmd.Context(), f, args) }
 	return cmd

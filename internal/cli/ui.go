@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -20,7 +19,7 @@ func (app *App) uiCommand() *cobra.Command {
 	}
 	runID := addRunFlag(cmd)
 	port := cmd.Flags().Uint16("port", 0, "the `port` to listen on (default any free one)")
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer release()
@@ -36,9 +35,8 @@ func (app *App) uiCommand() *cobra.Command {
 			return usage(err)
 		}
 		app.sayf("The dashboard is at this address until you press Ctrl-C, which stops no run.")
-		if !app.asJSON {
-			fmt.Fprintln(app.Stdout, server.URL(*runID))
-		} else if err := app.printJSON(map[string]string{"url": server.URL(*runID)}); err != nil {
+		url := server.URL(*runID)
+		if err := app.printResult(map[string]string{"url": url}, url+"\n"); err != nil {
 			return err
 		}
 		return server.Serve(ctx)
