@@ -15,20 +15,20 @@ import (
 	taskdrive "github.com/hone/hone/internal/task/drive"
 )
 
-// adjust fits a task's defaults to a prompt that was refined.
-func adjust(s *host.Site, spec refine.Spec) func(*task.Spec) {
-	return func(t *task.Spec) {
-		// A refined prompt says "check" or "fix" whatever it is about, and is bounded by time alone.
-		t.Type, t.MaxTurns, t.RoundTimeout, t.Backoff = task.General, 0, spec.AgentTimeout, spec.Backoff
-		t.Output.Dir = s.Path(spec.Artifacts + "/tasks")
-	}
+// taskFor returns the task that carries out a refined prompt.
+func taskFor(s *host.Site, spec refine.Spec, prompt string) task.Spec {
+	t := task.Defaults()
+	t.Task, t.Agent, t.Workspace, t.Checks = prompt, spec.Agent, spec.Workspace, spec.Checks
+	// A refined prompt says "check" or "fix" whatever it is about, and is bounded by time alone.
+	t.Type, t.MaxTurns, t.RoundTimeout, t.Backoff = task.General, 0, spec.AgentTimeout, spec.Backoff
+	t.Output.Dir = s.Path(spec.Artifacts + "/tasks")
+	return t
 }
 
 // task refuses now what the first task would refuse after the lenses have been paid for.
 func (p *preflight) task(ctx context.Context) error {
-	spec, trial := *p.spec, task.Defaults()
-	trial.Task, trial.Agent, trial.Workspace, trial.Checks = spec.Prompt, spec.Agent, spec.Workspace, spec.Checks
-	adjust(p.Site, spec)(&trial)
+	spec := *p.spec
+	trial := taskFor(p.Site, spec, spec.Prompt)
 	if _, err := taskdrive.Prepare(ctx, p.Site, &trial); err != nil {
 		return err
 	}
@@ -52,10 +52,12 @@ func (r *Refiner) runTask(ctx context.Context, spec refine.Spec, a refine.Action
 	atRoot := *r.Site // the prompt's paths count from there
 	atRoot.Dir = r.Site.Root()
 	id := store.PartID(r.Run.ID, fmt.Sprintf("%d-%d", a.Iteration, a.Part))
-	result, err := taskdrive.Do(ctx, &atRoot, taskdrive.Request{
-		ID: id, Task: a.Prompt, Start: a.Base, Agent: spec.Agent, Caps: a.Left, Workspace: spec.Workspace, Checks: spec.Checks, Sandbox: spec.Sandbox,
-		Adjust: adjust(r.Site, spec), Watcher: partWatcher{r.Watcher}, Interrupt: r.stopping,
-	})
+	t := taskFor(r.Site, spec, a.Prompt)
+	t.Caps, t.Sandbox = a.Left, spec.Sandbox
+	if a.Base != "" { // each part builds on the one before
+		t.Workspace.From, t.Workspace.IncludeDirty = string(a.Base), false
+	}
+	result, err := taskdrive.Do(ctx, &atRoot, taskdrive.Request{ID: id, Spec: t, Watcher: partWatcher{r.Watcher}, Interrupt: r.stopping})
 	total, summary := result.Spend, result.Summary
 	outcome := refine.Outcome{Spend: run.Spend{Tokens: max(0, total.Tokens-counted.Tokens), USD: max(0, total.USD-counted.USD), Unpriced: total.Unpriced}}
 	h := &refine.Handoff{RunID: id, Partial: !result.Accepted, Commit: result.Commit, Report: strings.TrimPrefix(result.Report, r.Site.Root()+"/")}

@@ -18,18 +18,8 @@ import (
 type Request struct {
 	// ID names the run. Required.
 	ID string
-	// Task is what to do. Required.
-	Task string
-	// Start is the commit to begin at. It defaults to what Workspace says, and so
-	// to HEAD. Outside a repository the task is done in place.
-	Start     sha.Commit
-	Agent     run.Agent
-	Caps      run.Caps
-	Workspace run.Workspace
-	Checks    []string
-	Sandbox   bool
-	// Adjust, if set, may change any other default of a new task.
-	Adjust func(*task.Spec)
+	// Spec is used only if there is no such run yet. It goes through Prepare first.
+	Spec task.Spec
 
 	// Watcher is required. Interrupt asks for a stop after the round under way.
 	Watcher   engine.Watcher
@@ -86,22 +76,14 @@ func Do(ctx context.Context, s *host.Site, req Request) (Result, error) {
 }
 
 func (req Request) create(ctx context.Context, s *host.Site) (*store.Run, error) {
-	spec := task.Defaults()
-	spec.Task, spec.Agent, spec.Caps, spec.Workspace, spec.Checks, spec.Sandbox = req.Task, req.Agent, req.Caps, req.Workspace, req.Checks, req.Sandbox
-	if w := &spec.Workspace; req.Start != "" {
-		w.From, w.IncludeDirty = string(req.Start), false
-	}
-	if req.Adjust != nil {
-		req.Adjust(&spec)
-	}
-	findings, err := Prepare(ctx, s, &spec)
+	findings, err := Prepare(ctx, s, &req.Spec)
 	if err != nil {
 		return nil, err
 	}
 	for _, warning := range findings.Warnings {
 		req.Watcher.Warn(warning)
 	}
-	return Create(ctx, s, req.ID, spec)
+	return Create(ctx, s, req.ID, req.Spec)
 }
 
 // approved refuses a stored task that was not created or approved on this machine.

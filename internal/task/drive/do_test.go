@@ -12,7 +12,6 @@ import (
 	"github.com/hone/hone/internal/task/drive"
 	"github.com/hone/hone/internal/testkit/gittest"
 	"github.com/hone/hone/internal/testkit/hosttest"
-	"github.com/hone/hone/internal/text/sha"
 )
 
 func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
@@ -29,10 +28,10 @@ func TestDoResumesThenRepeatsItsResult(t *testing.T) {
 	repo.Git("-c", "user.name=u", "-c", "user.email=u@example.com", "commit", "--allow-empty", "-m", "later")
 	s, watcher := hosttest.Site(t, repo), hosttest.Quiet(t).Watcher
 	scratch := s.Getenv("T")
-	req := drive.Request{
-		ID: "parent-1", Task: "Make a file", Start: sha.Commit(start), Agent: run.Agent{Command: agent}, Checks: []string{"[ -e made ]"},
-		Adjust: func(s *task.Spec) { s.Criteria.MinLines = 0 }, Watcher: watcher,
-	}
+	spec := task.Defaults()
+	spec.Task, spec.Agent, spec.Checks = "Make a file", run.Agent{Command: agent}, []string{"[ -e made ]"}
+	spec.Workspace.From, spec.Criteria.MinLines = start, 0
+	req := drive.Request{ID: "parent-1", Spec: spec, Watcher: watcher}
 
 	if r, err := drive.Do(t.Context(), s, req); err != nil || r.Accepted || r.Summary.Status != run.Blocker || string(r.Commit) != start {
 		t.Fatalf("%+v, %v", r, err)
@@ -57,7 +56,7 @@ func TestDoResumesThenRepeatsItsResult(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if spec, err := drive.ReadSpec(stored); err != nil || !slices.Equal(spec.Checks, req.Checks) {
+	if spec, err := drive.ReadSpec(stored); err != nil || !slices.Equal(spec.Checks, req.Spec.Checks) {
 		t.Errorf("%+v, %v", spec, err)
 	}
 	if err := s.Trust().Forget(stored.Dir); err != nil {
