@@ -5,8 +5,8 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
-	"sync"
-	"text/template"
+
+	"github.com/hone/hone/internal/text/markdown"
 )
 
 // Names are the skills, one for each loop, under the commands that people already type.
@@ -15,7 +15,7 @@ var Names = []string{"autoresearch", "refine-iteratively", "autospec-refine"}
 //go:embed skills.tmpl
 var source string
 
-var templates = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(source)) })
+var render = markdown.Templates(source, nil)
 
 // The seal is a skill's last line. Its form is fixed, because later versions
 // must know the files that this one wrote.
@@ -26,11 +26,11 @@ const (
 
 // Text returns the SKILL.md of one of Names.
 func Text(name string) string {
-	var body strings.Builder
-	if err := templates().ExecuteTemplate(&body, name, nil); err != nil {
+	body, err := render(name, nil)
+	if err != nil {
 		panic(err)
 	}
-	return seal(body.String())
+	return seal(body)
 }
 
 func seal(body string) string {

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"text/template"
 
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
@@ -32,9 +30,7 @@ const (
 //go:embed loop.tmpl
 var loopSource string
 
-var loopTemplates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join, "fence": markdown.Fence}).Parse(loopSource))
-})
+var render = markdown.Templates(loopSource, nil)
 
 // Material is what a prompt needs from outside the machine.
 type Material struct {
@@ -88,15 +84,7 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 	if a.Kind == loop.Rework {
 		d.Evidence = attempt.Fault.Output + text.Head(material.Patch, evidenceBytes)
 	}
-	return write(a.Kind, d)
-}
-
-func write(kind loop.Kind, data any) (string, error) {
-	var prompt strings.Builder
-	if err := loopTemplates().ExecuteTemplate(&prompt, string(kind), data); err != nil {
-		return "", fmt.Errorf("write the prompt: %w", err)
-	}
-	return prompt.String(), nil
+	return render(string(a.Kind), d)
 }
 
 // frozen lists the frozen files, less any that might give the holdout away.

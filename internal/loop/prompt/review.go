@@ -28,7 +28,7 @@ func Review(c contract.Contract, a loop.Action, patch string) (string, error) {
 	}
 	whole := strings.Join(parts, boundary)
 	diff := text.Head(whole, 2*diffBytes) // the least share of very many files adds up
-	return write(loop.Review, struct {
+	return render(string(loop.Review), struct {
 		Goal, Metric, Direction, Verify, Guard, Diff string
 		Commit                                       sha.Commit
 		Doubts                                       []string

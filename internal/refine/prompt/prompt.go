@@ -4,10 +4,7 @@ package prompt
 
 import (
 	_ "embed"
-	"fmt"
 	"strings"
-	"sync"
-	"text/template"
 
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/text"
@@ -24,9 +21,7 @@ const (
 //go:embed lens.tmpl
 var refineSource string
 
-var refineTemplates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"fence": markdown.Fence}).Parse(refineSource))
-})
+var render = markdown.Templates(refineSource, nil)
 
 // Lens is what one call of a lens is told.
 type Lens struct {
@@ -53,9 +48,11 @@ func (l Lens) Text() (string, error) {
 	}{l, lens.MaxWords, lens.MaxFiles, lens.MaxOutlineLines}
 	var prompt strings.Builder
 	for _, part := range []string{"opening", string(l.Name), "material"} {
-		if err := refineTemplates().ExecuteTemplate(&prompt, part, data); err != nil {
-			return "", fmt.Errorf("write the prompt: %w", err)
+		filled, err := render(part, data)
+		if err != nil {
+			return "", err
 		}
+		prompt.WriteString(filled)
 	}
 	return prompt.String(), nil
 }

@@ -4,10 +4,6 @@ package prompt
 
 import (
 	_ "embed"
-	"fmt"
-	"strings"
-	"sync"
-	"text/template"
 
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
@@ -24,11 +20,7 @@ const (
 //go:embed task.tmpl
 var taskSource string
 
-var taskTemplates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{
-		"join": strings.Join, "fence": markdown.Fence, "section": task.DescribeSection, "code": task.Code, "duration": text.Duration,
-	}).Parse(taskSource))
-})
+var render = markdown.Templates(taskSource, map[string]any{"section": task.DescribeSection, "code": task.Code, "duration": text.Duration})
 
 // TaskMaterial is what a task's prompt needs from outside the machine.
 type TaskMaterial struct {
@@ -69,9 +61,5 @@ func Task(m *task.Machine, a task.Action, material TaskMaterial) (string, error)
 			}
 		}
 	}
-	var prompt strings.Builder
-	if err := taskTemplates().ExecuteTemplate(&prompt, string(a.Kind), d); err != nil {
-		return "", fmt.Errorf("write the prompt: %w", err)
-	}
-	return prompt.String(), nil
+	return render(string(a.Kind), d)
 }

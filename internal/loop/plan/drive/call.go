@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
-	"text/template"
 
 	"github.com/hone/hone/internal/agent"
 	"github.com/hone/hone/internal/host"
@@ -20,6 +19,8 @@ const maxRemarks = 3000
 
 //go:embed prompt.tmpl
 var promptSource string
+
+var render = markdown.Templates(promptSource, nil)
 
 // call asks the agent for a draft, or to mend the last.
 func (p *Planner) call(ctx context.Context, a plan.Action, last *plan.Flaw) (plan.Outcome, error) {
@@ -65,11 +66,5 @@ func (p *Planner) prompt(last *plan.Flaw) (string, error) {
 	if last != nil {
 		data.Flaw, data.Output = last.What, last.Output
 	}
-	t, err := template.New("").Funcs(template.FuncMap{"join": strings.Join, "fence": markdown.Fence}).Parse(promptSource)
-	if err != nil {
-		return "", err
-	}
-	var prompt strings.Builder
-	err = t.Execute(&prompt, data)
-	return prompt.String(), err
+	return render("", data)
 }
