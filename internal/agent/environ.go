@@ -3,31 +3,19 @@ package agent
 import (
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
+
+	"github.com/hone/hone/internal/proc"
 )
 
 // environ is a list of NAME=value in which the last entry for a name wins.
 type environ []string
 
-func (e environ) get(name string) string {
-	for _, entry := range slices.Backward(e) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (e environ) get(name string) string { return proc.Environ(e).Get(name) }
 
-// with returns a copy in which entries replace those of the same name.
+// with returns a copy with entries at its end, where they win. It is never nil,
+// which would give the agent all of hone's own environment.
 func (e environ) with(entries ...string) environ {
-	out := append(environ{}, e...)
-	for _, entry := range entries {
-		name, _, _ := strings.Cut(entry, "=")
-		out = slices.DeleteFunc(out, func(old string) bool { return strings.HasPrefix(old, name+"=") })
-		out = append(out, entry)
-	}
-	return out
+	return append(append(environ{}, e...), entries...)
 }
 
 // outerVariables are set for its children by an agent, or by git, that hone
@@ -47,13 +35,7 @@ var outerVariables = []string{
 }
 
 func (e environ) withoutOuterAgent() environ {
-	return slices.DeleteFunc(e.with(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.ContainsFunc(outerVariables, func(pattern string) bool {
-			prefix, open := strings.CutSuffix(pattern, "*")
-			return name == pattern || open && strings.HasPrefix(name, prefix)
-		})
-	})
+	return proc.Environ(e.with()).Without(outerVariables...)
 }
 
 // lookPath returns where a program is, or "". It skips relative entries of

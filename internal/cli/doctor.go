@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/agent"
-	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
@@ -62,7 +61,7 @@ func (app *App) doctorCommand() *cobra.Command {
 func (app *App) checkMachine(ctx context.Context) []check {
 	var git bytes.Buffer
 	_, gitErr := proc.Quick(ctx, proc.Spec{Argv: []string{"git", "--version"}, Env: app.Environ, Stdout: &git, Timeout: time.Minute})
-	home, homeErr := store.Home((&host.Site{Environ: app.Environ}).Getenv)
+	home, homeErr := store.Home(proc.Environ(app.Environ).Get)
 	if homeErr == nil {
 		homeErr = writable(home)
 	}

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/view/term"
@@ -15,7 +15,7 @@ type watcher interface {
 
 // watch starts showing a run on stderr. The rows are those from before this session.
 func (app *App) watch(cadence run.Cadence, rows []run.Row) watcher {
-	if terminal := term.Detect(app.Stderr, (&host.Site{Environ: app.Environ}).Getenv); terminal != nil {
+	if terminal := term.Detect(app.Stderr, proc.Environ(app.Environ).Get); terminal != nil {
 		return term.NewLive(terminal, cadence, rows, app.confirm)
 	}
 	return term.NewLines(app.Stderr, cadence, app.confirm)

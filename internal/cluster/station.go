@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
 	loopdrive "github.com/hone/hone/internal/loop/drive"
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/run/trust"
 )
@@ -45,7 +45,7 @@ type station struct {
 
 func openStation(ctx context.Context, s *host.Site, offer member, remote string) (*station, error) {
 	// Agents and commands have no business with the server, or with its key.
-	s.Environ = slices.DeleteFunc(slices.Clone(s.Environ), func(entry string) bool { return strings.HasPrefix(entry, "TEMPORAL_") })
+	s.Environ = proc.Environ(s.Environ).Without("TEMPORAL_*")
 	st := &station{
 		member: offer, site: s, dir: filepath.Join(s.Home, "cluster", offer.Name, store.Key(s.Root())),
 		freeSlots: make(chan int, offer.Slots), guests: map[string]*guest{},

@@ -49,10 +49,7 @@ var redirections = []string{
 // repository other than the one it is started in. Pass the environment of every
 // agent and command through it.
 func CleanEnv(environ []string) []string {
-	return slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(redirections, name)
-	})
+	return proc.Environ(environ).Without(redirections...)
 }
 
 // git is a folder to start git in, and variables to add to its environment.
@@ -104,11 +101,7 @@ func (g git) environ() []string {
 		"GIT_NO_LAZY_FETCH=1",
 		"GIT_ALLOW_PROTOCOL=",
 	}, g.env...)
-	inherited := slices.DeleteFunc(CleanEnv(os.Environ()), func(variable string) bool {
-		prefix := variable[:strings.IndexByte(variable, '=')+1]
-		return slices.ContainsFunc(own, func(ours string) bool { return strings.HasPrefix(ours, prefix) })
-	})
-	return append(inherited, own...)
+	return append(CleanEnv(os.Environ()), own...)
 }
 
 type gitError struct {

@@ -5,9 +5,9 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text/textfile"
 )
@@ -28,10 +28,7 @@ type Call struct {
 // Call calls an agent on the record: its prompt and its output are saved, and no
 // secret is in either. An agent that fails is a Reply, and an error is hone's own.
 func (s Shell) Call(ctx context.Context, c Call) (agent.Reply, error) {
-	program, err := agent.Open(c.Agent, slices.DeleteFunc(slices.Clone(s.Site.Environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(c.Withheld, name)
-	}))
+	program, err := agent.Open(c.Agent, proc.Environ(s.Site.Environ).Without(c.Withheld...))
 	if err != nil {
 		return agent.Reply{}, err
 	}

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/run/trust"
 	"github.com/hone/hone/internal/text/secret"
@@ -107,14 +106,7 @@ func (s *Site) Runs() store.Store {
 func (s *Site) Trust() trust.Store { return trust.Store{Home: s.Home} }
 
 // Getenv looks a variable up in Environ.
-func (s *Site) Getenv(name string) string {
-	for _, entry := range slices.Backward(s.Environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (s *Site) Getenv(name string) string { return proc.Environ(s.Environ).Get(name) }
 
 // Within reports whether path is folder or lies inside it.
 func Within(folder, path string) bool {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/proc"
@@ -50,12 +49,6 @@ func (l *Lab) together(ctx context.Context, j bench.Job) (o bench.Result, err er
 
 // shiftSlot returns env with HONE_SLOT raised by n.
 func shiftSlot(env []string, n int) []string {
-	const prefix = "HONE_SLOT="
-	slot := 0
-	for _, variable := range env {
-		if value, found := strings.CutPrefix(variable, prefix); found {
-			slot, _ = strconv.Atoi(value)
-		}
-	}
-	return append(slices.Clone(env), prefix+strconv.Itoa(slot+n))
+	slot, _ := strconv.Atoi(proc.Environ(env).Get("HONE_SLOT"))
+	return append(slices.Clone(env), "HONE_SLOT="+strconv.Itoa(slot+n))
 }
