@@ -81,11 +81,10 @@ func launchACP(c *call) (launch, error) {
 // acpClient is hone's side of one session.
 type acpClient struct {
 	unoffered
-	mu      sync.Mutex // the connection calls from several goroutines
-	call    *call
-	closed  bool
-	message clip // since the last tool
-	kinds   map[acp.ToolCallId]acp.ToolKind
+	mu     sync.Mutex // the connection calls from several goroutines
+	call   *call
+	closed bool
+	kinds  map[acp.ToolCallId]acp.ToolKind
 }
 
 // errSetting is a model or an effort that the agent does not offer.
@@ -129,7 +128,7 @@ func (a *acpClient) conclude(response acp.PromptResponse, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	c := a.call
-	a.endMessage()
+	a.call.endMessage()
 	if u := response.Usage; u != nil {
 		c.usage.tokens = acpTokens(*u)
 	}
@@ -185,13 +184,6 @@ func (a *acpClient) close(result proc.Result) {
 	}
 }
 
-func (a *acpClient) endMessage() {
-	if message := a.message.String(); message != "" {
-		a.call.say(message)
-		a.message = clip{}
-	}
-}
-
 // SessionUpdate implements acp.Client.
 func (a *acpClient) SessionUpdate(_ context.Context, n acp.SessionNotification) error {
 	a.mu.Lock()
@@ -199,10 +191,9 @@ func (a *acpClient) SessionUpdate(_ context.Context, n acp.SessionNotification) 
 	switch c, u := a.call, n.Update; {
 	case a.closed:
 	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
-		c.progress()
-		_, _ = a.message.Write([]byte(u.AgentMessageChunk.Content.Text.Text))
+		c.sayPart(u.AgentMessageChunk.Content.Text.Text)
 	case u.ToolCall != nil:
-		a.endMessage()
+		a.call.endMessage()
 		a.kinds[u.ToolCall.ToolCallId] = u.ToolCall.Kind
 		c.act(u.ToolCall.Title, "")
 	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil && u.UsageUpdate.Cost.Currency == "USD":

@@ -43,6 +43,7 @@ type call struct {
 	done    chan struct{}
 
 	text, hypothesis string
+	streamed         clip // what sayPart has gathered
 	usage            usage
 	recent           []string // the latest activity
 	// failure is the agent's verdict. trouble is an error that it is retrying,
@@ -148,7 +149,7 @@ func (a *Agent) attempt(ctx context.Context, req Request, model run.Model) (repl
 func (c *call) spec(l launch) proc.Spec {
 	spec := proc.Spec{
 		Argv: l.argv, Dir: c.Dir, Env: c.env.with(c.Env...).with(l.env...),
-		Stdin: l.stdin, Stdout: tee(c.Log, l.stdout), Stderr: tee(c.Log, l.stderr),
+		Stdin: l.stdin, Stdout: proc.Tee{c.Log, l.stdout}, Stderr: proc.Tee{c.Log, l.stderr},
 		Timeout: c.Timeout, Finished: c.done, Ledger: c.Ledger,
 	}
 	if spec.Stdin == nil {

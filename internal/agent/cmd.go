@@ -55,7 +55,7 @@ func launchCommand(c *call) (launch, error) {
 			if err := c.readResultFile(resultFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				note := fmt.Sprintf("Ignored HONE_RESULT_FILE: %v", err)
 				c.report(note)
-				_, _ = tee(c.Log).Write([]byte("\n" + note + "\n"))
+				_, _ = proc.Tee{c.Log}.Write([]byte("\n" + note + "\n"))
 			}
 		},
 	}, nil

@@ -73,8 +73,7 @@ func (c *call) geminiPolicy() string {
 
 type geminiReader struct {
 	*call
-	message   clip // since the last tool
-	running   int  // tools
+	running   int // tools
 	lastError string
 }
 
@@ -82,8 +81,7 @@ func (r *geminiReader) event(e gjson.Result) {
 	switch e.Get("type").Str {
 	case "message":
 		if e.Get("role").Str == "assistant" {
-			r.progress()
-			_, _ = r.message.Write([]byte(e.Get("content").Str))
+			r.sayPart(e.Get("content").Str)
 		}
 	case "tool_use":
 		r.endMessage()
@@ -107,13 +105,6 @@ func (r *geminiReader) event(e gjson.Result) {
 			r.failure = r.classify(0, cmp.Or(e.Get("error.message").Str, r.lastError))
 		}
 		r.finish()
-	}
-}
-
-func (r *geminiReader) endMessage() {
-	if message := r.message.String(); message != "" {
-		r.say(message)
-		r.message = clip{}
 	}
 }
 

@@ -83,3 +83,16 @@ func (c *call) endTurn() {
 		c.stop()
 	}
 }
+
+// sayPart gathers a message that arrives in pieces, until endMessage.
+func (c *call) sayPart(part string) {
+	c.progress()
+	_, _ = c.streamed.Write([]byte(part))
+}
+
+func (c *call) endMessage() {
+	if message := c.streamed.String(); message != "" {
+		c.say(message)
+		c.streamed = clip{}
+	}
+}

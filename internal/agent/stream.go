@@ -103,18 +103,3 @@ func clipped(s string) string {
 	_, _ = c.Write([]byte(s))
 	return c.String()
 }
-
-// fanOut copies a stream to each of its writers. A log that cannot be written
-// must not stop the agent's events from being read, so errors are dropped.
-type fanOut []io.Writer
-
-func tee(writers ...io.Writer) io.Writer { return fanOut(writers) }
-
-func (f fanOut) Write(p []byte) (int, error) {
-	for _, w := range f {
-		if w != nil {
-			_, _ = w.Write(p)
-		}
-	}
-	return len(p), nil
-}

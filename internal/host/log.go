@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/hone/hone/internal/proc"
@@ -22,9 +23,5 @@ type maskedLog struct {
 }
 
 func (l maskedLog) Close() error {
-	err := l.WriteCloser.Close()
-	if closeErr := l.file.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	return cmp.Or(l.WriteCloser.Close(), l.file.Close())
 }

@@ -78,7 +78,7 @@ func (s Shell) Run(ctx context.Context, c Command) (proc.Result, *run.Fault, err
 			return proc.Result{}, nil, err
 		}
 		defer log.Close()
-		spec.Stdout, spec.Stderr = tee{c.Stdout, log}, tee{c.Stderr, log}
+		spec.Stdout, spec.Stderr = proc.Tee{log, c.Stdout}, proc.Tee{log, c.Stderr}
 	}
 	result, err := proc.Run(ctx, spec)
 	if err != nil {
@@ -116,15 +116,4 @@ func CheckDisk(dir string) error {
 		return fmt.Errorf("%s: %w", dir, syscall.ENOSPC)
 	}
 	return nil
-}
-
-// tee feeds a reader of the output, if there is one, even when the log fails.
-type tee struct{ reader, log io.Writer }
-
-func (t tee) Write(p []byte) (int, error) {
-	_, _ = t.log.Write(p)
-	if t.reader == nil {
-		return len(p), nil
-	}
-	return t.reader.Write(p)
 }

@@ -138,3 +138,16 @@ func (t *tail) text() string {
 	}
 	return strings.ToValidUTF8(string(data), "\uFFFD")
 }
+
+// Tee copies a stream to each of its writers that is not nil. A log that cannot
+// be written must not stop the output from being read, so errors are dropped.
+type Tee []io.Writer
+
+func (t Tee) Write(p []byte) (int, error) {
+	for _, w := range t {
+		if w != nil {
+			_, _ = w.Write(p)
+		}
+	}
+	return len(p), nil
+}

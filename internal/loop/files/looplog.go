@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"os"
@@ -219,9 +220,6 @@ func appendTo(path, lines string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := file.WriteString(lines); err != nil {
-		_ = file.Close()
-		return err
-	}
-	return file.Close()
+	_, err = file.WriteString(lines)
+	return cmp.Or(err, file.Close())
 }

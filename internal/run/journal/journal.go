@@ -8,6 +8,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -43,11 +44,7 @@ func Create(path string, h Header) error {
 		return err
 	}
 	w := &Writer{file: file}
-	if err := w.Append(h); err != nil {
-		_ = w.Close()
-		return err
-	}
-	return w.Close()
+	return cmp.Or(w.Append(h), w.Close())
 }
 
 // Writer appends to a journal. The caller must hold the run's lock.
@@ -120,9 +117,5 @@ func (w *Writer) Sync() error {
 
 // Close syncs and closes the journal.
 func (w *Writer) Close() error {
-	if err := w.Sync(); err != nil {
-		_ = w.file.Close()
-		return err
-	}
-	return w.file.Close()
+	return cmp.Or(w.Sync(), w.file.Close())
 }
