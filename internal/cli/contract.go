@@ -32,12 +32,7 @@ func addContractFlags(cmd *cobra.Command) *contractFlags {
 	f.asks = func() bool { return cmd.Flags().Lookup("yes") != nil && !cmd.Flags().Changed("yes") }
 	addGroups(cmd, f.Groups...)
 	cmd.Flags().StringVar(&f.config, "config", "", "read settings from this `file` instead of hone.yaml")
-	cmd.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) > 1 {
-			return fmt.Errorf("the goal is one argument, but there are %d; put it, and each glob and command, in quotes", len(args))
-		}
-		return nil
-	}
+	cmd.Args = oneArgument("goal", "glob and command")
 	shortenHelp(cmd)
 	return f
 }

@@ -102,3 +102,14 @@ func flagNames(g option.Group) string {
 	heading := strings.ToLower(strings.Replace(g.Name, otherFlags, "other", 1))
 	return fmt.Sprintf("  %-*s %s", indent-3, heading, text.Fill(strings.Join(names, " "), helpWidth-indent, strings.Repeat(" ", indent)))
 }
+
+// oneArgument refuses several arguments, which mean that the shell has split
+// what, or one of the others, for want of quotes.
+func oneArgument(what, others string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return fmt.Errorf("the %s is one argument, but there are %d; put it, and each %s, in quotes", what, len(args), others)
+		}
+		return nil
+	}
+}

@@ -3,11 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
 	"os/signal"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -92,11 +90,7 @@ func (app *App) land(ctx context.Context, s *host.Site, named *store.Run, f *lan
 	}
 	// A kind without a driver runs nothing, and is refused below.
 	if kind, known := kinds[approved.Header.Kind]; known {
-		grants, err := kind.grants(approved)
-		if err != nil {
-			return err
-		}
-		if err := s.CheckRun(approved, grants, f.approval.Stated); err != nil {
+		if err := kind.checkApproved(s, approved, f.approval.Stated); err != nil {
 			return err
 		}
 	}
@@ -111,11 +105,7 @@ func (app *App) land(ctx context.Context, s *host.Site, named *store.Run, f *lan
 			return f.approval.yes || app.approveMerge(ctx, r)
 		}
 	}
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, release := signal.NotifyContext(ctx, signals...)
+	ctx, release := signal.NotifyContext(ctx, stopSignals()...)
 	defer release()
 	landing, err := land.Open(ctx, s, named, stored, f.Options)
 	if err != nil {

@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -27,9 +27,7 @@ func (app *App) mcpCommand() *cobra.Command {
 	}
 	dir := cmd.Flags().String("dir", "", "serve the repository at this `path` (default the working folder)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if !filepath.IsAbs(*dir) {
-			*dir = filepath.Join(app.Dir, *dir)
-		}
+		*dir = app.absolute(cmp.Or(*dir, "."))
 		if info, err := os.Stat(*dir); err != nil || !info.IsDir() {
 			return usagef("%s is not a folder; give --dir the path of a repository", *dir)
 		}

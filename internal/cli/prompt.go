@@ -53,10 +53,7 @@ func (app *App) confirm(ctx context.Context, question string) bool {
 func interruptible(parent context.Context, note func(string)) (ctx context.Context, graceful <-chan struct{}, release func()) {
 	ctx, cancel := context.WithCancel(parent)
 	signals, first := make(chan os.Signal, 2), make(chan struct{})
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
+	signal.Notify(signals, stopSignals()...)
 	go func() {
 		defer cancel()
 		for asked := false; ; asked = true {
@@ -73,4 +70,12 @@ func interruptible(parent context.Context, note func(string)) (ctx context.Conte
 		}
 	}()
 	return ctx, first, func() { signal.Stop(signals); cancel() }
+}
+
+// stopSignals are the signals that end work under way.
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/refine"
@@ -34,42 +33,38 @@ type refineFlags struct {
 
 func (f *refineFlags) add(cmd *cobra.Command) {
 	spec := &f.spec
-	group := func(name string, define func(*pflag.FlagSet)) {
-		set := pflag.NewFlagSet(name, pflag.ContinueOnError)
-		set.SortFlags = false
-		define(set)
-		addGroups(cmd, option.Group{Name: name, Flags: set})
-	}
-	group("Essentials", func(set *pflag.FlagSet) {
-		set.StringVar(&f.file, "from-file", "", "read the prompt from this `file`")
-		set.Var(option.Count(&spec.Rounds), "rounds", "apply `n` lenses, at most 10")
-		set.BoolVar(&f.dryRun, "dry-run", false, "refine, and hand nothing off")
-		set.BoolVar(&spec.Continue, "continue", false, "go on with the next steps of each result")
-		set.BoolVarP(&spec.Approved, "yes", "y", false, "hand off without asking")
-	})
-	group("Refining", func(set *pflag.FlagSet) {
-		set.StringVar(&f.lenses, "lenses", "repo,clarity,sizing,adversarial", "the `lenses`, in order")
-		set.StringVar(&spec.Output, "output", "", "also write the refined prompt to this `file`")
-		set.StringVar(&spec.Artifacts, "artifact-dir", "", "write the artifacts to this `folder` instead of "+refine.DefaultArtifacts)
-	})
-	group("Handoff", func(set *pflag.FlagSet) {
-		set.StringVar((*string)(&spec.Target), "to", "", "hand off to `autospec|task` (default autospec if it is installed)")
-		set.BoolVar(&f.autonomous, "autonomous", false, "let the target work without asking (the default)")
-		set.BoolVar(&f.interactive, "interactive", false, "let autospec ask you its questions")
-		set.StringArrayVar(&spec.Gate.Scope, "scope", nil, "ask first if a prompt would change files outside this `path` or glob; repeats")
-		set.StringArrayVar(&spec.Checks, "check", nil, "a `command` that each task must pass; repeats")
-		option.Workspace(set, &spec.Workspace)
-	})
-	group("Limits", func(set *pflag.FlagSet) {
-		set.Var(option.Count(&spec.Iterations), "max-iterations", "with --continue, stop after `n` iterations (default 5)")
-		option.Caps(set, &spec.Caps)
-		set.Var(option.Duration(&spec.AgentTimeout), "agent-timeout", "the deadline of one lens, or one round of a task")
-		set.Var(option.Duration(&spec.Backoff), "backoff", "the pause before a failed call is tried again")
-	})
-	group("Agent", func(set *pflag.FlagSet) {
-		option.Agent(set, &spec.Agent)
-		set.BoolVar(&spec.Sandbox, "sandbox", false, "hide your checkout from the lenses, and confine tasks, with bubblewrap")
-	})
+	var flags option.Settings
+
+	set := flags.Group("Essentials")
+	set.StringVar(&f.file, "from-file", "", "read the prompt from this `file`")
+	set.Var(option.Count(&spec.Rounds), "rounds", "apply `n` lenses, at most 10")
+	set.BoolVar(&f.dryRun, "dry-run", false, "refine, and hand nothing off")
+	set.BoolVar(&spec.Continue, "continue", false, "go on with the next steps of each result")
+	set.BoolVarP(&spec.Approved, "yes", "y", false, "hand off without asking")
+
+	set = flags.Group("Refining")
+	set.StringVar(&f.lenses, "lenses", "repo,clarity,sizing,adversarial", "the `lenses`, in order")
+	set.StringVar(&spec.Output, "output", "", "also write the refined prompt to this `file`")
+	set.StringVar(&spec.Artifacts, "artifact-dir", "", "write the artifacts to this `folder` instead of "+refine.DefaultArtifacts)
+
+	set = flags.Group("Handoff")
+	set.StringVar((*string)(&spec.Target), "to", "", "hand off to `autospec|task` (default autospec if it is installed)")
+	set.BoolVar(&f.autonomous, "autonomous", false, "let the target work without asking (the default)")
+	set.BoolVar(&f.interactive, "interactive", false, "let autospec ask you its questions")
+	set.StringArrayVar(&spec.Gate.Scope, "scope", nil, "ask first if a prompt would change files outside this `path` or glob; repeats")
+	set.StringArrayVar(&spec.Checks, "check", nil, "a `command` that each task must pass; repeats")
+	option.Workspace(set, &spec.Workspace)
+
+	set = flags.Group("Limits")
+	set.Var(option.Count(&spec.Iterations), "max-iterations", "with --continue, stop after `n` iterations (default 5)")
+	option.Caps(set, &spec.Caps)
+	set.Var(option.Duration(&spec.AgentTimeout), "agent-timeout", "the deadline of one lens, or one round of a task")
+	set.Var(option.Duration(&spec.Backoff), "backoff", "the pause before a failed call is tried again")
+
+	set = flags.Group("Agent")
+	option.Agent(set, &spec.Agent)
+	set.BoolVar(&spec.Sandbox, "sandbox", false, "hide your checkout from the lenses, and confine tasks, with bubblewrap")
+	addGroups(cmd, flags.Groups...)
 }
 
 // parse moves the flags that need more than a parser into the spec.

@@ -45,11 +45,7 @@ func (app *App) resumeCommand() *cobra.Command {
 		if !known {
 			return usagef("run %s is of kind %q, which cannot be resumed; name another with --run", stored.ID, stored.Header.Kind)
 		}
-		grants, err := kind.grants(stored)
-		if err != nil {
-			return err
-		}
-		if err := s.CheckRun(stored, grants, approval.Stated); err != nil {
+		if err := kind.checkApproved(s, stored, approval.Stated); err != nil {
 			return err
 		}
 		how.yes = approval.yes

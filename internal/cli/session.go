@@ -37,6 +37,15 @@ var kinds = map[string]kind{
 	refine.RunKind: {refineGrants, openRefinement},
 }
 
+// checkApproved refuses a run of this kind that holds a command which the user has not approved.
+func (k kind) checkApproved(s *host.Site, stored *store.Run, stated host.Stated) error {
+	grants, err := k.grants(stored)
+	if err != nil {
+		return err
+	}
+	return s.CheckRun(stored, grants, stated)
+}
+
 // session is a run that this process has locked.
 type session struct {
 	io.Closer

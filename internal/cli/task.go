@@ -39,12 +39,7 @@ func (app *App) taskCommand() *cobra.Command {
 		Long: "Have an agent do a task, judge the result, and send it back with feedback until it\n" +
 			"passes. In a repository the edits arrive on a branch; elsewhere they are made in place.",
 		Example: `  hone task "Implement rate limiting for the login route" --check "go test ./..." --review`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 1 {
-				return fmt.Errorf("the task is one argument, but there are %d; put it, and each command, in quotes", len(args))
-			}
-			return nil
-		},
+		Args:    oneArgument("task", "command"),
 	}
 	f := &taskFlags{Config: taskconfig.New()}
 	input := pflag.NewFlagSet("", pflag.ContinueOnError)
