@@ -46,31 +46,37 @@ func (s *Site) PinStart(ctx context.Context, stored *store.Run, commit sha.Commi
 }
 
 // Opened is a run that this process has locked and replayed. Each kind's driver embeds it.
-type Opened[A run.Action, O any] struct {
-	Site   *Site
-	Run    *store.Run
-	Engine *engine.Engine[A, O]
+type Opened[M any, A run.Action, O any] struct {
+	Site    *Site
+	Run     *store.Run
+	Machine M
+	Engine  *engine.Engine[A, O]
 }
 
-// Open locks a run, replays it into machine, and ends any children that outlived
-// an earlier hone. Nothing of it may be run before it has passed CheckRun.
-func Open[A run.Action, O any](s *Site, stored *store.Run, machine run.Machine[A, O]) (Opened[A, O], error) {
+// Open locks a run, replays it into the machine that build makes of its spec,
+// and ends any children that outlived an earlier hone. Nothing of it may be run
+// before it has passed CheckRun.
+func Open[S any, M run.Machine[A, O], A run.Action, O any](s *Site, stored *store.Run, build func(S) M) (Opened[M, A, O], error) {
+	machine, err := store.Fresh(stored, build)
+	if err != nil {
+		return Opened[M, A, O]{}, err
+	}
 	e, err := engine.Open(stored, machine)
 	if err != nil {
-		return Opened[A, O]{}, err
+		return Opened[M, A, O]{}, err
 	}
 	if _, err := proc.Reap(stored.Ledger(s.Home)); err != nil {
-		return Opened[A, O]{}, errors.Join(fmt.Errorf("end the processes that an earlier hone left: %w", err), e.Close())
+		return Opened[M, A, O]{}, errors.Join(fmt.Errorf("end the processes that an earlier hone left: %w", err), e.Close())
 	}
-	return Opened[A, O]{s, stored, e}, nil
+	return Opened[M, A, O]{s, stored, machine, e}, nil
 }
 
 // Close unlocks the run.
-func (o Opened[A, O]) Close() error { return o.Engine.Close() }
+func (o Opened[M, A, O]) Close() error { return o.Engine.Close() }
 
 // MoveBranch brings the run's branch to commit. If the user has the branch in
 // hand it stays where it is, and the warning says so.
-func (o Opened[A, O]) MoveBranch(ctx context.Context, commit sha.Commit) (warnings []string, err error) {
+func (o Opened[M, A, O]) MoveBranch(ctx context.Context, commit sha.Commit) (warnings []string, err error) {
 	moved, err := o.Site.Repo.MoveBranch(ctx, o.Run.Branch(), commit)
 	if err != nil || moved {
 		return nil, err

@@ -30,11 +30,10 @@ type machine[E any] interface {
 // The view that it opens has read nothing yet.
 func fold[S, E any, M machine[E]](build func(S) M, notes func(M) run.Notes) func(*store.Run) (*View, error) {
 	return func(stored *store.Run) (*View, error) {
-		var spec S
-		if err := stored.Spec(&spec); err != nil {
+		m, err := store.Fresh(stored, build)
+		if err != nil {
 			return nil, err
 		}
-		m := build(spec)
 		var at journal.Position
 		read := func() (err error) {
 			at, err = journal.Read(stored.Journal(), at, m.Apply)

@@ -27,9 +27,8 @@ type Worker interface {
 
 // Runner is a metric run that this process has locked.
 type Runner struct {
-	host.Opened[loop.Action, loop.Outcome]
-	Machine *loop.Machine
-	Mirror  *files.Mirror
+	host.Opened[*loop.Machine, loop.Action, loop.Outcome]
+	Mirror *files.Mirror
 	Options
 	context []text.File
 	log     files.LoopLog
@@ -58,30 +57,14 @@ func Create(ctx context.Context, s *host.Site, c contract.Contract, approved []r
 
 // Open is host.Open for a metric run.
 func Open(s *host.Site, stored *store.Run) (*Runner, error) {
-	var c contract.Contract
-	if err := stored.Spec(&c); err != nil {
-		return nil, err
-	}
-	machine := loop.New(c)
-	opened, err := host.Open(s, stored, machine)
+	opened, err := host.Open(s, stored, loop.New)
 	if err != nil {
 		return nil, err
 	}
 	return &Runner{
-		Opened: opened, Machine: machine,
-		Mirror: files.NewMirror(s, stored, machine), log: files.LoopLog{Site: s, Name: c.Log, RunID: stored.ID},
+		Opened: opened,
+		Mirror: files.NewMirror(s, stored, opened.Machine), log: files.LoopLog{Site: s, Name: opened.Machine.Contract.Log, RunID: stored.ID},
 	}, nil
-}
-
-// Replay is engine.Replay for a metric run.
-func Replay(stored *store.Run) (*loop.Machine, run.Summary, error) {
-	var c contract.Contract
-	if err := stored.Spec(&c); err != nil {
-		return nil, run.Summary{}, err
-	}
-	machine := loop.New(c)
-	summary, err := engine.Replay(stored, machine)
-	return machine, summary, err
 }
 
 // CatchUp brings the branch and the run files up to date, for a run that has

@@ -9,6 +9,7 @@ import (
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/lessons"
 	"github.com/hone/hone/internal/text/textfile"
@@ -132,7 +133,7 @@ func (r *Runner) restoreLessons() {
 		if err != nil || stored.Header.Kind != loop.RunKind {
 			continue
 		}
-		if m, _, err := Replay(stored); err == nil && m.Contract.Lessons == name {
+		if m, _, err := engine.Replay(stored, loop.New); err == nil && m.Contract.Lessons == name {
 			entries = append(entries, r.lessonsOf(id, m)...)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/loop/prompt"
+	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/store"
 )
 
@@ -57,7 +58,7 @@ func (r *Runner) relatedRuns() (earlier []prompt.Earlier) {
 		if stored.ID == r.Run.ID || !r.sharesMetric(stored) {
 			continue
 		}
-		if m, summary, err := Replay(stored); err == nil {
+		if m, summary, err := engine.Replay(stored, loop.New); err == nil {
 			earlier = append(earlier, prompt.Earlier{Summary: summary, Rows: m.Rows()})
 		}
 	}

@@ -2,9 +2,10 @@ package step
 
 import (
 	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop"
 	loopconfig "github.com/hone/hone/internal/loop/config"
-	"github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/loop/statefile"
+	"github.com/hone/hone/internal/run/engine"
 )
 
 // draftedFrom is the key that holds the digest of the settings file from which a
@@ -24,7 +25,7 @@ func Outdated(s *host.Site, subject Subject, config string) bool {
 		return false
 	}
 	if stored := subject.Run; stored != nil {
-		if _, summary, err := drive.Replay(stored); err != nil || summary.Baseline != nil || stored.Live() {
+		if _, summary, err := engine.Replay(stored, loop.New); err != nil || summary.Baseline != nil || stored.Live() {
 			return false
 		}
 	}

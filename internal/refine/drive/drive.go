@@ -26,8 +26,7 @@ type job = engine.Job[refine.Outcome]
 
 // Refiner is a refinement that this process has locked.
 type Refiner struct {
-	host.Opened[refine.Action, refine.Outcome]
-	Machine *refine.Machine
+	host.Opened[*refine.Machine, refine.Action, refine.Outcome]
 	Options
 	// ground is the current iteration's. A resume gathers it again.
 	ground *ground.Ground
@@ -49,16 +48,11 @@ type Options struct {
 
 // Open is host.Open for a refinement.
 func Open(s *host.Site, stored *store.Run) (*Refiner, error) {
-	var spec refine.Spec
-	if err := stored.Spec(&spec); err != nil {
-		return nil, err
-	}
-	machine := refine.New(spec)
-	opened, err := host.Open(s, stored, machine)
+	opened, err := host.Open(s, stored, refine.New)
 	if err != nil {
 		return nil, err
 	}
-	return &Refiner{Opened: opened, Machine: machine, stopping: make(chan struct{}), written: map[string]string{}}, nil
+	return &Refiner{Opened: opened, stopping: make(chan struct{}), written: map[string]string{}}, nil
 }
 
 // Drive goes on until the refinement ends or is stopped.

@@ -50,12 +50,16 @@ func Open[A run.Action, O any](stored *store.Run, machine run.Machine[A, O]) (*E
 	return e, nil
 }
 
-// Replay folds a run's journal into machine, and returns its summary. It takes
-// no lock, so another process may be driving the run.
-func Replay[A run.Action, O any](stored *store.Run, machine run.Machine[A, O]) (run.Summary, error) {
+// Replay folds a run's journal into the machine that build makes of its spec. It
+// takes no lock, so another process may be driving the run.
+func Replay[S any, M run.Machine[A, O], A run.Action, O any](stored *store.Run, build func(S) M) (M, run.Summary, error) {
+	machine, err := store.Fresh(stored, build)
+	if err != nil {
+		return machine, run.Summary{}, err
+	}
 	live := stored.Live()
-	_, err := journal.Read(stored.Journal(), journal.Position{}, machine.Apply)
-	return stored.Observed(machine.Summary(), live), err
+	_, err = journal.Read(stored.Journal(), journal.Position{}, machine.Apply)
+	return machine, stored.Observed(machine.Summary(), live), err
 }
 
 // Close saves the checkpoint and unlocks the run.

@@ -78,8 +78,7 @@ func succeed(context.Context, string) error { return nil }
 func TestAnActionIsJournalledBeforeItRuns(t *testing.T) {
 	stored := newRun(t)
 	_, ids := session(t.Context(), t, stored, Session[run.Header, spend]{}, func(_ context.Context, id string) error {
-		var seen counter
-		summary, err := Replay(stored, &seen)
+		seen, summary, err := Replay(stored, func(any) *counter { return &counter{} })
 		if !seen.busy || strconv.Itoa(seen.done+1) != id || summary.Status != run.Running {
 			t.Errorf("while %s runs, the journal holds %+v", id, seen)
 		}

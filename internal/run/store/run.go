@@ -47,6 +47,16 @@ func (r *Run) Spec(into any) error {
 	return nil
 }
 
+// Fresh returns what build, such as loop.New, makes of a run's spec: its
+// machine before the first event.
+func Fresh[S, M any](r *Run, build func(S) M) (machine M, err error) {
+	var spec S
+	if err := r.Spec(&spec); err != nil {
+		return machine, err
+	}
+	return build(spec), nil
+}
+
 // Branch returns the name of the branch that holds the run's kept commits.
 func (r *Run) Branch() string { return "hone/" + r.ID }
 

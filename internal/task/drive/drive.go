@@ -24,8 +24,7 @@ import (
 
 // Runner is a task that this process has locked.
 type Runner struct {
-	host.Opened[task.Action, task.Outcome]
-	Machine *task.Machine
+	host.Opened[*task.Machine, task.Action, task.Outcome]
 
 	// spec is the machine's, for jobs, which may not touch the machine.
 	spec    task.Spec
@@ -69,12 +68,11 @@ func Open(s *host.Site, stored *store.Run) (*Runner, error) {
 	if !spec.InPlace && s.Repo == nil {
 		return nil, s.NeedRepo()
 	}
-	machine := task.New(spec)
-	opened, err := host.Open(s, stored, machine)
+	opened, err := host.Open(s, stored, task.New)
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{Opened: opened, Machine: machine, spec: spec, open: map[string]*git.Tree{}, trees: s.Trees(stored, spec.Workspace, spec.Sandbox, nil)}, nil
+	return &Runner{Opened: opened, spec: spec, open: map[string]*git.Tree{}, trees: s.Trees(stored, spec.Workspace, spec.Sandbox, nil)}, nil
 }
 
 // Drive runs rounds until the task ends or is stopped.

@@ -159,7 +159,7 @@ func Unfinished(s *host.Site, spec task.Spec) *store.Run {
 		if err != nil || essence(other) != essence(spec) {
 			continue
 		}
-		summary, err := engine.Replay(stored, task.New(other))
+		_, summary, err := engine.Replay(stored, task.New)
 		if err != nil || summary.Status.RanItsCourse() || summary.Status == run.Running || approved(s, stored) != nil {
 			return nil
 		}

@@ -43,8 +43,7 @@ type Request struct {
 // Planner carries out one request.
 type Planner struct {
 	// Opened and Machine are set by Draft, and say how far the plan came.
-	host.Opened[plan.Action, plan.Outcome]
-	Machine *plan.Machine
+	host.Opened[*plan.Machine, plan.Action, plan.Outcome]
 
 	Watcher engine.Watcher
 	// Approve decides whether hone may run a draft's commands. No job runs

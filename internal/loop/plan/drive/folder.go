@@ -61,7 +61,10 @@ func (p *Planner) open(ctx context.Context) error {
 			p.clear(ctx, other)
 			continue
 		}
-		stored = other
+		stored, err = plans(p.Site).Open(other.ID) // other names only the folder, and lacks the spec
+		if err != nil {
+			return err
+		}
 		p.Watcher.Note(fmt.Sprintf("Going on with %s, which was cut short.", stored.ID))
 	}
 	if stored == nil {
@@ -73,10 +76,9 @@ func (p *Planner) open(ctx context.Context) error {
 	if spec.Branch == "" {
 		p.origin = spec.Start
 	}
-	machine := plan.New(spec)
-	opened, err := host.Open(p.Site, stored, machine)
+	opened, err := host.Open(p.Site, stored, plan.New)
 	if err == nil {
-		p.Opened, p.Machine = opened, machine
+		p.Opened = opened
 	}
 	return err
 }
@@ -87,20 +89,19 @@ func (p *Planner) resumable(killed *store.Run, spec *plan.Spec) bool {
 	if !p.cutToSeal(killed) {
 		return false
 	}
-	var earlier plan.Spec
 	stored, err := plans(p.Site).Open(killed.ID)
-	if err != nil || stored.Spec(&earlier) != nil {
+	if err != nil {
 		return false
 	}
-	m := plan.New(earlier)
-	if _, err := engine.Replay(stored, m); err != nil {
+	m, _, err := engine.Replay(stored, plan.New)
+	if err != nil {
 		return false
 	}
 	// If the user has committed to the --draft branch since, that is the draft to try.
-	if tip := spec.Start; spec.Branch != "" && tip != m.Head && tip != earlier.Start && m.Failed[string(tip)] == nil {
+	if tip := spec.Start; spec.Branch != "" && tip != m.Head && tip != m.Spec.Start && m.Failed[string(tip)] == nil {
 		return false
 	}
-	*spec = earlier
+	*spec = m.Spec
 	return true
 }
 
