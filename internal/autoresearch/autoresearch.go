@@ -6,7 +6,6 @@ package autoresearch
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -124,12 +123,7 @@ func resolve(base, path string) string {
 // object is a JSON object.
 type object = map[string]any
 
-func (t Tool) printJSON(v any) error {
-	encoder := json.NewEncoder(t.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(v)
-}
+func (t Tool) printJSON(v any) error { return text.WriteJSON(t.Stdout, v, "  ") }
 
 // say prints a line that may hold text from the files.
 func (t Tool) say(format string, args ...any) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 
@@ -24,11 +23,7 @@ func (app *App) printResult(v any, words string) error {
 	return err
 }
 
-func (app *App) printJSON(v any) error {
-	encoder := json.NewEncoder(app.Stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
-}
+func (app *App) printJSON(v any) error { return text.WriteJSON(app.Stdout, v, "") }
 
 func (app *App) sayf(format string, args ...any) {
 	fmt.Fprintln(app.Stderr, run.Advise(app.subject, fmt.Sprintf(format, args...)))

@@ -108,10 +108,9 @@ func (s *settings) configFile(r *Repo, extra ...string) string {
 			"lfs.storage", storage, "lfs.skipdownloaderrors", "true")
 	}
 	var file strings.Builder
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for pairs = append(pairs, extra...); len(pairs) > 0; pairs = pairs[2:] {
 		dot := strings.LastIndexByte(pairs[0], '.')
-		fmt.Fprintf(&file, "[%s]\n\t%s = \"%s\"\n", pairs[0][:dot], pairs[0][dot+1:], quote.Replace(pairs[1]))
+		fmt.Fprintf(&file, "[%s]\n\t%s = \"%s\"\n", pairs[0][:dot], pairs[0][dot+1:], quoteConfig(pairs[1]))
 	}
 	return file.String()
 }

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
 )
 
 // outcome is what a status word means. Without a verdict, the row is no attempt.
@@ -90,8 +90,7 @@ func absent(cell string) bool {
 
 // key reduces a name to its words, in lower case and joined by underscores.
 func key(s string) string {
-	words := strings.FieldsFunc(strings.ToLower(narrow(s)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return strings.Join(words, "_")
+	return strings.Join(text.Words(narrow(s)), "_")
 }
 
 // narrow turns the full-width forms that East Asian keyboards type into ASCII.

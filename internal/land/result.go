@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
@@ -131,18 +130,12 @@ func list(items []string) string {
 	if len(items) > most {
 		items = append(slices.Clone(items[:most-1]), fmt.Sprintf("%d more", len(items)-most+1))
 	}
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return strings.Join(items, "")
+	return text.Series(items, "and")
 }
 
 // attempts reads like "attempt 3" or "attempts 3, 5 and 8".
 func attempts(iterations []int) string {
-	var numbers []string
-	for _, n := range iterations {
-		numbers = append(numbers, fmt.Sprint(n))
-	}
+	numbers := text.Strings(iterations)
 	if len(numbers) == 1 {
 		return "attempt " + numbers[0]
 	}

@@ -2,10 +2,9 @@ package run
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/text"
 )
 
 // Judged returns the value and the effect that the row's verdict rests on. For
@@ -26,14 +25,7 @@ func (r Row) Completes() bool {
 
 // Names reads like "3, 5 and 7".
 func (g Group) Names() string {
-	var names []string
-	for _, iteration := range slices.Sorted(slices.Values(g.Iterations)) {
-		names = append(names, strconv.Itoa(iteration))
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
+	return text.Series(text.Strings(slices.Sorted(slices.Values(g.Iterations))), "and")
 }
 
 // String reads like "3, 5 and 7 together are 3.1% better (95% interval 1.2% to 5.0%)".

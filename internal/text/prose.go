@@ -39,3 +39,20 @@ func Few(names []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
+
+// Series joins items as a sentence does: "a, b and c".
+func Series(items []string, conjunction string) string {
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+// Strings returns each value as fmt prints it.
+func Strings[T any](values []T) []string {
+	printed := make([]string, len(values))
+	for i, value := range values {
+		printed[i] = fmt.Sprint(value)
+	}
+	return printed
+}

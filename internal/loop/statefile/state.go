@@ -163,9 +163,7 @@ func (s *State) Set(key string, value any) {
 		return
 	}
 	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) == nil {
+	if text.WriteJSON(&encoded, value, "") == nil {
 		s.json, _ = sjson.SetRaw(s.json, key, strings.TrimSpace(encoded.String()))
 	}
 }

@@ -6,7 +6,6 @@ package files
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
 )
 
 // StampLayout is the time in an artifact's name and metadata. It is in UTC.
@@ -155,9 +155,6 @@ func children(prompt string) []Child {
 // JSON returns a Refinement or a Loop as its file holds it.
 func JSON[T Refinement | Loop](record T) string {
 	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(record) // strings and whole numbers always encode
+	_ = text.WriteJSON(&b, record, "  ") // strings and whole numbers always encode
 	return b.String()
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/text"
 )
 
 // Name is a lens.
@@ -58,10 +60,4 @@ func (n Name) Purpose() string {
 }
 
 // Join lists lenses for a reader.
-func Join(names []Name) string {
-	words := make([]string, len(names))
-	for i, name := range names {
-		words[i] = string(name)
-	}
-	return strings.Join(words, ", ")
-}
+func Join(names []Name) string { return strings.Join(text.Strings(names), ", ") }

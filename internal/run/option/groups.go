@@ -2,19 +2,18 @@ package option
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
 )
 
 // Agent adds the flags that choose an agent. others are the names that only this
 // command accepts. Call ResolveAgent after parsing.
 func Agent(f *pflag.FlagSet, a *run.Agent, others ...string) {
 	names := append([]string{"claude", "codex", "opencode", "gemini", "pi", "hermes", "acp:COMMAND"}, others...)
-	last := len(names) - 1
-	f.StringVar(&a.Name, "agent", "", "the agent's `name`: "+strings.Join(names[:last], ", ")+" or "+names[last])
+	f.StringVar(&a.Name, "agent", "", "the agent's `name`: "+text.Series(names, "or"))
 	f.StringVar(&a.Command, "agent-cmd", "", "any `command` as the agent; it gets the prompt on stdin")
 	f.StringArrayVar(&a.Args, "agent-arg", nil, "an `argument` to pass to the agent; repeats")
 	f.StringVar(&a.Strong.Name, "model", "", "the strong `model`, which forms hypotheses")

@@ -36,9 +36,7 @@ func (s *Server) answer(handle func(*http.Request) (any, error)) http.HandlerFun
 		reply, err := locked(r)
 		if err == nil {
 			w.Header().Set("Content-Type", "application/json")
-			encoder := json.NewEncoder(w)
-			encoder.SetEscapeHTML(false)
-			_ = encoder.Encode(reply) // the browser has gone
+			_ = text.WriteJSON(w, reply, "") // the browser has gone
 			return
 		}
 		code := http.StatusInternalServerError
