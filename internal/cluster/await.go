@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -93,7 +94,7 @@ func (c *coordinator) follow(wanted, ctx context.Context, id string, d dispatch)
 			a.err = fmt.Errorf("workflow %s at %s: %w", id, c.desk.address, a.err)
 			return a
 		}
-		if !pause(ctx, time.Second) {
+		if !awake.Pause(ctx, time.Second) {
 			return a
 		}
 	}
@@ -103,7 +104,7 @@ func (c *coordinator) follow(wanted, ctx context.Context, id string, d dispatch)
 // is missing. It returns once the run's patience is used up, or ctx has ended.
 func (c *coordinator) oversee(ctx context.Context, id string, r role) error {
 	var since time.Time
-	for pause(ctx, lookEvery) {
+	for awake.Pause(ctx, lookEvery) {
 		missing := c.look(ctx, id, r)
 		switch {
 		case ctx.Err() != nil:
@@ -177,14 +178,4 @@ func (a *alarm) due(message string) bool {
 	}
 	a.said[message] = time.Now()
 	return true
-}
-
-// pause waits for d, and reports whether ctx lasted that long.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

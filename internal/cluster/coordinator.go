@@ -18,6 +18,7 @@ import (
 	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/loop/worker"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/journal"
 	"github.com/hone/hone/internal/run/store"
@@ -104,7 +105,7 @@ func (c *coordinator) gather(ctx context.Context) ([]member, error) {
 			return members, err
 		}
 		c.warnWaiting(wait, err)
-		if !pause(ctx, time.Second) {
+		if !awake.Pause(ctx, time.Second) {
 			return nil, err
 		}
 	}

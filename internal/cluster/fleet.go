@@ -145,7 +145,7 @@ func (f *fleet) Drive(ctx context.Context, r *loopdrive.Runner, o loopdrive.Opti
 	o.Worker = c
 	summary, err := r.Drive(ctx, o)
 	// A run that may well be resumed keeps its trees, as it does on one machine.
-	over := o.Rehearsal || slices.Contains([]run.Status{run.GoalMet, run.CapReached, run.BudgetReached}, summary.Status)
+	over := o.Rehearsal || summary.Status.RanItsCourse()
 	c.tidy(context.WithoutCancel(ctx), over)
 	return summary, err
 }

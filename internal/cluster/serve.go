@@ -16,6 +16,7 @@ import (
 	temporalworker "go.temporal.io/sdk/worker"
 
 	"github.com/hone/hone/internal/cli"
+	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -170,7 +171,7 @@ func (s *service) work(task context.Context, j job) (result, error) {
 // an activity as soon as the server is out of reach: a restart of the server
 // must not cost an hour's work.
 func (s *service) beat(ctx context.Context, token []byte, doing *atomic.Value, cancel context.CancelCauseFunc) {
-	for pause(ctx, beatEvery) {
+	for awake.Pause(ctx, beatEvery) {
 		err := s.server.RecordActivityHeartbeat(ctx, token, doing.Load())
 		if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
 			cancel(errors.New("the server has given up on it"))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -51,10 +52,8 @@ func clearStaleLock(ctx context.Context, lock string) error {
 		if time.Since(info.ModTime()) > lockPatience || time.Now().After(deadline) {
 			return removeAll(lock)
 		}
-		select {
-		case <-ctx.Done():
+		if !awake.Pause(ctx, lockPatience/50) {
 			return ctx.Err()
-		case <-time.After(lockPatience / 50):
 		}
 	}
 }

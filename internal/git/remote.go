@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -131,10 +132,8 @@ func (r *Remote) transfer(ctx context.Context, p Patience, do func(git) error) e
 		} else if refused++; refused == transferTries {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !awake.Pause(ctx, min(time.Duration(try*try)*firstPause, longestPause)) {
 			return ctx.Err()
-		case <-time.After(min(time.Duration(try*try)*firstPause, longestPause)):
 		}
 	}
 }

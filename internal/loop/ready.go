@@ -146,18 +146,15 @@ func (m *Machine) laneFree(inLane bool) bool {
 // it rests on the tip, the ladder and the shelf, which this one may change.
 func (m *Machine) deciding() bool { return m.underWay(Record) || m.underWay(Settle) }
 
-func (m *Machine) agentAtWork() bool {
-	for _, a := range m.running {
-		if a.Kind.CallsAgent() {
-			return true
-		}
-	}
-	return false
-}
+func (m *Machine) agentAtWork() bool { return m.anyRunning(Kind.CallsAgent) }
 
 func (m *Machine) underWay(kind Kind) bool {
+	return m.anyRunning(func(k Kind) bool { return k == kind })
+}
+
+func (m *Machine) anyRunning(matches func(Kind) bool) bool {
 	for _, a := range m.running {
-		if a.Kind == kind {
+		if matches(a.Kind) {
 			return true
 		}
 	}

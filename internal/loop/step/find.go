@@ -19,7 +19,6 @@ import (
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/loop/statefile"
-	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/store"
 )
@@ -103,6 +102,5 @@ func open(s *host.Site, id string) (*store.Run, error) {
 
 func hasEnded(stored *store.Run) (bool, error) {
 	_, summary, err := engine.Replay(stored, loop.New)
-	s := summary.Status
-	return s != run.Running && s != run.Waiting && s != run.Interrupted, err
+	return !summary.Open(), err
 }

@@ -72,10 +72,8 @@ func WithTimeout(parent context.Context, limit time.Duration) (context.Context, 
 	began := Now()
 	go func() {
 		for left := limit; left > 0; left = limit - Since(began) {
-			select {
-			case <-ctx.Done():
+			if !Pause(ctx, left) {
 				return
-			case <-time.After(left):
 			}
 		}
 		cancel(context.DeadlineExceeded)
@@ -86,4 +84,14 @@ func WithTimeout(parent context.Context, limit time.Duration) (context.Context, 
 // Expired reports whether ctx has ended because its time was up.
 func Expired(ctx context.Context) bool {
 	return errors.Is(context.Cause(ctx), context.DeadlineExceeded)
+}
+
+// Pause waits for d, and reports false if ctx ended first.
+func Pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
 }
