@@ -152,7 +152,9 @@ func (s *Start) Rewritten() (files []string) {
 }
 
 // Reset goes back to the starting state. If it cannot, the tree needs Release and a Checkout.
-func (s *Start) Reset() (done bool, err error) {
+// inspected means that Tampered has found nothing since the last command, which
+// saves a second look at every tracked file.
+func (s *Start) Reset(inspected bool) (done bool, err error) {
 	if !isFolder(s.tree.work) || !isFolder(s.temp) {
 		return false, nil
 	}
@@ -161,6 +163,9 @@ func (s *Start) Reset() (done bool, err error) {
 		return false, err
 	}
 	lost := s.putBack()
+	if inspected {
+		return len(lost) == 0, nil
+	}
 	for _, file := range s.tracked.paths {
 		if _, stamped := s.stamps[file]; stamped {
 			continue

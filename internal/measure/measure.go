@@ -52,8 +52,10 @@ type side struct {
 	tree   *git.Tree
 	start  *git.Start
 	warmth warmth
-	trial  string
-	commit sha.Commit
+	// inspected means that no tracked file had changed after the last command.
+	inspected bool
+	trial     string
+	commit    sha.Commit
 }
 
 // Do carries out a Sample, Guard, Holdout or Probe.
@@ -185,12 +187,13 @@ func (l *Lab) note(ctx context.Context, j bench.Job, take trial.Take, r Result, 
 	}
 	changed, err := l.sides[take.Tree].tree.Tampered(ctx)
 	o.Tampered = append(o.Tampered, changed...)
+	l.sides[take.Tree].inspected = err == nil && len(changed) == 0
 	return err
 }
 
 func (l *Lab) restore(ctx context.Context, j bench.Job, take trial.Take) (fault *run.Fault, err error) {
 	b := &l.sides[take.Tree]
-	b.commit = ""
+	b.commit, b.inspected = "", false
 	if b.tree == nil {
 		if err := l.open(ctx, take.Tree); err != nil {
 			return nil, err

@@ -55,6 +55,8 @@ func (l *Lab) reuse(b *side, j bench.Job) (ready bool, err error) {
 		}
 	}
 	l.spare(b, j)
+	inspected := b.inspected
+	b.inspected = false // a command is about to run
 	if j.Kind != bench.Sample {
 		return true, nil
 	}
@@ -62,7 +64,7 @@ func (l *Lab) reuse(b *side, j bench.Job) (ready bool, err error) {
 		b.start.Disown()
 		b.warmth = cold
 	}
-	return b.start.Reset()
+	return b.start.Reset(inspected)
 }
 
 // review decides what a side keeps of its first run.
@@ -95,6 +97,7 @@ func (l *Lab) settle(ctx context.Context, j bench.Job) error {
 		if err := l.review(b, j); err != nil {
 			return err
 		}
+		b.inspected = false
 		r, err := l.run(ctx, j, take)
 		if err != nil || r.Fault != nil {
 			l.blame(take, r.Fault) // its next sample will tell

@@ -57,6 +57,8 @@ func TestNothingPassesFromOneSampleToTheNext(t *testing.T) {
 			f.baseline()
 			j := f.pair(map[string]string{"code": fmt.Sprintf("grep -qs answer %s && echo 5 || echo 100; echo answer >> %[1]s", place)})
 			f.wantValues(j, 4, 100, 100)
+			j.Takes[1].Inspect = true
+			f.wantValues(j, 2, 100, 100)
 			f.restart()
 			f.wantValues(j, 1, 100, 100)
 			j.Trial = "next"
