@@ -53,12 +53,24 @@ func TestBuildInAFixedPlaceIsRefused(t *testing.T) {
 	}
 }
 
-func TestBuildThatOnlyLogsOutsideIsLeftAlone(t *testing.T) {
+func TestBuildThatStaysApartIsLeftAlone(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, crate)
-	s := p.run(countDown, 1, "--build", `echo built >> "$T/log"; mkdir -p build; cp src/value build/app`, "--verify", "sh app.sh build").finishes()
-	equal(t, "warnings", len(s.Warnings), 0)
-	p.wantVerdicts("improved")
+	for name, c := range map[string]struct{ build, verify string }{
+		"with a log outside": {`echo built >> "$T/log"; mkdir -p build; cp src/value build/app`, "sh app.sh build"},
+		"in TMPDIR":          {`cp src/value "$TMPDIR/app"`, `cat "$TMPDIR/app"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, crate)
+			temp := t.TempDir()
+			p.env = append(p.env, "TMPDIR="+temp)
+			s := p.run(countDown, 1, "--build", c.build, "--verify", c.verify).finishes()
+			equal(t, "warnings", strings.Join(s.Warnings, "\n"), "")
+			p.wantVerdicts("improved")
+			left, _ := os.ReadDir(temp)
+			equal(t, "temporary folders left", len(left), 0)
+		})
+	}
 }
 
 func TestInstallIntoTheUsersEnvironmentIsRefusedBeforeItRuns(t *testing.T) {

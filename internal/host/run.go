@@ -86,9 +86,11 @@ func (o Opened[M, A, O]) MoveBranch(ctx context.Context, commit sha.Commit) (war
 
 // RemoveWorkspaces deletes a run's trees. A resume makes them again.
 func RemoveWorkspaces(s *Site, stored *store.Run) error {
-	dir := stored.Workspaces(s.Home)
-	return errors.Join(removeTemp(dir), removeAll(dir))
+	return Trees{Dir: stored.Workspaces(s.Home)}.Remove()
 }
+
+// Remove deletes the trees and their temporary folders.
+func (t Trees) Remove() error { return errors.Join(removeTemp(t.Dir), removeAll(t.Dir)) }
 
 func removeAll(dir string) error {
 	if os.RemoveAll(dir) == nil {

@@ -3,7 +3,6 @@ package measure
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,7 +43,7 @@ func (l *Lab) checkApart(ctx context.Context, j bench.Job, files []string, outsi
 		shared.Path = l.Trees.Site.Masker.Mask(outside[i].path)
 	}
 	var err error
-	shared.Borrowed, err = l.readUnbuilt(ctx, j, l.Commands.Scope.Editable(files))
+	shared.Borrowed, err = l.readUnbuilt(ctx, j, files)
 	if shared.Borrowed == nil && (shared.Path == "" || !builds) {
 		return nil, err
 	}
@@ -53,16 +52,16 @@ func (l *Lab) checkApart(ctx context.Context, j bench.Job, files []string, outsi
 
 // readUnbuilt runs verify in a new tree that is wrecked and holds nothing built,
 // not even by the set-up. If that gives a reading, the reading came from elsewhere.
-func (l *Lab) readUnbuilt(ctx context.Context, j bench.Job, editable []string) (value *float64, err error) {
+func (l *Lab) readUnbuilt(ctx context.Context, j bench.Job, files []string) (value *float64, err error) {
 	bare := &Lab{Trees: l.Trees, Commands: l.Commands, Env: l.Env}
 	bare.Trees.Dir, bare.Trees.Workspace = filepath.Join(l.Trees.Dir, "unbuilt"), run.Workspace{Link: l.Trees.Workspace.Link}
 	j.ID, j.Caches = j.ID+"-unbuilt", nil
+	defer func() { err = cmp.Or(err, bare.Trees.Remove()) }()
 	if _, err := bare.restore(ctx, j, j.Takes[0]); err != nil {
 		return nil, err
 	}
 	tree := bare.sides[j.Takes[0].Tree].tree
-	defer func() { err = cmp.Or(err, errors.Join(tree.Remove(), os.RemoveAll(bare.Trees.Dir))) }()
-	if err := tree.Overwrite(ctx, editable, wreckage); err != nil {
+	if err := tree.Overwrite(ctx, l.Commands.Scope.Editable(files), wreckage); err != nil {
 		return nil, err
 	}
 	root, err := os.OpenRoot(tree.Path())
@@ -72,13 +71,9 @@ func (l *Lab) readUnbuilt(ctx context.Context, j bench.Job, editable []string) (
 	defer root.Close()
 	// In a run, one side's files are always older than the other side's build.
 	// Tools that go by dates then see nothing to do.
-	files, err := l.Trees.Site.Repo.Files(ctx, j.Takes[0].Commit)
 	earlier := time.Now().AddDate(-1, 0, 0)
 	for _, file := range files {
 		_ = root.Chtimes(file, earlier, earlier) // a link may lead nowhere
-	}
-	if err != nil {
-		return nil, err
 	}
 	return bare.value(ctx, j)
 }

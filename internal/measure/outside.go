@@ -72,8 +72,9 @@ func (l *Lab) namedOutside(ctx context.Context, j bench.Job, command string, fil
 	}
 	ofTree := l.Trees.Environ(l.verify(j, take))
 	source = os.Expand(strings.ReplaceAll(source, "~/", "$HOME/"), func(name string) string {
+		// PWD and TMPDIR lead to another place in each tree.
 		for _, entry := range slices.Backward(ofTree) {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok && name != "PWD" {
+			if value, ok := strings.CutPrefix(entry, name+"="); ok && name != "PWD" && name != "TMPDIR" {
 				return value
 			}
 		}
