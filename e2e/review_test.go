@@ -147,13 +147,15 @@ func TestTheHoldoutsScoreIsForTheUserAlone(t *testing.T) {
 		p.hone(strings.Fields(command)...).exits(0, score)
 	}
 
+	_, address := p.dashboard()
+	contains(t, p.fetch(address, "/api/state"), "7100.25 → 7097.25")
+	contains(t, p.fetch(address, "/api/runs/"+p.status().RunID+"/details/3"), "7098.25 → 7097.25")
+
 	c := p.mcp()
-	readable := p.Sh(`cat autoresearch-* `+stateFile+` .git/hone/runs/*/logs/*.prompt.md; git log --all`) +
-		c.call("status", nil).exits(0).stdout + c.call("log", nil).exits(0).stdout
+	scores := []string{"7100.25", "7777.25", "7098.25", "7097.25"}
+	lacks(t, p.Sh(`cat autoresearch-* `+stateFile+` .git/hone/runs/*/logs/*.prompt.md; git log --all`), scores...)
+	lacks(t, c.call("status", nil).exits(0).stdout+c.call("log", nil).exits(0).stdout, scores...)
 	for n := range rows {
-		answer := c.call("show", toolArgs{"iteration": n}).exits(0).stdout
-		lacks(t, answer, "-holdout")
-		readable += answer
+		lacks(t, c.call("show", toolArgs{"iteration": n}).exits(0).stdout, append(scores, "-holdout")...)
 	}
-	lacks(t, readable, "7100.25", "7777.25", "7098.25", "7097.25")
 }

@@ -18,6 +18,21 @@ func (p *project) dashboard() (*process, string) {
 	return ui, printed.URL
 }
 
+// fetch returns what the dashboard at that address answers for path.
+func (p *project) fetch(address, path string) string {
+	p.t.Helper()
+	origin, token, _ := strings.Cut(address, "/#token=")
+	request, _ := http.NewRequest(http.MethodGet, origin+path, nil)
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return string(body)
+}
+
 func TestReportAndDashboard(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
@@ -33,16 +48,8 @@ func TestReportAndDashboard(t *testing.T) {
 	p.hone("ui", "--run", "missing").exits(2, "no such run")
 
 	ui, address := p.dashboard()
-	origin, token, _ := strings.Cut(address, "/#token=")
-	request, _ := http.NewRequest(http.MethodGet, origin+"/api/runs/"+s.RunID+"/details/2", nil)
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	attempt, _ := io.ReadAll(response.Body)
-	contains(t, string(attempt), "idea 2", "not better", "&#43;95</span>", "prompt.md")
+	origin, _, _ := strings.Cut(address, "/#token=")
+	contains(t, p.fetch(address, "/api/runs/"+s.RunID+"/details/2"), "idea 2", "not better", "&#43;95</span>", "prompt.md")
 
 	p.hone("ui", "--port", origin[strings.LastIndex(origin, ":")+1:]).exits(2, "choose another --port")
 	ui.signal(syscall.SIGTERM)

@@ -145,7 +145,8 @@ echo "score: $((v * 100 + (n * (v / 12 % 2 ? 2929 : 3820) + 5000) % 10000 - 5000
 func TestAWorkerReviewsAKeep(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, score)
-	contract := lowerScore(`case $HONE_PHASE$HONE_ITERATION in review1) echo "VETO: a shortcut";; review*) echo PASS;; *) `+gain+`;; esac`, "--review", "on")
+	agent := `case $HONE_PHASE$HONE_ITERATION in review1) echo "VETO: a shortcut";; review*) echo PASS;; *) ` + gain + `;; esac`
+	contract := lowerScore("", "--agent-cmd", agent, "--review", "on")
 	m := f.clone("a")
 	m.approve(contract)
 	f.serve(m, "a")

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hone/hone/internal/testkit/gittest"
@@ -18,7 +19,7 @@ import (
 // machineEnv is the environment before TestMain replaces HOME, and with it Go's caches.
 var machineEnv = os.Environ()
 
-// Through the built program, each agent makes one change that is kept and one that is not.
+// Through the built program, each agent makes one change that is reviewed and kept, and one that is not.
 func TestRealRun(t *testing.T) {
 	hone := filepath.Join(t.TempDir(), "hone")
 	build := exec.Command("go", "build", "-o", hone, "../../cmd/hone")
@@ -29,7 +30,10 @@ func TestRealRun(t *testing.T) {
 
 	forEachSubject(t, func(t *testing.T, s subject) {
 		tries := []string{"5\n", "9\n"}
-		model := modeltest.Serve(t, func(string) []modeltest.Step {
+		model := modeltest.Serve(t, func(prompt string) []modeltest.Step {
+			if strings.Contains(prompt, "You are the reviewer") {
+				return []modeltest.Step{modeltest.Say("PASS")}
+			}
 			if len(tries) == 0 {
 				return nil
 			}
@@ -65,6 +69,9 @@ func TestRealRun(t *testing.T) {
 		must(t, json.Unmarshal(out, &run))
 		if run.Status != "cap_reached" || run.Keeps != 1 || run.Discards != 1 || run.Best != 5 || run.Tokens < 4*modeltest.InputTokens {
 			t.Errorf("run = %s\n%s", out, &stderr)
+		}
+		if log := stderr.String(); !strings.Contains(log, "Review      on") || strings.Contains(log, "not reviewed") {
+			t.Errorf("the keep was not reviewed:\n%s", log)
 		}
 		if priced := slices.Contains([]string{"claude", "opencode", "pi"}, s.label); priced != (run.Cost != nil) || priced && *run.Cost == 0 {
 			t.Errorf("the cost is wrong in %s", out)

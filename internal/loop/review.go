@@ -129,7 +129,7 @@ func (m *Machine) applyReview(action Action, o Outcome) {
 
 // reviewAnswer matches a verdict at the very start of a reply, through any
 // Markdown. One further down may be quoted from the diff.
-var reviewAnswer = text.LazyRegexp(`(?is)^[\s\x{feff}*_#\x60]*(?:(?P<veto>veto)[*_\x60 ]*(?:[:\n—–]|- |$)(?P<reason>.*)|(?:pass|ok|no veto)[*_\x60 ]*(?:[:.,!\n—–]|- |$))`)
+var reviewAnswer = text.LazyRegexp(`(?is)^[\s\x{feff}*_#\x60]*(?:(?P<veto>veto)[*_\x60 \t\r]*(?:[:\n—–]|- |$)(?P<reason>.*)|(?:pass|ok|no veto)[*_\x60 \t\r]*(?:[:.,!\n—–]|- |$))`)
 
 func readReview(o Outcome) review {
 	const reasonRunes = 300
@@ -144,7 +144,7 @@ func readReview(o Outcome) review {
 	case answer[1] == "":
 		return review{passed: true}
 	}
-	reason, _, _ := strings.Cut(strings.TrimLeft(answer[2], "*_ \t\n"), "\n")
+	reason, _, _ := strings.Cut(strings.TrimLeft(answer[2], "*_ \t\r\n"), "\n")
 	return review{veto: cmp.Or(text.Line(strings.TrimRight(reason, "* "), reasonRunes), "the review gave no reason")}
 }
 

@@ -13,6 +13,8 @@ func TestOnlyTheStartOfAReviewCounts(t *testing.T) {
 		"VETO":                                    "the review gave no reason",
 		"PASS":                                    "",
 		"**PASS**\nVETO: quoted from the diff":    "",
+		"PASS\r\n":                                "",
+		"VETO\r\n\r\na table\r\n":                 "a table",
 		"ok.":                                     "",
 		"Veto is not called for.":                 unreadable,
 		"Passing a table is a shortcut.":          unreadable,
