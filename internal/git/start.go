@@ -166,15 +166,31 @@ func (s *Start) Reset(inspected bool) (done bool, err error) {
 	if inspected {
 		return len(lost) == 0, nil
 	}
-	for _, file := range s.tracked.paths {
-		if _, stamped := s.stamps[file]; stamped {
-			continue
-		}
-		if changed, err := changedAt(s.Abs(file)); err != nil || changed.After(s.since) {
+	for folder, files := range s.tracked.folders {
+		for _, file := range s.changedIn(folder, files) {
 			lost, s.fickle[file] = append(lost, file), true
 		}
 	}
 	return len(lost) == 0, nil
+}
+
+// changedIn returns those of a folder's tracked files that have changed and have
+// no stamp. It opens the folder, so that the system follows its path only once.
+func (s *Start) changedIn(folder string, files []string) (changed []string) {
+	fd, err := unix.Open(s.Abs(folder), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err == nil {
+		defer unix.Close(fd) //nolint:errcheck // nothing was written
+	}
+	var stat unix.Stat_t
+	for _, file := range files {
+		if _, stamped := s.stamps[file]; stamped {
+			continue
+		}
+		if err != nil || unix.Fstatat(fd, path.Base(file), &stat, unix.AT_SYMLINK_NOFOLLOW) != nil || time.Unix(stat.Ctim.Unix()).After(s.since) {
+			changed = append(changed, file)
+		}
+	}
+	return changed
 }
 
 func (s *Start) removeIfAdded(file string, entry fs.DirEntry) (enter bool, err error) {
