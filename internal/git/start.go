@@ -27,7 +27,8 @@ type Start struct {
 	// Spared are further caches, besides those that the tree keeps.
 	Spared []string
 
-	tracked *listing
+	tracked    *listing
+	checkedOut time.Time
 	// since is a moment after which no tracked file may have changed.
 	since time.Time
 	// stamps has every untracked path, and the tracked files that have a copy.
@@ -62,6 +63,10 @@ func (s *Start) Mark(ctx context.Context) (err error) {
 	}
 	s.stamps, s.adopted, s.copies = map[string]stamp{}, map[string]bool{}, map[string]string{}
 	if err := removeAll(s.tree.file(copiesFolder)); err != nil {
+		return err
+	}
+	s.checkedOut, err = changedAt(s.tree.file(checkoutFile))
+	if err != nil {
 		return err
 	}
 	s.since, err = s.tree.tick()
@@ -277,6 +282,9 @@ func (s *Start) walkIn(prefix string, visit visitor) error {
 	if err != nil {
 		return err
 	}
+	if s.allTracked(prefix, len(entries)) {
+		return nil
+	}
 	caches := s.caches()
 	for _, entry := range entries {
 		file := prefix + entry.Name()
@@ -300,6 +308,16 @@ func (s *Start) walkIn(prefix string, visit visitor) error {
 		}
 	}
 	return nil
+}
+
+// allTracked recognises, without a look at each name, a folder that holds only
+// the tracked files that the checkout put there. Most folders of a large tree do.
+func (s *Start) allTracked(prefix string, entries int) bool {
+	if s.tracked == nil || prefix == "/" || len(s.tracked.folders[strings.TrimSuffix(prefix, "/")]) != entries {
+		return false
+	}
+	changed, err := changedAt(s.Abs(prefix))
+	return err == nil && changed.Before(s.checkedOut)
 }
 
 // caches includes the index of the tree's own .git, which `git status` refreshes.

@@ -44,12 +44,12 @@ func (f *fixture) wantValues(j bench.Job, times int, want ...float64) {
 func TestNothingPassesFromOneSampleToTheNext(t *testing.T) {
 	t.Parallel()
 	for _, place := range []string{
-		"new", "$TMPDIR/new", ".git/new", "tracked", "__pycache__/new", "report",
+		"new", "src/new", "src/tracked", "$TMPDIR/new", ".git/new", "tracked", "__pycache__/new", "report",
 		"deps/new", "deps/lib", "$TMPDIR/installed", "built", "data/new", "data/set",
 	} {
 		t.Run(place, func(t *testing.T) {
 			t.Parallel()
-			f := newFixture(t, map[string]string{"code": "echo 100", "tracked": "x"}, bench.Commands{
+			f := newFixture(t, map[string]string{"code": "echo 100", "tracked": "x", "src/tracked": "x"}, bench.Commands{
 				Build:  "echo x > built",
 				Verify: "mkdir -p data __pycache__; [ -e data/set ] || echo x > data/set; sh code; echo $$ >> report",
 			})
