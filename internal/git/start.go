@@ -184,7 +184,7 @@ func (s *Start) Reset(inspected bool) (done bool, err error) {
 func (s *Start) changedIn(folder string, files []string) (changed []string) {
 	fd, err := unix.Open(s.Abs(folder), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err == nil {
-		defer unix.Close(fd) //nolint:errcheck // nothing was written
+		defer unix.Close(fd)
 	}
 	var stat unix.Stat_t
 	for _, file := range files {
