@@ -10,7 +10,7 @@ import (
 	"github.com/hone/hone/internal/run"
 )
 
-// counting is real work, timed by the wall clock. Each file under src/steps scales it.
+// counting is real work, timed by the processor's clock. Each file under src/steps scales it.
 var counting = map[string]string{"src/steps/0": "", "bench.sh": `
 work=20000
 for step in src/steps/*; do . "./$step"; done
@@ -50,7 +50,12 @@ func BenchmarkNight(b *testing.B) {
 		agent.WriteString("esac; echo step")
 
 		p := newProject(b, counting)
-		s := p.run(agent.String(), attempts, "--metric", "wall", "--verify", ". ./bench.sh", "--measure-time", "3s", "--max-pivots", "0").finishes()
+		// It takes longer than the harness waits for a test's run.
+		args := runArgs(agent.String(), attempts, "--metric", "cpu", "--verify", ". ./bench.sh", "--measure-time", "3s", "--max-pivots", "0")
+		if output, err := p.command(args...).CombinedOutput(); err != nil {
+			b.Fatalf("%v\n%s", err, output)
+		}
+		s := p.status()
 		nights, noise = nights+1, noise+s.Noise
 		for _, row := range run.Keeps(p.log()) {
 			keeps, gained = keeps+1, gained+gains[row.Iteration]
