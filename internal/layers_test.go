@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"proc", "git", "agent"},
 	{"host", "measure"},
 	kinds,
-	{"view", "land", "mcp", "autoresearch"},
+	{"view", "land", "compare", "mcp", "autoresearch"},
 	{"cli", "cluster"},
 	{"testkit"},
 }

@@ -103,7 +103,7 @@ func (app *App) Root() *cobra.Command {
 		&cobra.Group{ID: groupSetUp, Title: "Set up"},
 	)
 	root.AddCommand(
-		app.demoCommand(), app.runCommand(), app.planCommand(), app.taskCommand(), app.refineCommand(), app.initCommand(), app.stepCommand(),
+		app.demoCommand(), app.compareCommand(), app.runCommand(), app.planCommand(), app.taskCommand(), app.refineCommand(), app.initCommand(), app.stepCommand(),
 		app.statusCommand(), app.logCommand(), app.uiCommand(), app.steerCommand(), app.stopCommand(), app.resumeCommand(),
 		app.showCommand(), app.diffCommand(), app.reportCommand(), app.landCommand(), app.cleanCommand(),
 		app.doctorCommand(), app.approveCommand(), app.measureCommand(), app.skillsCommand(), app.mcpCommand(),

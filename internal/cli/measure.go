@@ -62,7 +62,7 @@ func (app *App) measureCommand() *cobra.Command {
 		if r.Fault != nil {
 			return app.printNoReading(r)
 		}
-		if _, err := c.Terms(r.Form.Units); err != nil {
+		if _, err := c.Terms(r.Form); err != nil {
 			return usage(err)
 		}
 		return app.printReading(r, c.Metric)
@@ -72,16 +72,24 @@ func (app *App) measureCommand() *cobra.Command {
 
 func (app *App) printReading(r measure.Result, name string) error {
 	unit := r.Form.Units[name]
+	var cases []metric.Case
+	for i, name := range r.Form.Pins[0].CaseNames() {
+		cases = append(cases, metric.Case{Name: name, Value: r.Sample.Cases[i]})
+	}
 	if app.asJSON {
 		return app.printJSON(struct {
 			Value  float64            `json:"value"`
 			Unit   string             `json:"unit"`
 			Line   string             `json:"line"`
 			Others map[string]float64 `json:"others,omitempty"`
-		}{r.Sample.Value, unit, r.Form.Line, r.Sample.Others})
+			Cases  []metric.Case      `json:"cases,omitempty"`
+		}{r.Sample.Value, unit, r.Form.Line, r.Sample.Others, cases})
 	}
 	fmt.Fprintln(app.Stdout, metric.Format(r.Sample.Value, unit))
 	app.sayf("Read from: %s", text.Line(r.Form.Line, 200))
+	for _, c := range cases {
+		app.sayf("Case: %s %s", text.Line(c.Name, 100), metric.Format(c.Value, unit))
+	}
 	for _, other := range slices.Sorted(maps.Keys(r.Sample.Others)) {
 		app.sayf("Also read: %s %s", text.Line(other, 60), metric.Format(r.Sample.Others[other], ""))
 	}

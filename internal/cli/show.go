@@ -102,6 +102,7 @@ func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) 
 		{Label: "Value", Text: value},
 		{Label: "Source", Text: source},
 		{Label: "Effect", Text: effect},
+		{Label: "Cases", Text: narrate.Cases(r.JudgedCases(), unit)},
 		{Label: "Candidate", Text: samples(r.Candidate)},
 		{Label: "Incumbent", Text: samples(r.Incumbent)},
 		{Label: "Also read", Text: strings.Join(others, ", ")},

@@ -83,6 +83,7 @@ func (m *Model) Calibrate(c Config, r Round) {
 		s.BySeed = append(slices.Clip(s.BySeed), value)
 	}
 	m.fit(c)
+	m.Incumbents[0].Cases = r.Candidate.Cases
 	_, more := m.Calibration(c)
 	s.Done = !more
 }

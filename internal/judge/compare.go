@@ -9,6 +9,7 @@ type Comparison struct {
 	Incumbent float64 `json:"incumbent"`
 	Effect    Effect  `json:"effect"`
 	Pairs     int     `json:"pairs"`
+	Cases     []Case  `json:"cases,omitempty"`
 }
 
 // HeadlinePairs is how many fresh pairs to give Compare. A total gain that is
@@ -42,7 +43,7 @@ func Compare(c Config, rounds []Round) Comparison {
 	n := len(all.pairs)
 	candidate, incumbent := sides(all.pairs)
 	r := ratioOf(c, all.pairs)
-	result := Comparison{Candidate: mean(candidate), Incumbent: mean(incumbent), Effect: r.effect(0), Pairs: n}
+	result := Comparison{Candidate: mean(candidate), Incumbent: mean(incumbent), Effect: r.effect(0), Pairs: n, Cases: CompareCases(c, rounds)}
 	switch {
 	case n < 2:
 	case !c.Timing && constant(candidate) && constant(incumbent):

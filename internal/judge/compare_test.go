@@ -1,6 +1,9 @@
 package judge
 
-import "testing"
+import (
+	"reflect"
+	"testing"
+)
 
 var freshPair = Request{Candidate: true, Incumbent: true, Seed: Fresh}
 
@@ -26,7 +29,7 @@ func TestHeadlineIntervalCoversTheTruth(t *testing.T) {
 func TestHeadlineIsExactOnlyWhenRepeatsAgree(t *testing.T) {
 	want := Comparison{Candidate: 80, Incumbent: 100, Pairs: 2, Effect: Effect{Gain: 0.2, Low: 0.2, High: 0.2, Relative: true, Exact: true}}
 	b := exact.calibrated(0)
-	if got := b.headline(reads(80)); got != want {
+	if got := b.headline(reads(80)); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	if got := Compare(b.config, []Round{b.round(freshPair, reads(80))}); got.Effect.Exact || got.Effect.Bounded {

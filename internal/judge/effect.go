@@ -17,6 +17,9 @@ type Effect struct {
 	Relative bool `json:"relative,omitempty"`
 	Exact    bool `json:"exact,omitempty"`
 	Bounded  bool `json:"bounded,omitempty"` // Low to High is a 95% interval
+	// PercentOf is the incumbent's value, if the metric is a percentage. A share of
+	// that would be misread, so the text gives points.
+	PercentOf float64 `json:"percent_of,omitempty"`
 }
 
 // Words are a claim and what qualifies it, kept apart because each view joins them in its own way.
@@ -44,22 +47,25 @@ func (e Effect) String() string { return e.Words().String() }
 // Words gives the interval as the caveat. It runs in the direction named, so
 // "2.0% worse" may have one of "-1.0% to 5.0%".
 func (e Effect) Words() Words {
-	text, low, high := e.format(e.Gain)+" better", e.Low, e.High
+	text, low, high := e.Format(e.Gain)+" better", e.Low, e.High
 	switch {
 	case e.Gain == 0:
 		text = "no change"
 	case e.Gain < 0:
-		text, low, high = e.format(-e.Gain)+" worse", -e.High, -e.Low
+		text, low, high = e.Format(-e.Gain)+" worse", -e.High, -e.Low
 	}
 	if !e.Bounded {
 		return Words{Claim: text}
 	}
-	return Words{text, "95% interval " + e.format(low) + " to " + e.format(high)}
+	return Words{text, "95% interval " + e.Format(low) + " to " + e.Format(high)}
 }
 
-func (e Effect) format(x float64) string {
+// Format writes an amount on the effect's own scale.
+func (e Effect) Format(x float64) string {
 	percent := 100 * x
 	switch {
+	case e.PercentOf != 0:
+		return fmt.Sprintf("%.3g points", x*e.PercentOf+0)
 	case x == 0 && e.Relative:
 		return "0%"
 	case !e.Relative:
@@ -79,6 +85,14 @@ func number(x float64) string {
 	return fmt.Sprintf("%.4g", x+0)
 }
 
+// in completes an effect on an incumbent at that level.
+func (e Effect) in(c Config, level float64) Effect {
+	if c.Percent && e.Relative {
+		e.PercentOf = math.Abs(level)
+	}
+	return e
+}
+
 // A ratio is the mean gain of some pairs and the scatter of a single pair around it.
 type ratio struct {
 	gain     float64
@@ -87,6 +101,7 @@ type ratio struct {
 	relative bool
 	// floored means that the metric is a positive amount to be lowered, so no gain exceeds 100%.
 	floored bool
+	config  Config
 }
 
 // ratioOf is the ratio estimator: the difference of the means over the
@@ -97,7 +112,7 @@ func ratioOf(c Config, pairs []pair) ratio {
 		level += (p.incumbent - level) / float64(i+1)
 		difference += (p.candidate - p.incumbent - difference) / float64(i+1)
 	}
-	r, slope := ratio{unit: 1}, 0.0
+	r, slope := ratio{unit: 1, config: c}, 0.0
 	r.relative = len(pairs) > 0 && !c.absolute && !slices.ContainsFunc(pairs, func(p pair) bool { return !(p.incumbent/level > 0) || level == 0 })
 	if r.relative {
 		r.unit, slope = math.Abs(level), difference/level
@@ -120,7 +135,7 @@ func (r ratio) effect(halfWidth float64) Effect {
 	if r.floored {
 		e.High = max(e.Gain, min(e.High, 1))
 	}
-	return e
+	return e.in(r.config, r.unit)
 }
 
 // halfWidth is that of a 95% interval from n pairs. Readings that never vary

@@ -52,6 +52,12 @@ type Config struct {
 	// TieBreak names a value in Sample.Others of which lower is better, or is TieBreakLines.
 	TieBreak string `json:"tie_break,omitempty"`
 
+	// Cases names those of a suite, in the order of Sample.Cases. Each bounds every one of them.
+	Cases []string    `json:"cases,omitempty"`
+	Each  *Constraint `json:"each,omitempty"`
+	// Percent marks a metric that is a percentage, whose effects read as points.
+	Percent bool `json:"percent,omitempty"`
+
 	// absolute puts effects in the metric's own unit.
 	absolute bool
 }
@@ -86,6 +92,7 @@ type Sample struct {
 	Seconds float64            `json:"seconds,omitempty"` // how long verify took
 	CPU     float64            `json:"cpu,omitempty"`     // the processor's seconds, over all its threads
 	Others  map[string]float64 `json:"others,omitempty"`
+	Cases   []float64          `json:"cases,omitempty"`
 }
 
 // A Round holds one side or both, measured back to back with one seed.
@@ -171,6 +178,7 @@ type Verdict struct {
 	Value       float64            `json:"value"`            // the candidate's estimate
 	Effect      Effect             `json:"effect"`
 	Others      map[string]float64 `json:"others,omitempty"`
+	Cases       []Case             `json:"cases,omitempty"`
 	Samples     int                `json:"samples"` // verify runs used
 	Unconfirmed bool               `json:"unconfirmed,omitempty"`
 	// Open marks an Inconclusive verdict that more pairs could turn into a keep.
@@ -223,7 +231,7 @@ func (m *Model) Judge(c Config, t Trial) Verdict {
 		v.Bound = f.note
 	}
 	v.Unconfirmed = v.Keep && e.rule == plainRule
-	v.Value, v.Effect, v.Others = e.value(), e.effect(), e.otherMeans()
+	v.Value, v.Effect, v.Others, v.Cases = e.value(), e.effect(), e.otherMeans(), e.cases()
 	v.Detail = v.Effect.String()
 	if f.note != "" {
 		v.Detail += "; " + f.note

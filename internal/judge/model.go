@@ -56,6 +56,8 @@ type incumbent struct {
 	Stale bool `json:"stale,omitempty"`
 	// Debt is what tie-breaks may have cost since the best incumbent so far.
 	Debt float64 `json:"debt,omitempty"`
+	// Cases are those of its newest sample.
+	Cases []float64 `json:"cases,omitempty"`
 	// Others holds the values that constraints and the tie-break refer to.
 	Others map[string]float64 `json:"others,omitempty"`
 }
@@ -220,7 +222,7 @@ func (m *Model) learnIncumbent(e *evidence, last Round) {
 	const enoughLater = 3
 	base, value := m.edit(e.base.ID), last.Incumbent.Value
 	base.store(value)
-	base.Stale = false
+	base.Stale, base.Cases = false, last.Incumbent.Cases
 	if e.screensAtHome() && len(e.trial.Rounds) == 1 && e.trial.Limit == 0 {
 		base.Home = &value
 	}
@@ -246,6 +248,7 @@ func (m *Model) Keep(c Config, t Trial, id string) {
 	for _, r := range t.Rounds {
 		if r.Candidate != nil {
 			kept.store(r.Candidate.Value)
+			kept.Cases = r.Candidate.Cases
 			seconds = append(seconds, r.Candidate.Seconds)
 		}
 	}

@@ -1,13 +1,16 @@
 package judge
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // Constraints holds the candidate of a finished trial to the constraints alone.
 // It says which is broken or too close to call, or returns "".
 func (m *Model) Constraints(c Config, t Trial) string {
 	t.Limit = len(t.Rounds)
 	_, problem := m.Bounds(c, t)
-	return problem
+	return cmp.Or(problem, m.Each(c, t.Rounds, true).Broken)
 }
 
 // Tolerance returns a loss, as a share of the metric, that is small enough to

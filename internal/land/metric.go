@@ -119,7 +119,7 @@ func (r *metricRun) gate(ctx context.Context, s series) error {
 		return r.explain(err)
 	}
 	gain := judge.Compare(r.config, rounds)
-	r.result.Gain = &run.Headline{Start: gain.Incumbent, Final: gain.Candidate, Effect: gain.Effect, Pairs: gain.Pairs}
+	r.result.Gain = run.HeadlineOf(gain)
 	if err := r.confirm(ctx, keeps, gain, rounds); err != nil {
 		return err
 	}
@@ -134,6 +134,9 @@ func (r *metricRun) gate(ctx context.Context, s series) error {
 		if part[1] != "" {
 			r.result.Passed = append(r.result.Passed, part[0])
 		}
+	}
+	if slack := r.m.Model.Each(r.config, rounds, true).Slack; slack != "" {
+		r.result.Passed = append(r.result.Passed, "cases ("+slack+")")
 	}
 	r.warnOfGaps(keeps, gain)
 	return nil

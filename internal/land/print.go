@@ -28,9 +28,9 @@ func (r Result) Print(w io.Writer) {
 			dropped = append(dropped, attempts(removal.Iterations)+", "+removal.Subject)
 		}
 	}
-	gain := ""
+	var gain, cases string
 	if r.Gain != nil {
-		gain = r.gain()
+		gain, cases = r.gain(), narrate.Moved(r.Gain.Cases, r.Unit)
 	}
 	clauses := []run.Clause{
 		{Label: "Branch", Text: r.Branch},
@@ -38,6 +38,7 @@ func (r Result) Print(w io.Writer) {
 		{Label: "Commits", Text: strings.Join(commits, "\n")},
 		{Label: "Dropped", Text: strings.Join(dropped, "\n")},
 		{Label: "Gain", Text: gain},
+		{Label: "Cases", Text: cases},
 		{Label: "Holdout", Text: narrate.Holdout(r.Holdout)},
 		{Label: "Passed", Text: list(r.Passed)},
 		{Label: "Request", Text: r.URL},

@@ -113,6 +113,8 @@ type Action struct {
 	Quiet bool `json:"quiet,omitempty"`
 	// Apart marks a Sample in which each side runs twice, so that it follows itself.
 	Apart bool `json:"apart,omitempty"`
+	// Each marks a Sample against the starting commit, for the bound on each case.
+	Each bool `json:"each,omitempty"`
 	// Recheck marks a run of the incumbent alone, to tell a bad candidate from a
 	// broken environment.
 	Recheck bool `json:"recheck,omitempty"`

@@ -112,7 +112,7 @@ func (m *Machine) measure(a *Attempt) (Action, bool) {
 	case fault != nil:
 		return m.record(m.row(a, run.Discard, fault.Reason, fault.Detail), PhaseDecide), true
 	}
-	row := m.row(a, run.Keep, run.Reason(verdict.Reason), verdict.Detail)
+	row := m.row(a, run.Keep, run.Reason(verdict.Reason), verdict.Detail+m.slack(&a.contest))
 	m.markKeep(&row, &a.contest, a.links[0], verdict)
 	action := m.record(row, PhaseDecide)
 	action.Estimates = m.estimatesAfter(a.metric)
@@ -188,7 +188,7 @@ func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail
 	if len(row.Candidate) > 0 {
 		// A fault can come before the judge has decided; then there is no estimate.
 		if v := m.Model.Judge(m.Terms.Judge, a.metric.Trial); v.Next == nil {
-			row.Value, row.Effect, row.Others = &v.Value, &v.Effect, v.Others
+			row.Value, row.Effect, row.Others, row.Cases = &v.Value, &v.Effect, v.Others, v.Cases
 		}
 	}
 	return row

@@ -172,7 +172,7 @@ func (m *Machine) calibrate(a Action, o Outcome) {
 	}
 	if b.Form == nil {
 		form := o.Readings[0].Form
-		terms, err := m.Contract.Terms(form.Units)
+		terms, err := m.Contract.Terms(*form)
 		if err != nil {
 			m.halted = &run.Ending{Status: run.Blocker, BadInput: true, Reason: err.Error(),
 				Detail: "The reading was: " + form.Line}

@@ -21,6 +21,8 @@ type contest struct {
 	// holds the commit to the constraints with no agent at work, and apart checks
 	// that it does not merely make the opponent worse.
 	metric, holdout, quiet, apart trial.Trial
+	// each sets the commit against the starting one, case by case.
+	each trial.Trial
 
 	// guarded is how the guard went when it passed, and opponentGuarded on the opponent.
 	guarded, opponentGuarded *bench.Guarded
@@ -41,7 +43,8 @@ func (m *Machine) newContest(name string, candidate, opponent sha.Commit) contes
 		}
 		return t
 	}
-	return contest{metric: named(""), holdout: named(" holdout"), quiet: named(" quiet"), apart: named(" apart")}
+	each := trial.Trial{Name: name + " each", Candidate: candidate, Opponent: m.Contract.Start}
+	return contest{each: each, metric: named(""), holdout: named(" holdout"), quiet: named(" quiet"), apart: named(" apart")}
 }
 
 // Rules returns what any trial of this run's commits goes by.
@@ -51,16 +54,16 @@ func (m *Machine) Rules() trial.Rules {
 
 // check is the next thing to run for a contest. Whoever holds the contest makes an action of it.
 type check struct {
-	kind                  Kind
-	round                 trial.Round
-	quiet, apart, recheck bool
+	kind                        Kind
+	round                       trial.Round
+	quiet, apart, each, recheck bool
 	// link and doubts are what a Review is about.
 	link   Change
 	doubts []string
 }
 
 func (c *contest) stamp(a Action, next check) Action {
-	a.Trial, a.Round, a.Quiet, a.Apart, a.Recheck = c.metric.Name, next.round, next.quiet, next.apart, next.recheck
+	a.Trial, a.Round, a.Quiet, a.Apart, a.Each, a.Recheck = c.metric.Name, next.round, next.quiet, next.apart, next.each, next.recheck
 	return a
 }
 
@@ -91,6 +94,9 @@ func (m *Machine) gates(c *contest, won judge.Verdict) (*check, *run.Fault) {
 		return next, nil
 	}
 	if next, fault := m.apartCheck(c); next != nil || fault != nil {
+		return next, fault
+	}
+	if next, fault := m.eachCheck(c); next != nil || fault != nil {
 		return next, fault
 	}
 	if m.Model.NeedsQuiet(m.Terms.Judge) {
@@ -150,6 +156,8 @@ func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) 
 		t = &c.quiet
 	case action.Apart:
 		t = &c.apart
+	case action.Each:
+		t = &c.each
 	}
 	if o.Fault != nil && o.Fault.Incumbent {
 		t.Fail(true, false)

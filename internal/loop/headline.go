@@ -42,7 +42,7 @@ func (m *Machine) closingAction(ending *run.Ending) Action {
 		a := m.action(End, PhaseReport, 0, m.Head)
 		a.Ending, a.Durable, a.Estimates = ending, true, m.estimatesOf(&m.Model)
 		if len(t.Rounds) > 0 {
-			a.Estimates.Headline = headlineOf(m.Model.Compare(m.Terms.Judge, t.Rounds))
+			a.Estimates.Headline = run.HeadlineOf(m.Model.Compare(m.Terms.Judge, t.Rounds))
 		}
 		return a
 	}
@@ -57,10 +57,6 @@ func (m *Machine) closingAction(ending *run.Ending) Action {
 
 func (m *Machine) headlineTrial(commit sha.Commit) trial.Trial {
 	return trial.Trial{Name: "headline", Candidate: commit, Opponent: m.Contract.Start}
-}
-
-func headlineOf(c judge.Comparison) *run.Headline {
-	return &run.Headline{Start: c.Incumbent, Final: c.Candidate, Effect: c.Effect, Pairs: c.Pairs}
 }
 
 func (m *Machine) applyHeadline(a Action, o Outcome) {
@@ -81,7 +77,9 @@ func (m *Machine) applyHeadline(a Action, o Outcome) {
 	}
 	h.Add(o.Round(a))
 	if m.estimates == nil { // a format 1 journal does not hold its headline
-		h.result = headlineOf(judge.Compare(m.Terms.Judge, h.Rounds))
+		released := m.Terms.Judge
+		released.Percent = false
+		h.result = run.HeadlineOf(judge.Compare(released, h.Rounds))
 	}
 }
 

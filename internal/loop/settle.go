@@ -92,6 +92,7 @@ func (m *Machine) measuredRow(s *stint, h *held) run.Row {
 	if fresh := s.fresh(); len(fresh) > 0 {
 		value, effect := m.Model.Estimate(m.Terms.Judge, slices.Concat(h.rounds, fresh))
 		row.Value, row.Effect, row.Detail = &value, &effect, heldDetail(effect)
+		row.Cases = judge.CompareCases(m.Terms.Judge, slices.Concat(h.rounds, fresh))
 	}
 	return row
 }
@@ -112,11 +113,11 @@ func (m *Machine) lateKeeps(s *stint, won judge.Verdict) []run.Row {
 			row.Guard = s.guard
 		}
 		if len(s.links) == 1 {
-			row.Reason, row.Detail = run.Improved, won.Detail
-			row.Value, row.Effect, row.Others = &won.Value, &won.Effect, won.Others
+			row.Reason, row.Detail = run.Improved, won.Detail+m.slack(&s.contest)
+			row.Value, row.Effect, row.Others, row.Cases = &won.Value, &won.Effect, won.Others, won.Cases
 		} else {
-			row.Group = &run.Group{Iterations: iterations(s.links), Value: won.Value, Effect: won.Effect, Pairs: s.metric.Pairs()}
-			row.Reason, row.Detail = run.InGroup, fmt.Sprintf("one of %d attempts that together are %s", len(s.links), won.Effect)
+			row.Group = &run.Group{Iterations: iterations(s.links), Value: won.Value, Effect: won.Effect, Pairs: s.metric.Pairs(), Cases: won.Cases}
+			row.Reason, row.Detail = run.InGroup, fmt.Sprintf("one of %d attempts that together are %s", len(s.links), won.Effect)+m.slack(&s.contest)
 		}
 		rows = append(rows, row)
 	}

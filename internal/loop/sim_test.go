@@ -36,6 +36,8 @@ type idea struct {
 	stores bool
 	// prints, if not 0, is what it reads whatever the noise.
 	prints float64
+	// hurts is the logarithm of how much slower than the rest it makes the first case of a suite.
+	hurts float64
 	// spoils names an iteration whose gain it takes away, along with its own.
 	spoils int
 }
@@ -50,6 +52,8 @@ type scenario struct {
 	// flakes is the share of runs that fail on any commit.
 	flakes float64
 	tick   float64
+	// cases, if not 0, makes the metric the geometric mean of so many, each with the noise.
+	cases  int
 	adjust func(*contract.Contract)
 }
 
@@ -270,7 +274,11 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 		if measuring := s.m.Contract.Measuring; len(measuring.Constraints) > 0 || measuring.TieBreak != "" {
 			sample.Others = map[string]float64{"memory": s.memory(100 + all.grows)}
 		}
-		o.Readings = append(o.Readings, bench.Reading{Sample: sample, Form: &timeForm})
+		form := timeForm
+		if s.cases > 0 {
+			form.Pins = []metric.Pin{{Cases: s.suite(take, &sample)}}
+		}
+		o.Readings = append(o.Readings, bench.Reading{Sample: sample, Form: &form})
 	}
 	return o
 }
@@ -289,6 +297,20 @@ func (s *sim) read(take loop.Take) float64 {
 	}
 	s.spoilt = slows
 	return s.noise(s, startValue*math.Exp(-gain))
+}
+
+// suite fills in a sample's cases, and returns their names.
+func (s *sim) suite(take loop.Take, sample *judge.Sample) (names string) {
+	logs := make([]float64, s.cases)
+	for i := range logs {
+		value := s.read(take)
+		for _, n := range s.commits[string(take.Commit)] {
+			value *= math.Exp(s.ideas[n].hurts * count(i == 0))
+		}
+		sample.Cases, logs[i], names = append(sample.Cases, value), math.Log(value), names+fmt.Sprintf("case%d\n", i)
+	}
+	sample.Value = math.Exp(mean(logs))
+	return names
 }
 
 // memory reads half as much again while an agent is at work.

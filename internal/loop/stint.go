@@ -205,6 +205,9 @@ func (m *Machine) blame(s *stint, fault *run.Fault) (*check, stintResult) {
 			next, found = m.holdoutCheck(&p.contest)
 		default:
 			next, found = m.quietCheck(&p.contest)
+			if next == nil && found == nil {
+				next, found = m.eachCheck(&p.contest)
+			}
 		}
 		switch {
 		case next != nil:

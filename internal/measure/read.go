@@ -55,6 +55,9 @@ func Read(ctx context.Context, s host.Shell, c host.Command, queries []metric.Qu
 			delete(others, q.Name) // the judge fails a constraint that has no value
 		case i == 0:
 			r.Sample = judge.Sample{Value: reading.Value, Tick: reading.Tick, Seconds: ran.Wall.Seconds(), CPU: ran.CPU.Seconds()}
+			for _, c := range reading.Cases {
+				r.Sample.Cases = append(r.Sample.Cases, c.Value)
+			}
 			r.Form.Line = s.Site.Masker.Mask(reading.Line)
 		default:
 			others[q.Name] = reading

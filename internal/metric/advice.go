@@ -67,6 +67,18 @@ func (s *Scanner) adviseSeveral(c *collector, err *Error) {
 	err.rename = c.name + "#" + suffix
 }
 
+// suiteAdvice says how to judge all the numbers that fit, if they make a suite.
+func (s *Scanner) suiteAdvice(c *collector) string {
+	names := []Query{{Name: c.name + "#geomean"}, {Name: c.name + "#mean"}}
+	if c != s.collectors[0] {
+		names = []Query{{Name: c.name + "#sum"}}
+	}
+	if q, ok := s.firstThatWorks(names); ok && len(c.found.groups) > 1 && c.pattern == nil && !c.pinned() {
+		return "To take them all together, write the name as " + quote(q.Name) + ".\n"
+	}
+	return ""
+}
+
 func (s *Scanner) adviseMissing(c *collector, err *Error) {
 	err.summary = "the output has no number named " + quote(c.name)
 	if c.pattern != nil {
@@ -106,8 +118,9 @@ func (s *Scanner) adviseMissing(c *collector, err *Error) {
 	} else if err.Fix == "" {
 		err.advice = "Print a line such as " + quote("METRIC "+c.name+"=1.5") + `, or give --pattern with the number in a group, such as 'score: (\S+)'.`
 	}
+	const namesShown = 12
 	if len(names) > 0 {
-		err.advice = "Names that can be read: " + strings.Join(names, ", ") + ".\n" + err.advice
+		err.advice = "Names that can be read: " + strings.Join(names[:min(len(names), namesShown)], ", ") + ".\n" + err.advice
 	}
 }
 

@@ -51,7 +51,7 @@ type group struct {
 	count    int
 	last     fact
 	seen     int
-	values   []float64 // of a benchmark run with -count
+	values   []float64 // of a benchmark run with -count, or of cases that have one name
 	restarts bool      // the step went backwards
 	repeats  bool      // the latest step has two values
 }
@@ -63,6 +63,8 @@ func (c *collector) offer(f *fact) {
 	switch how := f.fit(c.name); {
 	case how != unrelated:
 		c.add(f, how)
+	case c.suite() && f.member(c.name):
+		c.add(f, loose)
 	case c.unit != "" && c.unit == f.unit:
 		if u, _ := parseUnit(f.hint); u.base == c.unit {
 			c.add(f, loose)
@@ -71,6 +73,9 @@ func (c *collector) offer(f *fact) {
 }
 
 func (c *collector) add(f *fact, how fit) {
+	if c.averages() && f.summarises() {
+		return
+	}
 	c.seen++
 	f.fitted = how
 	if f.form == formStep && how == exact {
@@ -78,7 +83,7 @@ func (c *collector) add(f *fact, how fit) {
 	}
 	id, rank := f.pin(), f.rank(how)
 	switch {
-	case c.pinned() && c.nth == 0 && !c.sum && !c.Pin.admits(id):
+	case c.pinned() && c.nth == 0 && !c.suite() && !c.Pin.admits(id), c.pinned() && c.averages() && c.Pin.Form != id.Form:
 		if c.stray == nil && f.form != formBare {
 			stray := *f
 			c.stray = &stray
@@ -99,10 +104,14 @@ func (c *collector) add(f *fact, how fit) {
 	}
 	m.shown = append(m.shown[:min(len(m.shown), maxShown-1)], *f)
 	m.addToSum(f.number)
-	g := m.byID[groupID{id, f.scope}]
+	key := groupID{id, f.scope}
+	if c.suite() {
+		key.scope += f.label // the lines of JSON Lines differ in nothing else
+	}
+	g := m.byID[key]
 	if g == nil && len(m.groups) < maxGroups {
 		g = &group{pin: id}
-		m.groups, m.byID[groupID{id, f.scope}] = append(m.groups, g), g
+		m.groups, m.byID[key] = append(m.groups, g), g
 	}
 	if g != nil {
 		g.add(f, c.seen)
@@ -128,7 +137,7 @@ func (g *group) add(f *fact, seen int) {
 			g.repeats = true
 		}
 	}
-	if f.form == formBenchmark && len(g.values) < maxRepeats {
+	if len(g.values) < maxRepeats {
 		g.values = append(g.values, f.value)
 	}
 	g.count, g.last, g.seen = g.count+1, *f, seen
@@ -160,6 +169,8 @@ func (c *collector) choose(subject string) (f fact, count int, ok bool) {
 	switch {
 	case c.nth > 0:
 		return m.nth, m.count, c.nth <= m.count
+	case c.averages():
+		return c.average(), m.count, true
 	case c.sum:
 		last.number = m.sum
 		return last, m.count, true

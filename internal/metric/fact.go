@@ -31,6 +31,7 @@ type fact struct {
 	key     string // what about it: ns/op, a column, a label
 	alias   string // as good a name as key
 	hint    string // a weaker name, such as the unit as printed
+	label   string // the name that a JSON entry gives itself
 	scope   string // separates equal subjects, such as a Go package
 	primary bool   // answers to the subject alone
 	partial bool   // one row of many, which yields to a total
@@ -57,7 +58,7 @@ const (
 func (f *fact) rank(how fit) int {
 	switch f.form {
 	case formMetric:
-		return 0
+		return 2 * int(how)
 	case formStep:
 		return 2 + int(how)
 	case formProse, formDetail:

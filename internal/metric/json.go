@@ -75,6 +75,9 @@ func walkJSON(parent gjson.Result, path string, record fact, emit func(*fact)) {
 	if strings.HasPrefix(path, "results.") && strings.Count(path, ".") == 1 && parent.Get("times").IsArray() {
 		command = parent.Get("command").Str // hyperfine, whose times are in seconds
 	}
+	if name := entryName(parent); name != "" {
+		record.label = name
+	}
 	index := 0
 	parent.ForEach(func(key, v gjson.Result) bool {
 		f := record
@@ -109,6 +112,24 @@ func walkJSON(parent gjson.Result, path string, record fact, emit func(*fact)) {
 		emit(&f)
 		return true
 	})
+}
+
+// entryName returns what an object calls itself, with JMH's parameters if it has any.
+func entryName(object gjson.Result) (name string) {
+	var params []string
+	object.ForEach(func(key, v gjson.Result) bool {
+		switch {
+		case name == "" && v.Type == gjson.String && oneOf(key.Str, "name", "benchmark", "command", "case", "id"):
+			name = excerpt(v.Str)
+		case key.Str == "params" && object.Get("primaryMetric").Exists():
+			v.ForEach(func(key, v gjson.Result) bool {
+				params = append(params, key.Str+"="+v.String())
+				return true
+			})
+		}
+		return object.IsObject()
+	})
+	return strings.Join(append([]string{name}, params...), " ")
 }
 
 func (f *fact) path() string {

@@ -21,6 +21,8 @@ type Reading struct {
 	Unit  string  `json:"unit,omitempty"` // "s", "B", "%", "" or the tool's own, such as "allocs/op"
 	Tick  float64 `json:"tick,omitempty"` // worth of the last printed digit, in Unit
 	Line  string  `json:"line,omitempty"` // where it came from, cleaned and bounded
+	// Cases are the numbers behind a #geomean, a #mean or a #sum.
+	Cases []Case `json:"cases,omitempty"`
 }
 
 // A Pin records how a baseline was read. Journals store it for good, so its
@@ -35,6 +37,8 @@ type Pin struct {
 	Comma   bool   `json:"comma,omitempty"` // the decimal mark is a comma
 
 	Thousands bool `json:"thousands,omitempty"` // a comma, as in 1,234, was taken to group thousands
+	// Cases names those of a suite, one to a line.
+	Cases string `json:"cases,omitempty"`
 }
 
 // A Query asks for one number.

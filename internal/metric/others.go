@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	maxOthers  = 12
-	maxNames   = 48        // that are tried for them
+	maxOthers  = 64
+	maxNames   = 192       // that are tried for them
 	othersTail = 256 << 10 // of each stream
 )
 
@@ -33,6 +33,11 @@ func (s *Scanner) others() []other {
 	for _, c := range s.collectors {
 		if f, ok := s.chosen(c); ok {
 			taken[f.identity()] = true
+		}
+		for _, g := range c.found.groups {
+			if c.suite() {
+				taken[g.last.identity()] = true
+			}
 		}
 	}
 	for _, name := range s.names() {

@@ -15,9 +15,10 @@ const maxMatchesPerLine = 1000
 
 // A choice is what the suffixes of a name such as "time#2#comma" ask for.
 type choice struct {
-	nth          int
-	last, sum    bool
-	comma, point bool // the decimal mark
+	nth           int
+	last, sum     bool
+	mean, geomean bool
+	comma, point  bool // the decimal mark
 }
 
 func splitName(name string) (string, choice) {
@@ -32,6 +33,10 @@ func splitName(name string) (string, choice) {
 			c.last = true
 		case "sum":
 			c.sum = true
+		case "mean":
+			c.mean = true
+		case "geomean":
+			c.geomean = true
 		case "comma":
 			c.comma = true
 		case "point":

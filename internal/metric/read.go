@@ -14,17 +14,20 @@ func (s *Scanner) Read(i int) (Reading, Pin, error) {
 		return reading, pin, nil
 	}
 	err.Name = c.Name
+	var together string
 	switch {
 	case err.Problem == Missing:
 		s.adviseMissing(c, err)
 	case err.Problem == Ambiguous && err.summary == "":
 		s.adviseSeveral(c, err)
+		together = s.suiteAdvice(c)
 	}
 	if err.rename != "" && i > 0 {
 		err.advice, err.Fix = "In the constraint or tie-break, write the name as "+quote(err.rename)+".", ""
 	} else if err.rename != "" {
 		err.Fix = "--metric " + quote(err.rename)
 	}
+	err.advice = together + err.advice
 	return Reading{}, c.Pin, err
 }
 
@@ -39,11 +42,22 @@ func (s *Scanner) read(c *collector) (Reading, Pin, *Error) {
 	if !ok {
 		return Reading{}, Pin{}, &Error{Problem: Ambiguous}
 	}
+	var cases []Case
+	if c.suite() {
+		var err *Error
+		cases, err = c.listCases()
+		if err != nil {
+			return Reading{}, Pin{}, err
+		}
+	}
 	if err := s.distrust(c, &f); err != nil {
 		return Reading{}, Pin{}, err
 	}
 	pin := f.pin()
 	pin.Unit, pin.Count, pin.Thousands = f.unit, count, f.notation == eitherComma && !c.comma
+	for _, one := range cases {
+		pin.Cases += one.Name + "\n"
+	}
 	var err *Error
 	if pin.Comma, err = s.settleMark(c, &f); err != nil {
 		return Reading{}, Pin{}, err
@@ -52,10 +66,16 @@ func (s *Scanner) read(c *collector) (Reading, Pin, *Error) {
 		err, pin = c.departure(&f, pin), c.Pin
 	}
 	reading := Reading{Value: f.value, Unit: f.unit, Tick: f.tick, Line: excerpt(f.line)}
-	if f.form == formBenchmark && count > 1 && c.nth == 0 && !c.sum {
-		reading.Line = excerpt(fmt.Sprintf("median of %d, the last being %s", count, f.line))
-	} else if c.sum {
+	switch {
+	case c.averages():
+		reading.Line = excerpt(fmt.Sprintf("%d cases, the last being %s", len(cases), f.line))
+	case c.sum:
 		reading.Line = excerpt(fmt.Sprintf("sum of %d, the last being %s", count, f.line))
+	case f.form == formBenchmark && count > 1 && c.nth == 0:
+		reading.Line = excerpt(fmt.Sprintf("median of %d, the last being %s", count, f.line))
+	}
+	if pin.Cases != "" { // a sum that was pinned without its cases goes on without them
+		reading.Cases = cases
 	}
 	return reading, pin, err
 }
@@ -67,13 +87,14 @@ func (s *Scanner) unconvincing(c *collector) bool {
 	if s.silent() {
 		from = &s.stderr
 	}
-	picked := c.nth > 0 || c.last || c.sum
+	picked := c.nth > 0 || c.last || c.suite()
 	return c.found.shown[0].form == formBare && !c.pinned() && !picked && (!from.endsBare || from.labelled)
 }
 
-// mainSubject is what the main metric is about, as far as that concerns c.
+// mainSubject is what the main metric is about, as far as that concerns c. A suite
+// is about no one thing, so there another name must say which it means.
 func (s *Scanner) mainSubject(c *collector) string {
-	if c != s.collectors[0] {
+	if c != s.collectors[0] && !s.collectors[0].suite() {
 		if f, ok := s.chosen(s.collectors[0]); ok {
 			return f.subject
 		}
@@ -209,7 +230,7 @@ func (s *Scanner) settleMark(c *collector, f *fact) (comma bool, err *Error) {
 func (c *collector) departure(f *fact, now Pin) *Error {
 	name := quote(c.Name)
 	switch was := c.Pin; {
-	case !was.admits(now):
+	case !was.admits(now) && was.Cases == "":
 		return changed(f, "%s is not printed the way it was at the baseline (%s)", name, was.describe())
 	case was.Unit != now.Unit:
 		return changed(f, "%s was %s at the baseline and is now %s", name, kind(was.Unit), kind(now.Unit))

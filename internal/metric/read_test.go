@@ -1,6 +1,7 @@
 package metric
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -242,7 +243,7 @@ func TestUsageIgnoresTheOutput(t *testing.T) {
 
 func TestReadingKeepsTickAndLine(t *testing.T) {
 	got, _, err := scan(t, "  \x1b[1mtime:\x1b[0m\t450.5 ms \u202e\n", Query{Name: "time"}).Read(0)
-	if want := (Reading{Value: 0.4505, Unit: "s", Tick: 0.0001, Line: "time: 450.5 ms"}); got != want {
+	if want := (Reading{Value: 0.4505, Unit: "s", Tick: 0.0001, Line: "time: 450.5 ms"}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 }

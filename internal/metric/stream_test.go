@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"strings"
 	"sync"
@@ -155,7 +156,7 @@ func FuzzScanner(f *testing.F) {
 			shown = refusal.Candidates
 		} else {
 			q.Pin = pin
-			if again, _, err := scanThrough(t, 512, 7, output, q).Read(0); again != reading {
+			if again, _, err := scanThrough(t, 512, 7, output, q).Read(0); !reflect.DeepEqual(again, reading) {
 				t.Fatalf("read %+v, but with its pin %+v, %v", reading, again, err)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -85,7 +86,7 @@ func TestOthersReadBackByName(t *testing.T) {
 			t.Errorf("%s: %d others", path, len(others))
 		}
 		for name, want := range others {
-			if got, _, err := scan(t, output, Query{Name: name}).Read(0); got != want || Builtin(name) {
+			if got, _, err := scan(t, output, Query{Name: name}).Read(0); !reflect.DeepEqual(got, want) || Builtin(name) {
 				t.Errorf("%s: %q reads %+v, %v; Others gave %+v", path, name, got, err, want)
 			}
 		}

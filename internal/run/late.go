@@ -64,3 +64,11 @@ func Timeline(rows []Row) []Row {
 }
 
 func isLate(row Row) bool { return row.Status == Keep && row.Late != nil }
+
+// JudgedCases returns the cases that go with Judged: for a member of a group, the group's.
+func (r Row) JudgedCases() []judge.Case {
+	if r.Group != nil {
+		return r.Group.Cases
+	}
+	return r.Cases
+}

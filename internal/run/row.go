@@ -87,7 +87,9 @@ type Row struct {
 	Candidate []float64          `json:"candidate_samples,omitempty"`
 	Incumbent []float64          `json:"incumbent_samples,omitempty"`
 	Others    map[string]float64 `json:"others,omitempty"`
-	Guard     Check              `json:"guard,omitempty"`
+	// Cases are those of a suite.
+	Cases []judge.Case `json:"cases,omitempty"`
+	Guard Check        `json:"guard,omitempty"`
 	// Unstated marks a Description that stands in for a hypothesis which the agent
 	// never gave. It is not stored: replay finds it again, in old journals too.
 	Unstated bool `json:"-"`
@@ -120,6 +122,7 @@ type Group struct {
 	Value  float64      `json:"value"`
 	Effect judge.Effect `json:"effect"`
 	Pairs  int          `json:"pairs"`
+	Cases  []judge.Case `json:"cases,omitempty"`
 }
 
 // Late says when a held attempt reached the branch.

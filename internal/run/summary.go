@@ -129,6 +129,12 @@ type Headline struct {
 	Final  float64      `json:"final"`
 	Effect judge.Effect `json:"effect"`
 	Pairs  int          `json:"pairs"`
+	Cases  []judge.Case `json:"cases,omitempty"`
+}
+
+// HeadlineOf names the parts of a comparison as a summary does.
+func HeadlineOf(c judge.Comparison) *Headline {
+	return &Headline{Start: c.Incumbent, Final: c.Candidate, Effect: c.Effect, Pairs: c.Pairs, Cases: c.Cases}
 }
 
 // Held is an attempt that is neither proven nor refuted. It counts among the discards.

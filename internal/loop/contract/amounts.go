@@ -26,7 +26,7 @@ type Terms struct {
 func (c Contract) Metrics() []string {
 	var others []string
 	for _, text := range c.Measuring.Constraints {
-		if b, err := parseBound(text); err == nil {
+		if b, err := parseBound(text); err == nil && !c.boundsEach(b) {
 			others = append(others, b.name)
 		}
 	}
@@ -37,8 +37,13 @@ func (c Contract) Metrics() []string {
 	return append([]string{c.Metric}, slices.Compact(others)...)
 }
 
-// Terms converts the amounts. units maps each of Metrics to its unit.
-func (c Contract) Terms(units map[string]string) (Terms, error) {
+// boundsEach reports whether a constraint is about every case of a suite. Without
+// a suite, "each" is a name like any other.
+func (c Contract) boundsEach(b bound) bool { return b.name == "each" && metric.Suite(c.Metric) }
+
+// Terms converts the amounts to the units of the baseline's reading.
+func (c Contract) Terms(form bench.Form) (Terms, error) {
+	units := form.Units
 	unit := units[c.Metric]
 	t := Terms{Judge: judge.Config{
 		Higher:      c.Direction == run.Higher,
@@ -47,6 +52,10 @@ func (c Contract) Terms(units map[string]string) (Terms, error) {
 		Timing:      metric.Timing(unit),
 		TieBreak:    c.Measuring.TieBreak,
 	}}
+	t.Judge.Percent = unit == "%"
+	if len(form.Pins) > 0 {
+		t.Judge.Cases = form.Pins[0].CaseNames()
+	}
 	// Other machines differ, and so does this one while other agents build.
 	beside := c.Parallel > 1 || c.Measuring.Overlap
 	t.Judge.Together = c.Measuring.Pairing == Together
@@ -62,7 +71,7 @@ func (c Contract) Terms(units map[string]string) (Terms, error) {
 	if err != nil {
 		return t, err
 	}
-	t.Judge.MinGain, err = minGain(c.Measuring.MinGain, unit)
+	t.Judge.MinGain, err = Amount(c.Measuring.MinGain, unit)
 	if err != nil {
 		return t, fmt.Errorf("--min-gain: %w", err)
 	}
@@ -76,7 +85,11 @@ func (c Contract) Terms(units map[string]string) (Terms, error) {
 			return t, fmt.Errorf("--constraint %q: %w", text, err)
 		}
 		constraint.Text = text
-		t.Judge.Constraints = append(t.Judge.Constraints, constraint)
+		if c.boundsEach(b) {
+			t.Judge.Each = &constraint
+		} else {
+			t.Judge.Constraints = append(t.Judge.Constraints, constraint)
+		}
 	}
 	return t, nil
 }
@@ -95,8 +108,14 @@ func (c Contract) validateAmounts() error {
 		}
 	}
 	for _, text := range c.Measuring.Constraints {
-		if _, err := parseBound(text); err != nil {
+		b, err := parseBound(text)
+		switch {
+		case err != nil:
 			return err
+		case c.boundsEach(b) && (!b.relative || b.op == "=="):
+			return fmt.Errorf("--constraint %q must bound each case against its own baseline; write it like 'each<=+2%%' or 'each>=-2%%'", text)
+		case c.boundsEach(b) && c.Direction != "" && (b.op[0] == '<') != (c.Direction == run.Lower):
+			return fmt.Errorf("--constraint %q would bound the gains, because %s is better; write 'each<=+2%%' where lower is better, and 'each>=-2%%' where higher is", text, c.Direction)
 		}
 	}
 	return nil
@@ -116,9 +135,9 @@ func optionalAmount(flag, text, unit string) (*float64, error) {
 	return &q.Value, nil
 }
 
-// minGain reads a percentage as a share of the incumbent, unless the metric is
+// Amount reads a percentage as a share of the incumbent, unless the metric is
 // itself a percentage: then it means points.
-func minGain(text, unit string) (judge.Amount, error) {
+func Amount(text, unit string) (judge.Amount, error) {
 	if text == "" {
 		return judge.Amount{}, nil
 	}

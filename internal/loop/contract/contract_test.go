@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -16,7 +17,7 @@ func TestTermsTakeTheReadingsUnits(t *testing.T) {
 	if got, want := c.Metrics(), []string{"time", "Bench/size=10", "allocs", "coverage", "rss"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("metrics %v, want %v", got, want)
 	}
-	terms, err := c.Terms(map[string]string{"time": "s", "rss": "B", "coverage": "%"})
+	terms, err := c.Terms(bench.Form{Units: map[string]string{"time": "s", "rss": "B", "coverage": "%"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,7 +29,7 @@ func TestTermsTakeTheReadingsUnits(t *testing.T) {
 	if !reflect.DeepEqual(got, want) || *terms.Target != 0.2 || !terms.Judge.PairsOnly {
 		t.Errorf("amounts %v, terms %+v", got, terms)
 	}
-	if _, err := (Contract{Metric: "time", Target: "200"}).Terms(map[string]string{"time": "s"}); err == nil {
+	if _, err := (Contract{Metric: "time", Target: "200"}).Terms(bench.Form{Units: map[string]string{"time": "s"}}); err == nil {
 		t.Error("a bare number was taken for a time")
 	}
 }

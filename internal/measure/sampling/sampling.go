@@ -25,6 +25,8 @@ type Request struct {
 	Kind bench.Kind
 	// Without an Opponent the command runs once on the Candidate, to pass or fail.
 	Candidate, Opponent sha.Commit
+	// Together runs the sides of a pair at once.
+	Together bool
 	// More reports whether to take another pair.
 	More func([]judge.Round) bool
 
@@ -32,6 +34,8 @@ type Request struct {
 	// that the commands are known to change.
 	Form             *bench.Form
 	Caches, Rewrites []string
+	// MayRewrite skips the search for changed files, where neither commit is under suspicion.
+	MayRewrite bool
 }
 
 // Key tells the trial from every other.
@@ -88,8 +92,9 @@ func (m *Machine) next() Action {
 		sides = trial.CandidateAlone
 	}
 	round := m.Trial.Round(m.Rules, sides)
+	round.Together = r.Together
 	// Looking for rewritten files costs a walk of the tree, so it is done once.
-	inspect := len(m.Trial.Rounds) == 0 && (!m.alone() || r.Kind == bench.Guard)
+	inspect := !r.MayRewrite && len(m.Trial.Rounds) == 0 && (!m.alone() || r.Kind == bench.Guard)
 	for i, take := range round.Takes {
 		round.Takes[i].Inspect = inspect && !take.Incumbent
 	}

@@ -181,6 +181,7 @@ func Summary(w io.Writer, s run.Summary) {
 		{Label: "Status", Text: state},
 		{Label: "Result", Text: result(s)},
 		{Label: "Gain", Text: gain(s)},
+		{Label: "Cases", Text: headlineCases(s)},
 		{Label: "Holdout", Text: Holdout(s.Holdout)},
 		count(s),
 		{Label: "Held", Text: held(s)},
@@ -247,6 +248,13 @@ func result(s run.Summary) string {
 		line += fmt.Sprintf(" (%s is better; %s)", s.Direction, NotMeasured)
 	}
 	return line
+}
+
+func headlineCases(s run.Summary) string {
+	if s.Headline == nil {
+		return ""
+	}
+	return Moved(s.Headline.Cases, s.Unit)
 }
 
 func gain(s run.Summary) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/markdown"
 )
 
 // maxMarkdown leaves room in the 65,536 characters that GitHub allows a description.
@@ -21,14 +22,14 @@ const maxMarkdown = 50_000
 func Markdown(s run.Summary, rows []run.Row) string {
 	var b strings.Builder
 	h := headlineOf(s)
-	fmt.Fprintf(&b, "## %s\n\n**%s**", inline(s.Goal, 300), inline(h.Claim, 300))
+	fmt.Fprintf(&b, "## %s\n\n**%s**", markdown.Inline(s.Goal, 300), markdown.Inline(h.Claim, 300))
 	if h.Interval != "" {
-		fmt.Fprintf(&b, " (%s)", inline(h.Interval, 200))
+		fmt.Fprintf(&b, " (%s)", markdown.Inline(h.Interval, 200))
 	}
 	if h.Values != "" && s.HasMetric() {
-		fmt.Fprintf(&b, ": %s", inline(h.Values, 200))
+		fmt.Fprintf(&b, ": %s", markdown.Inline(h.Values, 200))
 	} else if h.Values != "" {
-		fmt.Fprintf(&b, ". %s", inline(h.Values, 200))
+		fmt.Fprintf(&b, ". %s", markdown.Inline(h.Values, 200))
 	}
 	b.WriteString(strings.TrimSuffix(". "+h.Basis, " ") + "\n")
 	if s.Holdout != nil {
@@ -36,7 +37,7 @@ func Markdown(s run.Summary, rows []run.Row) string {
 	}
 	const maxWarnings = 10
 	for _, warning := range s.Warnings[:min(len(s.Warnings), maxWarnings)] {
-		fmt.Fprintf(&b, "\n> [!WARNING]\n> %s\n", inline(warning, 500))
+		fmt.Fprintf(&b, "\n> [!WARNING]\n> %s\n", markdown.Inline(warning, 500))
 	}
 	if more := len(s.Warnings) - maxWarnings; more > 0 {
 		fmt.Fprintf(&b, "\n%s shows %s.\n", run.Command(s.RunID, "status"), text.Count(more, "more warning"))
@@ -46,7 +47,7 @@ func Markdown(s run.Summary, rows []run.Row) string {
 	if tallies := tally(rows); len(tallies) > 0 {
 		var parts []string
 		for _, t := range tallies {
-			parts = append(parts, fmt.Sprintf("%d %s", t.Count, inline(t.Reason, 40)))
+			parts = append(parts, fmt.Sprintf("%d %s", t.Count, markdown.Inline(t.Reason, 40)))
 		}
 		fmt.Fprintf(&b, "\nDiscarded: %s.\n", text.Head(strings.Join(parts, ", "), 1000))
 	}
@@ -56,7 +57,7 @@ func Markdown(s run.Summary, rows []run.Row) string {
 	} else if s.Status == run.Blocker && s.HasMetric() {
 		ending += ": " + s.Reason
 	}
-	about := []string{"hone run " + inline(s.RunID, 100), text.Count(s.Iterations, s.Traits.Noun()), inline(ending, 300), narrate.Spend(s)}
+	about := []string{"hone run " + markdown.Inline(s.RunID, 100), text.Count(s.Iterations, s.Traits.Noun()), markdown.Inline(ending, 300), narrate.Spend(s)}
 	fmt.Fprintf(&b, "\n<sub>%s</sub>\n", strings.TrimSuffix(strings.Join(about, " · "), " · "))
 	return b.String()
 }
@@ -69,16 +70,16 @@ func keptTable(b *strings.Builder, s run.Summary, rows []run.Row) {
 	if s.Baseline == nil {
 		fmt.Fprintf(b, "\n### Kept\n\n| %s | Change | Why |\n|--:|---|---|\n", narrate.Sentence(s.Traits.RowNoun()))
 	} else {
-		fmt.Fprintf(b, "\n### Kept\n\n| Attempt | Change | %s | Effect when kept |\n|--:|---|--:|---|\n", inline(s.Metric, 60))
+		fmt.Fprintf(b, "\n### Kept\n\n| Attempt | Change | %s | Effect when kept |\n|--:|---|--:|---|\n", markdown.Inline(s.Metric, 60))
 	}
 	for i, row := range kept {
 		if b.Len() > maxMarkdown {
 			fmt.Fprintf(b, "\nAnd %d more, which %s lists.\n", len(kept)-i, run.Command(s.RunID, "log"))
 			return
 		}
-		cells := []string{fmt.Sprint(row.Iteration), inline(row.Description, 300)}
+		cells := []string{fmt.Sprint(row.Iteration), markdown.Inline(row.Description, 300)}
 		judged, _ := row.Judged()
-		value, why := inline(narrate.Value(judged, s.Unit), 40), inline(whyKept(s, row), 300)
+		value, why := markdown.Inline(narrate.Value(judged, s.Unit), 40), markdown.Inline(whyKept(s, row), 300)
 		if i > 0 && sameGroup(kept[i-1], row) {
 			value, why = "", "in the same group"
 		}
@@ -86,7 +87,7 @@ func keptTable(b *strings.Builder, s run.Summary, rows []run.Row) {
 			cells = append(cells, value)
 		}
 		if row.Suspect != "" {
-			why += " **Suspect:** " + inline(row.Suspect, 300)
+			why += " **Suspect:** " + markdown.Inline(row.Suspect, 300)
 		}
 		if row.Unreviewed != "" {
 			why += " **Not reviewed:** " + inline(row.Unreviewed, 200)
@@ -106,7 +107,7 @@ func heldList(b *strings.Builder, s run.Summary) {
 	}
 	b.WriteString("\n### Held\n\nNeither proven nor refuted, and not on the branch.\n\n")
 	for _, h := range s.Held[:min(len(s.Held), maxKept)] {
-		fmt.Fprintf(b, "- Attempt %d, %s: %s\n", h.Iteration, narrate.Estimate(&h.Effect), inline(h.Description, 120))
+		fmt.Fprintf(b, "- Attempt %d, %s: %s\n", h.Iteration, narrate.Estimate(&h.Effect), markdown.Inline(h.Description, 120))
 	}
 	if more := len(s.Held) - maxKept; more > 0 {
 		fmt.Fprintf(b, "- And %d more, which `hone log` lists.\n", more)
@@ -142,25 +143,4 @@ func tally(rows []run.Row) []reasonCount {
 	}
 	slices.SortStableFunc(tallies, func(a, b reasonCount) int { return b.Count - a.Count })
 	return tallies
-}
-
-// inline makes s one line of literal Markdown. GitHub finds mentions and issue
-// numbers after it has undone backslashes, so a zero-width space breaks those.
-func inline(s string, limit int) string {
-	const gap = "&#8203;"
-	var b strings.Builder
-	s = text.Line(s, limit)
-	for i, r := range s {
-		before := strings.ToLower(s[max(0, i-3):i])
-		switch {
-		case r == '@', r == '#', r == '-' && strings.HasSuffix(before, "gh"),
-			r == ':' && strings.HasPrefix(s[i:], "://"), r == '.' && before == "www":
-			b.WriteString(gap + `\` + string(r) + gap)
-		case strings.ContainsRune("\\`*_~[]<>|&$!", r), i == 0 && strings.ContainsRune("-+=", r):
-			b.WriteString(`\` + string(r))
-		default:
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/markdown"
 )
 
 func sampleRun() (run.Summary, []run.Row) {
@@ -92,7 +93,7 @@ func TestInlineStaysText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := "x" + strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(t, "pieces"), "")
 		var out bytes.Buffer
-		if err := renderer.Convert([]byte("| h |\n|---|\n| "+inline(s, 300)+" |\n"), &out); err != nil {
+		if err := renderer.Convert([]byte("| h |\n|---|\n| "+markdown.Inline(s, 300)+" |\n"), &out); err != nil {
 			t.Fatal(err)
 		}
 		_, cell, _ := strings.Cut(out.String(), "<td>")
