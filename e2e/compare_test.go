@@ -26,6 +26,7 @@ func (p *project) compare(args ...string) result {
 }
 
 func TestCompareTheWorkingTreeWithWhereItLeftMain(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, suite)
 	fork := p.Head()
 	p.Commit("Main moves on", map[string]string{"src/a": "9000\n"})
@@ -46,6 +47,7 @@ func TestCompareTheWorkingTreeWithWhereItLeftMain(t *testing.T) {
 }
 
 func TestCompareAsAGate(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, suite)
 	p.compare("--fail-if-worse", "2%").exits(0, "the same, to within 1.0%", "the same files", "passed")
 	p.Write("src/c", "4100\n")
@@ -63,6 +65,7 @@ func TestCompareAsAGate(t *testing.T) {
 }
 
 func TestCompareSaysWhatItNeeds(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, suite)
 	p.hone("compare").exits(2, "say what to measure")
 	p.hone("compare", "--metric", "ns/op", "--verify", "sh bench.sh").exits(2, "'ns/op#geomean'")
@@ -76,6 +79,7 @@ func TestCompareSaysWhatItNeeds(t *testing.T) {
 }
 
 func TestARunOnASuite(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, suite)
 	agent := byIteration("echo 500 > src/a; echo 2400 > src/b", "rm src/c", "echo 500 > src/a")
 	s := p.run(agent, 3, append(suiteFlags, "--constraint", "each<=+2%", "--max-samples", "20")...).finishes()
@@ -85,6 +89,21 @@ func TestARunOnASuite(t *testing.T) {
 	equal(t, "cases", fmt.Sprint(rows[3].Cases[0].Name, rows[3].Cases[0].Moved, s.Headline.Cases[0].Moved, s.Headline.Cases[1].Moved), "BenchmarkCase_atrue true false")
 	p.hone("show", "3").exits(0, "* BenchmarkCase_a", "  BenchmarkCase_c")
 	p.hone("status").exits(0, "1 shown to be better and 0 worse")
+	p.hone("report", "--format", "md").exits(0, `| BenchmarkCase\_a |`)
+	p.hone("report", "--format", "html", "--output", p.scratch+"/report.html").exits(0)
+	contains(t, p.note("report.html"), "Case by case", "2 cases not shown to have moved")
 	p.Sh("git config user.name User; git config user.email user@example.com")
 	p.hone("land", "--pairs", "8").exits(0, "* BenchmarkCase_a", "cases (")
+}
+
+func TestCompareThroughMCP(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.writeContract(set(90), "")
+	p.Write("src/value", "80\n")
+	p.mcp().call("compare", nil).exits(1, "has not been approved")
+	p.hone("approve", "--yes").exits(0)
+	p.mcp().call("compare", nil).exits(0, `"verdict":"better"`, `"gain":0.2`)
+	p.mcp().call("compare", toolArgs{"base": "--output=x"}).exits(1)
+	p.mcp("HONE_RUN_ID=outer").call("compare", nil).exits(1, "hone itself started you")
 }

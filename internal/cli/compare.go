@@ -60,7 +60,7 @@ func (app *App) compareCommand() *cobra.Command {
 	flags.StringVar(&call.config, "config", "", "read settings from this `file` instead of hone.yaml")
 	call.approval.add(cmd)
 	flags.Lookup("yes").Hidden = true // what is typed needs no approval, but scripts pass it everywhere
-	addJSONFlag(cmd, &app.asJSON)
+	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		args = append(args, "", "")
 		call.request.Base, call.request.Other = args[0], args[1]

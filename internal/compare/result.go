@@ -106,7 +106,6 @@ func (r Result) Print(w io.Writer) {
 // Markdown gives it for a pull request's comment or a job's summary. Names from
 // the repository are escaped, so that they cannot add markup or mention anyone.
 func (r Result) Markdown(w io.Writer) {
-	const mostRows = 100 // a comment may hold 65,536 characters
 	fmt.Fprintf(w, "**hone compare: %s**\n\n", r.verdict())
 	fmt.Fprintf(w, "%s against %s: %s.\n", markdown.Inline(r.Other.String(), 200), markdown.Inline(r.Base.String(), 200), markdown.Inline(r.values(), 300))
 	for _, line := range [][2]string{{"Gate", r.gate()}, {"Constraint", r.Broken}, {"Warning", strings.Join(r.Warnings, " ")}} {
@@ -114,23 +113,5 @@ func (r Result) Markdown(w io.Writer) {
 			fmt.Fprintf(w, "\n**%s:** %s\n", line[0], markdown.Inline(line[1], 600))
 		}
 	}
-	if len(r.Cases) == 0 {
-		return
-	}
-	cases, open := narrate.ByEffect(r.Cases), ""
-	if cases[0].Moved {
-		open = " open"
-	}
-	fmt.Fprintf(w, "\n<details%s><summary>%s</summary>\n\n| Case | Value | Effect |\n|---|--:|---|\n", open, narrate.Tally(cases))
-	for _, c := range cases[:min(len(cases), mostRows)] {
-		effect := c.Effect.String()
-		if c.Moved {
-			effect = "**" + effect + "**"
-		}
-		fmt.Fprintf(w, "| %s | %s | %s |\n", markdown.Inline(c.Name, 100), markdown.Inline(metric.Format(c.Value, r.Unit), 40), effect)
-	}
-	if len(cases) > mostRows {
-		fmt.Fprintf(w, "| and %d more | | |\n", len(cases)-mostRows)
-	}
-	fmt.Fprint(w, "\n</details>\n")
+	fmt.Fprint(w, narrate.CasesMarkdown(r.Cases, r.Unit))
 }

@@ -111,13 +111,13 @@ func CompareCases(c Config, rounds []Round) []Case {
 			}
 			return finite(c.sign()*size) + 0
 		}
-		e := Effect{Gain: gain(s.size), Relative: s.relative, Exact: s.exact, Bounded: !s.exact && s.doubt.df > 0}
-		e.Low, e.High = e.Gain, e.Gain
-		if e.Bounded {
-			low, high := s.bounds(shown / float64(len(all)))
-			e.Low, e.High = min(gain(low), gain(high)), max(gain(low), gain(high))
+		e := Effect{Gain: gain(s.size), Low: gain(s.size), High: gain(s.size), Relative: s.relative, Exact: s.exact}
+		low, high := s.bounds(shown / float64(len(all)))
+		// An interval from a third to thrice the estimate says no more than none.
+		if useless := math.IsInf(high, 0) || s.relative && high-s.size > math.Log(3); !s.exact && !useless {
+			e.Low, e.High, e.Bounded = min(gain(low), gain(high)), max(gain(low), gain(high)), true
 		}
-		low, high := s.bounds(moved / float64(len(all)))
+		low, high = s.bounds(moved / float64(len(all)))
 		cases = append(cases, Case{c.Cases[i], s.value, e.in(c, s.level), low > 0 || high < 0})
 	}
 	return cases

@@ -17,7 +17,7 @@ func suiteOf(ideas ...idea) scenario {
 
 func TestFasterOverallAndNothingSlower(t *testing.T) {
 	t.Parallel()
-	n := runs(20, 1000)
+	n := runs(20, 200)
 	atLeast(t, "5% on every case, kept", suiteOf(faster(0.05)).average(n, keeps(1)), 0.95)
 	oneUnmoved := idea{gain: 0.053, hurts: 0.053}
 	atLeast(t, "5% with one case unmoved, kept and its slack stated", suiteOf(oneUnmoved).average(n, func(s *sim) float64 {

@@ -46,6 +46,9 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 
 	addTool(s, server, s.start, "start", &sdk.ToolAnnotations{DestructiveHint: new(false)},
 		"Start the contract in hone.yaml in the background, if the user has approved it with `hone approve`. It returns at once; follow the run with status. The arguments can only lower the approved limits.")
+	addTool(s, server, s.compare, "compare", controls,
+		"Find out whether the working tree, or a commit, is really better than another, by the approved metric in hone.yaml. It measures for up to that file's measure_time, "+
+			"changes nothing, and returns better, worse, same or inconclusive, with an interval and each case of a suite.")
 	addTool(s, server, runStatus, "status", reads,
 		"How a run stands: its status, phase, baseline, best value, counts, spend and held attempts. It is under way while its status is running.")
 	addTool(s, server, runLog, "log", reads, "A run's latest attempts, oldest first, each with its verdict and measured value. Iteration 0 is the baseline. "+

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hone/hone/internal/compare"
 	"github.com/hone/hone/internal/host"
 	loopconfig "github.com/hone/hone/internal/loop/config"
 	"github.com/hone/hone/internal/loop/contract"
@@ -33,18 +34,12 @@ type started struct {
 // stands. It is stricter than `hone run`, whose caller is the operator: neither
 // the environment nor an approval of the commands alone will do.
 func (s *Server) start(ctx context.Context, here *host.Site, l limits) (any, error) {
-	if here.Getenv("HONE_RUN_ID") != "" {
-		return nil, errors.New("hone itself started you, so you cannot start a run; do the work that it gave you")
-	}
-	if err := here.NeedRepo(); err != nil {
-		return nil, fmt.Errorf("%w (`hone mcp --dir PATH` names the repository)", err)
-	}
-	s.starting.Lock()
-	defer s.starting.Unlock()
-	if err := checkIdle(here); err != nil {
+	release, err := s.claim(here)
+	if err != nil {
 		return nil, err
 	}
-	c, findings, err := approvedContract(ctx, here, l)
+	defer release()
+	c, findings, err := approvedContract(ctx, here, l, loopdrive.Checks{})
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +51,41 @@ func (s *Server) start(ctx context.Context, here *host.Site, l limits) (any, err
 	summary, err := view.Summary(stored)
 	summary.Holdout = nil
 	return started{summary, findings}, err
+}
+
+// claim gives a call that runs commands the machine to itself.
+func (s *Server) claim(here *host.Site) (release func(), err error) {
+	if here.Getenv("HONE_RUN_ID") != "" {
+		return nil, errors.New("hone itself started you, so you cannot start a run; do the work that it gave you")
+	}
+	if err := here.NeedRepo(); err != nil {
+		return nil, fmt.Errorf("%w (`hone mcp --dir PATH` names the repository)", err)
+	}
+	s.starting.Lock()
+	if err := checkIdle(here); err != nil {
+		s.starting.Unlock()
+		return nil, err
+	}
+	return s.starting.Unlock, nil
+}
+
+type sides struct {
+	Base  string `json:"base,omitempty" jsonschema:"a revision; by default where the other side left the default branch"`
+	Other string `json:"other,omitempty" jsonschema:"a revision; by default the working tree as it stands"`
+}
+
+// compare measures two commits by the settings file, under the same approval as start.
+func (s *Server) compare(ctx context.Context, here *host.Site, asked sides) (any, error) {
+	release, err := s.claim(here)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	c, _, err := approvedContract(ctx, here, limits{}, loopdrive.Checks{NoAgent: true})
+	if err != nil {
+		return nil, err
+	}
+	return compare.Compare(ctx, here, compare.Request{Base: asked.Base, Other: asked.Other, Contract: c, Note: func(string) {}})
 }
 
 // checkIdle keeps a caller from multiplying the limits with runs side by side.
@@ -70,7 +100,7 @@ func checkIdle(here *host.Site) error {
 	return err
 }
 
-func approvedContract(ctx context.Context, here *host.Site, l limits) (c contract.Contract, findings host.Findings, err error) {
+func approvedContract(ctx context.Context, here *host.Site, l limits, checks loopdrive.Checks) (c contract.Contract, findings host.Findings, err error) {
 	given := loopconfig.New()
 	if err := given.Load(here.Root(), ""); err != nil {
 		return c, findings, err
@@ -100,7 +130,8 @@ func approvedContract(ctx context.Context, here *host.Site, l limits) (c contrac
 	if err := l.narrow(&c); err != nil {
 		return c, findings, err
 	}
-	findings, err = loopdrive.Preflight(ctx, here, &c, loopdrive.Checks{FreezeNamed: file.WholeRepository})
+	checks.FreezeNamed = file.WholeRepository
+	findings, err = loopdrive.Preflight(ctx, here, &c, checks)
 	if err != nil {
 		return c, findings, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/markdown"
 )
 
 // ByEffect returns the cases in the order that a reader wants them: those that
@@ -44,7 +45,7 @@ func Moved(cases []judge.Case, unit string) string {
 	return strings.TrimSpace(Tally(cases) + "\n" + columns(moved[:min(len(moved), shown)], unit))
 }
 
-// Tally reads like "of 32 cases, 3 are better and 1 worse, beyond noise".
+// Tally reads like "of 32 cases, 3 shown to be better and 1 worse".
 func Tally(cases []judge.Case) string {
 	better, worse := 0, 0
 	for _, c := range cases {
@@ -60,6 +61,14 @@ func Tally(cases []judge.Case) string {
 	return fmt.Sprintf("of %s, %d shown to be better and %d worse", text.Count(len(cases), "case"), better, worse)
 }
 
+// CaseEffect words the effect on a case, as a guess unless it is beyond noise.
+func CaseEffect(c judge.Case) judge.Words {
+	if c.Moved || c.Effect.Exact {
+		return c.Effect.Words()
+	}
+	return Estimate(&c.Effect)
+}
+
 func columns(cases []judge.Case, unit string) string {
 	var lines strings.Builder
 	table := tabwriter.NewWriter(&lines, 0, 0, 2, ' ', 0)
@@ -68,8 +77,33 @@ func columns(cases []judge.Case, unit string) string {
 		if c.Moved {
 			mark = "*"
 		}
-		fmt.Fprintf(table, "%s %s\t%s\t%s\n", mark, text.Line(c.Name, 60), metric.Format(c.Value, unit), c.Effect)
+		fmt.Fprintf(table, "%s %s\t%s\t%s\n", mark, text.Line(c.Name, 60), metric.Format(c.Value, unit), CaseEffect(c))
 	}
 	_ = table.Flush() // a builder takes anything
 	return strings.TrimSuffix(lines.String(), "\n")
+}
+
+// CasesMarkdown is Cases as a table behind a fold, which is open if any has moved.
+func CasesMarkdown(cases []judge.Case, unit string) string {
+	const mostRows = 60 // a pull request's comment may hold 65,536 characters
+	if len(cases) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	cases, open := ByEffect(cases), ""
+	if cases[0].Moved {
+		open = " open"
+	}
+	fmt.Fprintf(&b, "\n<details%s><summary>%s</summary>\n\n| Case | Value | Effect |\n|---|--:|---|\n", open, Sentence(Tally(cases)))
+	for _, c := range cases[:min(len(cases), mostRows)] {
+		effect := CaseEffect(c).String()
+		if c.Moved {
+			effect = "**" + effect + "**"
+		}
+		fmt.Fprintf(&b, "| %s | %s | %s |\n", markdown.Inline(c.Name, 100), markdown.Inline(metric.Format(c.Value, unit), 40), effect)
+	}
+	if len(cases) > mostRows {
+		fmt.Fprintf(&b, "| and %d more | | |\n", len(cases)-mostRows)
+	}
+	return b.String() + "\n</details>\n"
 }

@@ -108,6 +108,7 @@ type attempt struct {
 	Earlier                     []run.Row
 	Strips                      []strip
 	Ends                        []string
+	Suite                       *caseList
 	Documents                   []document
 	Logs                        []document
 }
@@ -141,6 +142,7 @@ func (r *Run) attempt(iteration int) attempt {
 		Row: row, Noun: narrate.Sentence(s.Traits.RowNoun()), Title: title(row), Group: group(s, row), Verdict: verdict(s, row),
 		Facts: r.facts(row), Earlier: rows[:len(rows)-1],
 	}
+	a.Suite = casesOf(row.JudgedCases(), s.Unit)
 	a.Strips, a.Ends = strips(row, s.Unit)
 	for _, d := range r.view.Documents(iteration) {
 		a.Documents = append(a.Documents, r.document(d, inJournal))

@@ -134,6 +134,9 @@ func unconfirmed(s run.Summary) string {
 	case gain < 0:
 		gain, way = -gain, "worse"
 	}
+	if s.Unit == "%" {
+		return fmt.Sprintf("About %.3g points %s", gain, way)
+	}
 	if *s.Baseline <= 0 {
 		return "About " + metric.Format(gain, s.Unit) + " " + way
 	}

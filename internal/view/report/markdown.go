@@ -33,7 +33,7 @@ func Markdown(s run.Summary, rows []run.Row) string {
 	}
 	b.WriteString(strings.TrimSuffix(". "+h.Basis, " ") + "\n")
 	if s.Holdout != nil {
-		fmt.Fprintf(&b, "\nOn the holdout: %s.\n", inline(narrate.Holdout(s.Holdout), 200))
+		fmt.Fprintf(&b, "\nOn the holdout: %s.\n", markdown.Inline(narrate.Holdout(s.Holdout), 200))
 	}
 	const maxWarnings = 10
 	for _, warning := range s.Warnings[:min(len(s.Warnings), maxWarnings)] {
@@ -41,6 +41,9 @@ func Markdown(s run.Summary, rows []run.Row) string {
 	}
 	if more := len(s.Warnings) - maxWarnings; more > 0 {
 		fmt.Fprintf(&b, "\n%s shows %s.\n", run.Command(s.RunID, "status"), text.Count(more, "more warning"))
+	}
+	if s.Headline != nil {
+		b.WriteString(narrate.CasesMarkdown(s.Headline.Cases, s.Unit))
 	}
 	keptTable(&b, s, rows)
 	heldList(&b, s)
@@ -90,7 +93,7 @@ func keptTable(b *strings.Builder, s run.Summary, rows []run.Row) {
 			why += " **Suspect:** " + markdown.Inline(row.Suspect, 300)
 		}
 		if row.Unreviewed != "" {
-			why += " **Not reviewed:** " + inline(row.Unreviewed, 200)
+			why += " **Not reviewed:** " + markdown.Inline(row.Unreviewed, 200)
 		}
 		fmt.Fprintf(b, "| %s | %s |\n", strings.Join(cells, " | "), why)
 	}

@@ -35,6 +35,7 @@ const maxDiffLines = 40_000
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"value": narrate.Value, "line": text.Line, "moment": moment, "sentence": narrate.Sentence, "count": text.Count, "quoted": quoted,
+		"cases": casesOf,
 		"odd":   func(i int) bool { return i%2 == 1 },
 		"words": func(v any) string { return narrate.Words(fmt.Sprint(v)) },
 	}).ParseFS(templateFiles, "assets/*.html"))

@@ -88,6 +88,9 @@ func gain(s run.Summary) span {
 		return span{}
 	}
 	effect := judge.Effect{Gain: (*s.Best - *s.Baseline) / *s.Baseline, Relative: true}
+	if s.Unit == "%" {
+		effect.PercentOf = *s.Baseline
+	}
 	if s.Direction == run.Lower {
 		effect.Gain = -effect.Gain
 	}
