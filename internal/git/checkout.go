@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"slices"
 
 	"github.com/hone/hone/internal/text/sha"
 )
@@ -49,7 +51,7 @@ func (t *Tree) checkout(ctx context.Context, commit sha.Commit) error {
 			return err
 		}
 	}
-	if err := t.writeFiles(ctx, previous, commit); err != nil {
+	if err := t.writeFiles(ctx, previous, l); err != nil {
 		return err
 	}
 	written := t.writtenSince(l, began)
@@ -77,19 +79,44 @@ func (t *Tree) checkout(ctx context.Context, commit sha.Commit) error {
 
 // writeFiles rewrites the files that the index does not vouch for. After an
 // interrupted Checkout, or if the index is damaged, that is all of them.
-func (t *Tree) writeFiles(ctx context.Context, previous, commit sha.Commit) error {
-	args := []string{"read-tree", "--reset", "-u", string(commit)}
-	switch previous {
-	case "":
+func (t *Tree) writeFiles(ctx context.Context, previous sha.Commit, l *listing) error {
+	if previous == "" {
 		if err := errors.Join(removeAll(t.private.file("index")), removeAll(t.private.file("index.lock"))); err != nil {
 			return err
 		}
-	case commit: // the index is right already, and this takes half the time
-		args = []string{"checkout-index", "--all", "--force", "--index"}
+	} else if t.writeFew(ctx, previous, l) {
+		return nil
 	}
-	_, err := t.private.run(ctx, args...)
+	_, err := t.private.run(ctx, "read-tree", "--reset", "-u", string(l.commit))
 	if failed(err) && previous != "" {
-		return t.writeFiles(ctx, "", commit)
+		return t.writeFiles(ctx, "", l)
 	}
 	return err
+}
+
+// largeTree is the number of files from which read-tree costs more than two further processes.
+const largeTree = 1000
+
+// writeFew names to git the few files that usually differ, which in a large
+// tree takes less than half as long as read-tree. It reports whether that was enough.
+func (t *Tree) writeFew(ctx context.Context, previous sha.Commit, l *listing) bool {
+	const few = 50
+	if len(l.paths) < largeTree || len(l.submodules) > 0 {
+		return false
+	}
+	edited, err := t.private.run(ctx, "diff-files", "-z", "--name-only")
+	if err != nil {
+		return false
+	}
+	moved, err := t.private.withoutIndex().run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", string(previous), string(l.commit), "--")
+	paths := records(edited + moved)
+	// Only read-tree is sure to follow the commit's attributes, and not those on disk.
+	isAttributes := func(file string) bool { return path.Base(file) == ".gitattributes" }
+	if err != nil || len(paths) > few || slices.ContainsFunc(paths, isAttributes) {
+		return false
+	}
+	if len(paths) > 0 {
+		_, err = t.private.run(ctx, append([]string{"restore", "--staged", "--worktree", "--source=" + string(l.commit), "--"}, paths...)...)
+	}
+	return err == nil
 }

@@ -1,6 +1,8 @@
 package git
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"testing"
@@ -10,10 +12,29 @@ import (
 	"github.com/hone/hone/internal/text/sha"
 )
 
+// atBothSizes runs a test on the project as it is, and grown to where checkouts take another way.
+func atBothSizes(t *testing.T, test func(t *testing.T, files map[string]string)) {
+	t.Helper()
+	large := maps.Clone(project)
+	for i := range largeTree {
+		large[fmt.Sprintf("filler/%d", i)] = "\n"
+	}
+	for name, files := range map[string]map[string]string{"small": project, "large": large} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, files)
+		})
+	}
+}
+
 func TestNoTamperingIsMissed(t *testing.T) {
 	t.Parallel()
+	atBothSizes(t, noTamperingIsMissed)
+}
+
+func noTamperingIsMissed(t *testing.T, files map[string]string) {
 	const file = "src/lib/util.py"
-	want := with(project, ".gitattributes", "*.txt text\n")
+	want := with(files, ".gitattributes", "*.txt text\n")
 	f := over(t, gittest.New(t, want), TreeSpec{})
 	for _, c := range []struct {
 		script   string
@@ -44,7 +65,11 @@ func TestNoTamperingIsMissed(t *testing.T) {
 
 func TestNoEditRightAfterACheckoutIsMissed(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t)
+	atBothSizes(t, noEditRightAfterACheckoutIsMissed)
+}
+
+func noEditRightAfterACheckoutIsMissed(t *testing.T, files map[string]string) {
+	f := over(t, gittest.New(t, files), TreeSpec{})
 	path := f.work.Path("src/main.py")
 	for range 20 {
 		f.checkout(f.base)
@@ -59,8 +84,12 @@ func TestNoEditRightAfterACheckoutIsMissed(t *testing.T) {
 
 func TestCheckoutReachesEveryCommit(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t)
-	commits, contents := []string{string(f.base)}, map[string]map[string]string{string(f.base): project}
+	atBothSizes(t, checkoutReachesEveryCommit)
+}
+
+func checkoutReachesEveryCommit(t *testing.T, files map[string]string) {
+	f := over(t, gittest.New(t, files), TreeSpec{})
+	commits, contents := []string{string(f.base)}, map[string]map[string]string{string(f.base): files}
 	for _, script := range []string{
 		"echo 'a = 2' >src/main.py; chmod -x verify.sh",
 		"mv src/main.py 'src/[m]ain*.py'",
