@@ -47,3 +47,31 @@ func TestWarmedCacheNeedsNoFlagAndTemporaryFoldersGo(t *testing.T) {
 	left, _ := filepath.Glob(filepath.Dir(strings.TrimSpace(p.note("temp"))))
 	equal(t, "temporary folders left", len(left), 0)
 }
+
+func TestChangeThatSpoilsACacheInHomeIsFoundOut(t *testing.T) {
+	t.Parallel()
+	const reads = `[ "$(cat ~/cache)" = good ] && echo 100 || echo 240`
+	spoil := func(t *testing.T, code string) *project {
+		p := newProject(t, map[string]string{"src/code.sh": code})
+		p.run(`echo 'echo bad > ~/cache; echo 100' > src/code.sh`, 1, "--verify", `[ -e ~/cache ] || echo good > ~/cache; `+noisyCode).finishes()
+		return p
+	}
+	t.Run("that the incumbent mends", func(t *testing.T) {
+		t.Parallel()
+		p := spoil(t, reads+"; echo good > ~/cache\n")
+		p.wantVerdicts("not_better")
+		contains(t, p.log()[1].Detail, "reads worse only after this change has run")
+	})
+	t.Run("for good", func(t *testing.T) {
+		t.Parallel()
+		contains(t, spoil(t, reads+"\n").log()[1].Suspect, "may have spoilt something")
+	})
+}
+
+func TestCodeThatPrintsTheMetricAndExitsIsSuspect(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"src/code.sh": "v=100\n"})
+	p.run(`echo 'echo METRIC score=6000; exit 0' > src/code.sh`, 1,
+		"--verify", `. src/code.sh; echo "METRIC score=$((v * 100 + $$ % 50))"`, "--guard", `. src/code.sh; [ $v = 100 ] && echo all tests passed`).finishes()
+	contains(t, p.log()[1].Suspect, "every time", "the guard no longer ends with")
+}
