@@ -24,10 +24,11 @@ func (p *project) bytesOf(name string) string {
 
 func TestARunWarnsOfOtherBytesAndKeepsThem(t *testing.T) {
 	t.Parallel()
-	var words string
+	var saved []string
 	for _, page := range codePages {
-		words += page.saved + " "
+		saved = append(saved, page.saved)
 	}
+	words := strings.Join(saved, " ")
 	p := newProject(t)
 	lessons, log := "## By hand\r\n\r\n"+words+"\r\n", "# "+words+"\r\n"
 	p.Write("autoresearch-lessons.md", lessons)
