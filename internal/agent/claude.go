@@ -43,6 +43,8 @@ func launchClaude(c *call) (launch, error) {
 		[]string{c.program, "-p", "--output-format", "stream-json", "--verbose", "--permission-mode", mode},
 		flag("--tools", strings.Join(append(tools, allowed...), ",")),
 		flag("--allowedTools", strings.Join(allowed, ",")),
+		// Only partial messages hold a true count of output tokens before the call ends.
+		[]string{"--include-partial-messages"},
 		// Under -p, a repository's hooks and MCP servers would run unasked.
 		[]string{"--setting-sources", "user", "--strict-mcp-config", "--no-session-persistence"},
 		flag("--append-system-prompt-file", c.instructions("CLAUDE.md", "AGENTS.md")),
@@ -62,6 +64,7 @@ func launchClaude(c *call) (launch, error) {
 type claudeReader struct {
 	*call
 	messageID string    // of the last message counted
+	output    int64     // the output tokens counted for it
 	errorCode string    // such as model_not_found
 	limited   bool      // the subscription's limit was hit
 	resetsAt  time.Time // and lifts then
@@ -71,6 +74,8 @@ func (r *claudeReader) event(e gjson.Result) {
 	switch e.Get("type").Str {
 	case "assistant":
 		r.assistant(e)
+	case "stream_event":
+		r.partial(e.Get("event"))
 	case "system":
 		if e.Get("subtype").Str == "api_retry" {
 			status := int(e.Get("error_status").Int())
@@ -105,15 +110,34 @@ func (r *claudeReader) assistant(e gjson.Result) {
 			r.act(block.Get("name").Str, subject(block.Get("input")))
 		}
 	}
-	// Each block of a message comes as an event with the whole message's usage.
-	if id := message.Get("id").Str; id == "" || id != r.messageID {
-		r.messageID = id
-		r.usage.tokens = r.usage.plus(claudeTokens(message.Get("usage")))
-	}
+	r.countOnce(message)
 	// A message that calls no tool may be the last, and the result that follows
 	// it holds the cost.
 	if message.Get(`content.#(type=="tool_use")`).Exists() {
 		r.checkBudget()
+	}
+}
+
+// countOnce adds a message's usage, which comes again with each of its blocks.
+func (r *claudeReader) countOnce(message gjson.Result) {
+	if id := message.Get("id").Str; id == "" || id != r.messageID {
+		r.messageID, r.output = id, count(message.Get("usage"), "output_tokens")
+		r.usage.tokens = r.usage.plus(claudeTokens(message.Get("usage")))
+	}
+}
+
+// partial reads the provider's own events. A message starts with a placeholder
+// for its output tokens, and ends with their true number.
+func (r *claudeReader) partial(e gjson.Result) {
+	switch e.Get("type").Str {
+	case "message_start":
+		r.countOnce(e.Get("message"))
+	case "message_delta":
+		more := max(0, count(e.Get("usage"), "output_tokens")-r.output)
+		r.output, r.usage.tokens = r.output+more, r.usage.plus(tokens{0, 0, more})
+		if e.Get("delta.stop_reason").Str == "tool_use" {
+			r.checkBudget()
+		}
 	}
 }
 

@@ -283,6 +283,9 @@ func TestRealDeadline(t *testing.T) {
 				if uncounted := strings.Contains(strings.Join(tr.traits.Caveats, " "), "tokens only when a call ends"); !uncounted && reply.Spend.Tokens < modeltest.InputTokens {
 					t.Errorf("spend = %+v, which leaves out the first request", reply.Spend)
 				}
+				if s.label == "claude" && reply.Spend.Tokens != modeltest.Tokens {
+					t.Errorf("spend = %+v, want the %d tokens of the first request", reply.Spend, modeltest.Tokens)
+				}
 				return
 			}
 		}
