@@ -23,6 +23,12 @@ func transient(message string) *failure {
 	return &failure{Failure: run.Failure{Kind: run.Transient, Message: message}}
 }
 
+func outage(message string) *failure {
+	f := transient(message)
+	f.Outage = true
+	return f
+}
+
 func fatal(message, fix string) *failure {
 	return &failure{Failure: run.Failure{Kind: run.Fatal, Message: message, Fix: fix}}
 }
@@ -32,11 +38,13 @@ const modelFix = "Give --model a name that the agent knows, or leave it out to u
 var (
 	statusPattern = text.LazyRegexp(`(?i)(?:^(?:error: )?|\b(?:status|http|error code|api error):? |"code": ?)([45]\d\d)\b`)
 
-	billingWords  = text.LazyRegexp(`(?i)insufficient[_ ](?:quota|credits?|funds|balance)|credit balance is too low|billing_error`)
+	billingWords  = text.LazyRegexp(`(?i)insufficient[_ ](?:quota|credits?|funds|balance)|credit balance is too low|billing_error|^quota exceeded\. check your plan`)
 	usageWords    = text.LazyRegexp(`(?i)usage[_ ]limit|hit your [\w -]{0,20}limit|(?:hour|daily|weekly|monthly|session) limit|exhausted your|quota will reset|out of extra usage`)
 	rateWords     = text.LazyRegexp(`(?i)rate[_ -]?limit|too many requests|quota|resource(?: has been |_)exhausted`)
 	capacityWords = text.LazyRegexp(`(?i)overloaded|capacity|high demand`)
-	loginWords    = text.LazyRegexp(`(?i)(?:invalid|incorrect|missing|no)[_ ](?:x-)?api[_ -]?key|api key (?:is )?(?:not valid|invalid|missing|expired)|` +
+	networkWords  = text.LazyRegexp(`(?i)\bE(?:CONN[A-Z]+|NOTFOUND|TIMEDOUT|AI_AGAIN|(?:NET|HOST)UNREACH)\b|connection (?:error|failed|refused|reset|dropped)|` +
+		`(?:cannot|unable to) connect|network error|fetch failed|stream disconnected|error sending request|request timed out|^terminated|API Error: (?:terminated|Internal error)`)
+	loginWords = text.LazyRegexp(`(?i)(?:invalid|incorrect|missing|no)[_ ](?:x-)?api[_ -]?key|api key (?:is )?(?:not valid|invalid|missing|expired)|` +
 		`unauthori[sz]ed|unauthenticated|authentication[_ ](?:failed|error|required)|not logged in|/login|(?:log|sign) in again|` +
 		`token (?:has )?(?:expired|been revoked)|missing environment variable|no (?:\w+ )?provider (?:is )?configured`)
 	modelWords = text.LazyRegexp(`(?i)model_?not_?found|(?:unknown|invalid|unsupported) model|not a valid model|` +
@@ -66,13 +74,15 @@ func (c *call) classify(status int, message string) *failure {
 	case status == http.StatusTooManyRequests || rateWords().MatchString(message):
 		return limit(false)
 	case status >= http.StatusInternalServerError || capacityWords().MatchString(message):
-		f := transient(message)
+		f := outage(message)
 		f.crowded = status == http.StatusServiceUnavailable || status == 529 || capacityWords().MatchString(message)
 		return f
 	case status == http.StatusNotFound || modelWords().MatchString(message):
 		return fatal(message, modelFix)
 	case status == http.StatusForbidden || loginWords().MatchString(message):
 		return fatal(message, c.adapter.login)
+	case networkWords().MatchString(message):
+		return outage(message)
 	}
 	return transient(message)
 }

@@ -109,10 +109,21 @@ func TestRecordedFailures(t *testing.T) {
 			if f := reply.Failure; kindOf(reply) != c.kind || f != nil && (f.Message == "" || !strings.Contains(f.Fix, c.fix)) {
 				t.Errorf("failure = %+v, want kind %q and a fix with %q", f, c.kind, c.fix)
 			}
+			_, cause, _ := strings.Cut(strings.TrimSuffix(c.transcript, "-bounded"), "-")
+			if f := reply.Failure; f != nil && f.Outage != slices.Contains([]string{"500", "503", "529", "cut", "down"}, cause) {
+				t.Errorf("failure = %+v, which is wrong about being an outage", f)
+			}
 			if c.kind == fatal && reply.Spend != (run.Spend{}) {
 				t.Errorf("a call that was turned away spent %+v", reply.Spend)
 			}
 		})
+	}
+}
+
+func TestASpentQuotaNeedsTheUser(t *testing.T) {
+	const spent = `echo '{"type":"turn.failed","error":{"message":"Quota exceeded. Check your plan and billing details."}}'; exit 1`
+	if f := play(t, "codex", spent, agent.Request{}).Failure; f.Kind != run.Fatal || !strings.Contains(f.Fix, "credit") {
+		t.Errorf("failure = %+v", f)
 	}
 }
 

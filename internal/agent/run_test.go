@@ -5,12 +5,14 @@ package agent_test
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hone/hone/internal/testkit/gittest"
 	"github.com/hone/hone/internal/testkit/modeltest"
@@ -19,15 +21,47 @@ import (
 // machineEnv is the environment before TestMain replaces HOME, and with it Go's caches.
 var machineEnv = os.Environ()
 
-// Through the built program, each agent makes one change that is reviewed and kept, and one that is not.
-func TestRealRun(t *testing.T) {
+var outage = flag.Duration("outage", 20*time.Second, "how long the model is overloaded in TestRealOutage")
+
+func buildHone(t *testing.T) string {
+	t.Helper()
 	hone := filepath.Join(t.TempDir(), "hone")
 	build := exec.Command("go", "build", "-o", hone, "../../cmd/hone")
 	build.Env = machineEnv
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
+	return hone
+}
 
+func TestRealOutage(t *testing.T) {
+	hone := buildHone(t)
+	forEachSubject(t, func(t *testing.T, s subject) {
+		status, tried := map[string]int{"claude": 529, "codex": 503}[s.label]
+		if !tried {
+			return
+		}
+		ends := time.Now().Add(*outage)
+		model := modeltest.Serve(t, func(string) []modeltest.Step {
+			if time.Now().Before(ends) {
+				return []modeltest.Step{modeltest.Fail(status, "Overloaded")}
+			}
+			return []modeltest.Step{modeltest.Write("value.txt", "5\n"), modeltest.Say("Try 5")}
+		})
+		repo := gittest.New(t, map[string]string{"value.txt": "7\n", "measure.sh": `echo "size: $(cat value.txt)"`})
+		cmd := exec.CommandContext(t.Context(), hone, "run", "Make it smaller", "--metric", "size", "--direction", "lower", "--verify", "sh measure.sh",
+			"--scope", "value.txt", "--iterations", "1", "--duration", "1h", "--backoff", "20ms", "--review", "off", "--yes")
+		// Claude would otherwise outlast a short outage by itself.
+		cmd.Dir, cmd.Env = repo.Dir, append(model.Env(t, s.program), "CLAUDE_CODE_MAX_RETRIES=0")
+		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "keeps 1, discards 0") {
+			t.Errorf("%v\n%s", err, out)
+		}
+	})
+}
+
+// Through the built program, each agent makes one change that is reviewed and kept, and one that is not.
+func TestRealRun(t *testing.T) {
+	hone := buildHone(t)
 	forEachSubject(t, func(t *testing.T, s subject) {
 		tries := []string{"5\n", "9\n"}
 		model := modeltest.Serve(t, func(prompt string) []modeltest.Step {

@@ -33,7 +33,7 @@ func TestRetries(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	var r Retries
 	var pauses []time.Duration
-	for r.Fail(Failure{Kind: Transient}, now, time.Second) {
+	for r.Fail(Failure{Kind: Transient}, now, time.Second, Caps{}) {
 		pauses = append(pauses, r.At.Sub(now)/time.Second)
 	}
 	if !slices.Equal(pauses, []time.Duration{1, 3, 9, 27}) {
@@ -42,15 +42,15 @@ func TestRetries(t *testing.T) {
 
 	r = Retries{}
 	reset := now.Add(5 * time.Hour)
-	if !r.Fail(Failure{Kind: Limit, RetryAt: reset}, now, time.Second) || !r.At.Equal(reset) {
+	if !r.Fail(Failure{Kind: Limit, RetryAt: reset}, now, time.Second, Caps{}) || !r.At.Equal(reset) {
 		t.Errorf("a limit waits until %v", r.At)
 	}
-	for r.Fail(Failure{Kind: Limit}, now, time.Second) {
+	for r.Fail(Failure{Kind: Limit}, now, time.Second, Caps{}) {
 		if pause := r.At.Sub(now); pause <= 0 || pause > maxLimitPause {
 			t.Fatalf("a limit with no reset pauses %v", pause)
 		}
 	}
-	if new(Retries).Fail(Failure{Kind: Fatal}, now, time.Second) {
+	if new(Retries).Fail(Failure{Kind: Fatal}, now, time.Second, Caps{}) {
 		t.Error("a fatal failure is retried")
 	}
 }
@@ -62,5 +62,23 @@ func TestSmallCostsAddUpToTheCap(t *testing.T) {
 	}
 	if reached := (Caps{USD: 1}).Reached(spent, 0); reached != "cost" {
 		t.Errorf("$%v has reached %q", spent.USD, reached)
+	}
+}
+
+func TestAnOutageIsWaitedOut(t *testing.T) {
+	outage, start := Failure{Kind: Transient, Outage: true}, time.Unix(1e9, 0)
+	waited := func(caps Caps) time.Duration {
+		var r Retries
+		now := start
+		for now.Sub(start) < 8*time.Hour && r.Fail(outage, now, time.Second, caps) {
+			if pause := r.At.Sub(now); pause <= 0 || pause > time.Minute {
+				t.Fatalf("a pause of %v", pause)
+			}
+			now = r.At
+		}
+		return now.Sub(start).Truncate(time.Hour)
+	}
+	if uncapped, capped := waited(Caps{}), waited(Caps{Duration: 8 * time.Hour}); uncapped != time.Hour || capped != 8*time.Hour {
+		t.Errorf("waited %v without a time cap, and %v with one", uncapped, capped)
 	}
 }

@@ -30,6 +30,8 @@ type Failure struct {
 	Fix string `json:"fix,omitempty"`
 	// Output is the agent's last lines.
 	Output string `json:"output,omitempty"`
+	// Outage marks a Transient failure of the provider or the network, which passes by itself.
+	Outage bool `json:"outage,omitempty"`
 	// RetryAt is when the agent said that its limit resets.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 }
@@ -55,24 +57,38 @@ const (
 	maxLimitPause = 30 * time.Minute
 	// maxLimits bounds a run that has no time cap and whose limit never lifts.
 	maxLimits = 48
+	// An outage is polled once a minute at the slowest, and a run with no time cap
+	// waits an hour for its end. Both count in first pauses, so --backoff scales them.
+	longestOutagePause, outagePatience = 60, 3600
 )
 
 // Retries counts the failures in a row of one call. Reset it to the zero value
 // when the call succeeds.
 type Retries struct {
-	Faults int `json:"faults,omitempty"`
-	Limits int `json:"limits,omitempty"`
+	Faults  int `json:"faults,omitempty"`
+	Limits  int `json:"limits,omitempty"`
+	Outages int `json:"outages,omitempty"`
+	// OutageSince is when the first of the Outages was seen.
+	OutageSince time.Time `json:"outage_since,omitzero"`
 	// At is the earliest time for the next try.
 	At time.Time `json:"at,omitzero"`
 }
 
 // Fail counts a failure seen at now, sets At, and reports whether another try
-// is worthwhile. backoff is the first pause.
-func (r *Retries) Fail(f Failure, now time.Time, backoff time.Duration) bool {
-	switch f.Kind {
-	case Fatal:
+// is worthwhile. backoff is the first pause. Under a time cap, only the cap ends
+// the wait for an outage.
+func (r *Retries) Fail(f Failure, now time.Time, backoff time.Duration, caps Caps) bool {
+	switch {
+	case f.Kind == Fatal:
 		return false
-	case Limit:
+	case f.Outage:
+		if r.Outages == 0 {
+			r.OutageSince = now
+		}
+		r.Outages++
+		r.At = now.Add(min(pause(backoff, r.Outages), longestOutagePause*backoff))
+		return caps.Duration > 0 || now.Sub(r.OutageSince) < outagePatience*backoff
+	case f.Kind == Limit:
 		r.Limits++
 		r.At = f.RetryAt
 		if !r.At.After(now) {

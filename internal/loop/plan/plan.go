@@ -121,7 +121,7 @@ func (m *Machine) Apply(e Event) error {
 func (m *Machine) finish(a Action, o Outcome) {
 	m.running, m.Spent, m.failure = nil, m.Spent.Plus(o.Spend), o.Failure
 	if o.Failure != nil {
-		m.hopeless = !m.retries.Fail(*o.Failure, m.Now, m.Spec.Backoff)
+		m.hopeless = !m.retries.Fail(*o.Failure, m.Now, m.Spec.Backoff, m.Caps)
 		m.pause = m.retries.At.Sub(m.Now)
 		return
 	}
@@ -164,7 +164,7 @@ func (m *Machine) Ready() []Action {
 		if m.failure == nil {
 			a.Draft++
 		}
-		a.Try, a.NotBefore = 1+m.retries.Faults+m.retries.Limits, m.retries.At
+		a.Try, a.NotBefore = 1+m.retries.Faults+m.retries.Limits+m.retries.Outages, m.retries.At
 		a.Left = m.Caps.Left(m.Spent, m.elapsedAtNextTry())
 	case a.Kind == Rehearse:
 		a.Left = m.timeCap().Left(m.Spent, m.Elapsed)
