@@ -97,6 +97,8 @@ func TestRefineLoopObeysTheStopFlags(t *testing.T) {
 	home.Sh("rm .autospec/stop.flag")
 	equal(t, "iterations", p.refineLoop().refined(0, "operator_stop").Iterations, 0)
 	p.hone("refine", "stop", "--resume").exits(0, "No stop flag")
+	p.hone("refine", "STOP", "--dry-run").exits(2, "nothing was done")
+	p.hone("refine", "stop", "--status").exits(0, "No stop flag")
 }
 
 func TestRefineLoopAsksAtTheGate(t *testing.T) {

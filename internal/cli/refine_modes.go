@@ -29,6 +29,9 @@ func runMode(refine *cobra.Command, args []string) (isMode bool, err error) {
 	}
 	for _, mode := range refine.Commands() {
 		if mode.Name() == words[0] {
+			if refine.Flags().Changed("dry-run") {
+				return true, usage(fmt.Errorf("`hone refine %s` has no dry run, so nothing was done. Leave out --dry-run to go ahead", mode.Name()))
+			}
 			if err := mode.ParseFlags(words[1:]); err != nil {
 				return true, usage(err)
 			}
