@@ -143,6 +143,16 @@ func libtest(line, text string) []fact {
 	}}
 }
 
+// benchmarkJS reads "name x 1,234 ops/sec". A long name answers to its first word too, ahead of any number in it.
+func benchmarkJS(line, name, rest string) []fact {
+	n, _, ok := scanValue(rest)
+	if !ok {
+		return nil
+	}
+	first, _, _ := strings.Cut(name, " ")
+	return []fact{{number: n, form: formReport, subject: name, key: "hz", hint: first, primary: true, line: line}}
+}
+
 // gnuTime reads "0.45user 0.03system 0:01.02elapsed 47%CPU (0avgtext+0avgdata 22540maxresident)k".
 func gnuTime(line string) []fact {
 	var facts []fact

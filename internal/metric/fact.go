@@ -92,7 +92,7 @@ func (f *fact) fit(name string) fit {
 
 func (f *fact) subjects() [4]string {
 	if f.form != formBenchmark {
-		return [4]string{f.subject}
+		return [4]string{f.subject, strings.TrimPrefix(f.subject, "· ")} // vitest's bullet
 	}
 	short := withoutProcs(f.subject)
 	return [4]string{f.subject, short, strings.TrimPrefix(f.subject, "Benchmark"), strings.TrimPrefix(short, "Benchmark")}
@@ -118,7 +118,7 @@ func (f *fact) qualifiedBy(name, subject string) bool {
 func (f *fact) describedBy(name string) bool {
 	key := f.key
 	switch {
-	case f.form == formMetric:
+	case f.form == formMetric, strings.Contains(key, "er than "): // "3x faster than parse" does not measure parse
 		return false
 	case f.form == formJSON:
 		return strings.HasSuffix(f.path(), "."+jsonPath(name))
@@ -156,7 +156,7 @@ func (p Pin) admits(id Pin) bool {
 		return false
 	}
 	if p.Form != formBenchmark {
-		return p.Subject == id.Subject
+		return p.Subject == id.Subject || p.Form == formTable && p.Subject == "" // earlier releases knew fewer rows by name
 	}
 	was, is := withoutProcs(p.Subject), withoutProcs(id.Subject)
 	return was == is || was == id.Subject || p.Subject == is

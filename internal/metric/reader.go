@@ -118,6 +118,9 @@ func (r *reader) text(line, text string) []fact {
 		line = strings.NewReplacer("KB", "KiB", "MB", "MiB", "GB", "GiB").Replace(line)
 	}
 	facts := r.sentence.read(line)
+	if name, rest, _ := strings.Cut(text, " x "); strings.Contains(rest, " ops/sec") {
+		facts = append(facts, benchmarkJS(line, name, rest)...)
+	}
 	if len(facts) == 1 && facts[0].unit == "" && facts[0].tick == 0.01 && oneOf(facts[0].key, "real", "user", "sys") {
 		facts[0].unit = seconds // time -p
 	}

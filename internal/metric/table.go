@@ -27,13 +27,16 @@ func (t *table) read(line string) []fact {
 	if !strings.ContainsFunc(line, func(r rune) bool { return r < utf8.RuneSelf && isWordByte(byte(r)) }) {
 		return nil // a rule or a blank line
 	}
+	if branch := max(strings.Index(line, "├─ "), strings.Index(line, "╰─ ")); branch >= 0 && t.delimiter == "|" {
+		return t.treeRow(line[branch+len("├─ "):])
+	}
 	if strings.ContainsAny(line, "│┃") {
 		line = strings.NewReplacer("│", "|", "┃", "|").Replace(line)
 	}
 	var facts []fact
 	switch {
 	case t.delimiter != "":
-		facts = t.delimitedRow(line)
+		facts = t.delimitedRow(line, false)
 	case t.heading != "":
 		facts = spacedRow(t.heading, line)
 	}
@@ -41,6 +44,13 @@ func (t *table) read(line string) []fact {
 		*t = headedBy(line)
 	}
 	return facts
+}
+
+// treeRow reads a row of divan's, whose first cell holds both a name and a figure.
+// A group's row has no figures, and the table goes on below it.
+func (t *table) treeRow(line string) []fact {
+	split := table{heading: strings.Replace(strings.TrimSpace(t.heading), "  ", "|", 1), delimiter: "|"}
+	return split.delimitedRow(strings.Replace(strings.ReplaceAll(line, "│", "|"), "  ", "|", 1), true)
 }
 
 // headedBy returns the table that line could start, or the zero table.
@@ -67,14 +77,15 @@ func headedBy(line string) table {
 	return t
 }
 
-func (t *table) delimitedRow(line string) []fact {
+// delimitedRow takes the first cell for the row's name if named is set, even where it is a number.
+func (t *table) delimitedRow(line string, named bool) []fact {
 	if strings.Count(t.heading, t.delimiter) != strings.Count(line, t.delimiter) {
 		return nil
 	}
 	split := func(s string) []string {
 		texts := strings.Split(strings.TrimLeft(s, " #ℹ"), t.delimiter)
 		for i, text := range texts {
-			texts[i] = strings.Trim(text, " \t*`\"")
+			texts[i] = strings.Trim(text, " \t*`\"'")
 		}
 		return texts
 	}
@@ -87,11 +98,11 @@ func (t *table) delimitedRow(line string) []fact {
 		facts   []fact
 	)
 	for i, text := range texts {
-		if text == "" {
+		if text == "" || names[i] == "(index)" && digitRun(text) == len(text) {
 			continue
 		}
 		switch n, rest, ok := scanFigure(text); {
-		case ok && rest == "":
+		case ok && rest == "" && (i > 0 || !named):
 			facts = append(facts, fact{number: n, key: names[i]})
 		case strings.Contains(text, ": "):
 			return nil // the line labels its own numbers
@@ -125,11 +136,17 @@ func spacedRow(heading, line string) []fact {
 		if name == "" {
 			return nil
 		}
-		if v.unit == "" && same(words[len(words)-1].text, "units") && oneOf(name, "score", "error") { // JMH
-			u, _ := parseUnit(line[strings.LastIndexByte(line, ' ')+1:])
-			v.number = v.in(u)
+		f := fact{number: v.number, key: name}
+		if same(words[len(words)-1].text, "units") && oneOf(name, "score", "error") { // JMH
+			printed := line[strings.LastIndexByte(line, ' ')+1:]
+			if u, _ := parseUnit(printed); v.unit == "" {
+				f.number = v.in(u)
+			}
+			if same(name, "score") {
+				f.hint = printed
+			}
 		}
-		facts = append(facts, fact{number: v.number, key: name})
+		facts = append(facts, f)
 	}
 	return finishRow(facts, columns[0].text, strings.TrimSuffix(subject, ":"), line)
 }

@@ -155,6 +155,9 @@ func (s *sentence) readLabel(i int) {
 	default:
 		t.claimed = true
 		f := fact{form: formLabel, key: label, alias: s.withoutAsides(first, last+1)}
+		if before := &s.tokens[first-1]; f.alias == "" && before.kind == word && len(before.text) <= 2 { // cachegrind pads "I   refs"
+			f.alias = before.text + " " + label
+		}
 		if s.tokens[at+1].text == "per" && s.isName(at+2) { // best of 5: 965 nsec per loop
 			f.hint = s.span(at+1, at+2)
 		}
