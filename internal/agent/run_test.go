@@ -35,28 +35,28 @@ func buildHone(t *testing.T) string {
 }
 
 func TestRealOutage(t *testing.T) {
+	t.Parallel()
 	hone := buildHone(t)
-	forEachSubject(t, func(t *testing.T, s subject) {
-		status, tried := map[string]int{"claude": 529, "codex": 503}[s.label]
-		if !tried {
-			return
-		}
-		ends := time.Now().Add(*outage)
-		model := modeltest.Serve(t, func(string) []modeltest.Step {
-			if time.Now().Before(ends) {
-				return []modeltest.Step{modeltest.Fail(status, "Overloaded")}
+	for program, status := range map[string]int{"claude": 529, "codex": 503} {
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			ends := time.Now().Add(*outage)
+			model := modeltest.Serve(t, func(string) []modeltest.Step {
+				if time.Now().Before(ends) {
+					return []modeltest.Step{modeltest.Fail(status, "Overloaded")}
+				}
+				return []modeltest.Step{modeltest.Write("value.txt", "5\n"), modeltest.Say("Try 5")}
+			})
+			repo := gittest.New(t, map[string]string{"value.txt": "7\n", "measure.sh": `echo "size: $(cat value.txt)"`})
+			cmd := exec.CommandContext(t.Context(), hone, "run", "Make it smaller", "--metric", "size", "--direction", "lower", "--verify", "sh measure.sh",
+				"--scope", "value.txt", "--iterations", "1", "--duration", "1h", "--backoff", "20ms", "--review", "off", "--yes")
+			// Claude would otherwise outlast a short outage by itself.
+			cmd.Dir, cmd.Env = repo.Dir, append(model.Env(t, program), "CLAUDE_CODE_MAX_RETRIES=0")
+			if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "keeps 1, discards 0") {
+				t.Errorf("%v\n%s", err, out)
 			}
-			return []modeltest.Step{modeltest.Write("value.txt", "5\n"), modeltest.Say("Try 5")}
 		})
-		repo := gittest.New(t, map[string]string{"value.txt": "7\n", "measure.sh": `echo "size: $(cat value.txt)"`})
-		cmd := exec.CommandContext(t.Context(), hone, "run", "Make it smaller", "--metric", "size", "--direction", "lower", "--verify", "sh measure.sh",
-			"--scope", "value.txt", "--iterations", "1", "--duration", "1h", "--backoff", "20ms", "--review", "off", "--yes")
-		// Claude would otherwise outlast a short outage by itself.
-		cmd.Dir, cmd.Env = repo.Dir, append(model.Env(t, s.program), "CLAUDE_CODE_MAX_RETRIES=0")
-		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "keeps 1, discards 0") {
-			t.Errorf("%v\n%s", err, out)
-		}
-	})
+	}
 }
 
 // Through the built program, each agent makes one change that is reviewed and kept, and one that is not.
