@@ -81,7 +81,7 @@ func TestCachedTokensCountAndBudgetsHoldAcrossResumes(t *testing.T) {
 	p := newProject(t)
 	p.standIn("claude", `echo $((100 - HONE_ITERATION)) > src/value
 		echo '{"type":"result","is_error":false,"result":"x","usage":{"input_tokens":1,"output_tokens":1,"cache_read_input_tokens":1000000}}'`)
-	s := p.run("", 5, "--max-tokens", "1000").ends(0, run.BudgetReached)
+	s := p.run("", 5, "--max-tokens", "1000", "--review", "off").ends(0, run.BudgetReached)
 	equal(t, "iterations, keeps and tokens", fmt.Sprint(s.Iterations, s.Keeps, s.Tokens), "1 1 1000002")
 	equal(t, "cost", s.CostUSD, nil)
 

@@ -14,7 +14,7 @@ import (
 // everyCommand is what a user might type in a repository that they have just
 // been given. AGENT stands for an agent of their own, and RUN for each stored run.
 var everyCommand = []string{
-	"doctor", "status --all", "run --yes", "run --dry-run", "run --yes AGENT", "measure", "approve", "approve --task",
+	"doctor", "status --all", "run --yes", "run --dry-run", "run --yes AGENT", "measure", "compare", "compare HEAD --yes", "compare HEAD --metric score --verify true", "approve", "approve --task",
 	"step --yes", "step --yes AGENT", "step", "autoresearch record --decision keep", "autoresearch resume", "autoresearch complete", "step",
 	"init --yes --fresh-start AGENT", "step",
 	"status RUN", "log RUN", "show 1 RUN", "diff RUN", "report RUN", "steer Hurry RUN", "step RUN", "resume --yes --iterations 1 RUN", "land --yes RUN", "stop RUN",

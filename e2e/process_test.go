@@ -40,7 +40,7 @@ func TestAgentThatLingersAfterItsFinalEventIsEndedAndMeasured(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	p.standIn("claude", set(1)+"\n"+claudeResult+"\necho $$ > \"$T/pid\"; sleep 600")
-	s := p.run("", 1).exits(0, "Agent       claude").finishes()
+	s := p.run("", 1, "--review", "off").exits(0, "Agent       claude").finishes()
 	equal(t, "description", p.wantVerdicts("improved")[1].Description, "less")
 	equal(t, "cost", *s.CostUSD, 0.25)
 	wantEnded(t, p.await("pid"))
