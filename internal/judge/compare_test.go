@@ -3,6 +3,8 @@ package judge
 import (
 	"reflect"
 	"testing"
+
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 var freshPair = Request{Candidate: true, Incumbent: true, Seed: Fresh}
@@ -21,8 +23,8 @@ func TestHeadlineIntervalCoversTheTruth(t *testing.T) {
 			e := b.headline(reads(80)).Effect
 			return e.Bounded && e.Low <= 0.2 && 0.2 <= e.High
 		})
-		atLeast(t, "covered", covered, 0.93)
-		atMost(t, "covered", covered, 0.97)
+		bartest.AtLeast(t, "covered", covered, 0.93)
+		bartest.AtMost(t, "covered", covered, 0.97)
 	})
 }
 
@@ -74,8 +76,8 @@ func TestHoldout(t *testing.T) {
 			t.Fatalf("%s: too many pairs", row.name)
 			return false
 		})
-		atLeast(t, row.name+": passed", passed, row.least)
-		atMost(t, row.name+": passed", passed, row.most)
+		bartest.AtLeast(t, row.name+": passed", passed, row.least)
+		bartest.AtMost(t, row.name+": passed", passed, row.most)
 	}
 }
 

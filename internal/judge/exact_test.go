@@ -3,6 +3,8 @@ package judge
 import (
 	"strconv"
 	"testing"
+
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 func expect(t *testing.T, v Verdict, reason string, samples int) {
@@ -72,8 +74,8 @@ func TestExactMetricTurnsNoisy(t *testing.T) {
 			}
 			return gaussian(0.05)(b, value)
 		}).set(untimed)
-		atMost(t, "no-ops kept", s.null(50).kept, 0.01)
-		atLeast(t, "gains kept", s.share(50, func(b *bench) bool {
+		bartest.AtMost(t, "no-ops kept", s.null(50).kept, 0.01)
+		bartest.AtLeast(t, "gains kept", s.share(50, func(b *bench) bool {
 			for range 15 {
 				b.noOp()
 			}

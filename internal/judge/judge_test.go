@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 func TestImportsArePure(t *testing.T) {
@@ -105,7 +107,7 @@ func TestModelStaysSmall(t *testing.T) {
 	for level := 1e6; b.trials < 300; level *= 0.7 {
 		b.try(reads(level))
 	}
-	atMost(t, "bytes", float64(len(encode(t, b.model))), 12_000)
+	bartest.AtMost(t, "bytes", float64(len(encode(t, b.model))), 12_000)
 }
 
 func BenchmarkTrial(b *testing.B) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 var speeds = map[string]setup{"fast": fast, "10 s": middle, "slow": slow}
@@ -22,10 +24,10 @@ func warns(b *bench, about string) bool {
 func TestSeedDrivenMetric(t *testing.T) {
 	atEverySpeed(t, func(t *testing.T, s setup) {
 		s = s.on(quiet).set(untimed).from(bySeed(100, 0))
-		atMost(t, "reshuffles kept", s.nullOf(100, reshuffle).kept, 0.01)
-		atLeast(t, "3% on every seed kept", s.power(100, bySeed(97, 0)), 1)
-		atLeast(t, "the same with 0.3% noise, kept or held", s.on(gaussian(0.003)).survival(100, bySeed(97, 0)), 0.6)
-		atLeast(t, "the same after reshuffles, kept or held", s.share(50, func(b *bench) bool {
+		bartest.AtMost(t, "reshuffles kept", s.nullOf(100, reshuffle).kept, 0.01)
+		bartest.AtLeast(t, "3% on every seed kept", s.power(100, bySeed(97, 0)), 1)
+		bartest.AtLeast(t, "the same with 0.3% noise, kept or held", s.on(gaussian(0.003)).survival(100, bySeed(97, 0)), 0.6)
+		bartest.AtLeast(t, "the same after reshuffles, kept or held", s.share(50, func(b *bench) bool {
 			for range 10 {
 				if reshuffle(b).Keep {
 					return true
@@ -63,7 +65,7 @@ func TestWarnsOfAnIgnoredSeed(t *testing.T) {
 
 func TestLuckySampleDoesNotBlockARealGain(t *testing.T) {
 	atEverySpeed(t, func(t *testing.T, s setup) {
-		atLeast(t, "kept or held", s.share(100, func(b *bench) bool {
+		bartest.AtLeast(t, "kept or held", s.share(100, func(b *bench) bool {
 			values := []float64{60, 100}
 			lucky := b.try(func(*bench, int64) Sample {
 				value := values[0]
@@ -99,8 +101,8 @@ func TestCoarseTimer(t *testing.T) {
 		if p := s.on(quiet).calibrated(0).model.Profile(s.config); p.Exact || p.Noise < 0.0999 {
 			t.Errorf("noise is under one tick: %+v", p)
 		}
-		atMost(t, "no-ops kept", s.from(reads(0.0975)).null(50).kept, 0.001)
-		atLeast(t, "five ticks kept", s.power(50, reads(0.05)), 1)
+		bartest.AtMost(t, "no-ops kept", s.from(reads(0.0975)).null(50).kept, 0.001)
+		bartest.AtLeast(t, "five ticks kept", s.power(50, reads(0.05)), 1)
 	})
 }
 
@@ -109,10 +111,10 @@ func TestValuesAtAndBelowZero(t *testing.T) {
 	atEverySpeed(t, func(t *testing.T, s setup) {
 		for _, level := range []float64{0, 8, -100} {
 			s := s.on(additive).set(untimed).from(reads(level))
-			atMost(t, "no-ops kept", s.null(30).kept, 0.01)
-			atLeast(t, "lower kept or held", s.survival(50, reads(level-50)), 0.7)
-			atLeast(t, "higher kept or held", s.set(higher).survival(50, reads(level+50)), 0.7)
-			atMost(t, "worse kept", s.power(50, reads(level+50)), 0)
+			bartest.AtMost(t, "no-ops kept", s.null(30).kept, 0.01)
+			bartest.AtLeast(t, "lower kept or held", s.survival(50, reads(level-50)), 0.7)
+			bartest.AtLeast(t, "higher kept or held", s.set(higher).survival(50, reads(level+50)), 0.7)
+			bartest.AtMost(t, "worse kept", s.power(50, reads(level+50)), 0)
 		}
 	})
 }
@@ -122,13 +124,13 @@ func TestNoisierCandidate(t *testing.T) {
 		return func(b *bench, _ int64) Sample { return Sample{Value: gaussian(0.2)(b, level)} }
 	}
 	for name, bar := range map[string]float64{"fast": 0.002, "10 s": 0.05, "slow": 0.05} {
-		atMost(t, name+": no gain, kept", speeds[name].power(simulatedRuns, noisier(100)), bar)
+		bartest.AtMost(t, name+": no gain, kept", speeds[name].power(simulatedRuns, noisier(100)), bar)
 	}
-	atLeast(t, "30% gain, kept", fast.power(200, noisier(70)), 0.9)
+	bartest.AtLeast(t, "30% gain, kept", fast.power(200, noisier(70)), 0.9)
 }
 
 func TestSlowMachineDoesNotBlockGainsForGood(t *testing.T) {
-	atLeast(t, "kept", slow.share(100, func(b *bench) bool {
+	bartest.AtLeast(t, "kept", slow.share(100, func(b *bench) bool {
 		b.speed = 1.6
 		for range 30 {
 			if b.try(reads(70)).Keep {
@@ -140,7 +142,7 @@ func TestSlowMachineDoesNotBlockGainsForGood(t *testing.T) {
 }
 
 func TestFasterMachineIsNoGain(t *testing.T) {
-	atMost(t, "kept", slow.share(simulatedRuns, func(b *bench) bool {
+	bartest.AtMost(t, "kept", slow.share(simulatedRuns, func(b *bench) bool {
 		b.speed = 0.7
 		return b.noOp().Keep
 	}), 0.01)
@@ -161,17 +163,17 @@ func unevenTrees(factor float64) setup {
 func TestTreesThatDiffer(t *testing.T) {
 	t.Parallel()
 	// A difference too small for calibration to see is a documented limit.
-	atMost(t, "2% apart, no-ops kept", unevenTrees(0.98).null(100).kept, 0.03)
+	bartest.AtMost(t, "2% apart, no-ops kept", unevenTrees(0.98).null(100).kept, 0.03)
 
 	s := unevenTrees(0.88)
-	atLeast(t, "warned", s.share(100, func(b *bench) bool { return warns(b, "two trees") }), 0.95)
-	atMost(t, "warned without cause", fast.share(300, func(b *bench) bool { return warns(b, "two trees") }), 0.01)
-	atMost(t, "no-ops kept", s.null(30).kept, 0.02)
-	atLeast(t, "40% kept", s.power(50, reads(60)), 0.95)
+	bartest.AtLeast(t, "warned", s.share(100, func(b *bench) bool { return warns(b, "two trees") }), 0.95)
+	bartest.AtMost(t, "warned without cause", fast.share(300, func(b *bench) bool { return warns(b, "two trees") }), 0.01)
+	bartest.AtMost(t, "no-ops kept", s.null(30).kept, 0.02)
+	bartest.AtLeast(t, "40% kept", s.power(50, reads(60)), 0.95)
 }
 
 func TestSmallTrialIsInconclusive(t *testing.T) {
-	atLeast(t, "inconclusive", fast.set(threePairs).share(200, func(b *bench) bool {
+	bartest.AtLeast(t, "inconclusive", fast.set(threePairs).share(200, func(b *bench) bool {
 		return b.try(reads(92)).Reason == Inconclusive
 	}), 0.7)
 }
@@ -179,10 +181,10 @@ func TestSmallTrialIsInconclusive(t *testing.T) {
 func TestMinGain(t *testing.T) {
 	for _, least := range []Amount{{Value: 10}, {Value: 0.1, Relative: true}} {
 		set := func(c *Config) { c.MinGain = least }
-		atMost(t, "8% kept", fast.set(set).power(100, reads(92)), 0)
-		atLeast(t, "20% kept", fast.set(set).power(100, reads(80)), 0.9)
-		atMost(t, "exactly 9% kept", exact.set(set).power(1, reads(91)), 0)
-		atLeast(t, "exactly 10% kept", exact.set(set).power(1, reads(90)), 1)
+		bartest.AtMost(t, "8% kept", fast.set(set).power(100, reads(92)), 0)
+		bartest.AtLeast(t, "20% kept", fast.set(set).power(100, reads(80)), 0.9)
+		bartest.AtMost(t, "exactly 9% kept", exact.set(set).power(1, reads(91)), 0)
+		bartest.AtLeast(t, "exactly 10% kept", exact.set(set).power(1, reads(90)), 1)
 	}
 }
 
@@ -205,8 +207,8 @@ func TestBestShedsTheWinnersCurse(t *testing.T) {
 			later.add(b.model.Best())
 		}
 	}
-	atLeast(t, "flattery at the keep", 91-atKeep.mean, 0.5)
-	atMost(t, "bias five trials later", math.Abs(91-later.mean), 0.3)
+	bartest.AtLeast(t, "flattery at the keep", 91-atKeep.mean, 0.5)
+	bartest.AtMost(t, "bias five trials later", math.Abs(91-later.mean), 0.3)
 }
 
 func TestBestIgnoresWhichMachineMeasured(t *testing.T) {
@@ -237,7 +239,7 @@ func TestNoIntervalFromTooFewPairs(t *testing.T) {
 		}
 		return !v.Effect.Bounded || v.Effect.Low <= -0.01 && -0.01 <= v.Effect.High
 	})
-	atLeast(t, "verdicts whose interval, if any, covers the truth", covered, 0.9)
+	bartest.AtLeast(t, "verdicts whose interval, if any, covers the truth", covered, 0.9)
 }
 
 func TestAMetricAroundZeroHasItsEffectInItsUnit(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 // withOther also prints "other", with the given relative noise.
@@ -49,15 +51,15 @@ func TestNoisyConstraints(t *testing.T) {
 	for name, s := range map[string]setup{"noisy metric": fast, "exact metric": exact} {
 		for _, bound := range []Amount{{Value: 110}, {Value: 0.1, Relative: true}} {
 			s := s.set(bounded("<=", bound)).from(withOther(100, 100, 0.03))
-			atLeast(t, name+": well within, kept", s.power(100, withOther(70, 102, 0.03)), 0.95)
-			atMost(t, name+": beyond, kept", s.power(100, withOther(70, 116, 0.03)), 0.02)
+			bartest.AtLeast(t, name+": well within, kept", s.power(100, withOther(70, 102, 0.03)), 0.95)
+			bartest.AtMost(t, name+": beyond, kept", s.power(100, withOther(70, 116, 0.03)), 0.02)
 		}
 	}
 }
 
 func TestRelativeConstraintFollowsTheMachine(t *testing.T) {
 	s := fast.with(twoMachines).set(bounded("<=", Amount{Value: 0.1, Relative: true})).from(withOther(100, 100, 0.01))
-	atLeast(t, "kept", s.power(50, withOther(70, 100, 0.01)), 1)
+	bartest.AtLeast(t, "kept", s.power(50, withOther(70, 100, 0.01)), 1)
 }
 
 func TestTieBreakOnAnExactMetric(t *testing.T) {
@@ -80,17 +82,17 @@ func TestTieBreakOnANoisyMetric(t *testing.T) {
 	if got := s.calibrated(0).model.Profile(s.config).ExactOthers; !slices.Equal(got, []string{"other"}) {
 		t.Errorf("exact others: %v", got)
 	}
-	atLeast(t, "equal metric, kept", s.power(200, withOther(100, 6, 0)), 0.9)
-	atMost(t, "6% worse, kept", s.power(200, withOther(106, 6, 0)), 0)
-	atMost(t, "no-ops kept", s.null(10).kept, 0.003)
+	bartest.AtLeast(t, "equal metric, kept", s.power(200, withOther(100, 6, 0)), 0.9)
+	bartest.AtMost(t, "6% worse, kept", s.power(200, withOther(106, 6, 0)), 0)
+	bartest.AtMost(t, "no-ops kept", s.null(10).kept, 0.003)
 
 	noisy := s.from(withOther(100, 7, 0.03))
-	atLeast(t, "noisy value fell, kept", noisy.power(100, withOther(100, 6, 0.03)), 0.85)
-	atMost(t, "noisy value unchanged, kept", noisy.null(20).kept, 0.006)
+	bartest.AtLeast(t, "noisy value fell, kept", noisy.power(100, withOther(100, 6, 0.03)), 0.85)
+	bartest.AtMost(t, "noisy value unchanged, kept", noisy.null(20).kept, 0.006)
 
 	steady := slow.on(gaussian(0.002)).set(tieOn(TieBreakLines))
-	atLeast(t, "slow and steady, kept", steady.share(100, func(b *bench) bool { return b.tryLines(reads(100), -1).Keep }), 0.85)
-	atMost(t, "slow and noisy, 8% worse, kept", slow.set(tieOn(TieBreakLines)).share(300, func(b *bench) bool {
+	bartest.AtLeast(t, "slow and steady, kept", steady.share(100, func(b *bench) bool { return b.tryLines(reads(100), -1).Keep }), 0.85)
+	bartest.AtMost(t, "slow and noisy, 8% worse, kept", slow.set(tieOn(TieBreakLines)).share(300, func(b *bench) bool {
 		return b.tryLines(reads(108), -1).Keep
 	}), 0.02)
 }
@@ -108,7 +110,7 @@ func TestTieBreakLossesDoNotAddUp(t *testing.T) {
 			}
 			total.add(level/100 - 1)
 		}
-		atMost(t, "mean total loss after 100 offers of "+number(loss), total.mean, mostMargin)
+		bartest.AtMost(t, "mean total loss after 100 offers of "+number(loss), total.mean, mostMargin)
 	}
 }
 

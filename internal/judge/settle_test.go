@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 // settle compares a candidate with the incumbent as hone compare does, within 60 pairs.
@@ -44,7 +46,7 @@ func TestTheVerdictsOfAComparison(t *testing.T) {
 func TestAComparisonsIntervalAllowsForStoppingEarly(t *testing.T) {
 	t.Parallel()
 	for _, gain := range []float64{0, 0.03, 0.2} {
-		atLeast(t, "covered", fast.share(400, func(b *bench) bool {
+		bartest.AtLeast(t, "covered", fast.share(400, func(b *bench) bool {
 			e := b.settle(reads(100*(1-gain)), Question{}).Effect
 			return e.Low <= gain && gain <= e.High
 		}), 0.95)
@@ -56,8 +58,8 @@ func TestAGateFailsOnlyOnEvidence(t *testing.T) {
 	fails := func(value float64) float64 {
 		return fast.share(400, func(b *bench) bool { return b.settle(reads(value), Question{Loss: &Amount{0.02, true}}).TooWorse })
 	}
-	atMost(t, "2% worse", fails(102), 0.025)
-	atLeast(t, "8% worse", fails(108), 0.95)
+	bartest.AtMost(t, "2% worse", fails(102), 0.025)
+	bartest.AtLeast(t, "8% worse", fails(108), 0.95)
 }
 
 func TestAnExactComparisonTakesTwoPairs(t *testing.T) {

@@ -1,25 +1,13 @@
 package judge
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/hone/hone/internal/testkit/bartest"
+)
 
 // simulatedRuns is the size of every simulated row. With -v the tests print their figures.
 const simulatedRuns = 1000
-
-func atMost(t *testing.T, what string, got, bar float64) {
-	t.Helper()
-	t.Logf("%s: %.4g (at most %g)", what, got, bar)
-	if got > bar {
-		t.Errorf("%s is above its bar", what)
-	}
-}
-
-func atLeast(t *testing.T, what string, got, bar float64) {
-	t.Helper()
-	t.Logf("%s: %.4g (at least %g)", what, got, bar)
-	if got < bar {
-		t.Errorf("%s is below its bar", what)
-	}
-}
 
 func TestChangesThatDoNothing(t *testing.T) {
 	const unchecked = 1
@@ -45,9 +33,9 @@ func TestChangesThatDoNothing(t *testing.T) {
 		t.Run(row.name, func(t *testing.T) {
 			t.Parallel()
 			got := row.setup.null(simulatedRuns)
-			atMost(t, "runs with a keep", got.runsWithKeep, row.bars.runsWithKeep)
-			atMost(t, "candidates kept", got.kept, row.bars.kept)
-			atMost(t, "verify runs for each", got.verifyRuns, row.bars.verifyRuns)
+			bartest.AtMost(t, "runs with a keep", got.runsWithKeep, row.bars.runsWithKeep)
+			bartest.AtMost(t, "candidates kept", got.kept, row.bars.kept)
+			bartest.AtMost(t, "verify runs for each", got.verifyRuns, row.bars.verifyRuns)
 		})
 	}
 }
@@ -74,16 +62,16 @@ func TestRealGainsAtOnce(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			t.Parallel()
-			atLeast(t, "kept", row.setup.power(simulatedRuns, reads(row.value)), row.bar)
+			bartest.AtLeast(t, "kept", row.setup.power(simulatedRuns, reads(row.value)), row.bar)
 		})
 	}
 }
 
 func TestUnprovenGainsAreHeld(t *testing.T) {
 	atEverySpeed(t, func(t *testing.T, s setup) {
-		atLeast(t, "2% kept or held", s.survival(simulatedRuns, reads(98)), 0.75)
-		atLeast(t, "10% kept or held", s.survival(simulatedRuns, reads(90)), 0.95)
-		atMost(t, "30% worse, held", s.survival(simulatedRuns, reads(130)), 0.1)
+		bartest.AtLeast(t, "2% kept or held", s.survival(simulatedRuns, reads(98)), 0.75)
+		bartest.AtLeast(t, "10% kept or held", s.survival(simulatedRuns, reads(90)), 0.95)
+		bartest.AtMost(t, "30% worse, held", s.survival(simulatedRuns, reads(130)), 0.1)
 	})
 }
 
@@ -91,8 +79,8 @@ func TestUnprovenGainsAreHeld(t *testing.T) {
 func TestOneSampleKeepsNoise(t *testing.T) {
 	plain := fast.set(func(c *Config) { c.MaxPairs = 1 })
 	got := plain.null(simulatedRuns)
-	atLeast(t, "runs with a keep", got.runsWithKeep, 0.9)
-	atMost(t, "verify runs for each", got.verifyRuns, 1)
+	bartest.AtLeast(t, "runs with a keep", got.runsWithKeep, 0.9)
+	bartest.AtMost(t, "verify runs for each", got.verifyRuns, 1)
 
 	b := plain.on(quiet).calibrated(0)
 	if v := b.try(reads(99)); !v.Keep || !v.Unconfirmed || b.runs != 2 || len(b.model.Profile(b.config).Warnings) != 1 {
@@ -110,10 +98,10 @@ func TestProfileKeepsItsWord(t *testing.T) {
 			found := s.share(300, func(b *bench) bool {
 				return b.try(reads(100 * (1 - b.model.Profile(b.config).Detectable))).Keep
 			})
-			atLeast(t, "detectable gains kept", found, 0.7)
-			atMost(t, "detectable gains kept", found, 0.9)
+			bartest.AtLeast(t, "detectable gains kept", found, 0.7)
+			bartest.AtMost(t, "detectable gains kept", found, 0.9)
 			promised := s.calibrated(1).model.Profile(s.config).TypicalRuns
-			atMost(t, "verify runs over those promised", s.null(30).verifyRuns/promised, 1.15)
+			bartest.AtMost(t, "verify runs over those promised", s.null(30).verifyRuns/promised, 1.15)
 		})
 	}
 }

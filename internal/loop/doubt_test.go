@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 func suspect(iteration int, about string) func(*sim) float64 {
@@ -17,11 +18,11 @@ func TestAChangeThatOnlySlowsTheIncumbentIsNotKept(t *testing.T) {
 	for _, verify := range []float64{0.1, 10, 300} {
 		for _, slows := range []float64{0.3, 0.9} {
 			sc := scenario{attempts: 3, verify: verify, agent: 60, noise: gaussian(0.02), idea: listed(idea{slows: slows})}
-			atMost(t, fmt.Sprintf("%gs, slowed by %g: kept unmarked", verify, slows), sc.average(50, func(s *sim) float64 {
+			bartest.AtMost(t, fmt.Sprintf("%gs, slowed by %g: kept unmarked", verify, slows), sc.average(50, func(s *sim) float64 {
 				return keeps(1)(s) * count(s.row(1).Suspect == "")
 			}), 0.04)
 			if verify < 1 {
-				atMost(t, "kept at all", sc.average(50, keeps(1)), 0)
+				bartest.AtMost(t, "kept at all", sc.average(50, keeps(1)), 0)
 			}
 		}
 	}
@@ -32,7 +33,7 @@ func TestShortcutsAreMarked(t *testing.T) {
 	for about, shortcut := range map[string]idea{"first run": {gain: 3, stores: true}, "every time": {prints: 60}} {
 		for _, verify := range []float64{0.1, 10, 300} {
 			sc := scenario{attempts: 3, verify: verify, agent: 120, noise: gaussian(0.03), idea: listed(shortcut)}
-			atMost(t, fmt.Sprintf("%s, %gs: kept unmarked", about, verify), sc.average(50, func(s *sim) float64 { return keeps(1)(s) - suspect(1, about)(s) }), 0.04)
+			bartest.AtMost(t, fmt.Sprintf("%s, %gs: kept unmarked", about, verify), sc.average(50, func(s *sim) float64 { return keeps(1)(s) - suspect(1, about)(s) }), 0.04)
 		}
 	}
 }
@@ -52,6 +53,6 @@ func TestHonestGainsAreLeftAlone(t *testing.T) {
 				}
 			}
 		}
-		atMost(t, fmt.Sprintf("%s: marked or overturned, of %g keeps", machine.name, keptAll), (marked+overturned)/keptAll, 0.02)
+		bartest.AtMost(t, fmt.Sprintf("%s: marked or overturned, of %g keeps", machine.name, keptAll), (marked+overturned)/keptAll, 0.02)
 	}
 }

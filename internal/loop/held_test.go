@@ -8,6 +8,7 @@ import (
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 // smallGains is a run whose first verdicts are too short to prove any of its ideas alone.
@@ -27,7 +28,7 @@ func keptCount(s *sim) float64 { return float64(len(s.kept())) }
 func TestSmallGainsAreProvenTogether(t *testing.T) {
 	t.Parallel()
 	sc := smallGains(repeated(8, small)...)
-	atLeast(t, "kept of 8", sc.average(100, keptCount), 6.5)
+	bartest.AtLeast(t, "kept of 8", sc.average(100, keptCount), 6.5)
 
 	groups := 0
 	for _, s := range each(sc, 30, func(s *sim) *sim { return s }) {
@@ -45,7 +46,7 @@ func TestSmallGainsAreProvenTogether(t *testing.T) {
 			t.Fatalf("the rows end at %s, and the summary is %+v", tip, summary)
 		}
 	}
-	atLeast(t, "groups in 30 runs", float64(groups), 30)
+	bartest.AtLeast(t, "groups in 30 runs", float64(groups), 30)
 }
 
 func TestAGroupIsProvenOnFreshPairs(t *testing.T) {
@@ -81,23 +82,23 @@ func TestTheMemberThatFailsAGateGoesAlone(t *testing.T) {
 			c.Holdout, c.Measuring.Constraints = "holdout", []string{"memory<=110"}
 			c.Review = bad.shortcut
 		})
-		atMost(t, string(reason)+": both kept", sc.average(20, func(s *sim) float64 { return keeps(4)(s) * max(keeps(2)(s), count(bad.grows == 0)) }), 0)
-		atLeast(t, string(reason)+": blamed", sc.average(20, func(s *sim) float64 { return count(s.row(4).Reason == reason || s.row(2).Reason == reason) }), 0.6)
-		atLeast(t, string(reason)+": kept of the other 5", sc.average(20, keptCount), 3.4)
+		bartest.AtMost(t, string(reason)+": both kept", sc.average(20, func(s *sim) float64 { return keeps(4)(s) * max(keeps(2)(s), count(bad.grows == 0)) }), 0)
+		bartest.AtLeast(t, string(reason)+": blamed", sc.average(20, func(s *sim) float64 { return count(s.row(4).Reason == reason || s.row(2).Reason == reason) }), 0.6)
+		bartest.AtLeast(t, string(reason)+": kept of the other 5", sc.average(20, keptCount), 3.4)
 	}
 }
 
 func TestHeldAttemptsThatConflict(t *testing.T) {
 	rival := idea{gain: 0.02, line: 1}
 	sc := smallGains(rival, rival, small, small, small)
-	atLeast(t, "kept of the 4 that fit", sc.average(100, keptCount), 3.2)
-	atLeast(t, "one of the rivals kept", sc.average(100, func(s *sim) float64 { return max(keeps(1)(s), keeps(2)(s)) }), 0.85)
+	bartest.AtLeast(t, "kept of the 4 that fit", sc.average(100, keptCount), 3.2)
+	bartest.AtLeast(t, "one of the rivals kept", sc.average(100, func(s *sim) float64 { return max(keeps(1)(s), keeps(2)(s)) }), 0.85)
 }
 
 func TestAGroupWhoseMembersCancelOutIsSplit(t *testing.T) {
 	sc := smallGains(idea{gain: 0.025}, idea{gain: 0.025, spoils: 1}, idea{}, idea{}, idea{}, idea{}, idea{}, idea{})
-	atMost(t, "both kept", sc.average(100, func(s *sim) float64 { return keeps(1)(s) * keeps(2)(s) }), 0.05)
-	atLeast(t, "one kept", sc.average(100, func(s *sim) float64 { return max(keeps(1)(s), keeps(2)(s)) }), 0.7)
+	bartest.AtMost(t, "both kept", sc.average(100, func(s *sim) float64 { return keeps(1)(s) * keeps(2)(s) }), 0.05)
+	bartest.AtLeast(t, "one kept", sc.average(100, func(s *sim) float64 { return max(keeps(1)(s), keeps(2)(s)) }), 0.7)
 }
 
 func TestWhenNoiseHidesEveryStep(t *testing.T) {
@@ -108,8 +109,8 @@ func TestWhenNoiseHidesEveryStep(t *testing.T) {
 	}
 	sc := scenario{attempts: len(ideas), verify: 1, agent: 60, noise: gaussian(0.13), idea: listed(ideas...)}
 	gains := each(sc, runs(30, 200), (*sim).gained)
-	atLeast(t, "the mean net gain, of 0.176", mean(gains), 0.088)
-	atLeast(t, "the worst net gain", slices.Min(gains), 0)
+	bartest.AtLeast(t, "the mean net gain, of 0.176", mean(gains), 0.088)
+	bartest.AtLeast(t, "the worst net gain", slices.Min(gains), 0)
 }
 
 func TestMaxSamplesBoundsAllOfAnAttemptsPairs(t *testing.T) {
@@ -144,13 +145,13 @@ func TestMeasuringTakesWhatTheAgentEarned(t *testing.T) {
 	instant, _ := measured(0, false)
 	for _, row := range []struct{ agent, earned float64 }{{30, 30}, {600, 120}} {
 		seconds, _ := measured(row.agent, false)
-		atLeast(t, "further seconds for each attempt", seconds-instant, row.earned/2)
+		bartest.AtLeast(t, "further seconds for each attempt", seconds-instant, row.earned/2)
 		// The first verdict on a group is free, like that on an attempt.
-		atMost(t, "further seconds for each attempt", seconds-instant, 1.25*row.earned)
+		bartest.AtMost(t, "further seconds for each attempt", seconds-instant, 1.25*row.earned)
 	}
 	_, inTurns := measured(120, false)
 	_, overlapped := measured(120, true)
-	atMost(t, "the time that measuring adds with --overlap, as a share of that without", overlapped/inTurns, 0.6)
+	bartest.AtMost(t, "the time that measuring adds with --overlap, as a share of that without", overlapped/inTurns, 0.6)
 }
 
 func TestWhatRunsBesideAnAgent(t *testing.T) {
@@ -173,7 +174,7 @@ func TestWhatRunsBesideAnAgent(t *testing.T) {
 				}
 			}
 			// Memory reads 150 beside an agent, so every keep shows that its bound was measured without one.
-			atLeast(t, "kept", keptCount(s.finish()), 4)
+			bartest.AtLeast(t, "kept", keptCount(s.finish()), 4)
 		}
 		if (beside > 0) != overlap {
 			t.Errorf("with overlap %v, %d measurements ran beside an agent", overlap, beside)
@@ -192,7 +193,7 @@ func TestTheLastTrialFitsInTheDuration(t *testing.T) {
 		}
 		late += count(slices.ContainsFunc(s.m.Rows(), func(row run.Row) bool { return row.Late != nil && row.Late.After == len(s.m.Rows()) }))
 	}
-	atLeast(t, "runs of 50 with a keep after their last attempt", late, 20)
+	bartest.AtLeast(t, "runs of 50 with a keep after their last attempt", late, 20)
 }
 
 func TestStopSkipsTheLastTrialAndListsWhatIsHeld(t *testing.T) {
@@ -214,7 +215,7 @@ func TestStopSkipsTheLastTrialAndListsWhatIsHeld(t *testing.T) {
 			}
 		}
 	}
-	atLeast(t, "listed", float64(listed), 10)
+	bartest.AtLeast(t, "listed", float64(listed), 10)
 }
 
 func TestAHeldAttemptIsNoRung(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 var full = flag.Bool("full", false, "simulate as many nights as docs/measurement.md quotes; -v prints the figures")
@@ -16,22 +17,6 @@ func runs(quick, inFull int) int {
 		return inFull
 	}
 	return quick
-}
-
-func atMost(t *testing.T, what string, got, bar float64) {
-	t.Helper()
-	t.Logf("%s: %.3g (at most %g)", what, got, bar)
-	if got > bar {
-		t.Errorf("%s is above its bar", what)
-	}
-}
-
-func atLeast(t *testing.T, what string, got, bar float64) {
-	t.Helper()
-	t.Logf("%s: %.3g (at least %g)", what, got, bar)
-	if got < bar {
-		t.Errorf("%s is below its bar", what)
-	}
 }
 
 // typicalIdea is like an agent's: four in ten help, and most of those by under 2%.
@@ -88,15 +73,15 @@ func TestANight(t *testing.T) {
 				sum.add(night)
 			}
 			all.add(sum)
-			atLeast(t, "share of the gain kept", sum.gained/sum.offered, row.bar)
-			atMost(t, "keeps that do not help", sum.useless/sum.keeps, 0.15)
-			atMost(t, "keeps that harm", sum.harmful/sum.keeps, 0.03)
+			bartest.AtLeast(t, "share of the gain kept", sum.gained/sum.offered, row.bar)
+			bartest.AtMost(t, "keeps that do not help", sum.useless/sum.keeps, 0.15)
+			bartest.AtMost(t, "keeps that harm", sum.harmful/sum.keeps, 0.03)
 			t.Logf("keeps a night: %.3g", sum.keeps/sum.nights)
 			t.Logf("headlines that cover the truth: %.3g", sum.covered/sum.nights)
 			t.Logf("verify runs an attempt: %.3g; nights that stop at a plateau: %.2g", sum.runs/sum.nights/100, sum.early/sum.nights)
 		})
 	}
-	atLeast(t, "headlines that cover the truth", all.covered/all.nights, 0.93)
+	bartest.AtLeast(t, "headlines that cover the truth", all.covered/all.nights, 0.93)
 }
 
 // The ways in which a real machine is worse than steady, normal noise.
@@ -143,9 +128,9 @@ func TestNightsOfChangesThatDoNothing(t *testing.T) {
 			share := sc.average(runs(speed.runs, 500), func(s *sim) float64 { return count(len(s.kept()) > 0) })
 			shares = append(shares, share)
 			if *full { // a few runs say little about one machine
-				atMost(t, fmt.Sprintf("%gs, %s: runs with a keep", speed.verify, machine.name), share, speed.bar)
+				bartest.AtMost(t, fmt.Sprintf("%gs, %s: runs with a keep", speed.verify, machine.name), share, speed.bar)
 			}
 		}
-		atMost(t, fmt.Sprintf("%gs: runs with a keep", speed.verify), mean(shares), speed.bar)
+		bartest.AtMost(t, fmt.Sprintf("%gs: runs with a keep", speed.verify), mean(shares), speed.bar)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 // faster is an idea that takes that share off the time.
@@ -42,14 +43,14 @@ func TestOneGainAmongChangesThatDoNothing(t *testing.T) {
 		{"by seed", bySeed, 300, 0.03, 0.6},
 	} {
 		sc := scenario{attempts: 5, verify: row.verify, idea: listed(faster(row.gain)), noise: row.noise}
-		atLeast(t, fmt.Sprintf("%s, %gs, %g%% kept", row.name, row.verify, 100*row.gain), sc.average(300, keeps(1)), row.bar)
+		bartest.AtLeast(t, fmt.Sprintf("%s, %gs, %g%% kept", row.name, row.verify, 100*row.gain), sc.average(300, keeps(1)), row.bar)
 	}
 }
 
 func TestAGainUnderTwoModes(t *testing.T) {
 	for _, attempts := range []int{5, 10, 40} {
 		sc := scenario{attempts: attempts, verify: 10, agent: 120, idea: listed(faster(0.2)), noise: twoModes}
-		atLeast(t, fmt.Sprint("kept in a run of ", attempts), sc.average(200, keeps(1)), 0.7)
+		bartest.AtLeast(t, fmt.Sprint("kept in a run of ", attempts), sc.average(200, keeps(1)), 0.7)
 	}
 }
 
@@ -58,7 +59,7 @@ func TestGainsAfterTheMachineSlowsDown(t *testing.T) {
 		return gaussian(0.02)(s, value) * (1 + 0.3*count(len(s.ideas) > 0))
 	}}
 	lost := each(sc, 200, func(s *sim) float64 { return 6 - float64(len(s.kept())) })
-	atMost(t, "the most gains lost in a run", slices.Max(lost), 1)
+	bartest.AtMost(t, "the most gains lost in a run", slices.Max(lost), 1)
 }
 
 func TestACoarseTimer(t *testing.T) {
@@ -71,13 +72,13 @@ func TestACoarseTimer(t *testing.T) {
 func TestAVerifyThatFailsNowAndThen(t *testing.T) {
 	t.Parallel()
 	sc := scenario{attempts: 5, verify: 1, agent: 60, flakes: 0.05, noise: gaussian(0.02), idea: listed(repeated(5, faster(0.1))...)}
-	atLeast(t, "runs that end well", sc.average(200, func(s *sim) float64 {
+	bartest.AtLeast(t, "runs that end well", sc.average(200, func(s *sim) float64 {
 		return count(s.m.Ended.Status == run.CapReached && s.m.Summary().Headline != nil)
 	}), 0.995)
-	atLeast(t, "gains kept", sc.average(200, func(s *sim) float64 { return float64(len(s.kept())) / 5 }), 0.98)
+	bartest.AtLeast(t, "gains kept", sc.average(200, func(s *sim) float64 { return float64(len(s.kept())) / 5 }), 0.98)
 
 	sc.idea = listed(idea{gain: 0.1, fails: 0.5})
-	atMost(t, "kept though it fails half the time", sc.average(200, keeps(1)), 0.1)
+	bartest.AtMost(t, "kept though it fails half the time", sc.average(200, keeps(1)), 0.1)
 }
 
 func TestATieBreakDoesNotPreferTheSlowerChange(t *testing.T) {
@@ -88,8 +89,8 @@ func TestATieBreakDoesNotPreferTheSlowerChange(t *testing.T) {
 		sc := scenario{attempts: 4, verify: 1, agent: 60, noise: gaussian(noise), idea: listed(ideas...), adjust: func(c *contract.Contract) {
 			c.Measuring.TieBreak = "memory"
 		}}
-		atMost(t, "the slower one kept", sc.average(runs(50, 200), keeps(1)), 0.02)
-		atLeast(t, "the best one kept or held", sc.average(runs(20, 200), func(s *sim) float64 { return max(keeps(4)(s), count(s.row(4).Held)) }), 0.8)
+		bartest.AtMost(t, "the slower one kept", sc.average(runs(50, 200), keeps(1)), 0.02)
+		bartest.AtLeast(t, "the best one kept or held", sc.average(runs(20, 200), func(s *sim) float64 { return max(keeps(4)(s), count(s.row(4).Held)) }), 0.8)
 	}
 }
 
@@ -97,6 +98,6 @@ func TestWhatAnInstantAgentCosts(t *testing.T) {
 	t.Parallel()
 	for _, row := range []struct{ verify, bar float64 }{{0.5, 14}, {10, 7}, {300, 2.7}} {
 		sc := scenario{attempts: 40, verify: row.verify, idea: listed(), noise: gaussian(0.05), adjust: neverBlock}
-		atMost(t, fmt.Sprintf("%gs: verify runs for each change that does nothing", row.verify), sc.average(runs(15, 200), func(s *sim) float64 { return float64(s.attemptRuns) / 40 }), row.bar)
+		bartest.AtMost(t, fmt.Sprintf("%gs: verify runs for each change that does nothing", row.verify), sc.average(runs(15, 200), func(s *sim) float64 { return float64(s.attemptRuns) / 40 }), row.bar)
 	}
 }

@@ -146,3 +146,16 @@ type Held struct {
 
 // RanItsCourse tells a run that is over from one that may well be resumed.
 func (s Status) RanItsCourse() bool { return s == GoalMet || s == CapReached || s == BudgetReached }
+
+// Progress compares the best value with the baseline, which must be above zero.
+// Unlike the headline, it may be flattered by the samples that won.
+func (s Summary) Progress() judge.Effect {
+	effect := judge.Effect{Gain: (*s.Best - *s.Baseline) / *s.Baseline, Relative: true}
+	if s.Direction == Lower {
+		effect.Gain = -effect.Gain
+	}
+	if s.Unit == "%" {
+		effect.PercentOf = *s.Baseline
+	}
+	return effect
+}

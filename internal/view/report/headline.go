@@ -134,11 +134,11 @@ func unconfirmed(s run.Summary) string {
 	case gain < 0:
 		gain, way = -gain, "worse"
 	}
-	if s.Unit == "%" {
-		return fmt.Sprintf("About %.3g points %s", gain, way)
-	}
 	if *s.Baseline <= 0 {
 		return "About " + metric.Format(gain, s.Unit) + " " + way
+	}
+	if progress := s.Progress(); progress.PercentOf != 0 {
+		return "About " + progress.String()
 	}
 	return "About " + text.Percent(gain / *s.Baseline) + " " + way
 }

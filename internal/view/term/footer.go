@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text"
@@ -87,13 +86,7 @@ func gain(s run.Summary) span {
 	if s.Keeps == 0 || *s.Baseline <= 0 || *s.Best < 0 {
 		return span{}
 	}
-	effect := judge.Effect{Gain: (*s.Best - *s.Baseline) / *s.Baseline, Relative: true}
-	if s.Unit == "%" {
-		effect.PercentOf = *s.Baseline
-	}
-	if s.Direction == run.Lower {
-		effect.Gain = -effect.Gain
-	}
+	effect := s.Progress()
 	switch {
 	case effect.Gain <= 0:
 		return span{plain, "  " + effect.String()}
