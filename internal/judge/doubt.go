@@ -51,7 +51,8 @@ func (e *evidence) missingAtFirst(first []Round) string {
 	if gain < threefold && (e.firstLimit < manyPairs || !e.plain(gain)) || -e.gain(pair{start[0], median(start)}) > gain/2 {
 		return ""
 	}
-	alike := 3 * max(e.pairNoise(), 0.02)
+	// However wide the noise, a run that shows much of the gain is not like the incumbent's.
+	alike := min(3*max(e.pairNoise(), 0.02), gain/4)
 	for _, round := range first {
 		incumbent := median(e.incumbent)
 		if round.Candidate == nil || math.Abs(e.gain(pair{round.Candidate.Value, incumbent})) > alike {

@@ -45,7 +45,7 @@ func TestHonestGainsAreLeftAlone(t *testing.T) {
 		var keptAll, marked, overturned float64
 		for _, verify := range []float64{1, 10, 300} {
 			sc := scenario{attempts: 6, verify: verify, agent: 60, noise: machine.noise, idea: func(s *sim, _ int) idea { return faster(sizes[s.random.IntN(len(sizes))]) }}
-			for _, rows := range each(sc, runs(12, 200), func(s *sim) []run.Row { return s.m.Rows() }) {
+			for _, rows := range each(sc, 200, func(s *sim) []run.Row { return s.m.Rows() }) {
 				for _, row := range rows {
 					keptAll += count(row.Status == run.Keep)
 					marked += count(row.Suspect != "")
