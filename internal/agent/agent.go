@@ -51,6 +51,8 @@ type Traits struct {
 type Request struct {
 	Prompt string // required
 	Dir    string // required
+	// Writable and Readable are folders outside Dir that the agent is given.
+	Writable, Readable []string
 	// ReadOnly takes away the means to change files. Web grants the web tools.
 	ReadOnly, Web bool
 	// Cheap asks for the cheaper tier. On a quota or capacity error the call is
