@@ -103,19 +103,19 @@ func (c *coordinator) follow(wanted, ctx context.Context, id string, d dispatch)
 // oversee relays what a job is doing, and says what it is waiting for if that
 // is missing. It returns once the run's patience is used up, or ctx has ended.
 func (c *coordinator) oversee(ctx context.Context, id string, r role) error {
-	var since time.Time
+	var since awake.Instant
 	for awake.Pause(ctx, lookEvery) {
 		missing := c.look(ctx, id, r)
 		switch {
 		case ctx.Err() != nil:
 		case missing == nil:
-			since = time.Time{}
+			since = awake.Instant{}
 		default:
-			if since.IsZero() {
-				since = time.Now()
+			if since.Wall.IsZero() {
+				since = awake.Now()
 			}
 			patience := c.contract.Cluster.Patience
-			if time.Since(since) >= patience {
+			if awake.Since(since) >= patience {
 				return missing
 			}
 			c.warnWaiting(patience, missing)

@@ -121,13 +121,13 @@ type Patience struct {
 // transfer is connect, tried again: a few times if the remote refuses, and for
 // as long as p allows if it is out of reach.
 func (r *Remote) transfer(ctx context.Context, p Patience, do func(git) error) error {
-	deadline := time.Now().Add(p.Limit)
+	began := awake.Now()
 	for try, refused := 1, 0; ; try++ {
 		err := r.connect(ctx, do)
 		if !failed(err) {
 			return err
 		}
-		if time.Now().Before(deadline) && r.reach(ctx) != nil && ctx.Err() == nil {
+		if awake.Since(began) < p.Limit && r.reach(ctx) != nil && ctx.Err() == nil {
 			p.Waiting(fmt.Errorf("the remote %s does not answer", r.name))
 		} else if refused++; refused == transferTries {
 			return err

@@ -171,7 +171,7 @@ func (o Outcome) fits(a Action) error {
 func (m *Machine) applyCall(a *Attempt, action Action, o Outcome) {
 	if o.Failure != nil && o.Failure.Kind != run.TimedOut {
 		a.failure = o.Failure
-		if !a.retries.Fail(*o.Failure, m.Now, m.Contract.Backoff, m.Caps) {
+		if !a.retries.Fail(*o.Failure, &m.Life, m.Contract.Backoff) {
 			m.halted = &run.Ending{Status: run.Blocker, Reason: "the agent failed: " + o.Failure.Message,
 				Detail: text.Paragraphs(o.Failure.Output, o.Failure.Fix, "Once it works, run `hone resume`.")}
 		}

@@ -36,7 +36,7 @@ func (m *Machine) control(c run.Control) {
 	switch c.Kind {
 	case run.Resume:
 		m.Cap += c.Iterations
-		m.halt, m.answer, m.escaped, m.round.failures = nil, "", "", nil
+		m.halt, m.answer, m.escaped, m.setback = nil, "", "", setback{}
 		if it := m.Current(); it != nil {
 			it.Failed = nil
 		}
@@ -95,9 +95,9 @@ func (m *Machine) called(o Outcome) {
 	r.spend = r.spend.Plus(o.Spend)
 	switch {
 	case o.Failure != nil:
-		r.failures, r.failedAt = append(r.failures, *o.Failure), m.Now
+		m.failed(o.Failure)
 	case o.Reply != nil:
-		r.replies, r.failures = append(r.replies, *o.Reply), nil
+		r.replies, m.setback = append(r.replies, *o.Reply), setback{}
 		m.meter(o.Spend)
 	}
 }
@@ -138,6 +138,11 @@ func (m *Machine) settle(it *Iteration, a Action) {
 
 func (m *Machine) handed(it *Iteration, a Action, o Outcome) {
 	m.PartSpent = m.PartSpent.Plus(o.Spend)
+	if o.Failure != nil {
+		m.failed(o.Failure)
+		return
+	}
+	m.setback = setback{}
 	h := o.Handoff
 	if h == nil {
 		return // it was stopped, and goes on where it was

@@ -73,11 +73,6 @@ func (m *Machine) explainHalt() *run.Ending {
 	return m.halt
 }
 
-func (m *Machine) lensFailed(name lens.Name, f run.Failure) *run.Ending {
-	return ending(run.Blocker, m.either(Aborted, IterationError),
-		"The %s lens failed twice: %s\nThe rounds before it are in the artifact. Fix the cause, then run `hone resume`.", name, f.Explain())
-}
-
 func (m *Machine) handoffFailed(why string) *run.Ending {
 	return ending(run.Blocker, m.either(HandoffFailed, IterationError), "%s", why)
 }

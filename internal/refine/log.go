@@ -158,8 +158,8 @@ func (m *Machine) Summary() run.Summary {
 	case m.Ending() != nil:
 	case m.underWay != nil:
 		s.Phase = m.describe(*m.underWay)
-	case len(m.round.failures) == 1 && m.obstacle() == nil:
-		s.Phase, s.Stage = "waiting to try once more: "+m.round.failures[0].Message, run.Pausing
+	case m.setback.failure != nil && !m.setback.hopeless && m.obstacle() == nil:
+		s.Phase, s.Stage = m.setback.describe(), run.Pausing
 	}
 	return s
 }

@@ -55,7 +55,7 @@ func (m *Machine) next() Action {
 	parts := m.Parts(it)
 	a := Action{Kind: Hand, Iteration: it.Number, Prompt: parts[len(it.Handoffs)], Part: len(it.Handoffs) + 1, Parts: len(parts)}
 	a.Durable = true
-	return a
+	return m.retry(a)
 }
 
 func (m *Machine) refine(it *Iteration) Action {
@@ -70,18 +70,8 @@ func (m *Machine) refine(it *Iteration) Action {
 		a.Degraded = number > 1 && 4*lens.Words(after) < 3*lens.Words(before)
 		return a
 	}
-	if len(r.failures) > 1 && m.obstacle() == nil {
-		return end(m.lensFailed(a.Lens, r.failures[len(r.failures)-1]))
-	}
-	if len(r.failures) > 0 {
-		a.NotBefore = r.failedAt.Add(m.Spec.Backoff)
-		// Only a loop is left alone for long enough to wait for a usage limit.
-		if lifts := r.failures[0].RetryAt; m.Spec.Continue && lifts.After(a.NotBefore) {
-			a.NotBefore = lifts
-		}
-	}
 	a.Checks = append(slices.DeleteFunc(held(it), func(name lens.Name) bool { return name == a.Lens }), a.Lens)
-	return a
+	return m.retry(a)
 }
 
 // held returns the lenses whose checks the prompt passes. A later lens must not undo them.

@@ -7,12 +7,12 @@
 //   - Nothing is handed off in a dry run, before the operator has approved, or
 //     while the autonomy gate has a finding that the operator has not cleared.
 //   - A lens is sent its reply back at most once, and a failed call is retried once.
+//     An outage is waited out instead.
 //   - Each handoff starts from the commit that the one before it left.
 package refine
 
 import (
 	"slices"
-	"time"
 
 	"github.com/hone/hone/internal/refine/autonomy"
 	"github.com/hone/hone/internal/refine/lens"
@@ -40,6 +40,7 @@ type Machine struct {
 	underWay *Action
 	started  int
 	round    openRound
+	setback  setback
 	halt     *run.Ending
 	// flagged means that the last survey found a stop flag.
 	flagged bool
@@ -88,9 +89,6 @@ type Round struct {
 type openRound struct {
 	replies []Reply
 	spend   run.Spend
-	// failures are those of the call at hand, the last of them at failedAt.
-	failures []run.Failure
-	failedAt time.Time
 }
 
 // New returns a refinement that has not begun.

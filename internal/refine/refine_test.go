@@ -2,6 +2,7 @@ package refine_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -174,6 +175,35 @@ func TestDamagedJournalIsRefused(t *testing.T) {
 		}
 		if m.Apply(refine.Event{Finished: &run.Finished[refine.Outcome]{}}) == nil {
 			t.Errorf("a %s with no outcome, before any survey, was accepted", kind)
+		}
+	}
+}
+
+func TestAnOutageIsWaitedOut(t *testing.T) {
+	for _, down := range []refine.Kind{refine.Call, refine.Hand} {
+		for outage, want := range map[time.Duration]run.Status{50 * time.Minute: run.GoalMet, 70 * time.Minute: run.Blocker} {
+			m := refine.New(refine.Spec{Prompt: "request", Rounds: 1, RoundCap: 10, Lenses: lens.All(), Target: refine.Autospec, Approved: true, Backoff: time.Second})
+			began := time.Unix(1e9, 0)
+			for now := began; m.Ended == nil; {
+				a := m.Ready()[0]
+				if a.NotBefore.After(now) {
+					if s := m.Summary(); s.Stage != run.Pausing || !strings.Contains(s.Phase, "overloaded") {
+						t.Fatalf("while it waits: %q", s.Phase)
+					}
+					now = a.NotBefore
+				}
+				o := refine.Outcome{Context: &refine.Context{}, Reply: &refine.Reply{Prompt: "refined"}, Handoff: &refine.Handoff{}}
+				if a.Kind == down && now.Sub(began) < outage {
+					o = refine.Outcome{Failure: &run.Failure{Kind: run.Transient, Outage: true, Message: "overloaded"}}
+				}
+				finished := &run.Finished[refine.Outcome]{ID: a.ID, Outcome: o}
+				if err := errors.Join(m.Apply(refine.Event{Time: now, Started: &a}), m.Apply(refine.Event{Time: now, Finished: finished})); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if m.Ended.Status != want {
+				t.Errorf("%s down for %v: %+v", down, outage, m.Ended)
+			}
 		}
 	}
 }

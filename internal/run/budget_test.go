@@ -33,7 +33,7 @@ func TestRetries(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	var r Retries
 	var pauses []time.Duration
-	for r.Fail(Failure{Kind: Transient}, now, time.Second, Caps{}) {
+	for r.Fail(Failure{Kind: Transient}, &Life{Now: now}, time.Second) {
 		pauses = append(pauses, r.At.Sub(now)/time.Second)
 	}
 	if !slices.Equal(pauses, []time.Duration{1, 3, 9, 27}) {
@@ -42,15 +42,15 @@ func TestRetries(t *testing.T) {
 
 	r = Retries{}
 	reset := now.Add(5 * time.Hour)
-	if !r.Fail(Failure{Kind: Limit, RetryAt: reset}, now, time.Second, Caps{}) || !r.At.Equal(reset) {
+	if !r.Fail(Failure{Kind: Limit, RetryAt: reset}, &Life{Now: now}, time.Second) || !r.At.Equal(reset) {
 		t.Errorf("a limit waits until %v", r.At)
 	}
-	for r.Fail(Failure{Kind: Limit}, now, time.Second, Caps{}) {
+	for r.Fail(Failure{Kind: Limit}, &Life{Now: now}, time.Second) {
 		if pause := r.At.Sub(now); pause <= 0 || pause > maxLimitPause {
 			t.Fatalf("a limit with no reset pauses %v", pause)
 		}
 	}
-	if new(Retries).Fail(Failure{Kind: Fatal}, now, time.Second, Caps{}) {
+	if new(Retries).Fail(Failure{Kind: Fatal}, &Life{Now: now}, time.Second) {
 		t.Error("a fatal failure is retried")
 	}
 }
@@ -70,7 +70,7 @@ func TestAnOutageIsWaitedOut(t *testing.T) {
 	waited := func(caps Caps) time.Duration {
 		var r Retries
 		now := start
-		for now.Sub(start) < 8*time.Hour && r.Fail(outage, now, time.Second, caps) {
+		for now.Sub(start) < 8*time.Hour && r.Fail(outage, &Life{Now: now, Elapsed: now.Sub(start), Caps: caps}, time.Second) {
 			if pause := r.At.Sub(now); pause <= 0 || pause > time.Minute {
 				t.Fatalf("a pause of %v", pause)
 			}
@@ -80,5 +80,17 @@ func TestAnOutageIsWaitedOut(t *testing.T) {
 	}
 	if uncapped, capped := waited(Caps{}), waited(Caps{Duration: 8 * time.Hour}); uncapped != time.Hour || capped != 8*time.Hour {
 		t.Errorf("waited %v without a time cap, and %v with one", uncapped, capped)
+	}
+}
+
+func TestSleepIsNoPartOfAnOutage(t *testing.T) {
+	outage, dusk := Failure{Kind: Transient, Outage: true}, time.Unix(1e9, 0)
+	var l Life
+	var r Retries
+	l.Track(dusk, nil)
+	r.Fail(outage, &l, time.Second)
+	l.Track(dusk.Add(8*time.Hour), &Control{Kind: Tick, Asleep: 8*time.Hour - time.Minute})
+	if !r.Fail(outage, &l, time.Second) {
+		t.Error("gave up after a minute awake")
 	}
 }

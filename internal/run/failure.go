@@ -68,26 +68,28 @@ type Retries struct {
 	Faults  int `json:"faults,omitempty"`
 	Limits  int `json:"limits,omitempty"`
 	Outages int `json:"outages,omitempty"`
-	// OutageSince is when the first of the Outages was seen.
-	OutageSince time.Time `json:"outage_since,omitzero"`
+	// OutageSince is the run's elapsed time at the first of the Outages. That
+	// leaves sleep out: a laptop wakes before its network does.
+	OutageSince time.Duration `json:"outage_since,omitempty"`
 	// At is the earliest time for the next try.
 	At time.Time `json:"at,omitzero"`
 }
 
-// Fail counts a failure seen at now, sets At, and reports whether another try
+// Fail counts a failure that the run has just seen, sets At, and reports whether another try
 // is worthwhile. backoff is the first pause. Under a time cap, only the cap ends
 // the wait for an outage.
-func (r *Retries) Fail(f Failure, now time.Time, backoff time.Duration, caps Caps) bool {
+func (r *Retries) Fail(f Failure, l *Life, backoff time.Duration) bool {
+	now := l.Now
 	switch {
 	case f.Kind == Fatal:
 		return false
 	case f.Outage:
 		if r.Outages == 0 {
-			r.OutageSince = now
+			r.OutageSince = l.Elapsed
 		}
 		r.Outages++
 		r.At = now.Add(min(pause(backoff, r.Outages), longestOutagePause*backoff))
-		return caps.Duration > 0 || now.Sub(r.OutageSince) < outagePatience*backoff
+		return l.Caps.Duration > 0 || l.Elapsed-r.OutageSince < outagePatience*backoff
 	case f.Kind == Limit:
 		r.Limits++
 		r.At = f.RetryAt

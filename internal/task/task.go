@@ -179,7 +179,7 @@ func (m *Machine) applyCall(a Action, o Outcome) {
 	r.Spend = r.Spend.Plus(o.Spend)
 	m.failure = o.Failure
 	if o.Failure != nil {
-		if !m.retries.Fail(*o.Failure, m.Now, m.Spec.Backoff, m.Caps) {
+		if !m.retries.Fail(*o.Failure, &m.Life, m.Spec.Backoff) {
 			m.halted = &run.Ending{Status: run.Blocker, Reason: "the agent failed: " + o.Failure.Message,
 				Detail: o.Failure.Explain() + "\nOnce it works, run `hone resume`."}
 		}

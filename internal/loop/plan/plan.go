@@ -121,7 +121,7 @@ func (m *Machine) Apply(e Event) error {
 func (m *Machine) finish(a Action, o Outcome) {
 	m.running, m.Spent, m.failure = nil, m.Spent.Plus(o.Spend), o.Failure
 	if o.Failure != nil {
-		m.hopeless = !m.retries.Fail(*o.Failure, m.Now, m.Spec.Backoff, m.Caps)
+		m.hopeless = !m.retries.Fail(*o.Failure, &m.Life, m.Spec.Backoff)
 		m.pause = m.retries.At.Sub(m.Now)
 		return
 	}

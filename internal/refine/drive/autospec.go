@@ -58,6 +58,9 @@ func (r *Refiner) unavailable(spec refine.Spec) *refine.Outcome {
 
 func (r *Refiner) handOff(a refine.Action) job {
 	spec, counted := r.Machine.Spec, r.Machine.PartSpent
+	if notes := r.Machine.Steering; spec.Target == refine.Autospec && len(notes) > 0 {
+		a.Prompt += "\n\nThe user has added:\n- " + strings.Join(notes, "\n- ")
+	}
 	return func(ctx context.Context) (refine.Outcome, error) {
 		if spec.Target == refine.Task {
 			return r.runTask(ctx, spec, a, counted)
@@ -109,6 +112,9 @@ func (r *Refiner) dispatch(ctx context.Context, spec refine.Spec, a refine.Actio
 	switch h := outcome.Handoff; {
 	case err != nil:
 		return outcome, err
+	// A dispatch that has begun its work may have filed issues, so only the user repeats it.
+	case reply.Failure != nil && reply.Failure.Outage && reply.Spend.Tokens == 0:
+		return refine.Outcome{Spend: reply.Spend, Failure: reply.Failure}, nil
 	case reply.Failure != nil:
 		h.Error, h.Exit = fmt.Sprintf("autospec failed in %s: %s", install.Harness, reply.Failure.Explain()), cmp.Or(reply.Exit, 1)
 	case spec.Continue:
