@@ -295,3 +295,31 @@ func TestRefineUpdate(t *testing.T) {
 	home.Write(skill, "My own line.\n"+home.Read(skill))
 	p.hone("refine", "update").exits(0, "current", "edited", "-My own line.")
 }
+
+func TestANoteToARefinementReachesItsTask(t *testing.T) {
+	t.Parallel()
+	p := newRefineProject(t)
+	agent := refiner(pause("lens")+"; "+goodLens, `case $n in 2) `+pause("task")+`; echo unfinished;; *) `+goodTask+`;; esac`)
+	h := p.start(refineArgs(agent, "--rounds", "1", "--to", "task", "--yes")...)
+	p.await("lens")
+	p.hone("steer", "Keep it short").exits(0)
+	p.leave("lens.go", "")
+	p.await("task")
+	p.hone("steer", "Leave the notes alone").exits(0)
+	p.leave("task.go", "")
+	h.wait().exits(0)
+	contains(t, p.note("call.2"), "Keep it short")
+	for _, note := range []string{"Keep it short", "Leave the notes alone"} {
+		equal(t, note, strings.Count(p.note("call.3"), note), 1)
+	}
+}
+
+func TestADispatchWaitsOutAnOutageAndTakesTheNotes(t *testing.T) {
+	t.Parallel()
+	overloaded := `echo '{"type":"result","is_error":true,"result":"API Error: 529 Overloaded"}'; exit 1`
+	p := newRefineProject(t).withAutospec(overloaded, overloaded, ":")
+	p.refine(refiner(goodLens, ""), "--rounds", "1", "--backoff", "20ms").refined(3, "needs_approval")
+	p.hone("steer", "Keep it short").exits(0)
+	p.hone("resume", "--yes", "--json").refined(0, "approved")
+	contains(t, p.note("dispatch.3"), "Keep it short")
+}

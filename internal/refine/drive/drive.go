@@ -9,7 +9,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/refine"
@@ -35,6 +37,8 @@ type Refiner struct {
 	// presented is the last iteration whose prompt this session has shown.
 	presented int
 	written   map[string]string
+	// steering is a copy of the machine's, which a job may not read.
+	steering atomic.Pointer[[]string]
 }
 
 // Options say how to drive a refinement.
@@ -68,6 +72,7 @@ func (r *Refiner) Drive(ctx context.Context, o Options) (run.Summary, error) {
 	err := r.Engine.Drive(ctx, engine.Session[refine.Action, refine.Outcome]{
 		Options: o.Options, Start: r.start,
 		Changed: func() {
+			r.steering.Store(new(slices.Clone(m.Steering)))
 			if m.Stopping != nil && m.Stopping != earlier {
 				stop()
 			}

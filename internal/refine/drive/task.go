@@ -3,6 +3,7 @@ package drive
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/host"
@@ -57,7 +58,7 @@ func (r *Refiner) runTask(ctx context.Context, spec refine.Spec, a refine.Action
 	if a.Base != "" { // each part builds on the one before
 		t.Workspace.From, t.Workspace.IncludeDirty = string(a.Base), false
 	}
-	result, err := taskdrive.Do(ctx, &atRoot, taskdrive.Request{ID: id, Spec: t, Watcher: partWatcher{r.Watcher}, Interrupt: r.stopping})
+	result, err := taskdrive.Do(ctx, &atRoot, taskdrive.Request{ID: id, Spec: t, Watcher: partWatcher{r.Watcher}, Interrupt: r.stopping, Notes: r.notes})
 	total, summary := result.Spend, result.Summary
 	outcome := refine.Outcome{Spend: run.Spend{Tokens: max(0, total.Tokens-counted.Tokens), USD: max(0, total.USD-counted.USD), Unpriced: total.Unpriced}}
 	h := &refine.Handoff{RunID: id, Partial: !result.Accepted, Commit: result.Commit, Report: strings.TrimPrefix(result.Report, r.Site.Root()+"/")}
@@ -85,6 +86,13 @@ func (r *Refiner) runTask(ctx context.Context, spec refine.Spec, a refine.Action
 		r.Watcher.Warn(warning)
 	}
 	return outcome, err
+}
+
+// notes returns all the user's guidance so far. A note leaves the inbox only once
+// the machine has it, so reading them in this order misses none.
+func (r *Refiner) notes() []string {
+	unread := r.Run.Notes()
+	return slices.Concat(*r.steering.Load(), unread)
 }
 
 // partWatcher shows a task as a part of the refinement, whose summary stands.

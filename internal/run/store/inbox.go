@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,13 +22,36 @@ func (r *Run) Stop(now bool) error {
 	return r.send(run.Control{Kind: run.Stop, Now: now, Ending: ending})
 }
 
-// Steer passes guidance to the run's later agent calls.
+// Steer passes guidance to the run's later agent calls, and to those of a part
+// of it that is under way.
 func (r *Run) Steer(guidance string) error {
 	guidance = strings.TrimSpace(guidance)
 	if guidance == "" || len(guidance) > MaxSteering {
 		return fmt.Errorf("guidance must be 1 to %d bytes long, not %d; say it in a few sentences", MaxSteering, len(guidance))
 	}
-	return r.send(run.Control{Kind: run.Steer, Text: guidance})
+	note := run.Control{Kind: run.Steer, Text: guidance}
+	if err := r.send(note); err != nil {
+		return err
+	}
+	// In this order: a part that is not live yet will find the note in the whole.
+	runs := Store{filepath.Dir(r.Dir)}
+	parts, err := runs.Parts(r.ID)
+	for _, id := range parts {
+		if part := (&Run{ID: id, Dir: filepath.Join(runs.Dir, id)}); part.Live() {
+			err = errors.Join(err, part.send(note))
+		}
+	}
+	return err
+}
+
+// Notes returns the guidance that the driver has yet to record, oldest first.
+func (r *Run) Notes() (notes []string) {
+	for _, c := range r.Inbox() {
+		if c.Kind == run.Steer {
+			notes = append(notes, c.Text)
+		}
+	}
+	return notes
 }
 
 func (r *Run) inbox() string { return filepath.Join(r.Dir, "inbox") }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
@@ -24,6 +25,9 @@ type Request struct {
 	// Watcher is required. Interrupt asks for a stop after the round under way.
 	Watcher   engine.Watcher
 	Interrupt <-chan struct{}
+	// Notes, if set, returns the user's guidance to the caller. It is asked once the
+	// task is live, from when on [store.Run.Steer] passes guidance on.
+	Notes func() []string
 }
 
 // Result is how a task stands when Do returns.
@@ -65,6 +69,9 @@ func Do(ctx context.Context, s *host.Site, req Request) (Result, error) {
 		return Result{}, err
 	}
 	defer r.Close()
+	if err := req.passNotes(r); err != nil {
+		return Result{}, err
+	}
 	var summary run.Summary
 	if m := r.Machine; m.Ended != nil && m.Ended.Status.RanItsCourse() {
 		summary, err = r.CatchUp(ctx)
@@ -73,6 +80,22 @@ func Do(ctx context.Context, s *host.Site, req Request) (Result, error) {
 	}
 	m, out := r.Machine, r.spec.Output
 	return Result{Summary: summary, Advice: m.Summary().Detail, Accepted: m.Accepted(), Commit: m.Head(), Spend: m.Spent, Report: out.Path(out.Report)}, err
+}
+
+// passNotes sends the task those of the caller's notes that it lacks.
+func (req Request) passNotes(r *Runner) error {
+	if req.Notes == nil {
+		return nil
+	}
+	for _, note := range req.Notes() {
+		if slices.Contains(r.Machine.Steering, note) || slices.Contains(r.Run.Notes(), note) {
+			continue
+		}
+		if err := r.Run.Steer(note); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (req Request) create(ctx context.Context, s *host.Site) (*store.Run, error) {
