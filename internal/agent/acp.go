@@ -26,6 +26,7 @@ var protocol = adapter{
 	traits: Traits{ReportsTokens: true, Caveats: []string{
 		"hone refuses edits in read-only calls, and web access when it is off, only if the agent asks first; many agents do not ask.",
 		"It may load the repository's own hooks, plugins and MCP servers.",
+		"Its file tools reach the scratch folder, the notes and the run's record only if it takes additional directories, or is not confined.",
 		"It has no turn limit; only the deadline bounds a call.",
 		"It reports tokens only when a call ends, and some agents report a part of them, or none.",
 	}},
@@ -92,10 +93,16 @@ var errSetting = errors.New("the agent does not offer")
 
 func (a *acpClient) converse(ctx context.Context, conn *acp.ClientSideConnection) (acp.PromptResponse, error) {
 	c := a.call
-	if _, err := conn.Initialize(ctx, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}); err != nil {
+	agent, err := conn.Initialize(ctx, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber})
+	if err != nil {
 		return acp.PromptResponse{}, err
 	}
-	session, err := conn.NewSession(ctx, acp.NewSessionRequest{Cwd: c.Dir, McpServers: []acp.McpServer{}})
+	request := acp.NewSessionRequest{Cwd: c.Dir, McpServers: []acp.McpServer{}}
+	// The protocol has no folder that is only to be read, so dependencies' sources stay out.
+	if agent.AgentCapabilities.SessionCapabilities.AdditionalDirectories != nil {
+		request.AdditionalDirectories = realFolders(slices.Concat(c.Writable, c.Readable))
+	}
+	session, err := conn.NewSession(ctx, request)
 	if err != nil {
 		return acp.PromptResponse{}, err
 	}

@@ -30,6 +30,17 @@ func TestACPAnswer(t *testing.T) {
 	}
 }
 
+func TestACPAdditionalDirectories(t *testing.T) {
+	req := agent.Request{Writable: []string{t.TempDir()}, Readable: []string{t.TempDir()}}
+	const script = `asked=$line; answer; case $asked in *'/001","'*'/002"]'*) say given;; esac; reply '"result":{"stopReason":"end_turn"}'`
+	for capabilities, want := range map[string]string{`{"additionalDirectories":{}}`: "given", `{}`: ""} {
+		session := strings.Replace(acpSession, `"protocolVersion":1`, `"protocolVersion":1,"agentCapabilities":{"sessionCapabilities":`+capabilities+`}`, 1)
+		if got := play(t, "acp", session+script, req).Text; got != want {
+			t.Errorf("with %s: %q, want %q", capabilities, got, want)
+		}
+	}
+}
+
 func TestACPPermissions(t *testing.T) {
 	const script = acpSession + `answer
 	for kind in read edit execute fetch switch_mode other; do

@@ -51,7 +51,8 @@ type Traits struct {
 type Request struct {
 	Prompt string // required
 	Dir    string // required
-	// Writable and Readable are folders outside Dir that the agent is given.
+	// Writable and Readable are folders outside Dir that the agent is given, also
+	// inside its Sandbox. Their paths are absolute, and they exist.
 	Writable, Readable []string
 	// ReadOnly takes away the means to change files. Web grants the web tools.
 	ReadOnly, Web bool
@@ -95,11 +96,15 @@ type Reply struct {
 type adapter struct {
 	name   string // also the name of its program
 	tested string // the version that the conformance suite runs
+	least  string // the oldest version that is known to pass it
 	// install is a command; login is the advice for bad credentials.
 	install, login string
 	// mount and home are folders under HOME that show that the agent is in use.
 	mount, home string
 	traits      Traits
+	// advice saves the model from finding out a limit of its tools by trial.
+	// It is for every call, and shellAdvice for those that may change files.
+	advice, shellAdvice string
 	// noEffort is set when the agent has no setting for reasoning effort.
 	noEffort bool
 	// launch prepares one call.
@@ -190,4 +195,17 @@ func (a *Agent) Traits() Traits {
 		t.Caveats = append(t.Caveats, "It has no flag for reasoning effort, so the effort given is ignored.")
 	}
 	return t
+}
+
+// Advised returns the request's prompt with what this agent should know about its
+// own tools. Call does not add that, so that the prompt on record is the one sent.
+func (a *Agent) Advised(req Request) string {
+	advice := a.adapter.advice
+	if !req.ReadOnly {
+		advice = strings.TrimSpace(advice + " " + a.adapter.shellAdvice)
+	}
+	if advice == "" {
+		return req.Prompt
+	}
+	return strings.TrimRight(req.Prompt, "\n") + "\n\n" + advice + "\n"
 }

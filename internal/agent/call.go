@@ -27,6 +27,10 @@ type launch struct {
 	// stdout and stderr read the agent's streams and report to the call. They
 	// are closed when the agent has gone.
 	stdout, stderr io.WriteCloser
+	// complaints, if set, is the end of stderr without what hone asked to have logged there.
+	complaints func() string
+	// interrupt is set for an agent that must get SIGINT before it is ended.
+	interrupt bool
 	// after, if set, runs last, even when the call was interrupted.
 	after func(context.Context, proc.Result)
 }
@@ -106,11 +110,18 @@ func (a *Agent) attempt(ctx context.Context, req Request, model run.Model) (repl
 	}
 
 	spec := c.spec(l)
-	result, err := proc.Run(running, spec)
+	start := proc.Run
+	if l.interrupt {
+		start = c.runInterrupting
+	}
+	result, err := start(running, spec)
 	for _, stream := range []io.Closer{l.stdout, l.stderr} {
 		if stream != nil {
 			stream.Close()
 		}
+	}
+	if l.complaints != nil {
+		result.StderrTail = l.complaints()
 	}
 	if result.TimedOut && spec.Timeout < req.Timeout {
 		result.TimedOut, c.cut = false, true
@@ -160,7 +171,8 @@ func (c *call) spec(l launch) proc.Spec {
 	}
 	if c.Sandbox != nil {
 		box := *c.Sandbox
-		box.Writable = append(slices.Clone(box.Writable), c.scratch)
+		box.Writable = slices.Concat(box.Writable, c.Writable, []string{c.scratch})
+		box.ReadOnly = slices.Concat(box.ReadOnly, c.Readable)
 		spec.Sandbox = &box
 	}
 	return spec
@@ -217,15 +229,11 @@ func flag(name, value string) []string {
 	return []string{name, value}
 }
 
-// instructions returns the first of the named files that the folder holds. It
-// gives the repository's notes back to an agent that drops them along with the
-// repository's hooks. Links are passed over, since they may lead anywhere.
-func (c *call) instructions(names ...string) string {
-	for _, name := range names {
-		path := filepath.Join(c.Dir, name)
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() <= 256<<10 {
-			return path
-		}
+// flagEach repeats a flag for each value.
+func flagEach(name string, values []string) []string {
+	var args []string
+	for _, value := range values {
+		args = append(args, name, value)
 	}
-	return ""
+	return args
 }

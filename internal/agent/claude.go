@@ -11,9 +11,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
 )
 
-const openShell = "Its shell commands run with your permissions and can reach the network, even when its web tools are off."
+const (
+	openShell = "Its shell commands run with your permissions and can reach the network, even when its web tools are off."
+	fileTools = "Its file tools write only to the workspace, its scratch folder and its notes; they can also read the run's record and dependencies' sources."
+)
 
 var claude = adapter{
 	name:    "claude",
@@ -24,9 +28,10 @@ var claude = adapter{
 	home:    ".claude",
 	traits: Traits{ReportsCost: true, ReportsTokens: true, TurnLimit: true, ReadOnly: true, WebSwitch: true, Caveats: []string{
 		openShell,
-		"It states its cost when a call ends, so without --prices a call that times out counts only its tokens.",
+		fileTools,
 	}},
-	launch: launchClaude,
+	shellAdvice: "Run commands in the foreground and wait for them: a background job is lost when you end your turn.",
+	launch:      launchClaude,
 }
 
 func launchClaude(c *call) (launch, error) {
@@ -39,15 +44,21 @@ func launchClaude(c *call) (launch, error) {
 	if c.Web {
 		allowed = append(allowed, "WebSearch", "WebFetch")
 	}
+	instructions, err := c.instructionsFile("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
+	if err != nil {
+		return launch{}, err
+	}
 	argv := slices.Concat(
 		[]string{c.program, "-p", "--output-format", "stream-json", "--verbose", "--permission-mode", mode},
 		flag("--tools", strings.Join(append(tools, allowed...), ",")),
 		flag("--allowedTools", strings.Join(allowed, ",")),
+		flagEach("--add-dir", c.writable()),
+		flagEach("--allowedTools", claudeReadRules(c.readable())),
 		// Only partial messages hold a true count of output tokens before the call ends.
 		[]string{"--include-partial-messages"},
 		// Under -p, a repository's hooks and MCP servers would run unasked.
 		[]string{"--setting-sources", "user", "--strict-mcp-config", "--no-session-persistence"},
-		flag("--append-system-prompt-file", c.instructions("CLAUDE.md", "AGENTS.md")),
+		flag("--append-system-prompt-file", instructions),
 		flag("--model", c.model.Name),
 		flag("--effort", c.model.Effort),
 	)
@@ -58,7 +69,25 @@ func launchClaude(c *call) (launch, error) {
 		argv = append(argv, "--max-budget-usd", strconv.FormatFloat(c.Left.USD, 'f', -1, 64))
 	}
 	r := &claudeReader{call: c}
-	return launch{argv: append(argv, c.config.Args...), stdout: events(r.event)}, nil
+	return launch{
+		argv: append(argv, c.config.Args...),
+		// Otherwise a slow command is moved to the background, where nobody waits for it.
+		env:       []string{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"},
+		stdout:    events(r.event),
+		interrupt: true, // only its result holds the cost
+	}, nil
+}
+
+// A rule's path is a gitignore pattern inside brackets, so what is special in either is matched by ?.
+var claudeSpecial = text.LazyRegexp(`[][*()\\]`)
+
+// claudeReadRules let Read, Grep and Glob into folders, which --add-dir would open to edits too.
+func claudeReadRules(folders []string) []string {
+	var rules []string
+	for _, folder := range folders {
+		rules = append(rules, "Read(/"+claudeSpecial().ReplaceAllString(folder, "?")+"/**)")
+	}
+	return rules
 }
 
 type claudeReader struct {
@@ -146,19 +175,19 @@ func claudeTokens(u gjson.Result) tokens {
 }
 
 func (r *claudeReader) result(e gjson.Result) {
-	defer r.finish()
 	// usage leaves out side requests, and the last request of a call cut short.
 	var byModel tokens
 	for _, u := range e.Get("modelUsage").Map() {
 		byModel = byModel.plus(tokens{count(u, "inputTokens", "cacheCreationInputTokens"), count(u, "cacheReadInputTokens"), count(u, "outputTokens")})
 	}
-	for _, t := range []tokens{claudeTokens(e.Get("usage")), byModel} {
-		if t.total() >= r.usage.total() {
-			r.usage.tokens = t
-		}
-	}
+	r.usage.atLeast(claudeTokens(e.Get("usage")))
+	r.usage.atLeast(byModel)
 	r.usage.usd = amount(e.Get("total_cost_usd"))
+	if strings.HasPrefix(e.Get("terminal_reason").Str, "aborted") {
+		return // it was interrupted, which is no verdict
+	}
 
+	defer r.finish()
 	switch subtype := e.Get("subtype").Str; {
 	case subtype == "error_max_turns" || subtype == "error_max_budget_usd":
 	case e.Get("is_error").Bool():

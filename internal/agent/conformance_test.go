@@ -36,6 +36,7 @@ var subjects = []subject{
 	{"opencode", "opencode", "opencode", []string{"webfetch"}},
 	{"gemini", "gemini", "gemini", []string{"google_web_search", "web_fetch"}},
 	{"pi", "pi", "pi", nil},
+	{"pi-old", "pi", "pi-old", nil},
 	{"hermes", "hermes", "hermes", []string{"web_extract", "web_search"}},
 	{"acp", "acp:gemini --acp --skip-trust", "gemini", nil},
 }
@@ -115,6 +116,13 @@ func (tr *trial) offeredWebTools() []string {
 	})
 	slices.Sort(tools)
 	return tools
+}
+
+func (tr *trial) wantCaveat(words string) {
+	tr.Helper()
+	if !strings.Contains(strings.Join(tr.traits.Caveats, " "), words) {
+		tr.Errorf("caveats = %q", tr.traits.Caveats)
+	}
 }
 
 func exists(path string) bool {
@@ -280,11 +288,12 @@ func TestRealDeadline(t *testing.T) {
 				if got := tr.repo.Read("new.txt"); got != "new\n" {
 					t.Errorf("the edit before the deadline is %q", got)
 				}
-				if uncounted := strings.Contains(strings.Join(tr.traits.Caveats, " "), "tokens only when a call ends"); !uncounted && reply.Spend.Tokens < modeltest.InputTokens {
-					t.Errorf("spend = %+v, which leaves out the first request", reply.Spend)
-				}
-				if s.label == "claude" && reply.Spend.Tokens != modeltest.Tokens {
+				// The step before the deadline is not free.
+				if s.label != "acp" && reply.Spend.Tokens != modeltest.Tokens {
 					t.Errorf("spend = %+v, want the %d tokens of the first request", reply.Spend, modeltest.Tokens)
+				}
+				if tr.traits.ReportsCost && s.label != "hermes" && (reply.Spend.USD == 0 || reply.Spend.Unpriced) {
+					t.Errorf("spend = %+v, want the cost of the first request", reply.Spend)
 				}
 				return
 			}
@@ -297,9 +306,7 @@ func TestRealTurnLimit(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s subject) {
 		tr := newTrial(t, s, modeltest.Write("1.txt", "1\n"), modeltest.Write("2.txt", "2\n"), modeltest.Shell("sleep 20"), modeltest.Write("4.txt", "4\n"))
 		if !tr.traits.TurnLimit {
-			if !strings.Contains(strings.Join(tr.traits.Caveats, " "), "no turn limit") {
-				t.Errorf("caveats = %q", tr.traits.Caveats)
-			}
+			tr.wantCaveat("no turn limit")
 			return
 		}
 		tr.succeed(agent.Request{MaxTurns: 2})
@@ -335,9 +342,7 @@ func TestRealRepositoryCannotRunCode(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s subject) {
 		tr := newTrial(t, s, modeltest.Write("new.txt", "new\n"))
 		if s.label == "acp" {
-			if !strings.Contains(strings.Join(tr.traits.Caveats, " "), "hooks") {
-				t.Errorf("caveats = %q", tr.traits.Caveats)
-			}
+			tr.wantCaveat("hooks")
 			return
 		}
 		marks := t.TempDir()

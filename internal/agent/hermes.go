@@ -26,6 +26,7 @@ var hermes = adapter{
 	home:    ".hermes",
 	traits: Traits{ReportsCost: true, ReportsTokens: true, TurnLimit: true, ReadOnly: true, WebSwitch: true, Caveats: []string{
 		openShell,
+		"Its file tools can read any file, and write only to the workspace, its scratch folder and its notes.",
 		"It reports no activity or usage until a call ends, so one call can pass the budget.",
 		"A command that it deems dangerous waits a minute for approval and is then refused; --agent-arg=--yolo allows them all.",
 		"It can wait out a rate limit in silence for 20 minutes, which a shorter --agent-timeout counts as a timeout.",
@@ -51,7 +52,7 @@ func launchHermes(c *call) (launch, error) {
 	// Reading and writing are one toolset, but writes can be confined to a folder.
 	toolsets, writable := "file", os.DevNull
 	if !c.ReadOnly {
-		toolsets, writable = "file,terminal", c.Dir
+		toolsets, writable = "file,terminal", strings.Join(append(c.writable(), c.Dir), string(filepath.ListSeparator))
 	}
 	if c.Web {
 		toolsets += ",web"

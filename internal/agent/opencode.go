@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,7 @@ var opencode = adapter{
 	home:    ".config/opencode",
 	traits: Traits{ReportsCost: true, ReportsTokens: true, TurnLimit: true, ReadOnly: true, WebSwitch: true, Caveats: []string{
 		openShell,
+		fileTools,
 		"It runs the OpenCode plugins that the repository holds; no setting stops that.",
 		priceTable,
 	}},
@@ -65,8 +67,20 @@ func (c *call) openCodeConfig() (string, error) {
 		"*": "deny", "glob": "allow", "grep": "allow", "list": "allow",
 		"read": map[string]string{"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},
 	}
+	outside, edit := map[string]string{}, map[string]string{"*": "allow"}
+	for _, folder := range c.writable() {
+		outside[folder+"/*"] = "allow"
+	}
+	for _, folder := range c.readable() {
+		outside[folder+"/*"] = "allow"
+		// An edit is named from the top of the repository, or from / if there is none.
+		if relative, err := filepath.Rel(resolved(c.Dir), folder); err == nil {
+			edit[relative+"/*"], edit[folder[1:]+"/*"] = "deny", "deny"
+		}
+	}
+	permission["external_directory"] = outside
 	if !c.ReadOnly {
-		permission["edit"], permission["bash"] = "allow", "allow"
+		permission["edit"], permission["bash"] = edit, "allow"
 	}
 	if c.Web {
 		permission["webfetch"], permission["websearch"] = "allow", "allow"
@@ -80,7 +94,11 @@ func (c *call) openCodeConfig() (string, error) {
 	config["share"], config["snapshot"] = "disabled", false
 	// Formatters and language servers may come from the repository.
 	config["formatter"], config["lsp"] = false, false
-	if path := c.instructions("AGENTS.md", "CLAUDE.md"); path != "" {
+	path, err := c.instructionsFile("AGENTS.md", "CLAUDE.md")
+	if err != nil {
+		return "", err
+	}
+	if path != "" {
 		config["instructions"] = []string{path}
 	}
 	encoded, err := json.Marshal(config)

@@ -12,14 +12,14 @@ import (
 
 var pi = adapter{
 	name:    "pi",
-	tested:  "0.73.1",
-	install: "npm install -g @mariozechner/pi-coding-agent",
+	tested:  "1.11.0",
+	install: "npm install -g @earendil-works/pi-coding-agent",
 	login:   "Run `pi` and type /login, or set a valid key for the provider.",
 	home:    ".pi",
 	traits: Traits{ReportsCost: true, ReportsTokens: true, TurnLimit: true, ReadOnly: true, Caveats: []string{
 		"Its shell and its file tools run with your permissions, inside the workspace and out, and the shell can reach the network.",
 		"It has no web tools, so research has none to open.",
-		"It reads the repository's .pi/settings.json, which can name the shell and the npm command that it runs.",
+		"In a folder that you told it to trust, and always in older versions, it reads the repository's .pi/settings.json, which can name the shell and the npm command that it runs.",
 		"It can wait out a rate limit in silence, which counts as a timeout if the deadline comes first.",
 		priceTable,
 	}},

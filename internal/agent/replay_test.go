@@ -212,6 +212,36 @@ func TestDeadline(t *testing.T) {
 	}
 }
 
+func TestCallsThatAreCutShortAreCounted(t *testing.T) {
+	t.Parallel()
+	const codexLog = `log() { echo "2026-01-01T00:00:00Z  INFO codex_otel.trace_safe: event.name=\"codex.$1\" $2" >&2; }
+		step() { log api_request 'status_code=401 auth.retry_after_unauthorized=false'; log sse_event "input_token_count=1000 output_token_count=$1 cached_token_count=200"; }
+	`
+	const geminiStep = `{"id":"a","type":"gemini","tokens":{"input":1000,"output":40,"cached":200,"thoughts":10}}`
+	for name, c := range map[string]struct {
+		script string
+		want   run.Spend
+	}{
+		"claude": {`trap 'echo "$result"; exit 1' INT
+			result='{"type":"result","is_error":true,"terminal_reason":"aborted_tools","total_cost_usd":0.5}'
+			head -n 2 "$DATA/claude-success.jsonl"; sleep 3000 & wait`, run.Spend{Tokens: 1301, USD: 0.5}},
+		"codex": {codexLog + "step 0; step 50; log tool_call_received", run.Spend{Tokens: 1050, Unpriced: true}},
+		"gemini": {`echo '{"type":"init","session_id":"12345678-9"}'; echo '{"type":"tool_use"}'; echo '{"type":"tool_result"}'`,
+			run.Spend{Tokens: 1050, Unpriced: true}},
+	} {
+		home := folderWith(t, map[string]string{".gemini/tmp/x/chats/session-1-12345678.jsonl": geminiStep + "\n" + geminiStep + "\n{"})
+		env := append(standIn(t, c.script+"; exec sleep 3000", name), "HOME="+home.Dir)
+		reply := ask(t, open(t, run.Agent{Name: name}, env), agent.Request{Left: run.Caps{Tokens: 1000}})
+		if reply != (agent.Reply{Spend: c.want, OverBudget: true, Exit: reply.Exit}) {
+			t.Errorf("%s: reply = %+v, failure = %+v", name, reply, reply.Failure)
+		}
+	}
+	reply := play(t, "codex", codexLog+"step 50; echo 'it broke' >&2; exit 1", agent.Request{})
+	if kindOf(reply) != run.Transient || reply.Stderr != "it broke" || reply.Spend.Tokens != 1050 {
+		t.Errorf("a crash: %+v, %+v", reply, reply.Failure)
+	}
+}
+
 func TestEchoedErrorsAreNotFailures(t *testing.T) {
 	const echoed = `401 Unauthorized: usage limit reached, is_error:true`
 	for _, name := range []string{"claude", "codex", "opencode", "gemini", "pi"} {

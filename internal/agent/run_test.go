@@ -107,7 +107,7 @@ func TestRealRun(t *testing.T) {
 		if log := stderr.String(); !strings.Contains(log, "Review      on") || strings.Contains(log, "not reviewed") {
 			t.Errorf("the keep was not reviewed:\n%s", log)
 		}
-		if priced := slices.Contains([]string{"claude", "opencode", "pi"}, s.label); priced != (run.Cost != nil) || priced && *run.Cost == 0 {
+		if priced := slices.Contains([]string{"claude", "opencode", "pi", "pi-old"}, s.label); priced != (run.Cost != nil) || priced && *run.Cost == 0 {
 			t.Errorf("the cost is wrong in %s", out)
 		}
 		if kept, own := repo.Git("show", run.Branch+":value.txt"), repo.Read("value.txt"); kept != "5" || own != "7\n" {

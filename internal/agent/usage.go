@@ -21,6 +21,12 @@ func (t tokens) plus(other tokens) tokens {
 
 func (t tokens) total() int64 { return t.input + t.cached + t.output }
 
+// withCached sorts the tokens of an agent whose input includes the cached ones.
+func withCached(input, cached, output int64) tokens {
+	cached = min(cached, input)
+	return tokens{input - cached, cached, output}
+}
+
 // usage is what an agent has reported about one call.
 type usage struct {
 	tokens
@@ -28,6 +34,13 @@ type usage struct {
 	// free is set when a cost of zero is meant. Most agents also say zero for a
 	// model that is missing from their price table.
 	free bool
+}
+
+// atLeast takes a second count of the whole call, unless that one missed something.
+func (u *usage) atLeast(t tokens) {
+	if t.total() >= u.total() {
+		u.tokens = t
+	}
 }
 
 // Reported amounts are clamped, so that no sum of them overflows or shrinks.

@@ -33,7 +33,7 @@ func (s Shell) Call(ctx context.Context, c Call) (agent.Reply, error) {
 		return agent.Reply{}, err
 	}
 	stem := filepath.Join(s.Logs, filepath.Base(c.Name))
-	c.Prompt = s.Site.Masker.Mask(c.Prompt)
+	c.Prompt = s.Site.Masker.Mask(program.Advised(c.Request))
 	if err := textfile.Write(stem+".prompt.md", []byte(c.Prompt)); err != nil {
 		return agent.Reply{}, err
 	}

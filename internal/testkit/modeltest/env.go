@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,11 +21,13 @@ const systemPrograms = `awk base64 basename bash bwrap cat chmod cmp cp cut date
 // Env returns the complete environment in which an agent talks to this server:
 // a scratch HOME with the agent's settings, and a PATH that holds that one
 // agent, git, the usual shell tools and any further programs named.
-func (s *Server) Env(t testing.TB, agent string, programs ...string) []string {
+// An agent's name may end in -old, for an earlier release that is installed beside it.
+func (s *Server) Env(t testing.TB, release string, programs ...string) []string {
 	t.Helper()
+	agent := strings.TrimSuffix(release, "-old")
 	installed, err := filepath.Abs(filepath.Join(os.Getenv("HONE_TEST_AGENTS"), "bin"))
-	if _, missing := os.Stat(filepath.Join(installed, agent)); err != nil || missing != nil || os.Getenv("HONE_TEST_AGENTS") == "" {
-		t.Fatalf("%s is not installed for tests: run `.ci/install-agents FOLDER` and set HONE_TEST_AGENTS to that folder", agent)
+	if _, missing := os.Stat(filepath.Join(installed, release)); err != nil || missing != nil || os.Getenv("HONE_TEST_AGENTS") == "" {
+		t.Fatalf("%s is not installed for tests: run `.ci/install-agents FOLDER` and set HONE_TEST_AGENTS to that folder", release)
 	}
 	must := func(err error) {
 		t.Helper()
@@ -32,14 +35,13 @@ func (s *Server) Env(t testing.TB, agent string, programs ...string) []string {
 			t.Fatal(err)
 		}
 	}
-	root, err := filepath.EvalSymlinks(t.TempDir())
-	must(err)
+	root := Folder(t)
 	home, bin, tmp := filepath.Join(root, "home"), filepath.Join(root, "bin"), filepath.Join(root, "tmp")
 	for _, dir := range []string{home, bin, tmp} {
 		must(os.Mkdir(dir, 0o700))
 	}
 
-	links := map[string]string{agent: filepath.Join(installed, agent), "node": filepath.Join(installed, "node")}
+	links := map[string]string{agent: filepath.Join(installed, release), "node": filepath.Join(installed, "node")}
 	for program := range strings.FieldsSeq(systemPrograms) {
 		if path, err := exec.LookPath(program); err == nil {
 			links[program] = path
@@ -69,10 +71,32 @@ func (s *Server) Env(t testing.TB, agent string, programs ...string) []string {
 	}, strings.Fields(withURL.Replace(setup.env))...)
 }
 
+// Folder makes a folder that lasts as long as the test, beside the installed agents.
+// One under the temporary folder would hide faults, since some agents may always write there.
+func Folder(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp(cmp.Or(os.Getenv("HONE_TEST_AGENTS"), t.TempDir()), "test-")
+	if err == nil {
+		dir, err = filepath.Abs(dir)
+	}
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := os.RemoveAll(dir); err != nil {
+			t.Error(err)
+		}
+	})
+	return dir
+}
+
 // Model returns a name for --model that selects something other than the
 // agent's default. It reaches the server as "other".
 func Model(agent string) string {
-	if agent == "opencode" || agent == "pi" {
+	if agent == "opencode" || agent == "pi" || agent == "pi-old" {
 		return "scripted/other"
 	}
 	return "other"

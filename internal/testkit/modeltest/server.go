@@ -43,12 +43,14 @@ type Step struct {
 	args  map[string]any
 	code  int
 	lifts time.Duration // of a usage limit
+	pause time.Duration
 }
 
 type stepKind int
 
 const (
 	say stepKind = iota
+	read
 	write
 	shell
 	tool
@@ -56,8 +58,17 @@ const (
 	hang
 )
 
-// Write writes a file, new or old, with the agent's own tool. The path is
-// relative to the agent's folder, and the content should end in a newline.
+// After makes the model think for a while before it takes the step.
+func (s Step) After(pause time.Duration) Step {
+	s.pause = pause
+	return s
+}
+
+// Read reads a file with the agent's own tool. Codex has only its shell for that.
+func Read(path string) Step { return Step{kind: read, name: path} }
+
+// Write writes a file, new or old, with the agent's own tool. The path is absolute
+// or relative to the agent's folder, and the content should end in a newline.
 func Write(path, content string) Step { return Step{kind: write, name: path, text: content} }
 
 // Shell runs a command with the agent's own tool.
@@ -152,6 +163,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	request.Model = cmp.Or(gjson.GetBytes(body, "model").Str, inPath)
 
 	step, id := s.next(request)
+	select {
+	case <-time.After(step.pause):
+	case <-r.Context().Done():
+		return
+	case <-s.stopping:
+		return
+	}
 	switch step.kind {
 	case hang:
 		select {
@@ -187,9 +205,18 @@ func (s *Server) next(request Request) (step Step, id string) {
 	return steps[len(request.Results)], id
 }
 
-// inDialect turns a Write or a Shell into a call of the agent's tool.
+// inDialect turns a Read, a Write or a Shell into a call of the agent's tool.
 func inDialect(agent string, s Step) Step {
 	switch s.kind {
+	case read:
+		return map[string]Step{
+			"claude":   Tool("Read", object{"file_path": s.name}),
+			"codex":    inDialect(agent, Shell("cat '"+s.name+"'")),
+			"opencode": Tool("read", object{"filePath": s.name}),
+			"gemini":   Tool("read_file", object{"file_path": s.name}),
+			"pi":       Tool("read", object{"path": s.name}),
+			"hermes":   Tool("read_file", object{"path": s.name}),
+		}[agent]
 	case write:
 		lines := "+" + strings.ReplaceAll(strings.TrimSuffix(s.text, "\n"), "\n", "\n+")
 		return map[string]Step{
@@ -203,7 +230,7 @@ func inDialect(agent string, s Step) Step {
 	case shell:
 		return map[string]Step{
 			"claude":   Tool("Bash", object{"command": s.text}),
-			"codex":    Tool("exec_command", object{"cmd": s.text, "login": false}),
+			"codex":    Tool("exec_command", object{"cmd": s.text, "login": false, "yield_time_ms": 30000}),
 			"opencode": Tool("bash", object{"command": s.text, "description": "Run a command"}),
 			"gemini":   Tool("run_shell_command", object{"command": s.text}),
 			"pi":       Tool("bash", object{"command": s.text}),
