@@ -51,7 +51,7 @@ func (r *reader) read(d *draft) ([]attempt, error) {
 		o, known := outcomeOf(e.status)
 		switch {
 		case !known:
-			r.skipf(e.line, "its status %s is not one that hone knows, such as keep, discard or crash", quote(e.status))
+			r.skipf(e.line, "%s", unknownStatus(e.status))
 		case o == pivot && len(attempts) > 0:
 			attempts[len(attempts)-1].Pivot = true
 		case o.verdict == "":

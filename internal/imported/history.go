@@ -69,11 +69,19 @@ func Parse(source string, o Options) ([]History, error) {
 	switch lines, shape := sniffJSON(source); shape {
 	case jsonDocument:
 		h, err := readState(strings.Join(lines, "\n"), o)
-		return []History{h}, err
+		if err != nil {
+			return nil, err
+		}
+		return []History{h}, checkMetric([]History{h}, o.Metric)
 	case jsonArray:
 		return nil, errors.New("this is a JSON array; write one object to a line, as `jq -c '.[]'` does")
 	case jsonLines:
 		r.readJSONLines(lines)
+		histories, err := r.histories(o)
+		if err != nil {
+			return nil, err
+		}
+		return histories, checkMetric(histories, o.Metric)
 	case notJSON:
 		if err := r.readTables(strings.Split(source, "\n"), o); err != nil {
 			return nil, err

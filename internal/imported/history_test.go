@@ -102,6 +102,31 @@ func TestState(t *testing.T) {
 	}
 }
 
+func TestStateWithConfigAndState(t *testing.T) {
+	const source = `{"version": 1, "config": {"goal": "Less", "metric": "errors", "direction": "lower", "iterations": null}, "state": {"iteration": 5, ` +
+		`"baseline_metric": 40, "best_metric": 31, "last_trial_metric": 12, "keeps": 2, "discards": 2, "crashes": 1, "last_status": "discard"}}`
+	h := check(t, source, Options{}, "errors lower 40>31: 5 discard 12", "A state file has only the totals")
+	if s := h.Summary; s.Iterations != 5 || s.Keeps != 2 || s.Discards != 3 || s.Goal != "Less" {
+		t.Errorf("read %+v", s)
+	}
+	check(t, strings.Replace(source, `"discard"`, `"shelved"`, 1), Options{}, "errors lower 40>31: ", "the last attempt is left out", "A state file")
+}
+
+func TestAMetricThatMatchesNothingIsRefused(t *testing.T) {
+	for _, c := range [][2]string{
+		{tsv("iteration loss result; 0 9 baseline; 3b 8 keep"), "los"},
+		{tsv("commit metric memory status; - 9 1 keep"), "memroy"},
+		{tsv("commit loss status description; - 9 keep a"), "description"},
+		{tsv("abc1234 9 keep a"), "7"},
+		{fixture(t, "autoresearch.jsonl"), "other"},
+		{fixture(t, "state.json"), "other"},
+	} {
+		if _, err := Parse(c[0], Options{Direction: "lower", Metric: c[1]}); err == nil || !strings.Contains(err.Error(), "--metric") {
+			t.Errorf("%.60q with --metric %s gave %v", c[0], c[1], err)
+		}
+	}
+}
+
 // tsv writes a table with spaces for tabs and semicolons for line ends.
 func tsv(s string) string { return strings.NewReplacer("; ", "\n", " ", "\t").Replace(s) }
 
@@ -126,6 +151,30 @@ func TestOddTables(t *testing.T) {
 		"a chosen metric": {
 			source: tsv("commit p50 p99 status; - 3 30 keep; - 2 20 keep"), metric: "P99",
 			want: "p99 lower 30>20: 0 baseline 30, 1 keep/improved 20",
+		},
+		"a status called result, and a lettered iteration": {
+			source: tsv("iteration p50 result what; 0 9 baseline a; 1 8 keep b; 3b 10 discard c"), metric: "p50",
+			want: "p50 lower 9>8: 0 baseline 9, 1 keep/improved 8, 2 discard/not_better 10",
+		},
+		"no name that hone knows, above an unknown status": {
+			source: "| try | ms | fate |\n|---|---|---|\n| 1 | 7 | hmm |\n| 2 | 9 | keep |\n| 3 | 8 | keep |\n",
+			want:   "ms lower 9>8: 0 baseline 9, 1 keep/improved 8", warnings: []string{`line 1: "ms" is taken`, "line 3: skipped"},
+		},
+		"a result that is the metric": {
+			source: tsv("commit result status; - 9 keep; - 8 keep"),
+			want:   "result lower 9>8: 0 baseline 9, 1 keep/improved 8",
+		},
+		"a status of the run beside the decision": {
+			source: tsv("commit loss status decision; - 9 ok keep; - 1 ok discard"),
+			want:   "loss lower 9>9: 0 baseline 9, 1 discard 1",
+		},
+		"no header, and a constant, a counter and a setting before the metric": {
+			source: tsv("abc1234 300 1 4 0.9 keep a; abc1235 300 2 2 0.95 discard b; abc1236 300 3 8 0.8 keep c"),
+			want:   "metric lower 0.9>0.8: 0 baseline 0.9, 1 discard/not_better 0.95, 2 keep/improved 0.8", warnings: []string{`line 1: "column 5" is taken`},
+		},
+		"statuses that only start like a keep": {
+			source: tsv(header + "0 - 9 baseline a; 1 - 1 keep? b; 2 - 2 keep_candidate c; 3 - 3 keep(reverted) d; 4 - 10 discard_slow e"),
+			want:   "metric lower 9>9: 0 baseline 9, 4 discard/not_better 10", warnings: []string{"line 3: skipped", "line 4: skipped", "line 5: skipped"},
 		},
 		"a crash before the baseline, and one logged as a keep": {
 			source: tsv("commit loss status; - 0.000000 crash; - 2.5 keep; - 0.000000 keep"),
@@ -182,6 +231,7 @@ func TestTheFilesDirectionStands(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for source, want := range map[string]string{
 		" \n": "empty",
+		tsv("commit loss state kept; abc1234 2 ok no"):          "line 1 looks like a header",
 		"# Notes\n\nThe status of the commit is good.\n":        "not a history",
 		tsv("commit loss status"):                               "no attempt",
 		tsv("commit loss status; - 2 keep; - 1 keep"):           "--direction",

@@ -70,7 +70,7 @@ func sniffJSON(source string) ([]string, jsonShape) {
 		return lines, jsonArray
 	case !strings.HasPrefix(first, "{"):
 		return lines, notJSON
-	case first == "{", json.Valid(whole) && (len(first) < len(whole) || objectOf(gjson.Parse(first))["metric"].IsObject()):
+	case first == "{", json.Valid(whole) && (len(first) < len(whole) || isState(objectOf(gjson.Parse(first)))):
 		return lines, jsonDocument
 	}
 	return lines, jsonLines

@@ -115,7 +115,18 @@ func (h *History) chooseDirection(stated, given string) error {
 // keep alone may have been made for simpler code, so it needs a second witness:
 // another keep, or a discard that went the other way.
 func provenDirection(rows []run.Row) string {
-	keeps, discards := map[int]int{}, map[int]int{}
+	keeps, discards := moves(rows)
+	for way, direction := range map[int]string{-1: run.Lower, 1: run.Higher} {
+		if keeps[-way] == 0 && (keeps[way] > 1 || (keeps[way] == 1 && discards[-way] > discards[way])) {
+			return direction
+		}
+	}
+	return ""
+}
+
+// moves counts the keeps and the discards by how they compare with their incumbent: -1, 0 or 1.
+func moves(rows []run.Row) (keeps, discards map[int]int) {
+	keeps, discards = map[int]int{}, map[int]int{}
 	var incumbent *float64
 	for _, row := range rows {
 		if row.Value != nil && incumbent != nil {
@@ -130,12 +141,7 @@ func provenDirection(rows []run.Row) string {
 			incumbent = row.Value
 		}
 	}
-	for way, direction := range map[int]string{-1: run.Lower, 1: run.Higher} {
-		if keeps[-way] == 0 && (keeps[way] > 1 || (keeps[way] == 1 && discards[-way] > discards[way])) {
-			return direction
-		}
-	}
-	return ""
+	return keeps, discards
 }
 
 // total fills in the summary, and each reason that the values make plain.

@@ -44,14 +44,18 @@ func (r *reader) readTables(lines []string, o Options) error {
 		return errNoTable
 	}
 	for _, t := range tables {
-		if t.headless {
+		if t.headless && t.line > 1 && t.couldHead(lines[t.line-2]) {
+			return fmt.Errorf("line %d looks like a header, but hone cannot tell which column holds the decision; "+
+				"call it status, and write keep or discard in it", t.line-1)
+		} else if t.headless {
 			t.header = inferHeader(t.rows)
 		}
+		t.settleStatus()
 		r.align(t)
 		if len(t.rows) == 0 {
 			continue
 		}
-		column, warning, err := t.metricColumn(o.Metric)
+		column, warning, err := t.metricColumn(o)
 		if err != nil {
 			return err
 		}
@@ -71,10 +75,10 @@ func (r *reader) findTables(lines []string) []*table {
 	var used int
 	for i := 0; i < len(lines); i += used {
 		used = 1
-		if strings.Trim(lines[i], " \t|-:=+,;\"`") == "" {
-			continue // a rule, a fence or an empty row
+		if isBlank(lines[i]) {
+			continue
 		}
-		next := tableAt(lines[i], t == nil)
+		next := tableAt(lines[i:], t == nil)
 		switch {
 		case next == nil && isComment(lines[i]):
 			if hasStatus(lines[i]) {
@@ -118,8 +122,12 @@ func hasStatus(line string) bool {
 	})
 }
 
-// tableAt returns the table that starts with this line, if one does.
-func tableAt(line string, mayLackHeader bool) *table {
+// isBlank is true of a rule, a fence and an empty row too.
+func isBlank(line string) bool { return strings.Trim(line, " \t|-:=+,;\"`") == "" }
+
+// tableAt returns the table that starts with the first of lines, if one does.
+func tableAt(lines []string, mayLackHeader bool) *table {
+	line := lines[0]
 	lower := strings.ToLower(line)
 	mentions := func(word string) bool { return strings.Contains(lower, word) }
 	if slices.ContainsFunc(strings.Fields(statusNames), mentions) && !hasStatus(line) {
@@ -128,6 +136,9 @@ func tableAt(line string, mayLackHeader bool) *table {
 				return &table{header: h, sep: sep}
 			}
 		}
+	}
+	if t := headedByContent(lines); t != nil && (mayLackHeader || t.plausible(t.sep)) {
+		return t
 	}
 	if !mayLackHeader || strings.HasPrefix(line, "#") {
 		return nil
@@ -142,6 +153,47 @@ func tableAt(line string, mayLackHeader bool) *table {
 	return nil
 }
 
+// headedByContent finds a header that has a name of its own for the status, such as
+// "result": a line of names over a row that is as wide, and has a status and a number.
+func headedByContent(lines []string) *table {
+	const rowsTried = 4 // a rule, and rows whose status is unknown
+	for _, sep := range separators {
+		cells := sep.splitHeader(lines[0])
+		if len(cells) < 3 || slices.ContainsFunc(cells, isStatus) || strings.HasPrefix(lines[0], "# ") {
+			continue
+		}
+		h := headerOf(cells)
+		for _, line := range lines[1:min(len(lines), 1+rowsTried)] {
+			row, _ := sep.split([]string{line}, len(cells))
+			if !isBlank(line) && !slices.ContainsFunc(row, isAmount) {
+				break
+			}
+			at := slices.IndexFunc(row, isStatus)
+			if at < 0 || at >= len(cells) || h.roles[at] != otherColumn {
+				continue
+			}
+			h.roles[at] = statusColumn
+			if h.plausible(sep) || sep != aligned && len(row) == len(cells) && h.holdsOnlyNames() {
+				return &table{header: h, sep: sep}
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// couldHead reports whether line has a name for each cell of the first row.
+func (t *table) couldHead(line string) bool {
+	cells := t.sep.splitHeader(line)
+	return len(cells) == len(t.rows[0].cells) && t.sep != aligned && !slices.ContainsFunc(cells, isAmount)
+}
+
+func (t *table) statedMetric() string { return cmp.Or(t.stated["metric"], t.stated["metric_name"]) }
+
+func (t *table) statedDirection() string {
+	return cmp.Or(t.stated["metric_direction"], t.stated["direction"])
+}
+
 func isAmount(cell string) bool {
 	_, ok := amountOf(cell)
 	return ok
@@ -149,10 +201,7 @@ func isAmount(cell string) bool {
 
 // drafts returns the table's history, or one for each run that it names.
 func (t *table) drafts(column int) []*draft {
-	base := draft{
-		goal: t.stated["goal"], metric: cmp.Or(t.stated["metric"], t.stated["metric_name"]), unit: t.stated["unit"],
-		direction: cmp.Or(t.stated["metric_direction"], t.stated["direction"]),
-	}
+	base := draft{goal: t.stated["goal"], metric: t.statedMetric(), unit: t.stated["unit"], direction: t.statedDirection()}
 	name, aside, _ := strings.Cut(t.names[column], "(")
 	if t.roles[column] != valueColumn && !t.headless {
 		base.metric = name

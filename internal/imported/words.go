@@ -40,18 +40,37 @@ var reasons = []run.Reason{
 	run.Timeout, run.NoMetric, run.Conflict,
 }
 
-// outcomeOf reads a status with its trimmings, such as "KEEP ✓" or "discard (slower)".
+// outcomeOf reads a status with its trimmings, such as "KEEP ✓" or "discard (slower)". A keep
+// can become the best value, so only a remark in brackets may follow it: "keep_candidate" is
+// another word. Nor is a status known if it asks a question or goes on to contradict itself.
 func outcomeOf(cell string) (outcome, bool) {
-	if len(cell) > 60 {
+	if len(cell) > 60 || strings.Contains(cell, "?") {
 		return outcome{}, false
 	}
 	if o, ok := outcomes()[key(cell)]; ok {
 		return o, true
 	}
-	first, _, _ := strings.Cut(key(cell), "_")
-	o, ok := outcomes()[first]
-	return o, ok
+	words := strings.Split(key(cell), "_")
+	beforeRemark, _, _ := strings.Cut(strings.ReplaceAll(narrow(cell), "[", "("), "(")
+	o, ok := outcomes()[words[0]]
+	contradicts := func(word string) bool {
+		return o.stays() && oneOf(word, "discard discarded revert reverted rejected crash crashed failed pending") ||
+			o.verdict == run.Discard && oneOf(word, "keep kept accepted") && !slices.Contains(words, "not")
+	}
+	if !ok || o.stays() && key(beforeRemark) != words[0] || slices.ContainsFunc(words[1:], contradicts) {
+		return outcome{}, false
+	}
+	return o, true
 }
+
+func unknownStatus(cell string) string {
+	return "its status " + quote(cell) + " is not one that hone knows, such as keep, discard or crash"
+}
+
+// stays reports whether the attempt's code became the incumbent.
+func (o outcome) stays() bool { return o.verdict == run.Keep || o.verdict == run.Baseline }
+
+func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
 // isStatus is for finding the status among other cells, so it takes no trimmings,
 // nor the words that a guard's column has too.
