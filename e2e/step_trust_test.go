@@ -101,6 +101,16 @@ func TestStepAdoptsAnotherToolsState(t *testing.T) {
 	equal(t, "archived files", len(archived), 1)
 }
 
+func TestAdoptionSaysWhyItStartsAtPlan(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.hone("autoresearch", "init", "-g", "Lower it", "-m", "score", "-v", "sh score.sh").exits(0)
+	p.editState("memory.hermes_phase", "verify")
+	p.hone("approve", "--yes").exits(0)
+	p.hone("step", "--agent-cmd", phased(countDown)).exits(0, "Its next phase is verify, but hone starts at plan", "stays there, unjudged")
+	p.wantState("memory.hermes_phase", "modify")
+}
+
 func TestStepConcludesAnotherToolsFinishedState(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)

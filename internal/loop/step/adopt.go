@@ -114,12 +114,30 @@ func Adopt(s *host.Site, state *statefile.State, into *loopconfig.Settings, conf
 	if done := state.Count("stats.total_iterations"); done > 0 {
 		notes[0] += fmt.Sprintf(" Its iterations so far, %d, count against its cap.", done)
 	}
+	if note := restartNote(state.Text("memory.hermes_phase")); note != "" {
+		notes = append(notes, note)
+	}
 	for _, key := range []string{"stop_condition", "max_no_progress", "label_requirements.stop.0"} {
 		if state.Text(key) != "" {
 			notes = append(notes, "hone does not act on "+strings.TrimSuffix(key, ".0")+"; --target and --max-pivots end a run early.")
 		}
 	}
 	return notes, wholeRepository, nil
+}
+
+// restartNote says why an iteration that another tool left half done is not carried on.
+func restartNote(phase string) string {
+	why := "that iteration has no attempt left to judge"
+	switch phase {
+	case "", "plan":
+		return ""
+	case "modify":
+		why = "hone's agent plans from hone's own measurements. To have the plan in memory.hermes_plan tried, pass it to `hone steer`"
+	case "verify", "decide":
+		why = "the other tool made its change in your checkout, where hone cannot tell it from your own work. " +
+			"The change stays there, unjudged; if it is committed or you pass --include-dirty, it is part of the baseline"
+	}
+	return fmt.Sprintf("Its next phase is %s, but hone starts at plan: %s.", text.Line(phase, 40), why)
 }
 
 // scopeOf splits a state's scope, which is free text, into paths.
