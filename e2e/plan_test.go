@@ -71,9 +71,8 @@ func (p *project) wantNoTrace() {
 }
 
 func (p *project) workspaces() []string {
-	linux, _ := filepath.Glob(filepath.Join(p.home, ".local/state/hone/workspaces/*"))
-	mac, _ := filepath.Glob(filepath.Join(p.home, "Library/Application Support/hone/workspaces/*"))
-	return append(linux, mac...)
+	trees, _ := filepath.Glob(filepath.Join(p.home, ".local/state/hone/workspaces/*"))
+	return trees
 }
 
 func TestPlanAndThePrintedCommandReachAKeep(t *testing.T) {

@@ -67,11 +67,6 @@ func (r *Run) Refs() string { return "refs/hone/" + r.ID + "/" }
 // starts with its iteration and a dot.
 func (r *Run) Logs() string { return filepath.Join(r.Dir, "logs") }
 
-// Workspaces returns the folder under home that holds the run's trees.
-func (r *Run) Workspaces(home string) string {
-	return filepath.Join(home, "workspaces", Key(r.Dir))
-}
-
 // Ledger returns the folder where the run's live children are recorded. It is
 // under home because a repository must not choose which processes get ended.
 func (r *Run) Ledger(home string) string { return filepath.Join(r.Workspaces(home), "children") }

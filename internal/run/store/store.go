@@ -12,7 +12,6 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -22,24 +21,6 @@ import (
 
 // ErrNotFound means that the run asked for does not exist.
 var ErrNotFound = errors.New("no such run")
-
-// Home returns hone's per-user folder, for workspaces and approvals.
-func Home(getenv func(string) string) (string, error) {
-	if dir := getenv("HONE_HOME"); dir != "" {
-		return filepath.Abs(dir)
-	}
-	if dir := getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "hone"), nil
-	}
-	home := getenv("HOME")
-	if home == "" {
-		return "", errors.New("neither HOME nor HONE_HOME is set; set HONE_HOME to a folder for workspaces and approvals")
-	}
-	if runtime.GOOS == "darwin" {
-		return filepath.Join(home, "Library", "Application Support", "hone"), nil
-	}
-	return filepath.Join(home, ".local", "state", "hone"), nil
-}
 
 // Store is a folder of runs.
 type Store struct{ Dir string }
