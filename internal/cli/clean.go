@@ -103,11 +103,16 @@ func (app *App) clean(ctx context.Context, s *host.Site, id string, records bool
 		return err
 	}
 	defer release()
-	if _, err := proc.Reap(stored.Ledger(s.Home)); err != nil {
-		return err
+	for _, place := range append(s.FormerPlaces(stored), stored) {
+		if _, err := proc.Reap(place.Ledger(s.Home)); err != nil {
+			return err
+		}
+		if err := host.RemoveWorkspaces(s, place); err != nil {
+			return err
+		}
 	}
 	if !records {
-		return host.RemoveWorkspaces(s, stored)
+		return nil
 	}
 	if s.Repo == nil {
 		return removeFiles(s, stored)
@@ -174,5 +179,9 @@ func removeRun(ctx context.Context, s *host.Site, stored *store.Run) error {
 }
 
 func removeFiles(s *host.Site, stored *store.Run) error {
-	return errors.Join(host.RemoveWorkspaces(s, stored), s.Trust().Forget(stored.Dir), os.RemoveAll(stored.Dir))
+	err := host.RemoveWorkspaces(s, stored)
+	for _, place := range append(s.FormerPlaces(stored), stored) {
+		err = errors.Join(err, s.Trust().Forget(place.Dir))
+	}
+	return errors.Join(err, os.RemoveAll(stored.Dir))
 }

@@ -85,6 +85,19 @@ func (s Store) Forget(subject string) error {
 	return nil
 }
 
+// Subjects returns all that has an approval, passing over any that is unreadable.
+func (s Store) Subjects() (subjects []string) {
+	folder := filepath.Dir(s.path(""))
+	entries, _ := os.ReadDir(folder) // no folder, no approvals
+	for _, entry := range entries {
+		var a Approval
+		if source, err := textfile.Read(filepath.Join(folder, entry.Name()), maxFile); err == nil && json.Unmarshal([]byte(source), &a) == nil {
+			subjects = append(subjects, a.Subject)
+		}
+	}
+	return subjects
+}
+
 // Gap is a grant that is not approved.
 type Gap struct {
 	run.Grant
