@@ -1,18 +1,17 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/agent"
+	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
@@ -59,8 +58,7 @@ func (app *App) doctorCommand() *cobra.Command {
 }
 
 func (app *App) checkMachine(ctx context.Context) []check {
-	var git bytes.Buffer
-	_, gitErr := proc.Quick(ctx, proc.Spec{Argv: []string{"git", "--version"}, Env: app.Environ, Stdout: &git, Timeout: time.Minute})
+	gitVersion, gitErr := git.Version(ctx)
 	home, homeErr := store.Home(proc.Environ(app.Environ).Get)
 	if homeErr == nil {
 		homeErr = writable(home)
@@ -70,12 +68,16 @@ func (app *App) checkMachine(ctx context.Context) []check {
 	if repoErr == nil {
 		root = s.Root()
 	}
+	sandbox, sandboxErr := "bubblewrap works", proc.CheckSandbox(ctx)
+	if sandboxErr == nil && !proc.CanDiscard(ctx, proc.Environ(app.Environ).Get("HOME")) {
+		sandbox += ", but cannot discard writes to HOME: that takes bubblewrap 0.11, Linux 5.11 and no mount below HOME"
+	}
 	name, agentErr := agent.Detect(app.Environ)
 	return []check{
-		newCheck("git", true, strings.TrimSpace(git.String()), gitErr),
+		newCheck("git", true, gitVersion, gitErr),
 		newCheck("state", true, home, homeErr),
 		newCheck("repository", false, root, repoErr),
-		newCheck("sandbox", false, "bubblewrap works", proc.CheckSandbox(ctx)),
+		newCheck("sandbox", false, sandbox, sandboxErr),
 		newCheck("agent", false, name+" is the default", agentErr),
 	}
 }

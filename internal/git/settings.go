@@ -30,9 +30,13 @@ func (r *Repo) settings(ctx context.Context) (*settings, error) {
 	if r.loaded != nil {
 		return r.loaded, nil
 	}
+	// Whatever relies on git's ignoring the user's config comes this way first.
+	if _, err := Version(ctx); err != nil {
+		return nil, err
+	}
 	out, err := r.git().run(ctx, "config", "--list", "-z", "--show-scope")
 	if err != nil {
-		return nil, fmt.Errorf("reading git's settings (hone needs git 2.30 or later): %w", err)
+		return nil, fmt.Errorf("reading git's settings: %w", err)
 	}
 	s := &settings{values: map[string]string{}}
 	for fields := records(out); len(fields) >= 2; fields = fields[2:] {
