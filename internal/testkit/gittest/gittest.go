@@ -20,6 +20,10 @@ var isolated bool
 // Main isolates the whole test binary and runs it. Call it from TestMain in a
 // package whose tests are parallel; otherwise New isolates each test by itself.
 func Main(m *testing.M) int {
+	// On macOS the temporary folder lies behind a link, and git and hone report real paths.
+	if temp, err := filepath.EvalSymlinks(os.TempDir()); err == nil {
+		_ = os.Setenv("TMPDIR", temp)
+	}
 	home, err := os.MkdirTemp("", "gittest")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
