@@ -11,6 +11,7 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/land"
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
@@ -112,6 +113,7 @@ func (app *App) land(ctx context.Context, s *host.Site, named *store.Run, f *lan
 		return usage(err)
 	}
 	defer landing.Close()
+	defer proc.KeepAwake(ctx, app.Environ)()
 	result, err := landing.Land(ctx)
 	if app.asJSON {
 		err = errors.Join(err, app.printJSON(result))

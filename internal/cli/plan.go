@@ -15,6 +15,7 @@ import (
 	"github.com/hone/hone/internal/host"
 	loopconfig "github.com/hone/hone/internal/loop/config"
 	plandrive "github.com/hone/hone/internal/loop/plan/drive"
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/run/option"
@@ -167,6 +168,7 @@ func (p *planning) run(ctx context.Context) error {
 	defer cancel()
 	ctx, _, release := interruptible(ctx, func(string) { cancel() })
 	defer release()
+	defer proc.KeepAwake(ctx, p.Environ)()
 	flags, err := planner.Draft(ctx)
 	return p.conclude(planner, flags, err)
 }

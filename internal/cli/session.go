@@ -7,6 +7,7 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/refine"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/engine"
@@ -89,6 +90,7 @@ func (app *App) watching(ctx context.Context, s *session, resume *run.Control) (
 	}
 	ctx, graceful, release := interruptible(ctx, w.Note)
 	defer release()
+	defer proc.KeepAwake(ctx, app.Environ)()
 	return s.drive(ctx, engine.Options{Watcher: w, Resume: resume, Interrupt: graceful})
 }
 

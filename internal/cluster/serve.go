@@ -16,6 +16,7 @@ import (
 	temporalworker "go.temporal.io/sdk/worker"
 
 	"github.com/hone/hone/internal/cli"
+	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/text"
 )
@@ -43,6 +44,7 @@ func (s *service) serve() error {
 	if err := s.claimName(); err != nil {
 		return err
 	}
+	defer proc.KeepAwake(s.open, s.site.Environ)()
 	fatal := make(chan error, 1)
 	q := s.server.queue
 	// The order is that of starting: a worker is present only once it is ready.

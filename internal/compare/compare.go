@@ -66,6 +66,7 @@ func Compare(ctx context.Context, s *host.Site, r Request) (_ Result, err error)
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, release()) }()
+	defer proc.KeepAwake(ctx, s.Environ)()
 	c.lab = &measure.Lab{Trees: s.Trees(scratch, r.Contract.Workspace, r.Contract.Sandbox, nil), Commands: r.Contract.Commands(), Env: []string{"HONE_SLOT=0"}}
 	c.lab.Trees.Logs = "" // nobody could read them afterwards, and a fault carries its own output
 	c.journal = measure.Journal{Lab: c.lab, Store: store.Store{Dir: filepath.Join(scratch.Dir, "trials")}, Note: func(string) {}}

@@ -30,10 +30,9 @@ func (r *Refusal) Error() string { return r.Output }
 
 func (u User) run(ctx context.Context, dir, stdin string, args ...string) (string, error) {
 	var stdout boundedBuffer
-	// Not Run, which would end the gpg-agent or ssh master that git starts.
-	result, err := proc.Quick(ctx, proc.Spec{
+	result, err := proc.Run(ctx, proc.Spec{
 		Argv: append([]string{"git"}, args...), Dir: dir, Env: append(slices.Clip(u.Environ), "GIT_TERMINAL_PROMPT=0"),
-		Stdin: strings.NewReader(stdin), Stdout: &stdout, Timeout: gitTimeout, Ledger: u.Ledger,
+		Stdin: strings.NewReader(stdin), Stdout: &stdout, Timeout: gitTimeout, Ledger: u.Ledger, Gentle: true,
 	})
 	switch output := strings.TrimSpace(result.Tail); {
 	case err != nil:

@@ -2,8 +2,9 @@
 //
 // Each has a deadline, a session of its own and bounded capture. On Linux no
 // descendant of a command started by [Run] survives the command, its deadline
-// or hone's death, even by SIGKILL. On macOS that holds for the command's
-// process group; a descendant that leaves the group is out of reach.
+// or hone's death, even by SIGKILL. macOS has no way to make sure of that. There a
+// descendant escapes if it leaves the command's process group, is orphaned within
+// a quarter of a second, and shows nothing of the command's environment.
 package proc
 
 import (
@@ -45,6 +46,9 @@ type Spec struct {
 	Sandbox  *Sandbox // optional
 	Ledger   string   // optional folder in which the live command is recorded, for Reap
 	Lane     *Lane    // optional; see Together
+	// Gentle is for the user's own git. Daemons that it starts, such as gpg-agent,
+	// are left running. If hone dies it gets a moment to finish, and then SIGTERM.
+	Gentle bool
 }
 
 // Result is how a command ended.
@@ -109,6 +113,7 @@ func run(ctx context.Context, spec Spec, start starter) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	request.Gentle = spec.Gentle
 	stdio, err := openStreams(spec)
 	if err != nil {
 		return Result{}, cannotStart(spec.Argv[0], err)

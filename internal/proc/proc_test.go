@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/fstest"
 	"time"
 	"unicode/utf8"
 )
@@ -75,6 +76,9 @@ func TestEnvironmentIsExactlyTheSpecs(t *testing.T) {
 	bothWays(t, func(t *testing.T, run runner) {
 		dir := t.TempDir()
 		got := mustRun(t, run, Spec{Argv: []string{"env"}, Dir: dir, Env: []string{"A=1", "PWD=/old", "A=2"}, Timeout: time.Minute})
+		if runtime.GOOS == "darwin" { // which needs a mark to tell descendants by
+			got.Tail, _, _ = strings.Cut(got.Tail, "HONE_FAMILY_")
+		}
 		if want := "A=2\nPWD=" + dir + "\n"; got.Tail != want {
 			t.Errorf("got %q, want %q", got.Tail, want)
 		}
@@ -245,6 +249,20 @@ func eventually(t *testing.T, what string, ok func() bool) {
 	for deadline := time.Now().Add(time.Minute); !ok(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("still waiting for", what)
+		}
+	}
+}
+
+func TestSandboxCureFollowsTheKernel(t *testing.T) {
+	for setting, want := range map[string]string{
+		"kernel/apparmor_restrict_unprivileged_userns=1": "apparmor_parser -r",
+		"kernel/apparmor_restrict_unprivileged_userns=0": "seccomp",
+		"kernel/unprivileged_userns_clone=0":             "unprivileged_userns_clone=1",
+		"user/max_user_namespaces=0":                     "max_user_namespaces=15000",
+	} {
+		name, value, _ := strings.Cut(setting, "=")
+		if got := sandboxCure(fstest.MapFS{name: {Data: []byte(value + "\n")}}); !strings.Contains(got, want) {
+			t.Errorf("%s: %s", setting, got)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -52,8 +53,32 @@ func CheckSandbox(ctx context.Context) error {
 	case err == nil:
 		err = errors.New("a read-only folder stayed writable")
 	}
-	return fmt.Errorf("the sandbox does not work here (%w); it needs unprivileged user namespaces, which a container's seccomp profile, "+
-		"AppArmor or the sysctl user.max_user_namespaces may forbid: allow them, or run without --sandbox", err)
+	return fmt.Errorf("the sandbox does not work here (%w); %s", err, sandboxCure(os.DirFS("/proc/sys")))
+}
+
+// sandboxCure says how to allow unprivileged user namespaces, going by the kernel's settings.
+func sandboxCure(sysctl fs.FS) string {
+	is := func(name, value string) bool {
+		setting, _ := fs.ReadFile(sysctl, name) // each kernel has only some of them
+		return strings.TrimSpace(string(setting)) == value
+	}
+	const need = "it needs unprivileged user namespaces, which "
+	switch {
+	case is("user/max_user_namespaces", "0"):
+		return need + "are turned off: run `sudo sysctl -w user.max_user_namespaces=15000`, or run without --sandbox"
+	case is("kernel/unprivileged_userns_clone", "0"):
+		return need + "are turned off: run `sudo sysctl -w kernel.unprivileged_userns_clone=1`, or run without --sandbox"
+	case is("kernel/apparmor_restrict_unprivileged_userns", "1"):
+		return need + `AppArmor restricts, as on Ubuntu 24.04. Allow them for /usr/bin/bwrap with its profile:
+  sudo apt install apparmor-profiles
+  sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
+  sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict
+or for every program, until the next boot:
+  sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+or run without --sandbox`
+	}
+	return need + "a container's seccomp or AppArmor profile may forbid: allow them, or run without --sandbox. " +
+		"On an Ubuntu host, see also the sysctl kernel.apparmor_restrict_unprivileged_userns and the profile bwrap-userns-restrict"
 }
 
 // CanDiscard reports whether folder can be among a sandbox's Discarded. That takes

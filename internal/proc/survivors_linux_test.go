@@ -197,3 +197,14 @@ func TestShimInitialisesBeforeOS(t *testing.T) {
 		t.Error(trace)
 	}
 }
+
+func TestAGentleCommandKeepsItsDaemons(t *testing.T) {
+	t.Parallel()
+	spec := script(t, `mkfifo up; setsid sh -c 'echo $$ >up; exec sleep 600' & cat up`)
+	spec.Gentle = true
+	daemon, err := strconv.Atoi(strings.TrimSpace(mustRun(t, Run, spec).Tail))
+	if err != nil || !identify(daemon).alive() {
+		t.Fatalf("the daemon %d is gone: %v", daemon, err)
+	}
+	shim.Kill(daemon)
+}

@@ -4,8 +4,8 @@
 // kills them all when the command exits or the socket closes, which the kernel
 // does however hone dies.
 //
-// The shim takes over from init, so it works in any binary that links it. It
-// imports only strconv, syscall and time: that places it ahead of package os,
+// The shim takes over from init, so it works in any binary that links it. On
+// Linux it imports only strconv, syscall and time: that places it ahead of package os,
 // and so of every costly package, in Go's initialisation order.
 package shim
 
@@ -21,6 +21,8 @@ const (
 	Marker = markerName + "=1"
 	// Grace is the time between SIGTERM and SIGKILL.
 	Grace = time.Second
+	// lastChance is how long a gentle command may go on after hone's death.
+	lastChance = Grace / 2
 
 	lifeline descriptor = 3
 )
@@ -37,7 +39,11 @@ func supervise() int {
 		return 1
 	}
 	keepDescriptorsPrivate()
-	becomeReaper()
+	withstandSignals()
+	endStrays := func() {}
+	if !request.Gentle {
+		endStrays = follow(&request)
+	}
 
 	if request.Pinned && !awaitRelease() {
 		return 1
@@ -51,7 +57,7 @@ func supervise() int {
 	writeNumbers(lifeline, int64(pid), 0)
 
 	graceEnds := make(chan time.Time, 1)
-	go obey(pid, graceEnds)
+	go obey(pid, request.Gentle, graceEnds)
 	status := await(pid)
 	wall := time.Since(began)
 
@@ -63,7 +69,8 @@ func supervise() int {
 		}
 	default:
 	}
-	sweep(pid)
+	Kill(pid)
+	endStrays()
 
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage)
@@ -101,16 +108,23 @@ func start(request Request) (pid int, began time.Time, err error) {
 	return pid, began, err
 }
 
-// obey ends the command's process group: politely when hone sends a byte, at once when hone is gone.
-func obey(group int, graceEnds chan<- time.Time) {
+// obey ends the command's process group: politely when hone sends a byte, and at
+// once when hone is gone, unless the command is to be treated gently.
+func obey(group int, gentle bool, graceEnds chan<- time.Time) {
 	var order [1]byte
-	if n, _ := lifeline.Read(order[:]); n == 1 {
+	n, _ := lifeline.Read(order[:])
+	if n == 0 && gentle {
+		time.Sleep(lastChance)
+	}
+	if n == 1 || gentle {
 		graceEnds <- time.Now().Add(Grace)
 		Terminate(group)
 		time.AfterFunc(Grace, func() { Kill(group) })
 		_, _ = lifeline.Read(order[:])
 	}
-	Kill(group)
+	if !gentle {
+		Kill(group)
+	}
 }
 
 // Terminate asks a process group to exit, waking it if it is stopped.
@@ -140,29 +154,6 @@ func hasChildren() bool {
 		reaped, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
 		if reaped == 0 || err == syscall.ECHILD {
 			return reaped == 0
-		}
-	}
-}
-
-// sweep kills one generation at a time: each death hands the next one to us.
-// Only direct children are signalled by pid, because nobody else can reap
-// them, so their pids cannot have been recycled.
-func sweep(group int) {
-	Kill(group)
-	// A scan can miss a child that is adopted while it runs. One that is never
-	// hit belongs to another user (sudo) and is beyond us.
-	for fruitless := 0; fruitless < 20 && hasChildren(); {
-		var killed []int
-		for _, pid := range children() {
-			if syscall.Kill(pid, syscall.SIGKILL) == nil {
-				killed = append(killed, pid)
-			}
-		}
-		for _, pid := range killed {
-			_, _ = syscall.Wait4(pid, nil, 0, nil)
-		}
-		if len(killed) == 0 {
-			fruitless++
 		}
 	}
 }

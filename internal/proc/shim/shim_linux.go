@@ -21,9 +21,36 @@ func keepDescriptorsPrivate() {
 	}
 }
 
-// becomeReaper makes orphaned descendants our children, and makes us hard to be rid of.
-func becomeReaper() {
+// follow makes orphaned descendants our children.
+func follow(*Request) (end func()) {
 	_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, prSetChildSubreaper, 1, 0)
+	return sweep
+}
+
+// sweep kills one generation at a time: each death hands the next one to us.
+// Only direct children are signalled by pid, because nobody else can reap
+// them, so their pids cannot have been recycled.
+func sweep() {
+	// A scan can miss a child that is adopted while it runs. One that is never
+	// hit belongs to another user (sudo) and is beyond us.
+	for fruitless := 0; fruitless < 20 && hasChildren(); {
+		var killed []int
+		for _, pid := range children() {
+			if syscall.Kill(pid, syscall.SIGKILL) == nil {
+				killed = append(killed, pid)
+			}
+		}
+		for _, pid := range killed {
+			_, _ = syscall.Wait4(pid, nil, 0, nil)
+		}
+		if len(killed) == 0 {
+			fruitless++
+		}
+	}
+}
+
+// withstandSignals makes us hard to be rid of.
+func withstandSignals() {
 	// The command may not trace us, and so cannot forge its own timings.
 	_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0)
 

@@ -18,6 +18,8 @@ type Request struct {
 	// Pinned keeps the command and its descendants on Core.
 	Pinned bool
 	Core   int
+	// Gentle spares what leaves the command's process group, and lets the command clear up if hone dies.
+	Gentle bool
 }
 
 // Outcome is how a command ended and what it used.
@@ -51,7 +53,11 @@ func (r Request) Encode() []byte {
 	if r.Pinned {
 		core = int64(r.Core)
 	}
-	out := appendNumber(nil, core)
+	var gentle int64
+	if r.Gentle {
+		gentle = 1
+	}
+	out := appendNumber(appendNumber(nil, core), gentle)
 	for _, list := range [][]string{{r.Path, r.Dir}, r.Argv, r.Env} {
 		out = appendNumber(out, int64(len(list)))
 		for _, s := range list {
@@ -70,8 +76,8 @@ func readRequest(r reader) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	core, paths := int(body.number()), body.strings()
-	return Request{Path: paths[0], Dir: paths[1], Argv: body.strings(), Env: body.strings(), Pinned: core >= 0, Core: core}, nil
+	core, gentle, paths := int(body.number()), body.number() == 1, body.strings()
+	return Request{Path: paths[0], Dir: paths[1], Argv: body.strings(), Env: body.strings(), Pinned: core >= 0, Core: core, Gentle: gentle}, nil
 }
 
 // ReadStart returns the command's pid, or the reason why it has none: a bare
