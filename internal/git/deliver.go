@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -47,16 +48,13 @@ func (u User) FastForward(ctx context.Context, branch string, from, to sha.Commi
 	if now, err := r.lookUp(ctx, ref); err != nil || now != from {
 		return cmp.Or(err, ErrMoved)
 	}
-	worktrees, err := r.Git(ctx, "worktree", "list", "--porcelain")
+	checkout, err := r.checkoutOf(ctx, ref)
 	if err != nil {
 		return err
 	}
-	for worktree := range strings.SplitSeq(worktrees, "\n\n") {
-		if lines := strings.Split(worktree, "\n"); slices.Contains(lines, "branch "+ref) {
-			_, err := u.run(ctx, strings.TrimPrefix(lines[0], "worktree "), "",
-				"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", string(to))
-			return err
-		}
+	if checkout != "" {
+		_, err := u.run(ctx, checkout, "", "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", string(to))
+		return err
 	}
 	if used, err := r.InUse(ctx, ref); err != nil {
 		return err
@@ -66,6 +64,46 @@ func (u User) FastForward(ctx context.Context, branch string, from, to sha.Commi
 	// Not updateRef: a lock on the user's branch is not hone's to clear.
 	_, err = u.run(ctx, r.Root, "", "update-ref", "-m", "hone land: fast-forward", ref, string(to), string(from))
 	return err
+}
+
+// checkoutOf returns the worktree that has a branch checked out, or "".
+func (r *Repo) checkoutOf(ctx context.Context, ref string) (string, error) {
+	worktrees, err := r.Git(ctx, "worktree", "list", "--porcelain")
+	for worktree := range strings.SplitSeq(worktrees, "\n\n") {
+		if lines := strings.Split(worktree, "\n"); slices.Contains(lines, "branch "+ref) {
+			return strings.TrimPrefix(lines[0], "worktree "), err
+		}
+	}
+	return "", err
+}
+
+// InTheWay returns the files that FastForward would change, and that are uncommitted
+// in the branch's checkout. There are none once the branch has left from.
+func (u User) InTheWay(ctx context.Context, branch string, from, to sha.Commit) (checkout string, files []string, err error) {
+	r, ref := u.Repo, "refs/heads/"+branch
+	if now, err := r.lookUp(ctx, ref); err != nil || now != from {
+		return "", nil, err
+	}
+	checkout, err = r.checkoutOf(ctx, ref)
+	if err != nil || checkout == "" {
+		return "", nil, err
+	}
+	changes, err := r.FileChanges(ctx, from, to)
+	if err != nil {
+		return "", nil, err
+	}
+	// It writes nothing, so it works on a full disk.
+	status, err := u.run(ctx, checkout, "", "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	uncommitted := map[string]bool{}
+	for _, line := range records(status) {
+		uncommitted[line[3:]] = true
+	}
+	for _, change := range changes {
+		if uncommitted[change.Path] {
+			files = append(files, change.Path)
+		}
+	}
+	return checkout, files, err
 }
 
 // Upstream returns the remote, and the branch there, that a local or a
@@ -94,6 +132,36 @@ func (r *Repo) Upstream(ctx context.Context, ref string) (remote, branch string,
 	}
 	return "", "", err
 }
+
+// Address is where a remote leads. Its URLs hold no credentials.
+type Address struct {
+	Fetch, Push string
+	// Only means that no other remote is set up, and that gh has not been told to prefer another repository.
+	Only bool
+}
+
+// Address looks a remote up.
+func (r *Repo) Address(ctx context.Context, remote string) (a Address, err error) {
+	s, err := r.settings(ctx)
+	if err != nil {
+		return a, err
+	}
+	remotes, err := r.Git(ctx, "remote")
+	if err != nil {
+		return a, err
+	}
+	key := "remote." + remote
+	a.Only = remotes == remote && cmp.Or(s.values[key+".gh-resolved"], "base") == "base"
+	a.Fetch, err = r.Git(ctx, "remote", "get-url", "--", remote)
+	if err != nil {
+		return a, err
+	}
+	a.Push, err = r.Git(ctx, "remote", "get-url", "--push", "--", remote)
+	a.Fetch, a.Push = credentials().ReplaceAllString(a.Fetch, "$1"), credentials().ReplaceAllString(a.Push, "$1")
+	return a, err
+}
+
+var credentials = text.LazyRegexp(`^(https?://)[^/]*@`)
 
 // RemoteHead asks a remote for the commit of a branch, which is "" if it has none.
 func (u User) RemoteHead(ctx context.Context, remote, branch string) (string, error) {

@@ -33,6 +33,9 @@ func (l *Landing) gateAndCommit(ctx context.Context, s series) error {
 			return err
 		}
 		tip := commits[len(commits)-1].ID
+		if err := l.hold(ctx, sha.Commit(tip)); err != nil {
+			return err
+		}
 		rewritten, err := l.repo.FileChanges(ctx, s.tip(), sha.Commit(tip))
 		if err != nil || len(rewritten) == 0 {
 			l.result.Status, l.result.Commit, l.result.Commits = Ready, sha.Commit(tip), commits

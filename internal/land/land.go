@@ -3,7 +3,7 @@
 // result through a gate, and commits it as the user would.
 //
 // Invariants: the files at the tip of the branch are exactly those that passed
-// the gate; no ref is made or moved before then; a change is dropped only on
+// the gate; no branch is made or moved before then; a change is dropped only on
 // fresh evidence; what a person did on the run's branch is landed or refused, never
 // ignored; and the run's own record and branch are never altered.
 //
@@ -25,6 +25,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/text/textfile"
 	"github.com/hone/hone/internal/view"
 )
@@ -75,6 +76,8 @@ type Landing struct {
 	trials store.Store
 	// gathered is what is to be landed, as it was before the rebase.
 	gathered []change
+	// held are the commits that are pinned.
+	held []sha.Commit
 	// hint is what to add to a failure, when what is landed is not what the run measured.
 	hint   string
 	result Result
@@ -92,7 +95,7 @@ func Open(ctx context.Context, s *host.Site, named, stored *store.Run, o Options
 		user:  git.User{Repo: s.Repo, Environ: s.Environ},
 		trees: s.Trees(stored, run.Workspace{}, false, nil),
 	}
-	for _, step := range []func(context.Context) error{l.readRun, l.findTarget, l.nameBranch, l.findTrials, l.readWork, l.user.CheckIdentity, l.findHooks, l.findRemote} {
+	for _, step := range []func(context.Context) error{l.readRun, l.checkLastMerge, l.findTarget, l.nameBranch, l.findTrials, l.readWork, l.user.CheckIdentity, l.findHooks, l.findRemote} {
 		if err := step(ctx); err != nil {
 			release()
 			return nil, err
@@ -116,6 +119,7 @@ func (l *Landing) Close() { l.release() }
 func (l *Landing) Land(ctx context.Context) (Result, error) {
 	r := &l.result
 	r.RunID, r.Onto, r.OntoCommit, r.Commits = l.named.ID, l.target.name, l.target.commit, []Commit{}
+	defer l.letGo(ctx)
 	err := l.buildInWorkspaces(ctx)
 	if err == nil && r.Status == Ready {
 		err = l.deliver(ctx)
@@ -130,6 +134,7 @@ func (l *Landing) Land(ctx context.Context) (Result, error) {
 	case refused:
 		r.Status, r.Reason, r.Detail = Failed, f.reason, err.Error()
 	case err != nil:
+		err = fmt.Errorf("%w\nMend the cause, such as a full disk, and give the same command again: the landing goes on where it was", err)
 		r.Status, r.Reason, r.Detail = Failed, Internal, err.Error()
 		return *r, err
 	}
@@ -179,8 +184,14 @@ func (l *Landing) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := l.hold(ctx, s.tip()); err != nil {
+		return err
+	}
 	s, err = l.work.refine(ctx, s)
 	if err != nil {
+		return err
+	}
+	if err := l.hold(ctx, s.tip()); err != nil {
 		return err
 	}
 	if same, err := l.sameFiles(ctx, s.onto, s.tip()); err != nil || same {

@@ -23,6 +23,9 @@ func (r *metricRun) cost(pairs int) time.Duration {
 // goes wrong with a command is returned as a *failure.
 func (r *metricRun) take(ctx context.Context, q sampling.Request) ([]judge.Round, error) {
 	q.Name, q.Caches, q.Rewrites = "land."+q.Name, r.m.Baseline.Caches, r.m.Baseline.Rewrites
+	if err := r.hold(ctx, q.Candidate, q.Opponent); err != nil {
+		return nil, err
+	}
 	t, err := r.journal.Take(ctx, q)
 	switch {
 	case err != nil:

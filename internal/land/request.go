@@ -21,7 +21,7 @@ func (l *Landing) gh(ctx context.Context, stdin string, args ...string) (stdout 
 	var out strings.Builder
 	result, err := proc.Run(ctx, proc.Spec{
 		Argv: append([]string{"gh"}, args...), Dir: l.repo.Root, Stdin: strings.NewReader(stdin), Stdout: &out, Timeout: ghTimeout,
-		Env: append(slices.Clip(l.site.Environ), "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1"),
+		Env: append(proc.Environ(l.site.Environ).Without("GH_REPO"), "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1"),
 	})
 	return strings.TrimSpace(out.String()), result, err
 }
@@ -55,7 +55,36 @@ func (l *Landing) findRemote(ctx context.Context) (err error) {
 		return fmt.Errorf("%s is at %.12s on the remote, so a pull request would not be what was tested on %s; pull or push first, or run `git fetch %s` and use `--onto %s`",
 			t.base, head, t, text.ShellQuote(t.remote), text.ShellQuote(theirs))
 	}
-	return nil
+	return l.findRepository(ctx)
+}
+
+// findRepository makes sure that the request is opened where the branch is pushed.
+// Left to itself, gh prefers a remote named upstream.
+func (l *Landing) findRepository(ctx context.Context) error {
+	const byHand = "land without --pr, and push the branch yourself"
+	t := &l.target
+	address, err := l.repo.Address(ctx, t.remote)
+	switch {
+	case err != nil:
+		return err
+	case ownerAndName(address.Fetch) != ownerAndName(address.Push):
+		return fmt.Errorf("%s fetches from %s and pushes to %s, so the branch would not be where the pull request is; %s", t.remote, address.Fetch, address.Push, byHand)
+	case address.Only:
+		return nil // unnamed, gh also sees through an alias in ssh's config
+	}
+	t.repository = address.Fetch
+	_, result, err := l.gh(ctx, "", "repo", "view", "--json=url", "--", t.repository)
+	if err == nil && (result.Exit != 0 || result.TimedOut) {
+		return fmt.Errorf("the pull request would go to %s, and gh cannot reach that at %s:\n%s\nMend that, choose another remote with --onto REMOTE/BRANCH, or %s",
+			t.remote, t.repository, l.trees.Excerpt(result.Tail), byHand)
+	}
+	return err
+}
+
+// ownerAndName returns what the URLs of one repository share, whether by ssh or https.
+func ownerAndName(url string) string {
+	parts := strings.FieldsFunc(strings.ToLower(url), func(r rune) bool { return r == '/' || r == ':' })
+	return strings.TrimSuffix(strings.Join(parts[max(0, len(parts)-2):], "/"), ".git")
 }
 
 // propose pushes the branch and opens a pull request.
@@ -69,14 +98,21 @@ func (l *Landing) propose(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	create := []string{"pr", "create", "--base=" + t.base, "--head=" + l.Branch}
+	if t.repository != "" {
+		create = append(create, "--repo="+t.repository)
+	}
 	out, result, err := l.gh(ctx, l.site.Masker.Mask(l.description()),
-		"pr", "create", "--base="+t.base, "--head="+l.Branch, "--title="+l.site.Masker.Mask(l.work.title()), "--body-file=-")
+		append(slices.Clip(create), "--title="+l.site.Masker.Mask(l.work.title()), "--body-file=-")...)
 	if err != nil {
 		return err
 	}
 	if result.Exit != 0 || result.TimedOut {
+		for i, word := range create {
+			create[i] = text.ShellQuote(word)
+		}
 		return fail(PRFailed, "the branch is pushed, but gh did not open the pull request", l.trees.Excerpt(result.Tail),
-			fmt.Sprintf("Try it yourself: gh pr create --fill --base %s --head %s", text.ShellQuote(t.base), text.ShellQuote(l.Branch)))
+			"Try it yourself: gh "+strings.Join(create, " ")+" --fill")
 	}
 	l.result.Status, l.result.URL = Proposed, text.Line(out[strings.LastIndexByte(out, '\n')+1:], 500)
 	return nil

@@ -14,8 +14,9 @@ type target struct {
 	// ref is empty for a detached HEAD or a commit id.
 	name, ref string
 	commit    sha.Commit
-	// remote and base say where a pull request goes.
-	remote, base string
+	// remote and base say where a pull request goes. repository is the remote's
+	// URL, unless gh has no other to choose.
+	remote, base, repository string
 }
 
 func (t target) String() string {
