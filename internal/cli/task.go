@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/hone/hone/internal/cli/skills"
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/engine"
@@ -71,6 +73,9 @@ func (app *App) startTask(ctx context.Context, f *taskFlags, args []string) erro
 	if err != nil {
 		return usage(err)
 	}
+	if f.Defaults != "" {
+		findings.Note("The defaults come from %s.", f.Defaults)
+	}
 	if len(f.Ignored) > 0 {
 		findings.Warnings = append(findings.Warnings, fmt.Sprintf("hone does not use these keys of %s: %s.", filepath.Base(f.Path), strings.Join(f.Ignored, ", ")))
 	}
@@ -103,6 +108,14 @@ func (app *App) readTask(s *host.Site, f *taskFlags, args []string) (_ task.Spec
 		if err != nil {
 			return task.Spec{}, fmt.Errorf("--task-file: %w", err)
 		}
+	}
+	ofUser, _ := skills.UserFolders(s.Getenv) // without a HOME there are none
+	var folders []string
+	for _, folder := range slices.Concat(skills.ProjectFolders(s.Dir), skills.ProjectFolders(s.Root()), ofUser) {
+		folders = append(folders, folder.Path)
+	}
+	if err := f.LoadDefaults(folders...); err != nil {
+		return task.Spec{}, err
 	}
 	if err := f.Load(app.absolute(f.configFile), s.Dir, s.Root()); err != nil {
 		return task.Spec{}, err

@@ -23,8 +23,8 @@ import (
 // Config is a task's spec in the making.
 type Config struct {
 	option.Settings
-	// Path is the file that was applied, if any.
-	Path string
+	// Path is the file that was applied, and Defaults the skill's that it was merged over, if any.
+	Path, Defaults string
 	// Ignored lists the file's keys that are known but mean nothing to hone.
 	Ignored []string
 

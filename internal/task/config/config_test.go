@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/task/result"
+	"github.com/hone/hone/internal/text/textfile"
 )
 
 func load(t *testing.T, source string, args ...string) (*Config, error) {
@@ -118,6 +120,30 @@ func TestMistakesAreNamed(t *testing.T) {
 		// The flag must not hide a mistake in the file.
 		if _, err := load(t, source, "--max-rounds=2"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: %v, want %q", source, err, want)
+		}
+	}
+}
+
+func TestTheSkillsDefaultsLieUnderTheFile(t *testing.T) {
+	merge := func(defaults, own string) (*Config, error) {
+		dir, c := t.TempDir(), New()
+		for name, source := range map[string]string{defaultsName: defaults, FileName: own} {
+			if err := textfile.Write(filepath.Join(dir, name), []byte(source)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return c, errors.Join(c.LoadDefaults(t.TempDir(), dir), c.Load("", dir))
+	}
+	c, err := merge("max_rounds: 2\nvalidation: {quality_threshold: RED, required_sections: ['## A']}\ncritique: {min_issues: 2, focus_areas: [speed]}\n",
+		"quality_threshold: YELLOW\nvalidation: {required_sections: {memo: '## To'}}\ncritique: {focus_areas: [size]}\n")
+	want := task.Defaults()
+	want.MaxRounds, want.Criteria.Quality, want.Focus, want.Criteria.ByType["memo"] = 2, result.Yellow, []string{"size"}, []string{"## To"}
+	if err != nil || !reflect.DeepEqual(c.spec, want) || len(c.Ignored) > 0 {
+		t.Errorf("%v, ignoring %q\n got %+v\nwant %+v", err, c.Ignored, c.spec, want)
+	}
+	for defaults, want := range map[string]string{"checks: [make]": "needs your approval", "agent_cmd: sh": "needs your approval", "max_rounds: 11": "refine_defaults.yaml, line 1"} {
+		if _, err := merge(defaults, ""); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", defaults, err)
 		}
 	}
 }

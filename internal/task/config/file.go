@@ -9,11 +9,16 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/text"
 )
 
-// FileName is the configuration file that is read without being named.
-const FileName = "refine_config.yaml"
+const (
+	// FileName is the configuration file that is read without being named.
+	FileName = "refine_config.yaml"
+	// defaultsName is where, in a folder of skills, the refine-iteratively skill keeps its defaults.
+	defaultsName = "refine-iteratively/refine_defaults.yaml"
+)
 
 // What a key can stand for, besides a setting.
 const (
@@ -73,9 +78,38 @@ func (c *Config) Load(path string, folders ...string) error {
 		return err
 	}
 	c.Path = path
-	return c.Apply(filepath.Base(path), source, option.Layout{
+	return c.apply(filepath.Base(path), source, c.special)
+}
+
+// LoadDefaults applies the defaults in the first folder of skills that has any.
+// It comes before Load, whose file overrules them. A repository can bring such a
+// file and nobody is asked to approve it, so it may hold nothing that needs approval.
+func (c *Config) LoadDefaults(skillFolders ...string) error {
+	var usual []string
+	for _, folder := range skillFolders {
+		usual = append(usual, filepath.Join(folder, defaultsName))
+	}
+	path, source, err := option.ReadFile("", usual...)
+	if err != nil {
+		return err
+	}
+	c.Defaults = path
+	err = c.apply(path, source, func(e option.Entry) (bool, error) {
+		if e.Setting == ignored { // the skill ships with such keys, so they are not the user's mistake
+			return true, nil
+		}
+		return c.special(e)
+	})
+	if grants := c.FileGrants(); err == nil && len(grants) > 0 {
+		return fmt.Errorf("%s sets %s, which needs your approval; move it to %s", path, grants[0].Setting, FileName)
+	}
+	return err
+}
+
+func (c *Config) apply(name, source string, special func(option.Entry) (bool, error)) error {
+	return c.Apply(name, source, option.Layout{
 		Keys: fileKeys, Parents: []string{"validation", "round_settings", "output", "critique", "logging", "advanced"},
-		Help: "remove it, or see the keys in docs/task.md", Special: c.special, Spare: &New().Settings,
+		Help: "remove it, or see the keys in docs/task.md", Special: special, Spare: &New().Settings,
 		Tidy: func(_ string, value *yaml.Node) (string, bool) { return value.Value, true },
 	})
 }
@@ -90,6 +124,9 @@ func (c *Config) special(e option.Entry) (done bool, err error) {
 		err = refuseUnless(wanted == "false", e.Normal+" is not supported; remove it. `checks` runs validators, and `hone steer` gives feedback")
 	case sections:
 		err = c.applySections(e.Normal, e.Value)
+	case "focus":
+		c.spec.Focus = nil // a list replaces that of the defaults
+		return false, nil
 	case "with-json":
 		// --output-format says the same in other words, and overrules it.
 		return c.Typed("output-format"), nil
@@ -107,6 +144,9 @@ func (c *Config) applySections(key string, node *yaml.Node) (err error) {
 		want.ByType = nil
 		want.Sections, err = headings(key, node)
 		return err
+	}
+	if want.ByType == nil { // the defaults gave a list
+		want.ByType, want.Sections = task.Defaults().Criteria.ByType, nil
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		kind := strings.ToLower(text.Line(pair[0].Value, 60))
