@@ -60,6 +60,30 @@ func TestAWorkerRunsOnlyWhatWasApprovedThere(t *testing.T) {
 	equal(t, "keeps", f.start("hone-cluster", "resume", "--json").ends(0, run.CapReached).Keeps, 1)
 }
 
+func TestTheOthersCarryOnBesideAWorkerThatHasNotApproved(t *testing.T) {
+	t.Parallel()
+	for name, late := range map[string]bool{"from the start": false, "joining later": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFleet(t, `echo "$WORKER" >> "$T/ran"; `+score)
+			contract := lowerScore(`if [ $HONE_ITERATION = 1 ]; then ` + hold("first") + `; fi; ` + gain)
+			f.hire(contract, "b")
+			if !late {
+				f.serve(f.clone("a"), "a")
+			}
+			p := f.run(contract, "--iterations", "4", "--parallel", "2")
+			f.await(p, "first")
+			if late {
+				f.serve(f.clone("a"), "a") // b's one slot is taken, so the second call falls to a
+			}
+			p.says("worker a refuses the run")
+			f.release("first")
+			equal(t, "keeps", p.ends(0, run.CapReached).Keeps, 4)
+			equal(t, "a ran something", strings.Contains(f.note("ran"), "a"), false)
+		})
+	}
+}
+
 func TestRolesDataAndSecretsStayOnTheirMachines(t *testing.T) {
 	t.Parallel()
 	const key = "dummy-agent-key-0123456789"

@@ -147,7 +147,7 @@ func (c *coordinator) look(ctx context.Context, id string, r role) error {
 	}
 	for _, pending := range described.RawResponse.GetPendingActivities() {
 		if pending.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED {
-			members, err := c.roster.refresh(func() ([]member, error) { return c.desk.rollCall(ctx, greeting{}) })
+			members, err := c.rollCall(ctx, time.Now().Add(-rollCallEvery))
 			if err != nil {
 				return nil // the next look tells whether the server has gone
 			}

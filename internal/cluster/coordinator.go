@@ -5,10 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hone/hone/internal/git"
@@ -43,11 +43,13 @@ type coordinator struct {
 	local  *worker.Worker
 	roster *roster
 	alarm  alarm
+	// reported holds the refusals that the user has been told of.
+	reported sync.Map
 	// epoch counts the sessions that were closed in order. Such a session has
 	// accounted for its workflows, so the next starts new ones; after a crash
 	// the epoch is the same, and so are the workflows.
 	epoch int
-	// refusal is what the workers had against the contract as the session began.
+	// refusal is why, as the session began, the workers left some of its work to nobody.
 	refusal error
 }
 
@@ -78,14 +80,17 @@ func coordinate(ctx context.Context, r *loopdrive.Runner, w engine.Watcher) (*co
 		c.desk.close()
 		return nil, err
 	}
+	c.refusal = c.refused(members)
 	var names []string
 	for _, m := range members {
-		names = append(names, m.Name)
-		if m.Refusal != "" {
-			c.refusal = errors.Join(c.refusal, errors.New(m.Refusal))
+		if m.Refusal == "" {
+			names = append(names, m.Name)
 		}
 	}
-	w.Note("Workers: " + strings.Join(names, ", "))
+	if c.refusal == nil {
+		w.Note("Workers: " + strings.Join(names, ", "))
+		c.reportRefusals(members)
+	}
 	c.roster.update(members)
 	// The last session may have been unable to call these off.
 	for _, a := range r.Engine.Unfinished() {
@@ -147,13 +152,7 @@ func (c *coordinator) Do(ctx context.Context, o worker.Order) (loop.Outcome, err
 	if err := cmp.Or(c.savePrompt(o), c.exchange.Push(ctx, commits(a)...)); err != nil {
 		return loop.Outcome{}, err
 	}
-	d := dispatch{
-		Job:   job{Protocol: protocol, Run: c.run.ID, Contract: share(c.contract, roleFor(a.Kind)), Order: o, Patience: c.contract.Cluster.Patience},
-		Queue: c.desk.queue, Prefer: c.roster.book(a), LostAfter: c.contract.Cluster.LostAfter,
-	}
-	r, err := c.await(ctx, workflowID(c.run.ID, a, c.epoch), d)
-	c.roster.drop(r.PassedOver)
-	c.roster.release(a, d.Prefer, r.Outcome.Worker)
+	r, err := c.place(ctx, o)
 	r.Outcome.Spend = r.Outcome.Spend.Plus(c.lostSpend(a, r))
 	if err = cmp.Or(saveLogs(c.run.Logs(), a.ID, r.Logs), err); err != nil {
 		return loop.Outcome{Spend: r.Outcome.Spend}, err

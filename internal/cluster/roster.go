@@ -30,8 +30,9 @@ type roster struct {
 
 // seat is a worker that is believed to be alive.
 type seat struct {
-	measures bool
-	booked   int
+	member
+	// booked counts its measurements, and calls the agent calls that it was offered.
+	booked, calls int
 	// trial is what its trees were last prepared for.
 	trial string
 }
@@ -45,21 +46,22 @@ func (r *roster) update(members []member) {
 	seats := map[string]*seat{}
 	for _, m := range members {
 		seats[m.Name] = cmp.Or(r.seats[m.Name], &seat{})
-		seats[m.Name].measures = m.Measures
+		seats[m.Name].member = m
 	}
 	r.seats = seats
 }
 
-// refresh returns the answers to a recent roll call, making one if need be.
-func (r *roster) refresh(rollCall func() ([]member, error)) ([]member, error) {
+// refresh returns the answers to a roll call that was made after since, making one if need be.
+func (r *roster) refresh(since time.Time, rollCall func() ([]member, error)) ([]member, error) {
 	r.calling.Lock()
 	defer r.calling.Unlock()
-	if time.Since(r.called) > rollCallEvery {
+	if !r.called.After(since) {
+		began := time.Now()
 		members, err := rollCall()
 		if err != nil {
 			return nil, err
 		}
-		r.called, r.members = time.Now(), members
+		r.called, r.members = began, members
 		r.update(members)
 	}
 	return r.members, nil
@@ -71,45 +73,82 @@ func (r *roster) names() []string {
 	return slices.Sorted(maps.Keys(r.seats))
 }
 
-// book returns the worker to offer an action to, or "" for whichever has room.
-func (r *roster) book(a loop.Action) string {
-	if !a.Kind.Measures() {
-		return ""
-	}
+// divided reports whether some worker refuses the run.
+func (r *roster) divided() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var chosen string
-	for _, name := range slices.Sorted(maps.Keys(r.seats)) {
-		s := r.seats[name]
-		if s.measures && s.booked == 0 && (chosen == "" || s.trial == a.Trial) {
-			chosen = name
-		}
-	}
-	if a.Iteration == 0 && len(a.Members) == 0 && r.seats[r.reference] != nil {
-		chosen = r.reference
-	}
-	if chosen != "" {
-		r.seats[chosen].booked++
-	}
-	return chosen
+	return r.anyRefuses()
 }
 
-// release ends a booking. did is the worker that answered, if one did.
+func (r *roster) anyRefuses() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.seats)), func(s *seat) bool { return s.Refusal != "" })
+}
+
+// book returns the worker to offer an action to, or "" for whichever has room.
+// A worker that refuses the run always has room, so beside one every job is given by name.
+func (r *roster) book(a loop.Action) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	work, divided := roleFor(a.Kind), r.anyRefuses()
+	if work == proposing && !divided {
+		return ""
+	}
+	var chosen *seat
+	for _, name := range slices.Sorted(maps.Keys(r.seats)) {
+		s := r.seats[name]
+		if s.Refusal != "" || !s.serves(work) {
+			continue
+		}
+		if work == measuring && a.Iteration == 0 && len(a.Members) == 0 && name == r.reference {
+			chosen = s
+			break
+		}
+		if !divided && s.booked > 0 {
+			continue
+		}
+		if chosen == nil || s.load(work) < chosen.load(work) || s.load(work) == chosen.load(work) && work == measuring && s.trial == a.Trial {
+			chosen = s
+		}
+	}
+	if chosen == nil {
+		return ""
+	}
+	*chosen.bookings(work)++
+	return chosen.Name
+}
+
+func (s *seat) bookings(work role) *int {
+	if work == measuring {
+		return &s.booked
+	}
+	return &s.calls
+}
+
+// load is how many turns a further job would wait.
+func (s *seat) load(work role) int {
+	if work == measuring {
+		return s.booked
+	}
+	return s.calls / s.Slots
+}
+
+// release ends a booking. did is the worker that did the job, if one did.
 func (r *roster) release(a loop.Action, booked, did string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if s := r.seats[booked]; s != nil {
-		s.booked = max(0, s.booked-1)
+		count := s.bookings(roleFor(a.Kind))
+		*count = max(0, *count-1)
 	}
 	if !validName(did) {
 		return
 	}
-	s := cmp.Or(r.seats[did], &seat{})
+	s := cmp.Or(r.seats[did], &seat{member: member{Name: did}})
 	r.seats[did] = s
 	if !a.Kind.Measures() {
 		return
 	}
-	s.measures, s.trial = true, a.Trial
+	s.Measures, s.trial = true, a.Trial
 	if a.Phase == loop.PhaseInit {
 		r.reference = did
 	}

@@ -109,13 +109,14 @@ func (d *desk) close() {
 	d.Close()
 }
 
-// rollCall returns the workers that are alive now, by name.
-func (d *desk) rollCall(ctx context.Context, g greeting) ([]member, error) {
+// rollCall returns the workers that are alive now, by name. It also tries
+// those named, which may be too new for the server to list.
+func (d *desk) rollCall(ctx context.Context, g greeting, named ...string) ([]member, error) {
 	names, err := d.pollers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	g.Protocol = protocol
+	g.Protocol, names = protocol, slices.Compact(slices.Sorted(slices.Values(append(names, named...))))
 	return d.circulate(ctx, names, greetActivity, g)
 }
 
