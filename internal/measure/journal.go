@@ -83,10 +83,10 @@ func (j *Journal) drive(ctx context.Context, m *sampling.Machine, e *engine.Engi
 		ctx, cancel = awake.WithTimeout(ctx, j.Limit-j.Spent-m.Elapsed)
 		defer cancel()
 	}
-	// The engine would word a job's error as advice to resume a run, and this is none.
+	// The engine would keep only the words of a job's error.
 	var failed error
 	said := time.Now()
-	err := e.Drive(ctx, engine.Session[sampling.Action, bench.Result]{Start: func(a sampling.Action) engine.Job[bench.Result] {
+	err := e.Drive(ctx, engine.Session[sampling.Action, bench.Result]{Options: engine.Options{OneOff: true}, Start: func(a sampling.Action) engine.Job[bench.Result] {
 		if time.Since(said) > quietFor {
 			j.Note("… " + text.Count(len(m.Trial.Rounds), "pair") + " taken")
 			said = time.Now()

@@ -51,7 +51,7 @@ func (e *Engine[A, O]) Drive(ctx context.Context, s Session[A, O]) error {
 	d := &driver[A, O]{Engine: e, Session: s, jobs: jobs, results: make(chan result[O]), herald: newHerald(e.machine)}
 
 	if err := d.work(ctx); err != nil {
-		d.halt = blocker(err)
+		d.halt = d.blocker(err)
 	}
 	abandon()
 	var late error
@@ -65,7 +65,7 @@ func (e *Engine[A, O]) Drive(ctx context.Context, s Session[A, O]) error {
 		d.halt = &run.Ending{Status: run.Waiting}
 	}
 	if err := errors.Join(late, d.control(run.Control{Kind: run.Closed, Ending: d.halt})); err != nil {
-		b := blocker(err)
+		b := d.blocker(err)
 		return fmt.Errorf("%s\n%s", b.Reason, run.Advise(e.run.ID, b.Detail))
 	}
 	return nil
@@ -238,11 +238,13 @@ func (d *driver[A, O]) emit(ev run.Event[A, O]) error {
 	return nil
 }
 
-func blocker(err error) *run.Ending {
+func (o Options) blocker(err error) *run.Ending {
+	reason, cure, again := "hone cannot go on", "Fix the cause", "run `hone resume`"
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return &run.Ending{Status: run.Blocker, Reason: "the disk is full",
-			Detail: err.Error() + "\nFree some space (`hone clean --all` removes old workspaces), then run `hone resume`."}
+		reason, cure = "the disk is full", "Free some space (`hone clean --all` removes old workspaces)"
 	}
-	return &run.Ending{Status: run.Blocker, Reason: "hone cannot go on",
-		Detail: err.Error() + "\nFix the cause, then run `hone resume`."}
+	if o.OneOff {
+		again = "give the same command again"
+	}
+	return &run.Ending{Status: run.Blocker, Reason: reason, Detail: fmt.Sprintf("%v\n%s, then %s.", err, cure, again)}
 }

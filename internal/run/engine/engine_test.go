@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/hone/hone/internal/run"
@@ -133,6 +135,16 @@ func TestAStepDoesOnlyWhatItAdmits(t *testing.T) {
 		c, ids := session(t.Context(), t, stored, Session[run.Header, spend]{Admit: func(a run.Header) bool { return a.ID == id }}, succeed)
 		if ids != id || c.Summary().Status != run.Waiting || !slices.Equal(c.Steering, []string{"go left"}) {
 			t.Errorf("the step for %s did %s, and left %+v", id, ids, c)
+		}
+	}
+}
+
+func TestOnlyARunThatCanBeResumedIsToldTo(t *testing.T) {
+	for oneOff, want := range map[bool]string{false: "then run `hone resume`.", true: "then give the same command again."} {
+		s := Session[run.Header, spend]{Options: Options{OneOff: oneOff}}
+		c, _ := session(t.Context(), t, newRun(t), s, func(context.Context, string) error { return syscall.ENOSPC })
+		if e := c.Ending(); e.Reason != "the disk is full" || !strings.HasSuffix(e.Detail, want) {
+			t.Errorf("one-off %t: %+v", oneOff, e)
 		}
 	}
 }

@@ -49,6 +49,8 @@ type Options struct {
 	Resume *run.Control
 	// Interrupt asks for a graceful stop. Cancelling Drive's context stops at once.
 	Interrupt <-chan struct{}
+	// OneOff marks a run that `hone resume` cannot take up, such as a plan or a rehearsal.
+	OneOff bool
 }
 
 // Session says how to drive a run.

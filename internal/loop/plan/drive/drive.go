@@ -65,7 +65,7 @@ type Planner struct {
 	tree  *git.Tree
 	// draft is the last that was read.
 	draft *Draft
-	// fault is why a job could not go on. The engine would add advice that is only for runs.
+	// fault is why a job could not go on. The engine would keep only its words.
 	fault error
 }
 
@@ -127,7 +127,7 @@ func (p *Planner) converge(ctx context.Context) (_ *Draft, err error) {
 	if err != nil {
 		return nil, err
 	}
-	session := engine.Session[plan.Action, plan.Outcome]{Start: p.start, Changed: p.seal}
+	session := engine.Session[plan.Action, plan.Outcome]{Start: p.start, Changed: p.seal, Options: engine.Options{OneOff: true}}
 	for {
 		session.Watcher = p.Watcher
 		err := p.Engine.Drive(ctx, session)

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/loop/plan"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/text"
 )
 
 // rehearse takes a draft's run as far as its baseline: samples, the guard, and
@@ -30,6 +31,8 @@ func (p *Planner) rehearse(ctx context.Context, a plan.Action) (o plan.Outcome, 
 	switch {
 	case err != nil || ctx.Err() != nil:
 		return o, cmp.Or(err, ctx.Err())
+	case summary.Status == run.Blocker && r.Machine.Ended == nil: // a full disk, say, which is no flaw of the draft
+		return o, errors.New(text.Paragraphs(summary.Reason, summary.Detail))
 	case summary.Status == run.Blocker:
 		return o, &plan.Flaw{What: summary.Reason, Output: summary.Detail}
 	case !baseline.Done:
