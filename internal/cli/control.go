@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
 )
 
@@ -23,41 +27,48 @@ func (app *App) stopCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&now, "now", false, "abandon the work under way; a resume repeats it")
 	app.addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		_, stored, err := app.findRun(cmd.Context(), view.Controlled, *runID)
+		_, v, others, err := app.controlled(cmd.Context(), *runID)
 		if err != nil {
 			return err
 		}
-		summary, err := view.Summary(stored)
-		if err != nil {
-			return err
-		}
-		if !summary.Open() {
-			app.sayf("Run %s has already ended (%s).", stored.ID, summary.Status)
-		} else if err := stored.Stop(now); err != nil {
-			return err
-		} else {
-			for deadline := time.Now().Add(stopWait); now && stored.Live() && time.Now().Before(deadline); {
-				time.Sleep(20 * time.Millisecond)
+		said := v.Ended()
+		if v.Summary().Open() {
+			if err := stopAndWait(v, now); err != nil {
+				return err
 			}
-			app.sayf("%s", stopMessage(stored.ID, stored.Live()))
+			said = cmp.Or(v.StopState(), v.Ended())
 		}
+		app.sayf("%s", text.Plain(said+others))
 		if !app.asJSON {
 			return nil
 		}
-		summary, err = view.Summary(stored)
-		if err != nil {
-			return err
-		}
-		return app.printJSON(summary)
+		return app.printJSON(v.Summary())
 	}
 	return cmd
 }
 
-func stopMessage(id string, live bool) string {
-	if live {
-		return "Run " + id + " will stop after the work under way. `hone stop --now` does not wait."
+func stopAndWait(v *view.View, now bool) error {
+	if err := v.Run.Stop(now); err != nil {
+		return err
 	}
-	return "Run " + id + " is stopped. `hone resume` goes on with it."
+	for deadline := time.Now().Add(stopWait); now && v.Run.Live() && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return v.Refresh()
+}
+
+// controlled opens the run that a stop or a note is for. If the user named none,
+// others ends the answer with the runs that they may have meant instead.
+func (app *App) controlled(ctx context.Context, id string) (_ *host.Site, _ *view.View, others string, err error) {
+	s, stored, err := app.findRun(ctx, view.Controlled, id)
+	if err != nil {
+		return nil, nil, "", err
+	}
+	v, err := view.Open(stored)
+	if err == nil && id == "" {
+		others = v.Others(s.Runs())
+	}
+	return s, v, others, err
 }
 
 func (app *App) steerCommand() *cobra.Command {
@@ -70,18 +81,15 @@ func (app *App) steerCommand() *cobra.Command {
 	}
 	runID := addControlledRunFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, stored, err := app.findRun(cmd.Context(), view.Controlled, *runID)
+		s, v, others, err := app.controlled(cmd.Context(), *runID)
 		if err != nil {
 			return err
 		}
-		if err := stored.Steer(s.Masker.Mask(strings.Join(args, " "))); err != nil {
+		said, err := v.Steer(s.Masker.Mask(strings.Join(args, " ")))
+		if err != nil {
 			return usage(err)
 		}
-		if stored.Live() {
-			app.sayf("The agent's next call will have it, in run %s.", stored.ID)
-		} else {
-			app.sayf("Saved. The agent will have it when run %s goes on.", stored.ID)
-		}
+		app.sayf("%s", text.Plain(said+others))
 		return nil
 	}
 	return cmd

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -28,7 +29,11 @@ func (app *App) resumeCommand() *cobra.Command {
 	var background bool
 	runID := addRunFlag(cmd)
 	cmd.Flags().Var(option.Count(&how.control.Iterations), "iterations", "allow `n` more attempts")
-	option.Caps(cmd.Flags(), &how.control.More)
+	more := &how.control.More
+	option.Caps(cmd.Flags(), more)
+	cmd.Flags().Lookup("duration").Usage = "allow this much more time, such as 2h"
+	allowNone(cmd.Flags().Lookup("max-cost"), &more.USD, "allow this many more `dollars`")
+	allowNone(cmd.Flags().Lookup("max-tokens"), &more.Tokens, "allow `n` more tokens")
 	cmd.Flags().BoolVar(&background, "background", false, "detach from the terminal")
 	approval.add(cmd)
 	cmd.Flags().Lookup("yes").Usage = "approve the handoff that a refinement is waiting for"
@@ -58,6 +63,34 @@ func (app *App) resumeCommand() *cobra.Command {
 		return app.detach(stored, forwarded(cmd.Flags(), "background", "run", "json")...)
 	}
 	return cmd
+}
+
+// allowNone lets a flag that adds to a cap take that cap away instead.
+func allowNone[N int64 | float64](f *pflag.Flag, more *N, usage string) {
+	f.Value, f.Usage = amountOrNone[N]{f.Value, more}, usage+`; "none" takes the cap away`
+}
+
+type amountOrNone[N int64 | float64] struct {
+	pflag.Value
+	more *N
+}
+
+func (v amountOrNone[N]) Set(given string) error {
+	if strings.EqualFold(strings.TrimSpace(given), "none") {
+		*v.more = run.NoCap
+		return nil
+	}
+	if err := v.Value.Set(given); err != nil {
+		return fmt.Errorf("%w, or none to take the cap away", err)
+	}
+	return nil
+}
+
+func (v amountOrNone[N]) String() string {
+	if *v.more == run.NoCap {
+		return "none"
+	}
+	return v.Value.String()
 }
 
 // forwarded returns the flags that were given, less some, as arguments.

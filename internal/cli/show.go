@@ -31,7 +31,7 @@ func findAttempt(v *view.View, arg string) (view.Attempt, error) {
 
 func (app *App) showCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show N", GroupID: groupDeliver, Short: "Show one attempt: its idea, samples, verdict and logs", Args: cobra.ExactArgs(1)}
-	return app.viewing(cmd, func(_ context.Context, _ *host.Site, v *view.View, args []string) error {
+	return app.viewing(cmd, func(_ context.Context, s *host.Site, v *view.View, args []string) error {
 		a, err := findAttempt(v, args[0])
 		if err != nil {
 			return err
@@ -40,6 +40,9 @@ func (app *App) showCommand() *cobra.Command {
 			return app.printJSON(a)
 		}
 		narrate.Clauses(app.Stdout, attemptClauses(a.Row, a.Reworks, a.Logs, v.Summary()))
+		if output := v.Failure(a.Row, s.Masker); output != "" {
+			a.Documents = slices.Insert(a.Documents, 0, run.Document{Title: "What failed", Text: output})
+		}
 		for _, d := range a.Documents {
 			fmt.Fprintf(app.Stdout, "\n== %s ==\n\n%s\n", text.Line(d.Title, 200), strings.TrimRight(text.Plain(d.Text), "\n"))
 		}

@@ -37,7 +37,7 @@ func (m *Machine) ending() *run.Ending {
 		return end(run.CapReached, "iteration %d was the last", m.Cap)
 	case m.unmetered != "":
 		e := end(run.Blocker, "the agent reported no %s, so that budget cannot be held", m.unmetered)
-		e.Detail = "Give --prices, have an --agent-cmd write cost_usd and tokens to $HONE_RESULT_FILE, or bound a new run by --iterations or --duration."
+		e.Detail = run.UnmeteredAdvice(m.unmetered)
 		return e
 	case m.Stopping != nil:
 		return m.Stopping

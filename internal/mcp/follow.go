@@ -145,18 +145,26 @@ type steerArgs struct {
 	Text string `json:"text" jsonschema:"the guidance, in a few sentences"`
 }
 
+// controlled opens the run that a stop or a note is for, and returns what the answer must add of other runs.
+func (a runArgs) controlled(here *host.Site) (_ *view.View, others string, err error) {
+	stored, err := view.Controlled(here.Runs(), a.Run)
+	if err != nil {
+		return nil, "", err
+	}
+	v, err := view.Open(stored)
+	if err == nil && a.Run == "" {
+		others = here.Masker.Mask(v.Others(here.Runs()))
+	}
+	return v, others, err
+}
+
 func steer(_ context.Context, here *host.Site, args steerArgs) (any, error) {
-	stored, err := view.Controlled(here.Runs(), args.Run)
+	v, others, err := args.controlled(here)
 	if err != nil {
 		return nil, err
 	}
-	if err := stored.Steer(here.Masker.Mask(args.Text)); err != nil {
-		return nil, err
-	}
-	if !stored.Live() {
-		return receipt{stored.ID, "Saved, but the run is not under way. The agent will have it if the user resumes the run."}, nil
-	}
-	return receipt{stored.ID, "The agent's next call will have it."}, nil
+	said, err := v.Steer(here.Masker.Mask(args.Text))
+	return receipt{v.Run.ID, said + others}, err
 }
 
 type stopArgs struct {
@@ -165,16 +173,20 @@ type stopArgs struct {
 }
 
 func stop(_ context.Context, here *host.Site, args stopArgs) (any, error) {
-	stored, err := view.Controlled(here.Runs(), args.Run)
+	v, others, err := args.controlled(here)
 	if err != nil {
 		return nil, err
 	}
-	summary, err := view.Summary(stored)
-	if err != nil {
+	if !v.Summary().Open() {
+		return receipt{v.Run.ID, v.Ended() + others}, nil
+	}
+	driven := v.Summary().Status == run.Running
+	if err := errors.Join(v.Run.Stop(args.Now), v.Refresh()); err != nil {
 		return nil, err
 	}
-	if !summary.Open() {
-		return receipt{stored.ID, fmt.Sprintf("The run has already ended (%s).", summary.Status)}, nil
+	said := cmp.Or(v.StopState(), v.Ended())
+	if driven {
+		said = "The run has been asked to stop; status tells when it has."
 	}
-	return receipt{stored.ID, "The run has been asked to stop; status tells when it has."}, stored.Stop(args.Now)
+	return receipt{v.Run.ID, said + others}, nil
 }

@@ -24,6 +24,14 @@ const (
 	NoDispatcher        = "no_dispatcher"
 )
 
+// endings puts each reason in words, for people.
+var endings = map[string]string{
+	ConvergenceClean: "nothing is left to do", OscillationDetected: "going round in circles", BudgetCapReached: "the budget is used up",
+	EvidenceBasedStop: "the report says to stop", OperatorStop: "stopped by the user", IterationError: "an iteration failed",
+	NeedsApproval: "needs approval", PathViolation: "a forbidden path was named", NoDispatcher: "nothing to hand off to",
+	HandoffFailed: "the handoff failed", RoundCapReached: "the cap was reached", Degraded: "completed, but a lens cut the prompt down",
+}
+
 func ending(s run.Status, reason, format string, args ...any) *run.Ending {
 	return &run.Ending{Status: s, Reason: reason, Detail: fmt.Sprintf(format, args...)}
 }
@@ -52,7 +60,7 @@ func (m *Machine) obstacle() *run.Ending {
 		return ending(run.BudgetReached, BudgetCapReached, "The cap on %s is used up. `hone resume %s MORE` goes on.", reached, flag)
 	case m.escaped != "":
 		return ending(run.Blocker, m.either(Aborted, IterationError),
-			"The agent reported no %s, so that cap cannot hold. Give --prices, or bound the run with --duration instead.", m.escaped)
+			"The agent reported no %s, so that cap cannot hold. %s", m.escaped, run.UnmeteredAdvice(m.escaped))
 	}
 	return nil
 }

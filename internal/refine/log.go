@@ -138,7 +138,7 @@ func (m *Machine) lastHandoff() Handoff {
 func (m *Machine) Summary() run.Summary {
 	s := m.Life.Summary()
 	s.Goal, s.Unit, s.Warnings = text.Line(m.Spec.Prompt, 400), "words", m.warnings
-	s.Traits = run.Traits{Counts: m.either("round", "iteration"), Row: "step"}
+	s.Traits = run.Traits{Counts: m.either("round", "iteration"), Row: "step", Endings: endings}
 	if m.Head != m.Spec.Start {
 		s.Start, s.Head = m.Spec.Start, m.Head
 	}

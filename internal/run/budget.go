@@ -37,6 +37,9 @@ type Caps struct {
 	Tokens   int64         `json:"tokens,omitempty"`
 }
 
+// NoCap takes the cap on cost or tokens away, when a resume adds it.
+const NoCap = -1
+
 // Reached names the first cap that has been used up: "time", "cost" or
 // "tokens". It returns "" while there is room under all of them.
 func (c Caps) Reached(spent Spend, elapsed time.Duration) string {
@@ -61,6 +64,16 @@ func (c Caps) Unmetered(call Spend) string {
 		return "tokens"
 	}
 	return ""
+}
+
+// UnmeteredAdvice says how to go on with a run that is blocked by the cap that Unmetered named.
+func UnmeteredAdvice(unmetered string) string {
+	flag, field := "--max-cost", "cost_usd"
+	if unmetered == "tokens" {
+		flag, field = "--max-tokens", "tokens"
+	}
+	return "`hone resume " + flag + " none` goes on without that cap. To keep it instead, have your agent's command write " +
+		field + " to $HONE_RESULT_FILE before you resume."
 }
 
 // Left returns the room under each cap. Call it only while no cap is reached,

@@ -1,9 +1,12 @@
 package run
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
-// maxSteering bounds how much guidance a prompt carries. The newest is kept.
-const maxSteering = 10
+// MaxNotes bounds how many notes of guidance a prompt carries. The newest are kept.
+const MaxNotes = 10
 
 // Life is the bookkeeping that every machine needs: time, spend, and what the
 // user has asked for. Machines embed it and call Track first in Apply.
@@ -26,6 +29,10 @@ type Life struct {
 	EndedAt time.Time
 
 	paused *Ending
+	// abandoning means that Stopping does not wait for the work under way.
+	abandoning bool
+	// notes is all the guidance ever given, and received names the inbox entries that were recorded.
+	notes, received []string
 }
 
 // Track accounts for an event at the given time. c is nil for an action's event.
@@ -46,16 +53,19 @@ func (l *Life) Track(at time.Time, c *Control) {
 	if c == nil {
 		return
 	}
+	if c.Message != "" {
+		l.received = append(l.received, c.Message)
+	}
 	switch c.Kind {
 	case Opened:
 		l.Stepping, l.paused = c.Stepping, nil
 	case Closed:
 		l.paused = c.Ending
 	case Stop:
-		l.Stopping = c.Ending
+		l.Stopping, l.abandoning = c.Ending, c.Now
 	case Steer:
-		l.Steering = append(l.Steering, c.Text)
-		l.Steering = l.Steering[max(0, len(l.Steering)-maxSteering):]
+		l.notes = append(l.notes, c.Text)
+		_, l.Steering = splitSteering(l.notes)
 	case Resume:
 		l.Stopping, l.Ended = nil, nil
 		l.extend(c.More)
@@ -68,20 +78,56 @@ func (l *Life) Track(at time.Time, c *Control) {
 // extend adds to each cap, or to what is used where that is more, so that the
 // user gets the whole of what they asked for.
 func (l *Life) extend(more Caps) {
-	if more.Duration > 0 {
-		l.Caps.Duration = max(l.Caps.Duration, l.Elapsed) + more.Duration
-	}
-	if more.USD > 0 {
-		l.Caps.USD = max(l.Caps.USD, l.Spent.USD) + more.USD
-	}
-	if more.Tokens > 0 {
-		l.Caps.Tokens = max(l.Caps.Tokens, l.Spent.Tokens) + more.Tokens
-	}
+	l.Caps.Duration = extended(l.Caps.Duration, l.Elapsed, more.Duration)
+	l.Caps.USD = extended(l.Caps.USD, l.Spent.USD, more.USD)
+	l.Caps.Tokens = extended(l.Caps.Tokens, l.Spent.Tokens, more.Tokens)
 }
 
-// Requests returns the user's guidance, and whether a stop that they asked for is still to come.
-func (l *Life) Requests() (steering []string, stopping bool) {
-	return l.Steering, l.Stopping != nil && l.Ended == nil && l.paused == nil
+func extended[N int64 | float64 | time.Duration](limit, used, more N) N {
+	switch {
+	case more == NoCap:
+		return 0
+	case more > 0:
+		return max(limit, used) + more
+	}
+	return limit
+}
+
+// Requests is what the user has asked of a run.
+type Requests struct {
+	// Steering is the guidance that prompts carry. Displaced is the older guidance
+	// that had to make room for it. Both are oldest first.
+	Steering, Displaced []string
+	// Stop means that a stop has been asked for, and has not ended the run yet.
+	// Now means that it does not wait for the work under way.
+	Stop, Now bool
+	// BetweenSteps means that the run waits for a scheduler, whose next step will hear the requests.
+	BetweenSteps bool
+}
+
+// Requests returns what has been asked, counting what still lies in the run's
+// inbox. Read that before the journal, or a request that moves between them is missed.
+func (l *Life) Requests(inbox []Control) Requests {
+	r := Requests{BetweenSteps: l.Ended == nil && l.paused != nil && l.paused.Status == Waiting}
+	r.Stop = l.Stopping != nil && (l.Ending() == nil || r.BetweenSteps)
+	r.Now = r.Stop && l.abandoning
+	notes := slices.Clone(l.notes)
+	for _, c := range inbox {
+		switch {
+		case slices.Contains(l.received, c.Message):
+		case c.Kind == Steer:
+			notes = append(notes, c.Text)
+		case c.Kind == Stop:
+			r.Stop, r.Now = true, r.Now || c.Now
+		}
+	}
+	r.Displaced, r.Steering = splitSteering(notes)
+	return r
+}
+
+func splitSteering(notes []string) (displaced, carried []string) {
+	first := max(0, len(notes)-MaxNotes)
+	return notes[:first], notes[first:]
 }
 
 // End is called by the machine when its last action finishes.

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+	"strconv"
 	"testing"
 	"time"
 )
@@ -13,10 +15,27 @@ func TestAStopIsPendingOnlyUntilItHappens(t *testing.T) {
 	} {
 		var l Life
 		l.Track(time.Time{}, &Control{Kind: Stop, Ending: ending})
-		_, before := l.Requests()
+		before := l.Requests(nil).Stop
 		stop(&l)
-		if _, after := l.Requests(); !before || after {
+		if after := l.Requests(nil).Stop; !before || after {
 			t.Errorf("%s: pending is %v before and %v after", name, before, after)
 		}
+	}
+}
+
+func TestANoteThatIsBothRecordedAndInTheInboxCountsOnce(t *testing.T) {
+	var l Life
+	var inbox []Control
+	for i := range MaxNotes + 1 {
+		inbox = append(inbox, Control{Kind: Steer, Message: strconv.Itoa(i), Text: strconv.Itoa(i)})
+	}
+	for _, c := range inbox {
+		l.Track(time.Time{}, &c)
+		if r := l.Requests(inbox); !slices.Equal(r.Displaced, []string{"0"}) || len(r.Steering) != MaxNotes {
+			t.Fatalf("after note %s: %+v", c.Text, r)
+		}
+	}
+	if want := l.Requests(nil).Steering; !slices.Equal(l.Steering, want) {
+		t.Errorf("prompts carry %v, but the user is told of %v", l.Steering, want)
 	}
 }

@@ -15,6 +15,10 @@ type Traits struct {
 	// Passed is set by a kind that keeps its best try even when that one falls
 	// short. Only a row with this reason is then a success.
 	Passed Reason
+	// Value is what a row's value measures, in a run without a metric.
+	Value string
+	// Endings has words for each Summary.Reason that is a code for programs.
+	Endings map[string]string
 }
 
 // Noun returns what the summary's iterations are called.

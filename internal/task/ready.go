@@ -101,7 +101,7 @@ func (m *Machine) ending() *run.Ending {
 		return partial(run.CapReached, "%d rounds in a row brought no progress", m.stalled)
 	case m.unmetered != "":
 		return &run.Ending{Status: run.Blocker, Reason: "the agent reported no " + m.unmetered + ", so that budget cannot be held",
-			Detail: "Give --prices, or have an --agent-cmd write cost_usd and tokens to $HONE_RESULT_FILE. `hone resume` allows one more round."}
+			Detail: run.UnmeteredAdvice(m.unmetered)}
 	}
 	return m.Stopping
 }

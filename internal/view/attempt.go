@@ -2,7 +2,7 @@ package view
 
 import (
 	"errors"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,8 +45,12 @@ func (v *View) Documents(n int) []run.Document {
 
 // Logs returns the paths of an iteration's prompts and output, oldest first.
 func Logs(stored *store.Run, iteration int) ([]string, error) {
+	// A repository could link the folder to any other.
+	if info, err := os.Lstat(stored.Logs()); err != nil || !info.IsDir() {
+		return nil, nil
+	}
 	entries, err := os.ReadDir(stored.Logs())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return nil, err
 	}
 	var paths []string
@@ -80,4 +84,19 @@ func Abridge(logs []string) (shown []string, omitted int) {
 	}
 	slices.Reverse(shown)
 	return shown, len(logs) - len(shown)
+}
+
+// ReadEnd returns the last bytes of a log.
+func ReadEnd(path string, size int64) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	data, err := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-size), size))
+	return string(data), err
 }

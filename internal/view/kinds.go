@@ -34,11 +34,18 @@ func fold[S, E any, M machine[E]](build func(S) M, notes func(M) run.Notes) func
 		if err != nil {
 			return nil, err
 		}
+		v := &View{Run: stored, Record: m, Notes: func() run.Notes { return notes(m) }, failures: newFailures()}
+		apply := func(event E) error {
+			if measured, ok := any(event).(loop.Event); ok {
+				v.failures.note(measured)
+			}
+			return m.Apply(event)
+		}
 		var at journal.Position
-		read := func() (err error) {
-			at, err = journal.Read(stored.Journal(), at, m.Apply)
+		v.read = func() (err error) {
+			at, err = journal.Read(stored.Journal(), at, apply)
 			return err
 		}
-		return &View{Run: stored, Record: m, Notes: func() run.Notes { return notes(m) }, read: read}, nil
+		return v, nil
 	}
 }

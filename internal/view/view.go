@@ -1,5 +1,5 @@
 // Package view reads runs of any kind without driving them. It takes no lock,
-// writes nothing, and is safe while another process appends to the journal.
+// writes only to a run's inbox, and is safe while another process appends to the journal.
 package view
 
 import (
@@ -20,6 +20,9 @@ type View struct {
 
 	read func() error
 	live bool
+	// inbox is what had been sent to the run, and not cleared away, before the journal was read.
+	inbox    []run.Control
+	failures *failures
 }
 
 // Open folds the run's journal.
@@ -42,7 +45,7 @@ func unread(stored *store.Run) (*View, error) {
 
 // Refresh folds in what has been journalled since the last call.
 func (v *View) Refresh() error {
-	v.live = v.Run.Live()
+	v.live, v.inbox = v.Run.Live(), v.Run.Inbox()
 	return v.read()
 }
 

@@ -48,8 +48,11 @@ func WholeID(id string) string {
 	return whole
 }
 
+// IsPart reports whether id is that of a part of the given run.
+func IsPart(id, whole string) bool { return id != whole && WholeID(id) == whole }
+
 // Parts returns the ids of a run's parts, newest first.
 func (s Store) Parts(whole string) ([]string, error) {
 	ids, err := s.List()
-	return slices.DeleteFunc(ids, func(id string) bool { return id == whole || WholeID(id) != whole }), err
+	return slices.DeleteFunc(ids, func(id string) bool { return !IsPart(id, whole) }), err
 }

@@ -19,7 +19,8 @@ import (
 type Request struct {
 	// ID names the run. Required.
 	ID string
-	// Spec is used only if there is no such run yet. It goes through Prepare first.
+	// Spec makes the run if there is none yet, and goes through Prepare first.
+	// A run that is resumed loses the spending caps that Spec lacks.
 	Spec task.Spec
 
 	// Watcher is required. Interrupt asks for a stop after the round under way.
@@ -72,6 +73,9 @@ func Do(ctx context.Context, s *host.Site, req Request) (Result, error) {
 	if err := req.passNotes(r); err != nil {
 		return Result{}, err
 	}
+	if options.Resume != nil {
+		options.Resume.More = lifted(r.Machine.Caps, req.Spec.Caps)
+	}
 	var summary run.Summary
 	if m := r.Machine; m.Ended != nil && m.Ended.Status.RanItsCourse() {
 		summary, err = r.CatchUp(ctx)
@@ -96,6 +100,17 @@ func (req Request) passNotes(r *Runner) error {
 		}
 	}
 	return nil
+}
+
+// lifted returns what a resume must add to take away the spending caps that the caller no longer has.
+func lifted(own, callers run.Caps) (more run.Caps) {
+	if own.USD > 0 && callers.USD == 0 {
+		more.USD = run.NoCap
+	}
+	if own.Tokens > 0 && callers.Tokens == 0 {
+		more.Tokens = run.NoCap
+	}
+	return more
 }
 
 func (req Request) create(ctx context.Context, s *host.Site) (*store.Run, error) {

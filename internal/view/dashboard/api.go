@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"html/template"
@@ -18,8 +17,8 @@ import (
 	"github.com/hone/hone/internal/view/report"
 )
 
-// maxBody leaves room for guidance in which every byte is escaped.
-const maxBody = 8 * store.MaxSteering
+// maxBody is far above any request, so that guidance which is too long is refused for its own length.
+const maxBody = 1 << 20
 
 // refusal is an error that the request caused.
 type refusal struct{ error }
@@ -60,10 +59,18 @@ type state struct {
 	Problem string `json:"problem,omitempty"`
 
 	Result template.HTML `json:"result,omitempty"`
-	// Open means that the run can still be stopped or steered.
-	Open     bool     `json:"open"`
-	Stopping bool     `json:"stopping"`
-	Steering []string `json:"steering,omitempty"`
+	// Related are a refinement's tasks, or the refinement of such a task.
+	Related []listing `json:"related,omitempty"`
+
+	Status run.Status `json:"status,omitempty"`
+	// Open means that the run can still be stopped or steered, and Stopping that
+	// its driver has a stop to carry out. StopState is what `hone stop` would say of it.
+	Open      bool   `json:"open"`
+	Stopping  bool   `json:"stopping"`
+	StopState string `json:"stopState,omitempty"`
+	// Steering is the guidance that prompts carry. Displaced counts the notes before it.
+	Steering  []string `json:"steering,omitempty"`
+	Displaced int      `json:"displaced,omitempty"`
 	// History is left out when the page already has that Revision of it.
 	Revision string   `json:"revision,omitempty"`
 	History  *history `json:"history,omitempty"`
@@ -79,6 +86,7 @@ type history struct {
 
 type listing struct {
 	ID      string `json:"id"`
+	Kind    string `json:"kind"`
 	Goal    string `json:"goal"`
 	Claim   string `json:"claim"`
 	Tone    string `json:"tone"`
@@ -103,6 +111,11 @@ func (s *Server) state(r *http.Request) (any, error) {
 			st = state{Project: st.Project, Runs: st.Runs, Run: st.Run, Problem: s.clean(err.Error())}
 		}
 	}
+	for _, l := range slices.Backward(st.Runs) {
+		if store.IsPart(l.ID, st.Run) || store.IsPart(st.Run, l.ID) {
+			st.Related = append(st.Related, l)
+		}
+	}
 	return st, nil
 }
 
@@ -112,9 +125,9 @@ func (s *Server) listing(id string) listing {
 		return listing{ID: id, Goal: id, Claim: "Cannot be read", Tone: "bad"}
 	}
 	summary = report.Clean(s.site, summary)
-	l := listing{ID: id, Goal: text.Line(summary.Goal, 120), Running: summary.Status == run.Running}
+	l := listing{ID: id, Kind: text.Line(summary.Kind, 12), Goal: text.Line(summary.Goal, 120), Running: summary.Status == run.Running}
 	l.Claim, l.Tone = report.Claim(summary)
-	about := []string{text.Line(summary.Kind, 12)}
+	about := []string{l.Kind}
 	if !summary.StartedAt.IsZero() {
 		about = append(about, summary.StartedAt.Local().Format("2 Jan, 15:04"))
 	}
@@ -152,19 +165,11 @@ func (s *Server) describe(st *state, seen string) error {
 
 // requests fills in what the user has asked for, recorded or still in the inbox.
 func (s *Server) requests(st *state, v *view.View) {
-	if life, ok := v.Record.(interface{ Requests() ([]string, bool) }); ok {
-		st.Steering, st.Stopping = life.Requests()
-		st.Steering = slices.Clone(st.Steering)
-	}
-	for _, c := range v.Run.Inbox() {
-		if c.Kind == run.Steer {
-			st.Steering = append(st.Steering, c.Text)
-		} else {
-			st.Stopping = true
-		}
-	}
-	for i, guidance := range st.Steering {
-		st.Steering[i] = s.clean(guidance)
+	asked := v.Requests()
+	st.Status, st.StopState, st.Displaced = v.Summary().Status, v.StopState(), len(asked.Displaced)
+	st.Stopping = asked.Stop && st.Status == run.Running
+	for _, guidance := range asked.Steering {
+		st.Steering = append(st.Steering, s.clean(guidance))
 	}
 }
 
@@ -186,40 +191,4 @@ func (s *Server) details(r *http.Request) (any, error) {
 		return nil, view.ErrNoAttempt
 	}
 	return report.Of(s.site, v).Attempt(r.Context(), iteration)
-}
-
-// control decodes a request about a run that has not ended.
-func (s *Server) control(r *http.Request, body any) (*store.Run, error) {
-	if err := json.NewDecoder(r.Body).Decode(body); err != nil {
-		return nil, refusal{fmt.Errorf("the request must be a JSON object of at most %d bytes: %w", maxBody, err)}
-	}
-	v, err := s.shelf.view(r.PathValue("run"))
-	if err != nil {
-		return nil, err
-	}
-	if !v.Summary().Open() {
-		return nil, refusal{fmt.Errorf("run %s has already ended", v.Run.ID)}
-	}
-	return v.Run, nil
-}
-
-func (s *Server) stop(r *http.Request) (any, error) {
-	var body struct{ Now bool }
-	stored, err := s.control(r, &body)
-	if err != nil {
-		return nil, err
-	}
-	return struct{}{}, stored.Stop(body.Now)
-}
-
-func (s *Server) steer(r *http.Request) (any, error) {
-	var body struct{ Text string }
-	stored, err := s.control(r, &body)
-	if err != nil {
-		return nil, err
-	}
-	if err := stored.Steer(s.site.Masker.Mask(body.Text)); err != nil {
-		return nil, refusal{err}
-	}
-	return struct{}{}, nil
 }

@@ -2,8 +2,8 @@
 //
 // It listens on loopback only. The page and its assets hold no data; all else
 // takes a token, which travels in the address's fragment and then in a header,
-// so that no other site and no server on another port ever receives it. Apart
-// from a stop or a steer, which go to a run's inbox, it changes nothing.
+// so that no other site and no server on another port ever receives it. It
+// changes nothing but through the actions in actions.go.
 package dashboard
 
 import (
@@ -78,8 +78,9 @@ func (s *Server) routes() http.Handler {
 	api := http.NewServeMux()
 	api.Handle("GET /api/state", s.answer(s.state))
 	api.Handle("GET /api/runs/{run}/details/{subject}", s.answer(s.details))
-	api.Handle("POST /api/runs/{run}/stop", s.answer(s.stop))
-	api.Handle("POST /api/runs/{run}/steer", s.answer(s.steer))
+	for name, do := range actions {
+		api.Handle("POST /api/runs/{run}/"+name, s.answer(s.act(do)))
+	}
 
 	mux := http.NewServeMux()
 	mux.Handle("/api/", s.authorised(api))
@@ -87,7 +88,7 @@ func (s *Server) routes() http.Handler {
 	// The paths mirror the source tree, so that one script can import the other.
 	mux.Handle("/report/assets/page.css", constant("text/css", report.Style))
 	mux.Handle("/report/assets/page.js", constant("text/javascript", report.Script))
-	for name, kind := range map[string]string{"live.css": "text/css", "live.js": "text/javascript", "icon.svg": "image/svg+xml"} {
+	for name, kind := range map[string]string{"live.css": "text/css", "live.js": "text/javascript", "controls.js": "text/javascript", "icon.svg": "image/svg+xml"} {
 		content, _ := assets.ReadFile("assets/" + name) // embedded
 		mux.Handle("/dashboard/assets/"+name, constant(kind, string(content)))
 	}

@@ -134,7 +134,8 @@ func TestStopAndSteer(t *testing.T) {
 	if inbox := stored.Inbox(); len(inbox) != 2 || inbox[0].Text != "use [masked API_KEY]" || !inbox[1].Now {
 		t.Errorf("inbox %+v", inbox)
 	}
-	if st := s.state(""); !st.Stopping || len(st.Steering) != 1 {
+	// Nothing drives this run, so it is not stopping: it is stopped.
+	if st := s.state(""); st.Stopping || st.StopState != "Run a is stopped. `hone resume --run a` goes on with it." || len(st.Steering) != 1 {
 		t.Errorf("state %+v", st)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
 )
@@ -21,11 +22,13 @@ import (
 type Entry struct {
 	Iteration int `json:"n"`
 	// Group is "keep", "held", "failed", "discard" or "baseline".
-	Group   string `json:"group"`
-	Verdict string `json:"verdict"`
-	Text    string `json:"text"`
-	Value   string `json:"value,omitempty"`
-	Effect  string `json:"effect,omitempty"`
+	Group string `json:"group"`
+	// Discarded is what the summary counts so, which takes in the attempts that failed.
+	Discarded bool   `json:"discarded,omitempty"`
+	Verdict   string `json:"verdict"`
+	Text      string `json:"text"`
+	Value     string `json:"value,omitempty"`
+	Effect    string `json:"effect,omitempty"`
 	// X and Y are the place in the chart, in percent.
 	X float64 `json:"x"`
 	Y float64 `json:"y"`
@@ -38,6 +41,7 @@ func (r *Run) Entries() []Entry {
 	entries := make([]Entry, len(rows))
 	for i, row := range rows {
 		e := Entry{Iteration: row.Iteration, Group: group(r.Summary, row), Verdict: verdict(r.Summary, row), Text: text.Line(title(row), 240)}
+		e.Discarded = row.Status == run.Discard && !row.Held
 		if row.Value != nil {
 			e.Value = metric.Format(*row.Value, r.Summary.Unit)
 		}
@@ -104,8 +108,8 @@ func title(row run.Row) string {
 type attempt struct {
 	run.Row
 	Noun, Title, Group, Verdict string
-	Facts                       []run.Clause
-	Earlier                     []run.Row
+	Facts                       []fact
+	Earlier                     []fact
 	Strips                      []strip
 	Ends                        []string
 	Suite                       *caseList
@@ -113,12 +117,19 @@ type attempt struct {
 	Logs                        []document
 }
 
+// fact is a labelled line about an attempt.
+type fact struct {
+	run.Clause
+	// Output is what the command that failed printed. Run is the id of a run to link to.
+	Output, Run string
+}
+
 // Attempt renders one iteration with its diff and logs.
 func (r *Run) Attempt(ctx context.Context, iteration int) (template.HTML, error) {
 	if len(r.log().all[iteration]) == 0 {
 		return "", view.ErrNoAttempt
 	}
-	a := r.attempt(iteration)
+	a := r.attempt(iteration, true)
 	if diff := r.change(ctx, a.Row); diff != nil {
 		a.Documents = append(a.Documents, *diff)
 	}
@@ -134,13 +145,18 @@ func (r *Run) change(ctx context.Context, row run.Row) *document {
 	return r.diff(ctx, "Change", row.Base, row.Commit, fmt.Sprint("diff ", row.Iteration))
 }
 
-// attempt gathers what the journal alone says of an iteration.
-func (r *Run) attempt(iteration int) attempt {
+// attempt gathers what the journal says of an iteration. Only a local page, which
+// is not passed on, shows commands' output and can lead to other runs.
+func (r *Run) attempt(iteration int, local bool) attempt {
 	s, rows := r.Summary, r.log().all[iteration]
 	row := rows[len(rows)-1]
 	a := attempt{
 		Row: row, Noun: narrate.Sentence(s.Traits.RowNoun()), Title: title(row), Group: group(s, row), Verdict: verdict(s, row),
-		Facts: r.facts(row), Earlier: rows[:len(rows)-1],
+		Facts: r.facts(row, local),
+	}
+	for _, earlier := range rows[:len(rows)-1] {
+		why := run.Clause{Label: narrate.Sentence(narrate.Words(earlier.Reason)), Text: cmp.Or(earlier.Detail, earlier.Description)}
+		a.Earlier = append(a.Earlier, fact{Clause: why, Output: r.failure(earlier, local)})
 	}
 	a.Suite = casesOf(row.JudgedCases(), s.Unit)
 	a.Strips, a.Ends = strips(row, s.Unit)
@@ -150,12 +166,19 @@ func (r *Run) attempt(iteration int) attempt {
 	return a
 }
 
-func (r *Run) facts(row run.Row) []run.Clause {
-	var facts []run.Clause
+func (r *Run) failure(row run.Row, local bool) (output string) {
+	if local {
+		output = r.view.Failure(row, r.site.Masker)
+	}
+	return output
+}
+
+func (r *Run) facts(row run.Row, local bool) []fact {
+	var facts []fact
 	add := func(applies bool, label, text string) {
 		if applies && text != "" {
 			clean(r.site, &label)
-			facts = append(facts, run.Clause{Label: label, Text: text})
+			facts = append(facts, fact{Clause: run.Clause{Label: label, Text: text}})
 		}
 	}
 	s := r.Summary
@@ -171,8 +194,12 @@ func (r *Run) facts(row run.Row) []run.Clause {
 	case row.Group != nil:
 		add(true, "Why", narrate.Proof(*row.Group, s.Unit))
 		value, effect = value+" alone", narrate.Estimate(row.Effect).String()+" alone; not proven, and flattered by being chosen"
-	default:
-		add(row.Detail != effect, "Why", row.Detail)
+	case store.IsPart(row.Detail, s.RunID) && local:
+		facts = append(facts, fact{Clause: run.Clause{Label: "Task", Text: row.Detail}, Run: row.Detail})
+	case store.IsPart(row.Detail, s.RunID):
+		add(true, "Task", run.Command(row.Detail, "report")+" shows it")
+	case row.Detail != effect && row.Detail != "":
+		facts = append(facts, fact{Clause: run.Clause{Label: "Why", Text: row.Detail}, Output: r.failure(row, local)})
 	}
 	add(row.Value != nil && s.HasMetric(), s.Metric, value)
 	add(s.Imported, "Source", "Imported, not measured by hone")

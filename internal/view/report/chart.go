@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -9,9 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
 )
 
 // The plot's own coordinates. A page stretches them to its width; labels are
@@ -35,10 +38,12 @@ type chart struct {
 	Title, Caption string
 	Drift          string
 	XTicks, YTicks []label
-	Levels         []label
-	Band, Best     string
-	Series         []series
-	Legend         []series
+	// Longest is the text of YTicks that needs the most room.
+	Longest    string
+	Levels     []label
+	Band, Best string
+	Series     []series
+	Legend     []series
 	// Dense shrinks the dots of a long run.
 	Dense bool
 
@@ -89,6 +94,9 @@ func chartOf(s run.Summary, rows []run.Row) *chart {
 	}
 	c.y = fit(must, may)
 	c.Caption = s.Direction + " is better"
+	if s.Direction == "" {
+		c.Caption = strings.TrimSpace(s.Traits.Value + " by " + s.Traits.RowNoun())
+	}
 	if c.y.log {
 		c.Caption += ", log scale"
 	}
@@ -96,7 +104,9 @@ func chartOf(s run.Summary, rows []run.Row) *chart {
 		c.Caption += ", not measured by hone"
 	}
 	c.axes(s, rows)
-	c.staircase(s)
+	if s.Traits.Passed == "" { // the best of several failures is no progress to draw
+		c.staircase(s)
+	}
 	c.marks(s, rows)
 	return c
 }
@@ -108,7 +118,11 @@ func (c *chart) extent(s run.Summary, rows []run.Row) (must, may []float64) {
 		must, may = append(must, step.value), append(may, low, high)
 	}
 	for _, row := range rows {
-		if row.Value != nil && (!leads(row) || row.Late != nil) {
+		switch {
+		case row.Value == nil:
+		case !s.HasMetric(): // a grade or a length is never an outlier
+			must = append(must, *row.Value)
+		case !leads(row) || row.Late != nil:
 			may = append(may, c.height(row))
 		}
 	}
@@ -177,6 +191,11 @@ func (c *chart) axes(s run.Summary, rows []run.Row) {
 		c.YTicks = append(c.YTicks, level(at, metric.Format(at, unit)))
 	}
 	c.YTicks = slices.CompactFunc(c.YTicks, func(a, b label) bool { return a.Text == b.Text })
+	for _, tick := range c.YTicks {
+		if utf8.RuneCountInString(tick.Text) > utf8.RuneCountInString(c.Longest) {
+			c.Longest = tick.Text
+		}
+	}
 	if first := firstBaseline(rows); first != nil && s.Keeps > 0 {
 		c.Levels = append(c.Levels, level(*first, "baseline"))
 	}
@@ -267,6 +286,8 @@ func (c *chart) marks(s run.Summary, rows []run.Row) {
 			kind, shape = beyond, "m-4 4l4-4 4 4"
 		case c.height(row) < c.y.low:
 			kind, shape = beyond, "m-4-4l4 4 4-4"
+		case s.Traits.FallsShort(row):
+			kind = rejected
 		case row.Held:
 			kind = undecided
 		case row.Late != nil:
@@ -290,6 +311,9 @@ func (c *chart) marks(s run.Summary, rows []run.Row) {
 	}
 	for _, kind := range []series{valueless, beyond, discarded, rejected, undecided, keptLater, kept, afresh} {
 		kind.Path = string(paths[kind])
+		if passed := narrate.Words(s.Traits.Passed); passed != "" {
+			kind.Name = cmp.Or(map[string]string{kept.Class: narrate.Sentence(passed), rejected.Class: "Not " + passed}[kind.Class], kind.Name)
+		}
 		if kind.Path != "" {
 			if c.Dense && kind.Size > 2 {
 				kind.Size -= 3
@@ -332,10 +356,14 @@ func (r *Run) SVG(w io.Writer) error {
 		places = append(places, at)
 		at.X += width
 	}
+	// The plot ends where it always does, and gives way to long labels on its left.
+	const margin, digitWidth = 92, 8
+	left := max(margin, 20+digitWidth*utf8.RuneCountInString(c.Longest))
 	return templates().ExecuteTemplate(w, "chart.svg", struct {
 		*chart
-		Summary  run.Summary
-		Headline headline
-		Places   []image.Point
-	}{c, r.Summary, headlineOf(r.Summary), places})
+		Summary     run.Summary
+		Headline    headline
+		Places      []image.Point
+		Left, Width int
+	}{c, r.Summary, headlineOf(r.Summary), places, left, margin + plotWidth - left})
 }

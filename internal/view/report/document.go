@@ -3,9 +3,9 @@ package report
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
+	"iter"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/run"
@@ -43,7 +43,7 @@ func (r *Run) document(d run.Document, rest string) document {
 		doc.Note = "Cut at 128 KB. " + rest
 	}
 	if d.Diff {
-		doc.splitDiff()
+		doc.splitDiff(d.Text)
 	}
 	return doc
 }
@@ -61,43 +61,52 @@ func (r *Run) diff(ctx context.Context, title string, from, to sha.Commit, comma
 	return new(r.document(run.Document{Title: title, Text: patch, Diff: true}, rest+" prints all of it."))
 }
 
-// splitDiff classifies the lines of a unified diff, and folds each file's header into its name.
-func (d *document) splitDiff() {
-	lines := strings.Split(strings.TrimSuffix(d.Text, "\n"), "\n")
-	inHunk := false
-	for _, line := range lines {
-		class := ""
-		switch {
-		case strings.HasPrefix(line, "diff --git "):
-			class, inHunk = "file", false
-			if i := strings.LastIndex(line, " b/"); i >= 0 {
-				line = line[i+len(" b/"):]
-			}
-		case strings.HasPrefix(line, "@@"):
-			class, inHunk = "hunk", true
-		case !inHunk && (strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
-			continue
-		case strings.HasPrefix(line, "+"):
-			class = "add"
+// splitDiff turns the text that is shown into lines, and counts those of the whole diff.
+func (d *document) splitDiff(whole string) {
+	d.Lines, d.Text = slices.Collect(diffLines(d.Text)), ""
+	for line := range diffLines(whole) {
+		switch line.Class {
+		case "add":
 			d.Added++
-		case strings.HasPrefix(line, "-"):
-			class = "remove"
+		case "remove":
 			d.Removed++
-		case !inHunk:
-			class = "hunk"
 		}
-		d.Lines = append(d.Lines, diffLine{class, line})
 	}
-	d.Text = ""
+}
+
+// diffLines classifies the lines of a unified diff, and folds each file's header into its name.
+func diffLines(diff string) iter.Seq[diffLine] {
+	return func(yield func(diffLine) bool) {
+		inHunk := false
+		for line := range strings.SplitSeq(strings.TrimSuffix(diff, "\n"), "\n") {
+			class := ""
+			switch {
+			case strings.HasPrefix(line, "diff --git "):
+				class, inHunk = "file", false
+				if i := strings.LastIndex(line, " b/"); i >= 0 {
+					line = line[i+len(" b/"):]
+				}
+			case strings.HasPrefix(line, "@@"):
+				class, inHunk = "hunk", true
+			case !inHunk && (strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
+				continue
+			case strings.HasPrefix(line, "+"):
+				class = "add"
+			case strings.HasPrefix(line, "-"):
+				class = "remove"
+			case !inHunk:
+				class = "hunk"
+			}
+			if !yield(diffLine{class, line}) {
+				return
+			}
+		}
+	}
 }
 
 // logs returns the ends of an iteration's prompts and output.
 func (r *Run) logs(iteration int) ([]document, error) {
 	stored := r.view.Run
-	// A repository could link the folder to any other.
-	if info, err := os.Lstat(stored.Logs()); err != nil || !info.IsDir() {
-		return nil, nil
-	}
 	paths, err := view.Logs(stored, iteration)
 	paths, omitted := view.Abridge(paths)
 	var docs []document
@@ -110,7 +119,7 @@ func (r *Run) logs(iteration int) ([]document, error) {
 	for _, path := range paths {
 		doc := document{Title: filepath.Base(path)}
 		// Reading more than is shown lets a secret that straddles the cut be masked.
-		end, err := readEnd(path, 2*maxLog)
+		end, err := view.ReadEnd(path, 2*maxLog)
 		clean(r.site, &doc.Title, &end)
 		doc.Text = text.Tail(end, maxLog)
 		if err != nil {
@@ -121,18 +130,4 @@ func (r *Run) logs(iteration int) ([]document, error) {
 		docs = append(docs, doc)
 	}
 	return docs, err
-}
-
-func readEnd(path string, size int64) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return "", err
-	}
-	data, err := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-size), size))
-	return string(data), err
 }

@@ -101,7 +101,7 @@ func (r *Run) HTML(ctx context.Context, w io.Writer) error {
 	p.Notes, errs[2] = r.Notes()
 	lines := 0
 	for _, row := range r.log().verdicts {
-		p.Attempts = append(p.Attempts, r.attempt(row.Iteration))
+		p.Attempts = append(p.Attempts, r.attempt(row.Iteration, false))
 		if row.Status != run.Keep {
 			continue
 		}

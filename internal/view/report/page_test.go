@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -244,5 +245,41 @@ func TestAFullLegendWraps(t *testing.T) {
 	rows = append(rows, run.Row{Iteration: 4, Reason: run.GuardFailed, Value: new(0.16)}, run.Row{Iteration: 5, Value: new(9.0)})
 	if svg := written(t, record{summary: s, rows: rows}.in(t.TempDir()).SVG); !strings.Contains(svg, "translate(0 18)") {
 		t.Errorf("the legend has one line:\n%s", svg)
+	}
+}
+
+func TestADiffThatIsCutIsCountedWhole(t *testing.T) {
+	diff := run.Document{Text: "@@ -1 +1,20001 @@\n" + strings.Repeat("+a line of some length\n", 20001) + "-old\n", Diff: true}
+	if d := (record{}).in(t.TempDir()).document(diff, ""); d.Added != 20001 || d.Removed != 1 || len(d.Lines) > 10000 || d.Note == "" {
+		t.Errorf("+%d -%d in %d lines; note %q", d.Added, d.Removed, len(d.Lines), d.Note)
+	}
+}
+
+func TestATasksChartShowsWhichRoundWasAccepted(t *testing.T) {
+	rows := []run.Row{
+		{Iteration: 1, Status: run.Keep, Reason: "check_failed", Value: new(90.0)},
+		{Iteration: 2, Status: run.Discard, Reason: "check_failed", Value: new(5.0)},
+		{Iteration: 3, Status: run.Keep, Reason: task.Accepted, Value: new(100.0)},
+	}
+	s := task.New(task.Defaults()).Summary()
+	marks := map[string]int{}
+	for _, series := range chartOf(s, rows).Series {
+		marks[series.Name] = strings.Count(series.Path, "M")
+	}
+	if want := map[string]int{"Accepted": 1, "Not accepted": 2}; !maps.Equal(marks, want) {
+		t.Errorf("marks %v, want %v", marks, want)
+	}
+	svg := written(t, record{summary: s, rows: rows}.in(t.TempDir()).SVG)
+	if !strings.Contains(svg, "completeness by round") || strings.Contains(svg, `class="best"`) || strings.Contains(svg, "is better") {
+		t.Error(svg)
+	}
+}
+
+func TestLongLabelsMoveThePlotAside(t *testing.T) {
+	s, rows := sampleRun()
+	s.Unit, s.Headline, s.Target = "ops", nil, nil
+	rows[0].Value = new(9876543210.0)
+	if svg := written(t, record{summary: s, rows: rows[:1]}.in(t.TempDir()).SVG); !strings.Contains(svg, `<svg x="140" y="112" width="752"`) {
+		t.Error(svg)
 	}
 }

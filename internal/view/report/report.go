@@ -7,6 +7,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -46,8 +47,9 @@ func Of(s *host.Site, v *view.View) *Run {
 // Markdown is [Markdown] for the whole run.
 func (r *Run) Markdown() string { return Markdown(r.Summary, r.log().verdicts) }
 
-// Clean returns the summary without secrets or control characters.
+// Clean returns the summary without secrets, control characters or codes.
 func Clean(at *host.Site, s run.Summary) run.Summary {
+	s.Reason = cmp.Or(s.Traits.Endings[s.Reason], s.Reason)
 	clean(at, &s.Goal, &s.Reason, &s.Metric, &s.Unit, &s.Phase, &s.Detail, &s.Lesson, &s.Branch, &s.Outcome, &s.Source)
 	s.Warnings, s.Held = cleanAll(at, s.Warnings), slices.Clone(s.Held)
 	for i := range s.Held {

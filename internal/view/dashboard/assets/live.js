@@ -1,19 +1,18 @@
-// Keeps a run's page up to date, and sends the user's stops and guidance.
+// Keeps a run's page up to date.
 
 import { Page, find, make, parse, refill, remember } from "../../report/assets/page.js";
+import { Controls } from "./controls.js";
 
 /**
- * @typedef {{id: string, goal: string, claim: string, tone: string, about: string, running: boolean}} Listing
+ * @typedef {{id: string, kind: string, goal: string, claim: string, tone: string, about: string, running: boolean}} Listing
  * @typedef {{progress: string, notes: string, noun: string, entries: import("../../report/assets/page.js").Entry[]}} History
- * @typedef {object} State
+ * @typedef {Shown & import("./controls.js").Standing} State
+ * @typedef {object} Shown
  * @property {string} project
  * @property {Listing[]} runs
- * @property {string} run
+ * @property {Listing[]} [related]
  * @property {string} [problem]
  * @property {string} [result]
- * @property {boolean} open
- * @property {boolean} stopping
- * @property {string[]} [steering]
  * @property {string} [revision]
  * @property {History} [history]
  */
@@ -30,6 +29,7 @@ let asked = 0;
 const drawn = new Map();
 
 const page = new Page(async (subject) => parse(await call(`runs/${encodeURIComponent(run)}/details/${subject}`)));
+const controls = new Controls(call, refresh);
 
 /**
  * @param {string} path
@@ -82,39 +82,41 @@ function link(listing) {
   return a;
 }
 
+/**
+ * Links a refinement to one of its tasks, or a task to its refinement.
+ * @param {Listing} listing
+ */
+function relative(listing) {
+  const a = make("a", "", `${listing.kind === "task" ? "Task" : "Refinement"} ${listing.id}`);
+  a.href = `#run=${listing.id}`;
+  return make("li", "", a, make("small", `outcome ${listing.tone}`, listing.claim));
+}
+
 /** @param {string} message */
 function complain(message) {
   update("#problem", message, () => [new Text(message)]);
   find("#problem", HTMLElement).hidden = !message;
 }
 
-/** @param {string} message */
-function say(message) {
-  find("#said", HTMLElement).textContent = message;
-}
-
 /** @param {State} state */
 function show(state) {
-  if (state.run !== run) {
+  const arrived = state.run !== run;
+  if (arrived) {
     page.reset();
-    say("");
-    find("#controls", HTMLFormElement).reset();
     scrollTo(0, 0);
     // Pinned, the page cannot move to a newer run under a hand that is about to stop this one.
-    if (state.run) history.replaceState(null, "", `#run=${encodeURIComponent(state.run)}`);
+    if (state.run) history.replaceState(history.state, "", `#run=${encodeURIComponent(state.run)}`);
   }
   [run, revision] = [state.run, state.revision ?? ""];
   const listing = state.runs.find(({ id }) => id === run);
   document.title = listing ? `${listing.claim} · ${listing.goal} · hone` : "hone";
   find("#project", HTMLElement).textContent = state.project;
   find("#empty", HTMLElement).hidden = run !== "";
-  find("#confirm-run", HTMLElement).textContent = run;
   find("#lessons", HTMLElement).hidden = !revision;
-  find("#controls", HTMLElement).hidden = !state.open;
-  find("#stop", HTMLElement).textContent = state.stopping ? "Stopping…" : "Stop…";
+  controls.show(state, listing?.goal ?? "");
   complain(state.problem ?? "");
   update("#runs", { run, runs: state.runs }, ({ runs }) => runs.map(link));
-  update("#steering", state.steering ?? [], (all) => all.map((text) => make("li", "", `You said: ${text}`)).reverse());
+  update("#related", state.related ?? [], (all) => all.map(relative));
   fill("#result", state.result ?? "");
   const past = revision ? state.history : { progress: "", notes: "", noun: "", entries: [] };
   if (past) {
@@ -122,6 +124,7 @@ function show(state) {
     fill("#notes", past.notes);
     page.show(past.noun, past.entries);
   }
+  if (arrived) page.arrive();
 }
 
 async function refresh() {
@@ -143,40 +146,8 @@ async function refresh() {
   }
 }
 
-/**
- * @param {"stop" | "steer"} verb
- * @param {object} body
- * @param {string} done what to say once it has been sent
- */
-async function control(verb, body, done) {
-  try {
-    await call(`runs/${encodeURIComponent(run)}/${verb}`, body);
-    if (verb === "steer") find("#controls", HTMLFormElement).reset();
-    say(done);
-  } catch (error) {
-    say(`Not sent: ${error instanceof Error ? error.message : error}`);
-  }
-  await refresh();
-}
-
-function listen() {
-  const confirm = find("#confirm", HTMLDialogElement);
-  find("#controls", HTMLFormElement).addEventListener("submit", (event) => {
-    event.preventDefault();
-    control("steer", { text: find("#guidance", HTMLInputElement).value }, "The agent has it from its next call on.");
-  });
-  find("#stop", HTMLElement).addEventListener("click", () => confirm.showModal());
-  confirm.addEventListener("click", ({ target }) => {
-    if (!(target instanceof HTMLButtonElement)) return;
-    confirm.close();
-    if (target.id === "stop-now") control("stop", { now: true }, "The run is stopping.");
-    if (target.id === "stop-after") control("stop", { now: false }, "The run will stop after the work under way.");
-  });
-  addEventListener("hashchange", refresh);
-  document.addEventListener("visibilitychange", () => document.hidden || refresh());
-}
-
-listen();
+addEventListener("hashchange", refresh);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
 await refresh();
 for (;;) {
   await new Promise((resolve) => setTimeout(resolve, POLL_MS));

@@ -6,6 +6,7 @@
  * @typedef {object} Entry
  * @property {number} n
  * @property {string} group
+ * @property {boolean} [discarded] whether it failed a check or only lost
  * @property {string} verdict
  * @property {string} text
  * @property {string} [value]
@@ -120,6 +121,10 @@ export class Page {
   #cursor = -1;
   /** What the sheet shows or is loading. */
   #subject = "";
+  /** The address of the run that is shown. An open sheet has a place of its own in the history, at the same address. */
+  #address = "";
+  /** Set while the browser is on its way back from a sheet that was closed. */
+  #leaving = false;
   #load;
   #sheet = find("#sheet", HTMLDialogElement);
   #search = find("#search", HTMLInputElement);
@@ -131,6 +136,7 @@ export class Page {
     offerThemes();
     this.#listen();
     this.#listenToChart();
+    this.#listenToHistory();
   }
 
   /**
@@ -152,8 +158,15 @@ export class Page {
     document.documentElement.dataset.ready = "";
   }
 
+  /** Notes that a run has been drawn at this address, and opens the sheet that was open here before. */
+  arrive() {
+    this.#address = location.href;
+    if (history.state?.subject) this.open(history.state.subject);
+  }
+
   /** Forgets what belonged to the run that was shown. */
   reset() {
+    this.#subject = "";
     this.#sheet.close();
     this.#search.value = this.#group.value = "";
     this.#limit = FIRST_ROWS;
@@ -171,13 +184,41 @@ export class Page {
     this.#offerSteps();
     if (!this.#sheet.open) this.#sheet.showModal();
     this.#sheet.scrollTop = 0;
+    this.#updateHistory();
+  }
+
+  /** Gives an open sheet one place in the history, and a closed one none, so that Back closes it. */
+  #updateHistory() {
+    if (this.#leaving || location.href !== this.#address) return;
+    const placed = Boolean(history.state?.subject);
+    if (this.#sheet.open) {
+      history[placed ? "replaceState" : "pushState"]({ subject: this.#subject }, "");
+    } else if (placed) {
+      this.#leaving = true;
+      history.back();
+    }
+  }
+
+  #listenToHistory() {
+    this.#sheet.addEventListener("close", () => this.#updateHistory());
+    addEventListener("popstate", ({ state }) => {
+      if (this.#leaving) {
+        this.#leaving = false;
+        this.#updateHistory(); // a sheet may have been opened meanwhile
+      } else if (state?.subject && location.href === this.#address) {
+        this.open(state.subject);
+      } else {
+        this.#subject = "";
+        this.#sheet.close();
+      }
+    });
   }
 
   #matching() {
     const words = this.#search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const group = this.#group.value;
     return this.#entries.filter((entry) =>
-      (!group || entry.group === group) &&
+      (!group || (group === "discard" ? entry.discarded : entry.group === group)) &&
       words.every((word) => `${entry.n} ${entry.text} ${entry.verdict}`.toLowerCase().includes(word)));
   }
 
@@ -323,4 +364,5 @@ export function showReport() {
   /** @type {{noun: string, entries: Entry[]}} */
   const { noun, entries } = JSON.parse(find("#data", HTMLScriptElement).text);
   page.show(noun, entries);
+  page.arrive();
 }

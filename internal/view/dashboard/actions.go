@@ -1,0 +1,76 @@
+package dashboard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/view"
+)
+
+// order is the body of a POST. Each action reads the fields that it needs.
+type order struct {
+	Now  bool
+	Text string
+}
+
+// action does something to a run, and says what will come of it. It need say
+// nothing of what the page's next state will show.
+type action func(context.Context, *host.Site, *view.View, order) (said string, err error)
+
+// actions are served at /api/runs/RUN/NAME. The page calls one with act, or with
+// confirm if the user should be asked first; see assets/controls.js.
+var actions = map[string]action{
+	"stop":  whileOpen(stop),
+	"steer": whileOpen(steer),
+}
+
+// receipt is the answer to an action.
+type receipt struct {
+	Said string `json:"said"`
+}
+
+// act returns the handler of an action. Whatever the action fails with is for the user to read.
+func (s *Server) act(do action) func(*http.Request) (any, error) {
+	return func(r *http.Request) (any, error) {
+		var o order
+		err := json.NewDecoder(r.Body).Decode(&o)
+		if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+			return nil, refusal{errors.New("that is far too long; say it in a few sentences")}
+		} else if err != nil {
+			return nil, refusal{fmt.Errorf("the request must be a JSON object: %w", err)}
+		}
+		v, err := s.shelf.view(r.PathValue("run"))
+		if err != nil {
+			return nil, err
+		}
+		o.Text = s.site.Masker.Mask(o.Text)
+		said, err := do(r.Context(), s.site, v, o)
+		if err != nil {
+			return nil, refusal{err}
+		}
+		return receipt{s.clean(said)}, nil
+	}
+}
+
+// whileOpen refuses an action on a run that has ended since the page last heard of it.
+func whileOpen(do action) action {
+	return func(ctx context.Context, at *host.Site, v *view.View, o order) (string, error) {
+		if !v.Summary().Open() {
+			return "", errors.New(v.Ended())
+		}
+		return do(ctx, at, v, o)
+	}
+}
+
+// stop says nothing, because any word of it would be stale after a resume.
+func stop(_ context.Context, _ *host.Site, v *view.View, o order) (string, error) {
+	return "", v.Run.Stop(o.Now)
+}
+
+func steer(_ context.Context, _ *host.Site, v *view.View, o order) (string, error) {
+	return v.Steer(o.Text)
+}

@@ -1,0 +1,168 @@
+// Sends what the user asks of a run, and shows how those requests stand.
+
+import { find, make } from "../../report/assets/page.js";
+
+/**
+ * The part of the server's state that concerns the controls.
+ * @typedef {object} Standing
+ * @property {string} run
+ * @property {string} [status]
+ * @property {boolean} open
+ * @property {boolean} stopping
+ * @property {string} [stopState]
+ * @property {string[]} [steering]
+ * @property {number} [displaced]
+ */
+
+/**
+ * A question about the run on the page. Each choice sends its body to the action.
+ * @typedef {object} Question
+ * @property {string} action a name in actions.go
+ * @property {string} title
+ * @property {string} text commands stand in backticks
+ * @property {{id: string, label: string, body: object, drastic?: boolean}[]} choices
+ */
+
+/**
+ * Sets an element's text, with what stands in backticks as code. The same text is
+ * left alone, to spare a selection and a screen reader.
+ * @param {string} selector
+ * @param {string} text
+ */
+function write(selector, text) {
+  const element = find(selector, HTMLElement);
+  if (element.dataset.text === text) return;
+  element.dataset.text = text;
+  const parts = text.split("`");
+  const nodes = parts.length % 2 ? parts.map((part, i) => (i % 2 ? make("code", "", part) : part)) : [text];
+  element.replaceChildren(...nodes.filter(Boolean));
+}
+
+export class Controls {
+  #run = "";
+  #goal = "";
+  /** What the last answer was true of. */
+  #standing = "";
+  #notes = "";
+  #sending = false;
+  #post;
+  #refresh;
+  #form = find("#controls", HTMLFormElement);
+  #guidance = find("#guidance", HTMLInputElement);
+  #dialog = find("#confirm", HTMLDialogElement);
+
+  /**
+   * @param {(path: string, body: object) => Promise<{said: string}>} post
+   * @param {() => Promise<void>} refresh brings the page up to date
+   */
+  constructor(post, refresh) {
+    this.#post = post;
+    this.#refresh = refresh;
+    this.#form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.#steer();
+    });
+    find("#stop", HTMLElement).addEventListener("click", () => this.#askToStop());
+    // A question is about the page that it was asked on.
+    addEventListener("popstate", () => this.#dialog.close());
+  }
+
+  /**
+   * @param {Standing} state
+   * @param {string} goal
+   */
+  show(state, goal) {
+    if (state.run !== this.#run) {
+      this.#form.reset();
+      this.#dialog.close();
+    }
+    const standing = [state.run, state.status, state.stopState].join();
+    if (standing !== this.#standing) write("#said", "");
+    [this.#run, this.#goal, this.#standing] = [state.run, goal, standing];
+    this.#form.hidden = !state.open;
+    const stop = find("#stop", HTMLButtonElement);
+    // A stop that waits can still be hurried, but nothing more can be done to a run without a driver.
+    stop.disabled = Boolean(state.stopState) && !state.stopping;
+    stop.textContent = state.stopping ? "Stopping…" : "Stop…";
+    write("#stop-state", state.stopState ?? "");
+    this.#list(state.steering ?? [], state.displaced ?? 0);
+  }
+
+  /**
+   * Sends an action, unless one is still on its way, and shows the answer.
+   * @param {string} action a name in actions.go
+   * @param {object} body
+   * @param {string} run
+   * @returns {Promise<boolean>} whether it was taken
+   */
+  async act(action, body, run = this.#run) {
+    if (this.#sending) return false;
+    this.#sending = true;
+    const { taken, said } = await this.#post(`runs/${encodeURIComponent(run)}/${action}`, body).then(
+      ({ said }) => ({ taken: true, said }),
+      (error) => ({ taken: false, said: `Not sent: ${error.message}` }));
+    await this.#refresh();
+    this.#sending = false;
+    write("#said", said);
+    return taken;
+  }
+
+  /**
+   * Asks before an action. The dialog names the run, and can act on no other.
+   * @param {Question} question
+   */
+  confirm({ action, title, text, choices }) {
+    const run = this.#run;
+    write("#confirm-title", title);
+    write("#confirm-text", text);
+    find("#confirm-goal", HTMLElement).textContent = this.#goal;
+    find("#confirm-run", HTMLElement).textContent = run;
+    const cancel = { id: `${action}-cancel`, label: "Cancel", body: undefined, drastic: false };
+    const buttons = [cancel, ...choices].map(({ id, label, body, drastic }) => {
+      const button = make("button", drastic ? "drastic" : "", label);
+      button.id = id;
+      button.addEventListener("click", () => {
+        this.#dialog.close();
+        if (body) this.act(action, body, run);
+      });
+      return button;
+    });
+    find("#confirm-choices", HTMLElement).replaceChildren(...buttons);
+    this.#dialog.showModal();
+  }
+
+  #askToStop() {
+    this.confirm({
+      action: "stop",
+      title: "Stop this run?",
+      text: "What it has done stays, and it can be resumed.",
+      choices: [
+        { id: "stop-now", label: "Stop now", body: { now: true }, drastic: true },
+        { id: "stop-after", label: "Finish the work under way", body: { now: false } },
+      ],
+    });
+  }
+
+  async #steer() {
+    const text = this.#guidance.value;
+    if (!text || this.#sending) return;
+    const run = this.#run;
+    this.#guidance.value = "";
+    const taken = await this.act("steer", { text });
+    // A note that was refused comes back, to be shortened or sent again.
+    if (!taken && run === this.#run) this.#guidance.value = text + this.#guidance.value;
+  }
+
+  /**
+   * @param {string[]} steering
+   * @param {number} displaced
+   */
+  #list(steering, displaced) {
+    const lines = steering.map((text) => `You said: ${text}`).reverse();
+    if (displaced) lines.push(`${displaced} earlier ${displaced === 1 ? "note is" : "notes are"} no longer passed on.`);
+    const notes = JSON.stringify(lines);
+    if (notes === this.#notes) return;
+    this.#notes = notes;
+    find("#steering", HTMLElement).replaceChildren(...lines.map((line) => make("li", "", line)));
+  }
+}
