@@ -107,7 +107,7 @@ func (app *App) Root() *cobra.Command {
 		app.statusCommand(), app.logCommand(), app.uiCommand(), app.steerCommand(), app.stopCommand(), app.resumeCommand(),
 		app.showCommand(), app.diffCommand(), app.reportCommand(), app.landCommand(), app.cleanCommand(),
 		app.doctorCommand(), app.approveCommand(), app.measureCommand(), app.skillsCommand(), app.mcpCommand(),
-		app.importCommand(), app.autoresearchCommand(),
+		app.importCommand(), app.autoresearchCommand(), app.checkCommand(),
 	)
 	root.SetHelpCommandGroupID(groupSetUp)
 	root.SetCompletionCommandGroupID(groupSetUp)

@@ -12,6 +12,7 @@ import (
 	"github.com/hone/hone/internal/host"
 	loopconfig "github.com/hone/hone/internal/loop/config"
 	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/loop/desk"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
@@ -111,4 +112,22 @@ func (app *App) printNoReading(r measure.Result) error {
 		}
 	}
 	return errors.New(message)
+}
+
+// checkCommand is for agents, whose prompt names a script that runs it.
+func (app *App) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: desk.CheckCommand + " FILE", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			check, err := desk.ReadCheck(args[0])
+			if err != nil {
+				return usage(err)
+			}
+			s, err := host.Find(cmd.Context(), check.Dir, app.Environ)
+			if err != nil {
+				return err
+			}
+			return check.Run(cmd.Context(), s, app.Stdout)
+		},
+	}
 }

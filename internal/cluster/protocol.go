@@ -83,11 +83,12 @@ type job struct {
 func share(c contract.Contract, r role) contract.Contract {
 	s := c
 	s.Goal, s.Context, s.Hooks, s.Cluster = "", nil, contract.Hooks{}, contract.Cluster{}
+	s.IdeasFile, s.Ideas, s.Inherited = "", nil, contract.Inheritance{}
 	s.Log, s.Lessons = run.DefaultLog, run.DefaultLessons
 	if r == measuring {
 		s.Agent, s.Research = run.Agent{}, contract.ResearchOff
 	} else {
-		s.Verify, s.Guard, s.Holdout, s.Workspace.Build = "", "", "", ""
+		s.Verify, s.Guard, s.Holdout, s.Profile, s.Workspace.Build = "", "", "", "", ""
 	}
 	return s
 }

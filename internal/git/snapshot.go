@@ -35,6 +35,7 @@ type Snapshot struct {
 	Tree           string
 	Files          []string // the changed paths, also of a refused attempt
 	Added, Removed int      // lines
+	Patch          string
 	Weakening      scope.Weakening
 	Violation      *scope.Violation
 }
@@ -104,7 +105,7 @@ func (t *Tree) judgeDiff(ctx context.Context, req SnapshotRequest, tree string, 
 			return refused(changes, scope.Refusal(file, "changed while the attempt was being recorded")), nil
 		}
 	}
-	snapshot.Weakening = scope.Weakened(patch)
+	snapshot.Patch, snapshot.Weakening = patch, scope.Weakened(patch)
 	if !req.Rules.AllowSuppressions {
 		snapshot.Violation = scope.Suppressions(patch)
 	}

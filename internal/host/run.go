@@ -90,9 +90,10 @@ func RemoveWorkspaces(s *Site, stored *store.Run) error {
 }
 
 // Remove deletes the trees and their temporary folders.
-func (t Trees) Remove() error { return errors.Join(removeTemp(t.Dir), removeAll(t.Dir)) }
+func (t Trees) Remove() error { return errors.Join(removeTemp(t.Dir), RemoveAll(t.Dir)) }
 
-func removeAll(dir string) error {
+// RemoveAll is os.RemoveAll for a folder that commands have written in.
+func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}

@@ -54,7 +54,7 @@ func tempOf(workspaces string) string {
 
 func removeTemp(workspaces string) error {
 	if dir := tempOf(workspaces); dir != "" {
-		return removeAll(dir)
+		return RemoveAll(dir)
 	}
 	return nil
 }

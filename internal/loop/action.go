@@ -39,6 +39,8 @@ const (
 	Holdout Kind = "holdout"
 	// Probe wrecks the scope in a workspace to see whether the commands notice.
 	Probe Kind = "probe"
+	// Profile runs that command on the commit that an agent is about to work on.
+	Profile Kind = "profile"
 	// Reapply moves a change onto the newest incumbent.
 	Reapply Kind = "reapply"
 
@@ -58,8 +60,10 @@ func (k Kind) CallsAgent() bool { return k == Modify || k == Rework || k.ReadOnl
 // ReadOnly reports whether actions of this kind call the agent for an answer alone.
 func (k Kind) ReadOnly() bool { return k == Plan || k == Learn || k == Review }
 
-// Measures reports whether actions of this kind need the measuring trees.
-func (k Kind) Measures() bool { return k == Sample || k == Guard || k == Holdout || k == Probe }
+// Measures reports whether actions of this kind need the bench to themselves.
+func (k Kind) Measures() bool {
+	return k == Sample || k == Guard || k == Holdout || k == Probe || k == Profile
+}
 
 // Phase groups actions into what one scheduled step does.
 type Phase string
@@ -90,7 +94,7 @@ type Action struct {
 
 	// Slot is the workspace of an agent call or a tuner trial.
 	Slot int `json:"slot,omitempty"`
-	// Commit is the attempt to rework, reapply or review.
+	// Commit is the attempt to rework, reapply or review, or the one whose markers to tune.
 	Commit sha.Commit `json:"commit,omitempty"`
 	Web    bool       `json:"web,omitempty"`
 	// Cheap selects the cheaper model, for an edit that follows a plan.
@@ -197,8 +201,10 @@ type Outcome struct {
 
 	Spend   run.Spend    `json:"spend,omitzero"`
 	Failure *run.Failure `json:"failure,omitempty"`
-	// Text is a plan, an analysis, a review, or what is wrong with the tuner's markers.
+	// Text is an agent's final message, or what is wrong with the tuner's markers.
 	Text string `json:"text,omitempty"`
+	// Notes is what the agent left in its notes, if it changed them.
+	Notes *string `json:"notes,omitempty"`
 	// Proposal is nil after a Tune that had nothing left to try.
 	Proposal *Proposal `json:"proposal,omitempty"`
 	Granted  bool      `json:"granted,omitempty"`
@@ -231,6 +237,8 @@ type Proposal struct {
 	// Lines is the number of lines added less those removed.
 	Lines     int             `json:"lines,omitempty"`
 	Weakening scope.Weakening `json:"weakening,omitzero"`
+	// Marks means that the change adds markers for the tuner.
+	Marks bool `json:"marks,omitempty"`
 	// Values are the tuner's, and Replaced those of the base.
 	Values   tune.Values `json:"values,omitempty"`
 	Replaced tune.Values `json:"replaced,omitempty"`

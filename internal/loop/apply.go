@@ -14,7 +14,7 @@ import (
 
 // UnmarshalText refuses an action that this hone does not know.
 func (k *Kind) UnmarshalText(name []byte) error {
-	return run.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Review, Tune, Ask, Sample, Guard, Holdout, Probe, Reapply, Record, Combine, Settle, End)
+	return run.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Review, Tune, Ask, Sample, Guard, Holdout, Probe, Profile, Reapply, Record, Combine, Settle, End)
 }
 
 // Apply folds one event into the run.
@@ -90,6 +90,9 @@ func (m *Machine) start(action Action) error {
 		a.busy = true
 		a.inLane = a.inLane || action.Kind.Measures() || action.Kind == Reapply
 	}
+	if action.Kind.CallsAgent() {
+		m.notebook.lend(action.ID)
+	}
 	m.actions++
 	m.running[action.ID] = action
 	return nil
@@ -102,9 +105,19 @@ func (m *Machine) open(first Action) *Attempt {
 	m.Open = append(m.Open, a)
 	m.tuning.inARow++
 	if !a.Tuned {
-		m.tuning.inARow, a.Stance = 0, m.Ladder.stance(m.slots())
+		m.tuning.inARow = 0
+		m.direct(a)
 	}
 	return a
+}
+
+// direct says what an agent's attempt is to try: the user's next idea, or else what the ladder calls for.
+func (m *Machine) direct(a *Attempt) {
+	if m.ideasTaken < len(m.ideas) {
+		a.Idea, m.ideasTaken = m.ideas[m.ideasTaken], m.ideasTaken+1
+		return
+	}
+	a.Stance = m.Ladder.stance(m.slots())
 }
 
 func (m *Machine) close(a *Attempt) {
@@ -128,6 +141,8 @@ func (m *Machine) finish(id string, o Outcome) error {
 	if action.Estimates != nil {
 		m.estimates = action.Estimates
 	}
+	m.notebook.takeBack(id, o.Notes)
+	m.noteOutput(action, o)
 	switch {
 	case action.Kind == Review:
 		m.applyReview(action, o)
@@ -149,12 +164,14 @@ func (m *Machine) finish(id string, o Outcome) error {
 		m.applyBaseline(action, o)
 	case action.Kind.CallsAgent():
 		m.applyCall(a, action, o)
+	case action.Kind == Profile:
+		a.inLane = false
 	case action.Kind.Measures():
 		m.applyMeasurement(a, action, o)
 	case action.Early && o.Fault != nil && o.Fault.Reason == run.Conflict:
 		a.clashes = true
 	case action.Kind == Tune && o.Proposal == nil && a.Proposal == nil:
-		m.tunerSpent(a, string(action.Base), o.Text)
+		m.tunerSpent(a, action, o.Text)
 	default:
 		m.applyProposal(a, action, o)
 	}
@@ -228,6 +245,9 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 	if action.Kind != Reapply {
 		a.dossier = dossier{weakening: p.Weakening, exempt: a.Tuned}
 	}
+	if action.Kind == Tune && action.Commit != "" {
+		m.buildOnDraft(a)
+	}
 	m.restart(a)
 	if a.Fault != nil {
 		return
@@ -285,6 +305,7 @@ func (m *Machine) applyRow(a *Attempt, row run.Row) {
 	}
 
 	m.learnFromTrial(a, row)
+	m.noteDraft(a, row)
 	m.deposit(a.thought)
 	if row.Status == run.Keep {
 		m.crown(a.metric, []run.Row{row})
@@ -293,7 +314,7 @@ func (m *Machine) applyRow(a *Attempt, row run.Row) {
 	}
 	if row.Held {
 		m.hold(a)
-	} else if row.Status != run.Keep && !a.echo {
+	} else if row.Status != run.Keep && a.climbs() {
 		m.Ladder.climb(row)
 	}
 	a.Verdict, a.inLane = &row, false

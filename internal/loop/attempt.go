@@ -40,6 +40,9 @@ func (m *Machine) advance(a *Attempt) (Action, bool) {
 }
 
 func (m *Machine) call(a *Attempt, kind Kind, phase Phase) (Action, bool) {
+	if (kind == Plan || kind == Modify) && m.needsProfile(m.Head) {
+		return m.profiling(a, m.Head, phase)
+	}
 	slot, free := m.freeSlot()
 	left, affordable := m.allowance()
 	action := m.action(kind, phase, a.Iteration, m.Head)
@@ -173,7 +176,8 @@ func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail
 		Base:        a.Parent,
 		Guard:       run.Skip,
 		Tuned:       a.Tuned,
-		Pivot:       verdict == run.Discard && !a.Tuned && !a.echo && m.Ladder.pivotDue() && !m.plateaued(),
+		Idea:        a.Idea,
+		Pivot:       verdict == run.Discard && a.climbs() && m.Ladder.pivotDue() && !m.plateaued(),
 		Holdout:     m.HoldoutScore(a.holdout.Rounds),
 	}
 	charge(&row, a.spent)
@@ -193,6 +197,9 @@ func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail
 	}
 	return row
 }
+
+// climbs reports whether the attempt's failure says that the agent is running out of ideas.
+func (a *Attempt) climbs() bool { return !a.Tuned && !a.echo && a.Idea == "" }
 
 // Hypothesis returns what the attempt is trying, in one line.
 func (a *Attempt) Hypothesis() string { return cmp.Or(a.stated(), "no hypothesis stated") }

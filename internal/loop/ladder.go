@@ -9,7 +9,7 @@ const (
 )
 
 // Ladder is how long the agent has gone without a keep. Tuner trials, held
-// attempts and failures of the agent itself do not climb it.
+// attempts, the user's ideas and failures of the agent itself do not climb it.
 type Ladder struct {
 	// Discards counts those since the last keep or pivot.
 	Discards int
@@ -55,13 +55,11 @@ func (l Ladder) pivotDue() bool { return l.Discards+1 >= discardsToPivot }
 func (l *Ladder) reset() { *l = Ladder{Total: l.Total} }
 
 func (l *Ladder) climb(row run.Row) {
-	switch {
-	case row.Pivot:
+	l.Discards++
+	if row.Pivot {
 		l.Discards, l.told = 0, 0
 		l.Pivots++
 		l.Total++
-	case !row.Tuned:
-		l.Discards++
 	}
 }
 

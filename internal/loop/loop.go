@@ -18,6 +18,8 @@
 package loop
 
 import (
+	"slices"
+
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
@@ -66,6 +68,14 @@ type Machine struct {
 	// estimates are the newest that the journal holds.
 	estimates *Estimates
 
+	notebook notebook
+	// ideas are the user's. The first ideasTaken of them have gone to attempts.
+	ideas      []string
+	ideasTaken int
+	// sights and trails say where the output about each commit and each iteration is.
+	sights map[sha.Commit]Sight
+	trails map[int]Trail
+
 	// holdout is the tip's score on it.
 	holdout *run.Holdout
 
@@ -100,7 +110,9 @@ type Attempt struct {
 	Parent sha.Commit
 	Tuned  bool
 	Stance Stance
-	Plan   string
+	// Idea is the user's, if the attempt is to try one.
+	Idea string
+	Plan string
 	// Proposal is nil until the agent or the tuner has made one.
 	Proposal *Proposal
 	// Fault, when set, must be mended or ends the attempt.
@@ -146,6 +158,10 @@ func New(c contract.Contract) *Machine {
 		Cap:      c.Iterations,
 		Head:     c.Start,
 		credit:   judge.Credit{Attempts: c.Iterations},
+		notebook: notebook{text: c.Inherited.Notes, lent: map[string]string{}},
+		ideas:    slices.Clip(c.Ideas),
+		sights:   map[sha.Commit]Sight{},
+		trails:   map[int]Trail{},
 		seen:     map[string]int{},
 		running:  map[string]Action{},
 		shelf:    shelf{contests: map[string]*lineup{}},
@@ -157,6 +173,17 @@ func (m *Machine) Rows() []run.Row { return m.rows }
 
 // Revised lists the rows that have changed since they were added. See event.Reviser.
 func (m *Machine) Revised() []int { return m.revised }
+
+// UntriedIdeas returns those of the user's ideas that have no verdict yet, in order.
+func (m *Machine) UntriedIdeas() []string {
+	var ideas []string
+	for _, a := range m.Open {
+		if a.Idea != "" && a.Verdict == nil {
+			ideas = append(ideas, a.Idea)
+		}
+	}
+	return append(ideas, m.ideas[m.ideasTaken:]...)
+}
 
 // Attempt returns the open attempt of that iteration, or nil.
 func (m *Machine) Attempt(iteration int) *Attempt {

@@ -81,6 +81,8 @@ func (m *Machine) allowed(action Action, a *Attempt, ending *run.Ending) bool {
 		return true
 	case m.halted != nil || m.timeIsUp():
 		return false
+	case action.Kind == Profile:
+		return false
 	case action.Kind == Rework:
 		return a.failure == nil && m.capReached() == ""
 	}

@@ -53,8 +53,10 @@ type scenario struct {
 	flakes float64
 	tick   float64
 	// cases, if not 0, makes the metric the geometric mean of so many, each with the noise.
-	cases  int
-	adjust func(*contract.Contract)
+	cases int
+	// hypothesis is what the agent says of each change, after the number of its iteration.
+	hypothesis string
+	adjust     func(*contract.Contract)
 }
 
 func gaussian(sd float64) func(*sim, float64) float64 {
@@ -95,6 +97,8 @@ type sim struct {
 	spoilt float64
 	// started, if set, is told of every action.
 	started func(loop.Action)
+	// opened is too, once the machine knows of it.
+	opened func(loop.Action)
 }
 
 type pending struct {
@@ -174,6 +178,9 @@ func (s *sim) start(a loop.Action) {
 		s.started(a)
 	}
 	s.emit(loop.Event{Started: &a})
+	if s.opened != nil {
+		s.opened(a)
+	}
 	o := s.outcome(a)
 	took := time.Duration(o.Seconds * float64(time.Second))
 	if a.Within > 0 && took > a.Within {
@@ -190,7 +197,9 @@ func (s *sim) outcome(a loop.Action) (o loop.Outcome) {
 		}
 		commit := s.commit(a.Base, a.Iteration)
 		file := fmt.Sprint("file", s.random.IntN(8))
-		return loop.Outcome{Seconds: s.agent, Proposal: &loop.Proposal{Commit: sha.Commit(commit), Tree: commit, Files: []string{file}}}
+		return loop.Outcome{Seconds: s.agent, Proposal: &loop.Proposal{
+			Hypothesis: fmt.Sprint(a.Iteration, s.hypothesis), Commit: sha.Commit(commit), Tree: commit, Files: []string{file},
+		}}
 	case loop.Review:
 		o.Seconds, o.Text = s.agent, "PASS"
 		if s.ideas[a.Reviewed].shortcut {

@@ -1,11 +1,14 @@
 package loop
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 	"github.com/hone/hone/internal/tune"
 )
@@ -17,11 +20,40 @@ type tuning struct {
 	// spentAt is a commit at which the tuner had nothing left to try.
 	spentAt string
 	problem string
+	// draft is the newest attempt that added markers and was not kept. Markers gain
+	// nothing until they are searched, so trials build on it for as long as it stands on the tip.
+	draft *Attempt
+}
+
+// tuned returns the commit whose markers the next trial searches.
+func (m *Machine) tuned() sha.Commit {
+	if d := m.tuning.draft; d != nil && d.Parent == m.Head {
+		return d.Proposal.Commit
+	}
+	return m.Head
+}
+
+func (m *Machine) noteDraft(a *Attempt, row run.Row) {
+	if a.Tuned {
+		return
+	}
+	m.tuning.draft = nil
+	if m.Contract.TuneTrials > 0 && (row.Reason == run.NotBetter || row.Reason == run.Inconclusive) && a.Proposal != nil && a.Proposal.Marks {
+		m.tuning.draft, m.tuning.inARow = a, 0
+	}
+}
+
+// buildOnDraft has a trial reviewed like any other change, because it holds an agent's.
+func (m *Machine) buildOnDraft(a *Attempt) {
+	a.dossier.exempt = false
+	if d := m.tuning.draft; d != nil {
+		a.Proposal.Hypothesis += fmt.Sprintf(", with the change from iteration %d", d.Iteration)
+	}
 }
 
 // MarkerProblem says why the tuner cannot read the incumbent's markers, or "".
 func (m *Machine) MarkerProblem() string {
-	if m.tuning.spentAt != string(m.Head) {
+	if m.tuning.spentAt != string(m.tuned()) {
 		return ""
 	}
 	return m.tuning.problem
@@ -31,7 +63,7 @@ func (m *Machine) tunerIsNext() bool {
 	if m.Contract.TunerOnly() {
 		return true
 	}
-	return m.started > 0 && m.tuning.inARow < m.Contract.TuneTrials && m.tuning.spentAt != string(m.Head)
+	return m.started > 0 && m.tuning.inARow < m.Contract.TuneTrials && m.tuning.spentAt != string(m.tuned())
 }
 
 // tune starts one trial at a time, so that each knows the values of the others.
@@ -40,17 +72,21 @@ func (m *Machine) tune(a *Attempt) (Action, bool) {
 	slot, free := m.freeSlot()
 	action := m.action(Tune, PhaseModify, a.Iteration, m.Head)
 	action.Slot, action.Seed = slot, trial.SeedFrom(trial.Random(m.Contract.Seed, "tune "+strconv.Itoa(a.Iteration), 0))
+	if tuned := m.tuned(); tuned != m.Head {
+		action.Commit = tuned
+	}
 	return action, free && !m.underWay(Tune)
 }
 
 // tunerSpent hands the iteration to the agent or, without one, takes it back.
-func (m *Machine) tunerSpent(a *Attempt, at, problem string) {
-	m.tuning, a.Tuned = tuning{spentAt: at, problem: problem}, false
+func (m *Machine) tunerSpent(a *Attempt, action Action, problem string) {
+	m.tuning = tuning{spentAt: string(cmp.Or(action.Commit, action.Base)), problem: problem, draft: m.tuning.draft}
+	a.Tuned = false
 	if m.Contract.TunerOnly() {
 		m.close(a)
 		m.started--
 	} else {
-		a.Stance = m.Ladder.stance(m.slots())
+		m.direct(a)
 	}
 }
 

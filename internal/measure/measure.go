@@ -37,6 +37,8 @@ type Lab struct {
 
 	mu    sync.Mutex
 	sides [2]side
+	// profiled is the tree that profiles are made in, once there is one.
+	profiled *git.Tree
 	// found holds the caches that the job under way has discovered.
 	found []string
 	left  *leftovers
@@ -58,10 +60,14 @@ type side struct {
 	commit    sha.Commit
 }
 
-// Do carries out a Sample, Guard, Holdout or Probe.
+// Do carries out a job.
 func (l *Lab) Do(ctx context.Context, j bench.Job) (bench.Result, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if j.Kind == bench.Profile {
+		fault, err := l.profile(ctx, j)
+		return bench.Result{Fault: fault}, err
+	}
 	l.checkOverlay(ctx)
 	do := l.inTurns
 	switch {
@@ -203,7 +209,7 @@ func (l *Lab) restore(ctx context.Context, j bench.Job, take trial.Take) (fault 
 	if err := errors.Join(b.tree.SetBusy(true), b.start.Release()); err != nil {
 		return nil, err
 	}
-	fault, err = l.Trees.Prepare(ctx, b.tree, take.Commit, logName(j, take), l.env(take))
+	fault, err = l.Trees.Prepare(ctx, b.tree, take.Commit, j.LogName(take), l.env(take))
 	if err != nil || fault != nil {
 		return fault, err
 	}
@@ -263,19 +269,7 @@ func (l *Lab) command(role, command string, j bench.Job, take trial.Take) host.C
 		env = append(env, "HONE_PADDING="+strings.Repeat("x", j.Padding))
 	}
 	return host.Command{
-		Role: role, Text: command, Dir: tree.Path(), Log: logName(j, take), Env: env,
+		Role: role, Text: command, Dir: tree.Path(), Log: j.LogName(take), Env: env,
 		Timeout: l.Commands.Timeout, Sandbox: l.confine(l.Trees.Sandbox(tree), role, j, take),
 	}
-}
-
-// logName tells the two sides of a pair apart, even when both are the incumbent or neither is.
-func logName(j bench.Job, take trial.Take) string {
-	name := j.ID
-	if take.Incumbent {
-		name += "-incumbent"
-	}
-	if first := j.Takes[0]; take.Tree != first.Tree && take.Incumbent == first.Incumbent {
-		name += "-2"
-	}
-	return name
 }

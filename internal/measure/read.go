@@ -18,6 +18,8 @@ import (
 type Result struct {
 	Sample judge.Sample
 	Form   bench.Form
+	// Ending is the last of the output.
+	Ending string
 	// Fault, when set, leaves the rest empty.
 	Fault *run.Fault
 	// Exit is the exit code behind a Crash.
@@ -43,7 +45,7 @@ func Read(ctx context.Context, s host.Shell, c host.Command, queries []metric.Qu
 	}
 	scanner.Finish(metric.Usage{Wall: ran.Wall, CPU: ran.CPU, MaxRSS: ran.MaxRSS})
 
-	r := Result{Form: bench.Form{Units: map[string]string{}}}
+	r := Result{Form: bench.Form{Units: map[string]string{}}, Ending: s.Excerpt(ran.Tail)}
 	others := map[string]metric.Reading{}
 	maps.Copy(others, scanner.Others())
 	for i, q := range queries {

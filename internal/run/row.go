@@ -95,6 +95,8 @@ type Row struct {
 	Unstated bool `json:"-"`
 	// Tuned marks a trial of the built-in proposer.
 	Tuned bool `json:"tuned,omitempty"`
+	// Idea is the user's, if the attempt was told to try one.
+	Idea string `json:"idea,omitempty"`
 	// Pivot marks the discard after which the agent must change its approach.
 	Pivot bool `json:"pivot,omitempty"`
 	// Suspect says why a gain looks too good to be true.

@@ -35,6 +35,10 @@ type Notes struct {
 	Contract, Lessons []Clause
 	// LessonsFile is where the run writes its lessons, if it chose a file.
 	LessonsFile string
+	// Notebook is what the agents have written for each other.
+	Notebook string
+	// UntriedIdeas are those of the user's that have no row yet.
+	UntriedIdeas []string
 	// Product is the text that the run is working on, as it stands.
 	Product *Document
 }

@@ -106,6 +106,15 @@ func Tail(s string, maxBytes int) string {
 	return ellipsis + s
 }
 
+// Ends is [Head] and [Tail] together: it leaves out the middle of s.
+func Ends(s string, maxBytes int) string {
+	if len(s) <= maxBytes {
+		return s
+	}
+	head := Head(s, maxBytes*2/3)
+	return head + strings.TrimPrefix(Tail(s, maxBytes-len(head)), ellipsis)
+}
+
 // Cell makes s one line without tabs that a spreadsheet takes for neither a
 // formula nor the start of a quoted field. Numbers stay as they are. In CSV,
 // commas still need the writer's quoting.

@@ -67,6 +67,8 @@ func New() *Settings {
 	f = s.Group("Agent")
 	option.Agent(f, &c.Agent, run.Tuner)
 	c.Parallel = 1
+	f.StringVar(&c.Profile, "profile", "", "an untimed `command` whose output shows the agent where the cost is")
+	f.StringVar(&c.IdeasFile, "ideas", "", "a `file` of your ideas, one a line or bullet, to try first")
 	f.BoolVar(&c.Plan, "plan", false, "plan each change in a separate, read-only call")
 	f.Var(option.Parsed(&s.review, "", parseSwitch), "review", "let a read-only call veto each keep (default on, but off with --agent-cmd): `on|off`")
 	f.Var(option.Count(&c.Parallel), "parallel", "let `n` agents work at once")

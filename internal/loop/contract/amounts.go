@@ -187,7 +187,7 @@ func (b bound) in(unit string) (judge.Constraint, error) {
 // Commands returns what the measuring trees need of the contract.
 func (c Contract) Commands() bench.Commands {
 	commands := bench.Commands{
-		Verify: c.Verify, Guard: c.Guard, Holdout: c.Holdout, Build: c.Workspace.Build,
+		Verify: c.Verify, Guard: c.Guard, Holdout: c.Holdout, Profile: c.Profile, Build: c.Workspace.Build,
 		Timeout: c.VerifyTimeout, OKExit: c.Measuring.OKExit, Scope: c.Scope,
 	}
 	for _, name := range c.Metrics() {

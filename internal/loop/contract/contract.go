@@ -1,6 +1,5 @@
 // Package contract says what a metric run may do. A contract is shown to the
-// user, approved, stored at the top of the journal and never changed. The
-// package is pure.
+// user, approved, and stored at the top of the journal. The package is pure.
 package contract
 
 import (
@@ -38,9 +37,16 @@ type Contract struct {
 	Verify  string `json:"verify"`
 	Guard   string `json:"guard,omitempty"`
 	Holdout string `json:"holdout,omitempty"`
+	// Profile is run for the agent to read. It is never timed, and decides nothing.
+	Profile string `json:"profile,omitempty"`
 
 	Scope   scope.Rules `json:"scope"`
 	Context []string    `json:"context,omitempty"`
+	// Ideas are the user's, as IdeasFile held them when the run began.
+	IdeasFile string   `json:"ideas_file,omitempty"`
+	Ideas     []string `json:"ideas,omitempty"`
+	// Inherited are the notes that an earlier run on the same goal ended with.
+	Inherited Inheritance `json:"inherited,omitzero"`
 
 	Research     string `json:"research"`
 	DataBoundary bool   `json:"data_boundary,omitempty"`
@@ -98,6 +104,12 @@ type Measuring struct {
 	Overlap bool `json:"overlap,omitempty"`
 }
 
+// Inheritance is the agent's notes from another run.
+type Inheritance struct {
+	Run   string `json:"run"`
+	Notes string `json:"notes"`
+}
+
 // Cluster is how a run with Machines reaches them.
 type Cluster struct {
 	// Queue names the fleet of workers.
@@ -129,8 +141,8 @@ func (c Contract) Grants() []run.Grant {
 		return run.Granted(setting, value)
 	}
 	return slices.Concat(
-		run.Granted("verify", c.Verify), run.Granted("guard", c.Guard), run.Granted("holdout", c.Holdout),
-		c.Workspace.Grants(), run.Granted("context", c.Context...),
+		run.Granted("verify", c.Verify), run.Granted("guard", c.Guard), run.Granted("holdout", c.Holdout), run.Granted("profile", c.Profile),
+		c.Workspace.Grants(), run.Granted("context", c.Context...), run.Granted("ideas", c.IdeasFile),
 		run.Granted("on-keep", c.Hooks.Keep), run.Granted("on-blocker", c.Hooks.Blocker), run.Granted("on-end", c.Hooks.End),
 		run.Granted("remote", c.Cluster.Remote), c.Agent.Grants(),
 		unless(run.DefaultLog, "log", c.Log), unless(run.DefaultLessons, "lessons", c.Lessons), unless(ResearchOff, "research", c.Research),

@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/loop/desk"
 	"github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/loop/prompt"
 	"github.com/hone/hone/internal/loop/statefile"
@@ -30,9 +31,10 @@ type Runner struct {
 	host.Opened[*loop.Machine, loop.Action, loop.Outcome]
 	Mirror *files.Mirror
 	Options
-	context []text.File
-	log     files.LoopLog
-	shown   shown
+	context   []text.File
+	log       files.LoopLog
+	shown     shown
+	recording recording
 	// recalled is nil until the first prompt.
 	recalled *recollection
 }
@@ -62,7 +64,7 @@ func Open(s *host.Site, stored *store.Run) (*Runner, error) {
 		return nil, err
 	}
 	return &Runner{
-		Opened: opened,
+		Opened: opened, recording: recording{Record: desk.NewRecord(stored.Workspaces(s.Home))},
 		Mirror: files.NewMirror(s, stored, opened.Machine), log: files.LoopLog{Site: s, Name: opened.Machine.Contract.Log, RunID: stored.ID},
 	}, nil
 }

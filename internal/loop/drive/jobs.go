@@ -2,6 +2,7 @@ package drive
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -35,7 +36,17 @@ func (r *Runner) start(a loop.Action) job {
 	if err != nil {
 		return engine.Done(loop.Outcome{}, err)
 	}
-	return func(ctx context.Context) (loop.Outcome, error) { return r.work(ctx, order) }
+	if !a.Kind.CallsAgent() || a.Kind == loop.Review {
+		return func(ctx context.Context) (loop.Outcome, error) { return r.work(ctx, order) }
+	}
+	complete := r.withRecord(order)
+	return func(ctx context.Context) (loop.Outcome, error) {
+		order, err := complete(ctx)
+		if err != nil {
+			return loop.Outcome{}, fmt.Errorf("write the agent's record: %w", err)
+		}
+		return r.work(ctx, order)
+	}
 }
 
 // work cuts the order short when the run's time runs out.
@@ -54,6 +65,9 @@ func (r *Runner) work(ctx context.Context, order worker.Order) (loop.Outcome, er
 	}
 	if a := order.Action; a.Kind == loop.Probe && len(a.Caches) > 0 && err == nil {
 		r.Watcher.Note(cacheNote(a.Caches, outcome.Uncacheable))
+	}
+	if f := outcome.Fault; f != nil && order.Action.Kind == loop.Profile {
+		r.Watcher.Warn(text.Paragraphs("The agent goes on without a profile, because "+f.Detail+".", text.Tail(f.Output, 600)))
 	}
 	return outcome, err
 }
@@ -89,7 +103,7 @@ func (r *Runner) order(a loop.Action) (order worker.Order, err error) {
 		order.Prompt, err = r.reviewPrompt(a)
 	case a.Kind.CallsAgent():
 		attempt := m.Attempt(a.Iteration)
-		order.Hypothesis = loop.HypothesisIn(attempt.Plan)
+		order.Hypothesis, order.Notes, order.Form = loop.HypothesisIn(attempt.Plan), r.censor()(m.NotesFor(a)), m.Baseline.Form
 		if attempt.Proposal != nil {
 			order.Hypothesis = attempt.Proposal.Hypothesis
 		}
@@ -103,8 +117,9 @@ func (r *Runner) prompt(a loop.Action, attempt *loop.Attempt) (string, error) {
 	file, err := files.ReadLessons(r.Site, c.Lessons)
 	r.warnOnce(err)
 	topic := strings.Join(append([]string{c.Goal, c.Metric}, c.Scope.Allow...), " ")
-	recalled := r.recall()
+	recalled, sight := r.recall(), r.Machine.Sight(a.Base)
 	material := prompt.Material{
+		Output: r.output(sight.Verify, "verify"), Profile: r.output(sight.Profile, "profile"),
 		Context: r.context, EarlierDeadEnds: recalled.deadEnds,
 		Lessons: lessons.Relevant(append([]string{file}, recalled.lessons...), topic, r.Run.ID, prompt.LessonBytes),
 	}
@@ -125,13 +140,16 @@ func (r *Runner) reviewPrompt(a loop.Action) (string, error) {
 	return r.censored(prompt.Review(r.Machine.Contract, a, patch))
 }
 
-// censored takes the holdout's command and any secret out of a prompt.
-func (r *Runner) censored(prompt string, err error) (string, error) {
-	if c := r.Machine.Contract; c.Holdout != "" && !strings.Contains(c.Verify+"\n"+c.Guard, c.Holdout) {
-		// A context file, a lesson or a diff may quote it.
-		prompt = strings.ReplaceAll(prompt, c.Holdout, "[withheld]")
+func (r *Runner) censored(prompt string, err error) (string, error) { return r.censor()(prompt), err }
+
+// censor returns a function that takes the holdout's command and any secret out of
+// what an agent is given. A context file, a lesson or a diff may quote them.
+func (r *Runner) censor() func(string) string {
+	c, mask := r.Machine.Contract, r.Site.Masker.Mask
+	if c.Holdout == "" || strings.Contains(c.Verify+"\n"+c.Guard, c.Holdout) {
+		return mask
 	}
-	return r.Site.Masker.Mask(prompt), err
+	return func(s string) string { return mask(strings.ReplaceAll(s, c.Holdout, "[withheld]")) }
 }
 
 // keep moves the branch past rows in one step, because only the last has been measured.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop/config"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/loop/prompt"
@@ -46,10 +47,13 @@ type preflight struct {
 // in its start, its agent and its frozen files. It runs none of its commands.
 func Preflight(ctx context.Context, s *host.Site, c *contract.Contract, checks Checks) (host.Findings, error) {
 	p := &preflight{Checks: checks, Preflight: host.Preflight{Site: s}, c: c}
-	for _, check := range []func(context.Context) error{p.start, p.scope, p.reading, p.paths, p.runFiles, p.tuner, p.agent, p.sandbox} {
+	for _, check := range []func(context.Context) error{p.start, p.scope, p.reading, p.paths, p.ideas, p.runFiles, p.tuner, p.agent, p.sandbox} {
 		if err := check(ctx); err != nil {
 			return p.Findings, err
 		}
+	}
+	if !c.TunerOnly() {
+		c.Inherited = inheritance(s, c.Goal)
 	}
 	p.Note("%s hone measures the baseline first, and then says how small a gain it can detect.", timeBound(*c))
 	return p.Findings, nil
@@ -112,9 +116,9 @@ func (p *preflight) reading(ctx context.Context) error {
 	if trap := scope.Unchecked(p.c.Guard, p.Site.Reader(ctx, p.c.Start)); trap != "" {
 		p.Warn("A failure may not reach the guard's exit code. %s", trap)
 	}
-	p.Commands(p.commands())
+	p.Commands(append(p.commands(), p.c.Profile))
 	// Their scripts are not followed: one that serves many ends may have an install that these never reach.
-	for _, command := range []string{p.c.Verify, p.c.Guard, p.c.Holdout} {
+	for _, command := range []string{p.c.Verify, p.c.Guard, p.c.Holdout, p.c.Profile} {
 		if err := p.Site.CheckInstalls(scope.Calls(command, nil, nil)); err != nil {
 			return err
 		}
@@ -144,6 +148,17 @@ func (p *preflight) paths(context.Context) error {
 		}
 	}
 	return p.Site.Repo.CheckExtras(p.c.Workspace.Copy, p.c.Workspace.Link, p.c.Workspace.Cache)
+}
+
+func (p *preflight) ideas(context.Context) (err error) {
+	if p.c.IdeasFile == "" {
+		return nil
+	}
+	p.c.Ideas, err = config.ReadIdeas(p.Site.Path(p.c.IdeasFile))
+	if n := len(p.c.Ideas); p.c.Iterations > 0 && n > p.c.Iterations {
+		p.Warn("There are %d ideas and %s, so the last ones will not be tried. Raise --iterations.", n, text.Count(p.c.Iterations, "iteration"))
+	}
+	return err
 }
 
 // runFiles checks the two files that hone writes in the checkout.

@@ -1,14 +1,17 @@
 package drive
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/loop/files"
 	"github.com/hone/hone/internal/loop/prompt"
 	"github.com/hone/hone/internal/run/engine"
 	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/text"
 )
 
 // Bounds on what is read, once, for the first prompt.
@@ -69,4 +72,23 @@ func (r *Runner) sharesMetric(stored *store.Run) bool {
 	var other contract.Contract
 	c := r.Machine.Contract
 	return stored.Spec(&other) == nil && strings.EqualFold(other.Metric, c.Metric) && other.Direction == c.Direction
+}
+
+// inheritance returns the notes of the newest run on the same goal that left any.
+func inheritance(s *host.Site, goal string) contract.Inheritance {
+	looked := 0
+	for stored := range s.Runs().OfKind(loop.RunKind) {
+		var other contract.Contract
+		if stored.Spec(&other) != nil || !slices.Equal(text.Words(other.Goal), text.Words(goal)) {
+			continue
+		}
+		if m, _, err := engine.Replay(stored, loop.New); err == nil && strings.TrimSpace(m.Notes()) != "" {
+			return contract.Inheritance{Run: stored.ID, Notes: m.Notes()}
+		}
+		looked++
+		if looked == recalledRuns {
+			break
+		}
+	}
+	return contract.Inheritance{}
 }

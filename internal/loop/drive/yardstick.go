@@ -52,7 +52,7 @@ func (p *preflight) scopeHint(entry string) string {
 // A narrower scope was chosen with care, and a script in it may be the subject.
 func (p *preflight) freeze(read func(string) (string, bool)) {
 	rules := &p.c.Scope
-	frozen := slices.Concat(scope.SettingsFiles, p.Site.NamesOf(p.Config), []string{statefile.StateName, statefile.ResultsName, p.c.Log, p.c.Lessons})
+	frozen := slices.Concat(scope.SettingsFiles, p.Site.NamesOf(p.Config), []string{p.c.IdeasFile}, []string{statefile.StateName, statefile.ResultsName, p.c.Log, p.c.Lessons})
 	if p.FreezeNamed {
 		frozen = append(frozen, scope.Yardstick(p.commands(), p.files, nil)...)
 	}

@@ -12,7 +12,7 @@ import (
 
 // Notes returns a run's contract, and the newest lessons that its rows do not already tell.
 func Notes(m *loop.Machine) run.Notes {
-	notes := run.Notes{Contract: m.Contract.Clauses(), LessonsFile: m.Contract.Lessons}
+	notes := run.Notes{Contract: m.Contract.Clauses(), LessonsFile: m.Contract.Lessons, Notebook: m.Notes(), UntriedIdeas: m.UntriedIdeas()}
 	labels := map[lessons.Kind]string{lessons.Pattern: "Analysis at ", lessons.Strategic: "Pivot at "}
 	room := map[lessons.Kind]int{lessons.Pattern: 3, lessons.Strategic: 1}
 	// Only the entries' texts are shown, so they need no run or user.

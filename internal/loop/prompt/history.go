@@ -1,10 +1,13 @@
 package prompt
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/judge"
+	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
@@ -21,7 +24,10 @@ const (
 type history struct {
 	rows []run.Row
 	unit string
+	m    *loop.Machine
 }
+
+func newHistory(m *loop.Machine) history { return history{m.Rows(), m.Unit(), m} }
 
 // latest describes the newest rows that match, oldest first, and says when
 // there were more.
@@ -42,7 +48,8 @@ func (h history) latest(limit int, match func(run.Row) bool, describe func(run.R
 }
 
 func (h history) keeps() string {
-	return history{run.Keeps(h.rows), h.unit}.latest(keptRows, func(run.Row) bool { return true }, h.describe)
+	h.rows = run.Keeps(h.rows)
+	return h.latest(keptRows, func(run.Row) bool { return true }, h.describe)
 }
 
 // held lists the attempts that hone is still measuring, the most promising first.
@@ -74,15 +81,20 @@ func failed(r run.Row) bool {
 
 func (h history) recent() string { return h.latest(recentRows, failed, h.describe) }
 
+// deadEnds lists the failed ideas that are older than the recent ones.
 func (h history) deadEnds() string {
-	listed := map[string]bool{}
+	listed, newer := map[string]bool{}, 0
 	match := func(r run.Row) bool {
+		if !failed(r) {
+			return false
+		}
+		newer++
 		// A duplicate says nothing of its idea: the first of its kind has a row of its own.
-		if !failed(r) || r.Reason == run.NoChange || r.Reason == run.Duplicate || listed[r.Description] && r.Reason != run.Vetoed {
+		if r.Reason == run.NoChange || r.Reason == run.Duplicate || listed[r.Description] && r.Reason != run.Vetoed {
 			return false
 		}
 		listed[r.Description] = true
-		return true
+		return newer > recentRows
 	}
 	return h.latest(deadEndRows, match, func(r run.Row) string {
 		reason := string(r.Reason)
@@ -103,11 +115,38 @@ func (h history) describe(r run.Row) string {
 	if len(r.Files) > 0 {
 		line += " [" + text.Line(strings.Join(r.Files, ", "), 80) + "]"
 	}
-	if r.Commit != "" {
-		line += fmt.Sprintf(" commit %.10s", r.Commit)
-	}
 	if r.Detail != "" {
 		line += "\n  Result: " + text.Line(r.Detail, descriptionRunes)
 	}
+	if moved := h.moved(r); moved != "" {
+		line += "\n  Moved: " + moved
+	}
 	return line
+}
+
+// moved names the cases that an attempt moved most, either way, and the exact side metrics that it changed.
+func (h history) moved(r run.Row) string {
+	const most = 4
+	cases := slices.DeleteFunc(slices.Clone(r.Cases), func(c judge.Case) bool { return !c.Moved })
+	slices.SortStableFunc(cases, func(a, b judge.Case) int { return cmp.Compare(b.Effect.Gain, a.Effect.Gain) })
+	omitted := max(len(cases)-most, 0)
+	if omitted > 0 {
+		cases = slices.Delete(cases, most/2, len(cases)-most/2)
+	}
+	var moves []string
+	for _, c := range cases {
+		moves = append(moves, text.Line(c.Name, 60)+" "+c.Effect.Words().Claim)
+	}
+	if omitted > 0 {
+		moves = append(moves, text.Count(omitted, "other case"))
+	}
+	before := h.m.Sight(r.Base).Sample.Others
+	for _, name := range h.m.Model.Profile(h.m.Terms.Judge).ExactOthers {
+		was, known := before[name]
+		now, read := r.Others[name]
+		if known && read && now != was && name != h.m.Contract.Metric && !slices.Contains(h.m.Terms.Judge.Cases, name) && len(moves) < 2*most {
+			moves = append(moves, fmt.Sprintf("%s from %s to %s", text.Line(name, 60), metric.Format(was, ""), metric.Format(now, "")))
+		}
+	}
+	return strings.Join(moves, "; ")
 }

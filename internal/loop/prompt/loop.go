@@ -1,5 +1,5 @@
-// Package prompt writes what the agent is told. Every part of a prompt has its
-// own allowance, so a prompt stays bounded however long the run has been, and
+// Package prompt writes what the agent is told. The parts that grow share one
+// allowance, so a prompt stays bounded however long the run has been, and
 // nothing about the holdout is ever passed to a template. It is pure.
 package prompt
 
@@ -23,8 +23,10 @@ const (
 	// ContextBytes is shared by all context files.
 	ContextBytes = 24 << 10
 	// LessonBytes is for the lessons of other runs and tools.
-	LessonBytes   = 6 << 10
-	evidenceBytes = 8 << 10
+	LessonBytes = 6 << 10
+	// promptBytes is for all but the user's context and guidance. What a worker and
+	// an adapter add must still fit in 24 KB.
+	promptBytes = 22_000
 )
 
 //go:embed loop.tmpl
@@ -38,6 +40,8 @@ type Material struct {
 	Lessons string
 	// EarlierDeadEnds is what the function of that name returned.
 	EarlierDeadEnds string
+	// Output and Profile are what verify and that command printed for the commit to be worked on.
+	Output, Profile string
 	// Patch is the attempt's diff, for a rework after a conflict.
 	Patch string
 }
@@ -51,6 +55,9 @@ type loopData struct {
 	Context                         []text.File
 	Keeps, DeadEnds, Recent, Others string
 	Held, Undecided                 string
+	Results                         results
+	Profile, Notes, Idea            string
+	MaxNotes                        int
 	EarlierDeadEnds                 string
 	Steering                        []string
 	Stance                          loop.Stance
@@ -62,29 +69,70 @@ type loopData struct {
 // Loop returns the prompt for an action that calls the agent.
 func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 	attempt := m.Attempt(a.Iteration)
-	past := history{m.Rows(), m.Unit()}
-	d := loopData{
+	past, sight := newHistory(m), m.Sight(a.Base)
+	d := &loopData{
 		Contract: m.Contract, Iteration: a.Iteration, Cap: m.Cap,
 		Baseline:    metric.Format(m.Model.Baseline(), m.Unit()),
 		Best:        metric.Format(m.Model.Best(), m.Unit()),
 		Sensitivity: sensitivity(m),
 		Timeout:     text.Duration(min(m.Contract.AgentTimeout, cmp.Or(a.Within, m.Contract.AgentTimeout))),
 		Frozen:      frozen(m.Contract),
-		Context:     text.Share(material.Context, ContextBytes),
 		Lessons:     text.Head(material.Lessons, LessonBytes),
 		Keeps:       past.keeps(), DeadEnds: past.deadEnds(), Recent: past.recent(),
 		Held: past.held(m.Held()), Undecided: past.undecided(),
 		EarlierDeadEnds: material.EarlierDeadEnds,
-		Others:          others(m, a),
-		Steering:        m.Steering, MarkerProblem: m.MarkerProblem(),
+		Others:          others(m, a), MarkerProblem: m.MarkerProblem(),
 		Stance: attempt.Stance, Plateau: m.Ladder.Plateau(), Web: a.Web,
 		Plan: attempt.Plan, Hypothesis: attempt.Hypothesis(), Fault: attempt.Fault,
+		Notes: strings.TrimSpace(m.NotesFor(a)), MaxNotes: loop.MaxNotes, Idea: attempt.Idea,
 	}
 	d.Contract.Holdout, d.Contract.Hide = "", nil
 	if a.Kind == loop.Rework {
-		d.Evidence = attempt.Fault.Output + text.Head(material.Patch, evidenceBytes)
+		d.Evidence = attempt.Fault.Output + material.Patch
+	} else {
+		d.Results, d.Profile = resultsOf(m, sight.Sample, material.Output), excerptProfile(material.Profile)
 	}
+	if err := d.fit(string(a.Kind)); err != nil {
+		return "", err
+	}
+	d.Context, d.Steering = text.Share(material.Context, ContextBytes), m.Steering
 	return render(string(a.Kind), d)
+}
+
+// fit cuts the parts that grow, so that the named template fills no more than
+// promptBytes. Each may have room in proportion to its weight, and what a short one
+// leaves goes to the others. The record and the notes' file hold what is cut.
+func (d *loopData) fit(name string) error {
+	parts := []struct {
+		text   *string
+		weight int
+		cut    func(string, int) string
+	}{
+		{&d.Evidence, 8, text.Ends}, {&d.Notes, 6, text.Ends}, {&d.Profile, 5, text.Head},
+		{&d.Results.Cases, 4, text.Head}, {&d.Results.Output, 3, text.Ends}, {&d.Results.Others, 1, text.Head},
+		{&d.Recent, 4, text.Tail}, {&d.DeadEnds, 3, text.Tail}, {&d.Keeps, 2, text.Tail}, {&d.Held, 2, text.Head}, {&d.Undecided, 1, text.Tail},
+		{&d.Others, 2, text.Tail}, {&d.Lessons, 2, text.Head}, {&d.EarlierDeadEnds, 1, text.Head},
+	}
+	const leastShare = 100
+	for share := promptBytes / 8; share >= leastShare; share -= share / 8 {
+		for _, p := range parts {
+			*p.text = p.cut(*p.text, share*p.weight)
+		}
+		if whole, err := render(name, d); err != nil || len(whole) <= promptBytes {
+			return err
+		}
+	}
+	return nil // the goal and the commands alone are that long
+}
+
+// Places returns the end of a prompt, which only the agent's machine can write. paths
+// are variables with their values, and check is the command that measures the workspace, if any.
+func Places(paths []string, check string) string {
+	section := "\n# Paths on this machine\n\n- " + strings.Join(paths, "\n- ") + "\n"
+	if check != "" {
+		section += "- To build and measure your working folder once, as hone does: `" + check + "`\n"
+	}
+	return section
 }
 
 // frozen lists the frozen files, less any that might give the holdout away.

@@ -12,12 +12,14 @@ import (
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/desk"
+	"github.com/hone/hone/internal/loop/prompt"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
 
 const (
-	// maxText bounds a plan or an analysis, which later prompts repeat.
+	// maxText bounds a final message, which is journalled, and which later prompts may repeat.
 	maxText = 4000
 	// maxFiles bounds the names in a row. The commit has them all.
 	maxFiles = 20
@@ -36,20 +38,28 @@ func (w *Worker) call(ctx context.Context, o Order) (loop.Outcome, error) {
 	if err != nil {
 		return loop.Outcome{}, err
 	}
-	readOnly, timeout := a.Kind.ReadOnly(), w.contract.AgentTimeout
-	if a.Kind == loop.Review {
-		timeout = min(timeout, maxReviewTime)
+	readOnly := a.Kind.ReadOnly()
+	request := agent.Request{
+		Prompt: o.Prompt, Dir: tree.Path(), ReadOnly: readOnly, Web: a.Web, Cheap: a.Cheap, Env: []string{slotVariable(a.Slot)},
+		Timeout: w.contract.AgentTimeout, Left: a.Left, Sandbox: w.trees.Sandbox(tree), Activity: w.activity,
 	}
-	reply, err := w.trees.Call(ctx, host.Call{
-		Agent: w.contract.Agent, Name: a.ID, Iteration: a.Iteration, Phase: string(a.Kind),
-		Request: agent.Request{
-			Prompt: o.Prompt, Dir: tree.Path(), ReadOnly: readOnly, Web: a.Web, Cheap: a.Cheap, Env: []string{slotVariable(a.Slot)},
-			Timeout: timeout, Left: a.Left, Sandbox: w.trees.Sandbox(tree), Activity: w.activity,
-		},
-	})
+	var lent *desk.Desk
+	if a.Kind == loop.Review {
+		// It gets no desk: the notes and the record hold the author's plea.
+		request.Timeout = min(request.Timeout, maxReviewTime)
+	} else {
+		lent, err = w.equip(&request, o)
+		if err != nil {
+			return loop.Outcome{}, err
+		}
+	}
+	reply, err := w.trees.Call(ctx, host.Call{Agent: w.contract.Agent, Name: a.ID, Iteration: a.Iteration, Phase: string(a.Kind), Request: request})
 	outcome := loop.Outcome{Spend: reply.Spend, Failure: reply.Failure}
 	if err != nil {
 		return outcome, err
+	}
+	if !readOnly {
+		outcome.Notes = w.collectNotes(lent, o.Notes)
 	}
 	if reply.Failure != nil {
 		if reply.Failure.Kind == run.TimedOut && !readOnly {
@@ -57,8 +67,8 @@ func (w *Worker) call(ctx context.Context, o Order) (loop.Outcome, error) {
 		}
 		return outcome, err
 	}
+	outcome.Text = text.Head(strings.TrimSpace(w.site.Masker.Mask(text.Plain(reply.Text))), maxText)
 	if readOnly {
-		outcome.Text = text.Head(strings.TrimSpace(w.site.Masker.Mask(text.Plain(reply.Text))), maxText)
 		return outcome, nil
 	}
 	hypothesis := cmp.Or(loop.HypothesisIn(reply.Hypothesis), loop.HypothesisOr(reply.Text, o.Hypothesis))
@@ -73,6 +83,34 @@ func (w *Worker) call(ctx context.Context, o Order) (loop.Outcome, error) {
 		outcome.Proposal.Silent, outcome.Proposal.Stderr = true, w.trees.Excerpt(reply.Stderr)
 	}
 	return outcome, nil
+}
+
+// equip lays out the desk of the order's slot, and tells the agent where everything is.
+func (w *Worker) equip(r *agent.Request, o Order) (*desk.Desk, error) {
+	d := desk.At(w.trees.Dir, o.Action.Slot, w.contract.Machines > 0)
+	if err := d.Lay(o.Notes, o.Record); err != nil {
+		return nil, err
+	}
+	paths := []string{"HONE_RECORD=" + d.Record, "HONE_NOTES=" + d.Notes, "HONE_SCRATCH=" + d.Scratch}
+	r.Env, r.Readable = append(r.Env, paths...), []string{d.Record}
+	if r.ReadOnly {
+		r.Prompt += prompt.Places(paths[:1], "")
+		return d, nil
+	}
+	r.Writable = d.Writable()
+	command, err := d.OfferCheck(desk.Check{Dir: r.Dir, Commands: w.contract.Commands(), Form: o.Form})
+	r.Prompt += prompt.Places(paths, command)
+	return d, err
+}
+
+// collectNotes returns the notes if the agent has changed them.
+func (w *Worker) collectNotes(d *desk.Desk, before string) *string {
+	notes, readable := d.ReadNotes()
+	notes = loop.BoundNotes(w.site.Masker.Mask(text.Plain(notes)))
+	if !readable || notes == before {
+		return nil
+	}
+	return &notes
 }
 
 // salvage stores the edits of an agent that ran out of time. They may well be
@@ -94,7 +132,7 @@ func (w *Worker) prepare(ctx context.Context, a loop.Action) (*git.Tree, error) 
 	}
 	tree.KeepCaches(a.Caches)
 	if a.Kind == loop.Tune {
-		return tree, tree.Checkout(ctx, a.Base)
+		return tree, tree.Checkout(ctx, cmp.Or(a.Commit, a.Base))
 	}
 	fault, err := w.trees.Prepare(ctx, tree, cmp.Or(a.Commit, a.Base), a.ID, append(w.trees.Variables(a.Iteration), slotVariable(a.Slot)))
 	// A change that broke the setup is for the agent to repair, and a review only reads.
@@ -131,6 +169,7 @@ func (w *Worker) snapshot(ctx context.Context, tree *git.Tree, a loop.Action, hy
 	p := &loop.Proposal{
 		Hypothesis: hypothesis, Commit: s.Commit, Tree: s.Tree,
 		Files: s.Files[:min(len(s.Files), maxFiles)], Lines: s.Added - s.Removed, Weakening: s.Weakening,
+		Marks: addsMarker().MatchString(s.Patch),
 	}
 	for i, file := range p.Files {
 		p.Files[i] = w.site.Masker.Mask(file)

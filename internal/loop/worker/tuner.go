@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/tune"
 )
+
+var addsMarker = text.LazyRegexp(`(?m)^\+.*` + tune.Marker)
 
 // markedFiles caches MarkedFiles for the incumbent.
 type markedFiles struct {
@@ -40,7 +43,7 @@ func MarkedFiles(ctx context.Context, repo *git.Repo, commit sha.Commit, rules s
 // tune makes one trial. Its outcome has no proposal when there is nothing to try.
 func (w *Worker) tune(ctx context.Context, o Order) (loop.Outcome, error) {
 	a := o.Action
-	files, err := w.markedAt(ctx, a.Base)
+	files, err := w.markedAt(ctx, cmp.Or(a.Commit, a.Base))
 	if err != nil {
 		return loop.Outcome{}, err
 	}

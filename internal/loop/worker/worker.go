@@ -17,6 +17,7 @@ import (
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/tune"
 )
 
@@ -29,6 +30,9 @@ type Order struct {
 	// Form is how the command's output was read at the baseline.
 	Form   *bench.Form `json:"form,omitempty"`
 	Search *Search     `json:"search,omitempty"`
+	// Notes are the agent's. Record is the newest part of the run's, for a worker on another machine.
+	Notes  string      `json:"notes,omitempty"`
+	Record []text.File `json:"record,omitempty"`
 }
 
 // Search is what the tuner knows.

@@ -15,8 +15,8 @@ import (
 
 // Commands are what may be run on a commit, and how their output is read.
 type Commands struct {
-	Verify, Guard, Holdout, Build string
-	Timeout                       time.Duration
+	Verify, Guard, Holdout, Profile, Build string
+	Timeout                                time.Duration
 	// OKExit lists the exit codes besides 0 that are no failure of verify or the holdout.
 	OKExit []int
 	// Metrics are the numbers to read, the main one first.
@@ -47,6 +47,8 @@ const (
 	Holdout Kind = "holdout"
 	// Probe wrecks the scope in a tree, to see whether the commands notice.
 	Probe Kind = "probe"
+	// Profile runs that command on its one take. All that it leaves is its log.
+	Profile Kind = "profile"
 )
 
 // Job is one round for the measuring trees.
@@ -64,6 +66,19 @@ type Job struct {
 	Caches []string
 	// Form is how the command's output was read at the baseline, or nil the first time.
 	Form *Form
+}
+
+// LogName is how the names of a take's logs begin. It tells the two sides of a pair apart,
+// even when both are the incumbent or neither is.
+func (j Job) LogName(take trial.Take) string {
+	name := j.ID
+	if take.Incumbent {
+		name += "-incumbent"
+	}
+	if first := j.Takes[0]; take.Tree != first.Tree && take.Incumbent == first.Incumbent {
+		name += "-2"
+	}
+	return name
 }
 
 // Result is what came of a job.
