@@ -2,81 +2,93 @@ package metric
 
 import (
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hone/hone/internal/text"
 )
 
-// firstThatWorks tries queries on the same output, so that a suggestion is known to give a reading.
-func (s *Scanner) firstThatWorks(queries []Query) (Query, bool) {
-	again := s.rescan(2*s.window, nil, append([]Query{{Name: "wall"}}, queries...)...)
-	for _, c := range again.collectors[1:] {
-		if _, _, err := again.read(c); err == nil && !Builtin(c.Name) && c.Name == excerpt(c.Name) {
-			return c.Query, true
+const maxSuggestions = 12
+
+// suggest tries err's names on the whole output, as a new run would, and offers
+// one for each number that they read. Nothing else ever becomes a suggestion.
+func (s *Scanner) suggest(c *collector, err *Error) {
+	queries := []Query{s.collectors[0].Query}
+	for _, name := range err.names {
+		if name == excerpt(name) && !Builtin(name) && !c.pinned() && !s.evicted {
+			queries = append(queries, Query{Name: name, Pattern: c.Pattern})
 		}
 	}
-	return Query{}, false
+	if len(queries) == 1 {
+		return
+	}
+	again, taken := s.rescan(2*s.window, nil, c.main, queries...), map[string]bool{}
+	for _, tried := range again.collectors[1:] {
+		reading, _, refusal := again.read(tried)
+		f, _ := again.chosen(tried)
+		id := reading.Line // of the two means, one is enough
+		if !tried.suite() {
+			id += fmt.Sprint(reading.Value, f.subject)
+		}
+		if refusal != nil || taken[id] || !f.caveat.allows(c.name) || len(taken) == maxSuggestions {
+			continue
+		}
+		words := "the name " + quote(tried.Name)
+		if c.main {
+			words = "--metric " + quote(tried.Name)
+		}
+		taken[id], err.Suggestions = true, append(err.Suggestions, Suggestion{tried.Query, reading, words})
+	}
 }
 
 func (s *Scanner) adviseSeveral(c *collector, err *Error) {
 	m := &c.found
 	err.summary = fmt.Sprintf("%s fits %d numbers in the output", quote(c.Name), m.count)
-	var better []Query
-	for i, f := range m.shown {
-		place := i + 1
-		if place == len(m.shown) {
-			place = m.count
-		}
-		line := f.line
-		if f.subject != "" && !strings.Contains(line, f.subject) {
-			line = f.subject + ": " + line
-		}
-		err.Candidates = append(err.Candidates, fmt.Sprintf("#%d %s", place, excerpt(line)))
-		for _, name := range f.names() {
-			if !same(name, c.name) {
-				better = append(better, Query{Name: name})
-			}
-		}
-	}
+	err.advice = "Say which you mean, or give a narrower --pattern."
 	switch {
 	case c.pinned():
 		err.advice = "The baseline was read without doubt. Keep the output in the form that it had then."
-		return
 	case c.nth > m.count:
 		err.summary = fmt.Sprintf("%s asks for number %d of only %d", quote(c.Name), c.nth, m.count)
 	case m.count == 1:
 		err.summary = quote(c.Name) + " is printed before a log that goes on changing it"
-	case len(m.groups) > 1 || m.shown[0].form == formTable:
-		// A key alone may be the name of something else.
-		better = slices.DeleteFunc(better, func(q Query) bool { return len(q.Name) <= len(c.name) })
-		if q, ok := s.firstThatWorks(better); ok {
-			err.advice, err.rename = "Say which one you mean, for example:", q.Name
-			return
+	}
+	var numbered []string
+	for i, f := range m.shown {
+		line := f.line
+		if !strings.Contains(line, f.subject) {
+			line = f.subject + ": " + line
 		}
+		err.Candidates = append(err.Candidates, excerpt(line))
+		names := f.names()
+		if f.subject != "" && f.key != "" {
+			names = names[1:] // a key alone may be the name of something else
+		}
+		err.names = append(err.names, names...)
+		if hasWords(f.alias, c.name) {
+			err.names = append(err.names, f.alias)
+		}
+		numbered = append(numbered, c.name+"#"+strconv.Itoa(i+1))
 	}
-	suffix := strconv.Itoa(m.count)
-	switch form := m.shown[0].form; {
-	case len(m.groups) > 1:
-	case form == formSummary && m.sum.finite():
-		suffix = "sum"
-	case m.count > 2 && form != formTable:
-		suffix = "last"
+	err.Candidates = slices.Compact(err.Candidates)
+	first, last := m.shown[0], m.shown[len(m.shown)-1]
+	together := []string{c.name + "#geomean", c.name + "#mean"}
+	if first.form == formSummary && last.form == formSummary || !c.main {
+		together = []string{c.name + "#sum"}
 	}
-	err.advice = "Choose one by its #number, take the #last or the #sum, or give a narrower --pattern. For example:"
-	err.rename = c.name + "#" + suffix
-}
-
-// suiteAdvice says how to judge all the numbers that fit, if they make a suite.
-func (s *Scanner) suiteAdvice(c *collector) string {
-	names := []Query{{Name: c.name + "#geomean"}, {Name: c.name + "#mean"}}
-	if c != s.collectors[0] {
-		names = []Query{{Name: c.name + "#sum"}}
+	switch oneRow := first.line == m.shown[min(1, m.count-1)].line && first.value != last.value; {
+	case oneRow || m.count == 1 || first.form != last.form:
+		slices.Reverse(numbered) // a result follows the sizes and the progress that lead up to it
+		err.names = append(err.names, numbered...)
+	case len(m.groups) > 1 || first.form == formTable || first.alias != last.alias:
+		err.names = slices.Concat(err.names, numbered, together)
+	case first.form == formSummary:
+		err.names = slices.Concat(together, numbered)
+	default: // a series, whose end is the result
+		err.names = slices.Concat([]string{c.name + "#last"}, numbered, together)
 	}
-	if q, ok := s.firstThatWorks(names); ok && len(c.found.groups) > 1 && c.pattern == nil && !c.pinned() {
-		return "To take them all together, write the name as " + quote(q.Name) + ".\n"
-	}
-	return ""
 }
 
 func (s *Scanner) adviseMissing(c *collector, err *Error) {
@@ -84,44 +96,37 @@ func (s *Scanner) adviseMissing(c *collector, err *Error) {
 	if c.pattern != nil {
 		err.summary = "no line of the output matches --pattern " + quote(c.Pattern)
 	}
-	if err.Candidates = s.lastLines(c.needle); len(err.Candidates) > 0 {
-		err.lead = "These lines come closest:"
-	} else if err.Candidates = s.lastLines(""); len(err.Candidates) > 0 {
-		err.lead = "It ends with:"
-	} else {
-		err.summary += ": the command printed nothing"
+	err.lead, err.Candidates = "These lines come closest:", s.lastLines(c.needle)
+	if len(err.Candidates) == 0 {
+		err.lead, err.Candidates = "It ends with:", s.lastLines("")
 	}
-	if (len(err.Candidates) == 0 || namesFault(c.name)) && !namesTime(c.name) {
-		err.advice, err.Fix = "If the command leaves the number out when it is zero, add:", "--if-missing 0"
+	if len(err.Candidates) == 0 {
+		err.lead, err.summary = "", err.summary+": the command printed nothing"
 	}
-	if c.pinned() {
-		return
-	}
-	var names []string
-	for _, other := range s.others() {
-		names = append(names, other.name)
-	}
-	similar := slices.IndexFunc(names, func(name string) bool {
-		return c.needle != "" && strings.Contains(strings.ToLower(name), c.needle)
-	})
-	name := regexp.QuoteMeta(excerpt(c.name))
-	patterns := []Query{
-		{Name: c.name, Pattern: `(?i)\b` + name + `[\s:=>"]+(-?\d[\d.,]*\d|-?\d)`},
-		{Name: c.name, Pattern: `(?i)(-?\d[\d.,]*)\W*` + name},
-		{Name: c.name, Pattern: `^\s*(-?\d\S*)\s*$`},
-		{Name: c.name, Pattern: `^\s*(-?\d[\d.,]*)\s`},
-	}
-	if similar >= 0 && c.pattern == nil {
-		err.advice, err.rename = "The closest name is:", names[similar]
-	} else if q, ok := s.firstThatWorks(patterns); ok {
-		err.advice, err.Fix = "This reads a number; check that it is the right one:", "--pattern "+quote(q.Pattern)
-	} else if err.Fix == "" {
+	if !c.pinned() {
 		err.advice = "Print a line such as " + quote("METRIC "+c.name+"=1.5") + `, or give --pattern with the number in a group, such as 'score: (\S+)'.`
 	}
-	const namesShown = 12
-	if len(names) > 0 {
-		err.advice = "Names that can be read: " + strings.Join(names[:min(len(names), namesShown)], ", ") + ".\n" + err.advice
+	if !c.pinned() && c.pattern == nil {
+		// A name is close if it has every word of the one that was asked for. A table's row may supply some.
+		err.names = s.names(func(f *fact, name string) bool {
+			return !c.isSize(f) && hasWords(name, c.name) || f.form == formTable && (f.primary || hasWords(c.name, f.key)) && hasWords(f.line+" "+f.key, c.name)
+		})
+		if names := slices.Sorted(maps.Keys(s.Others())); len(names) > 0 {
+			err.advice = "The output names other numbers: " + strings.Join(names[:min(len(names), maxSuggestions)], ", ") + ".\n" + err.advice
+		}
 	}
+	if (len(err.Candidates) == 0 || namesFault(c.name)) && !namesTime(c.name) && len(err.names) == 0 {
+		zero := Query{Name: c.Name, Pattern: c.Pattern, IfMissing: new(0.0)}
+		err.Suggestions = []Suggestion{{zero, Reading{Unit: c.Pin.Unit}, "If a count of zero is left out, --if-missing 0"}}
+	}
+}
+
+// hasWords reports whether every word of name is a word of phrase, or the start of one.
+func hasWords(phrase, name string) bool {
+	have := text.Words(phrase)
+	return !slices.ContainsFunc(text.Words(name), func(word string) bool {
+		return !slices.ContainsFunc(have, func(w string) bool { return w == word || len(word) > 3 && strings.HasPrefix(w, singular(word)) })
+	})
 }
 
 // namesFault reports whether name counts something that tools stop mentioning at zero.
@@ -134,11 +139,9 @@ func namesFault(name string) bool {
 func (s *Scanner) lastLines(needle string) []string {
 	const most = 5
 	var lines []string
-	for _, text := range []string{s.stdout.tail, s.stderr.tail} {
-		for line := range strings.FieldsFuncSeq(text[max(0, len(text)-othersTail):], func(r rune) bool { return r == '\n' || r == '\r' }) {
-			if line = excerpt(line); line != "" && strings.Contains(strings.ToLower(line), needle) {
-				lines = append(lines[max(0, len(lines)-most+1):], line)
-			}
+	for line := range strings.Lines(strings.ReplaceAll(end(s.stdout.tail, othersTail)+"\n"+end(s.stderr.tail, othersTail), "\r", "\n")) {
+		if shown := excerpt(line); shown != "" && strings.Contains(strings.ToLower(shown), needle) {
+			lines = append(lines[max(0, len(lines)-most+1):], shown)
 		}
 	}
 	return lines

@@ -160,7 +160,7 @@ func (c *collector) listCases() ([]Case, *Error) {
 		case c.geomean && f.value <= 0:
 			return nil, &Error{
 				Problem: NotANumber, Candidates: []string{excerpt(f.line)}, summary: "a geometric mean needs every case above zero, and " + quote(f.label) + " is not",
-				advice: "For scores and counts, use:", rename: c.name + "#mean",
+				advice: "For scores and counts, take the mean.", names: []string{c.name + "#mean"},
 			}
 		case len(pinned) == 0:
 			at = i

@@ -17,6 +17,7 @@ type collector struct {
 	Query
 	choice
 	name    string // without the choice
+	main    bool   // the metric itself, which a number without a name may be
 	byName  bool   // neither a pattern nor a built-in
 	pattern *regexp.Regexp
 	needle  string
@@ -26,7 +27,8 @@ type collector struct {
 	stray    *fact // answers to the name but not to the pin
 	lastStep int   // when a training log last gave the name a value
 	seen     int
-	skipped  bool // output beyond the limits mentioned the name
+	sizes    []float64 // the numbers that follow the name in those of benchmarks
+	skipped  bool      // output beyond the limits mentioned the name
 }
 
 // matches are the facts of one rank.
@@ -60,7 +62,12 @@ func (c *collector) pinned() bool { return c.Pin.Form != "" && c.Pin.Form != for
 
 // offer adds f if it answers to the name.
 func (c *collector) offer(f *fact) {
+	if f.primary && f.sized(c.name) && len(c.sizes) < maxGroups {
+		size, _, _ := scanNumber(f.subject[len(c.name)+1:])
+		c.sizes = append(c.sizes, size.value)
+	}
 	switch how := f.fit(c.name); {
+	case c.isSize(f):
 	case how != unrelated:
 		c.add(f, how)
 	case c.suite() && f.member(c.name):
@@ -72,8 +79,14 @@ func (c *collector) offer(f *fact) {
 	}
 }
 
+// isSize recognises a benchmark's name on a line of its own, as in a summary: "parse 300".
+func (c *collector) isSize(f *fact) bool {
+	return len(c.sizes) > 0 && (f.form == formLabel || f.form == formProse) && f.unit == "" && slices.Contains(c.sizes, f.value)
+}
+
 func (c *collector) add(f *fact, how fit) {
-	if c.averages() && f.summarises() {
+	// NAME#2 counts each number that fits once, even a doubtful one, so that its meaning never shifts.
+	if c.averages() && f.summarises() || c.nth == 0 && !f.caveat.allows(c.name) || c.nth > 0 && f.form == formCase {
 		return
 	}
 	c.seen++
@@ -82,8 +95,11 @@ func (c *collector) add(f *fact, how fit) {
 		c.lastStep = c.seen
 	}
 	id, rank := f.pin(), f.rank(how)
+	if f.superseded && c.nth == 0 { // kept for the runs that are pinned to it
+		rank = weakest
+	}
 	switch {
-	case c.pinned() && c.nth == 0 && !c.suite() && !c.Pin.admits(id), c.pinned() && c.averages() && c.Pin.Form != id.Form:
+	case c.pinned() && c.nth == 0 && !c.suite() && !c.Pin.admits(id), c.pinned() && (c.averages() || f.form == formCase) && c.Pin.Form != id.Form:
 		if c.stray == nil && f.form != formBare {
 			stray := *f
 			c.stray = &stray
@@ -186,11 +202,17 @@ func (c *collector) choose(subject string) (f fact, count int, ok bool) {
 	for i, g := range groups {
 		next, ok := g.result()
 		early := !c.pinned() && next.form == formLabel && g.seen < c.lastStep // a starting value, not the result
-		if !ok || early || forms[next.form] || i > 0 && !agree(f.number, next.number) {
+		form := next.form
+		if form == formCase { // benchmark-ips prints its results again, in a comparison
+			form += next.key
+		}
+		if !ok || early || forms[form] || i > 0 && !agree(f.number, next.number) {
 			return f, 0, false
 		}
-		if forms[next.form] = true; i == 0 || next.tick < f.tick {
-			if f, count = next, 0; f.form == formBenchmark {
+		forms[form] = true
+		if i == 0 || next.tick < f.tick {
+			f, count = next, 0
+			if f.form == formBenchmark {
 				count = g.count
 			}
 		}

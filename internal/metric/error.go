@@ -24,12 +24,20 @@ type Error struct {
 	Name       string
 	Problem    Problem
 	Candidates []string // lines of the output, cleaned and bounded
-	Fix        string   // a flag to add, quoted for sh; empty when no flag helps
+	// Suggestions were each tried on the same output. The likeliest comes first.
+	Suggestions []Suggestion
 
 	summary string
 	lead    string // a line that introduces the candidates, if the summary does not
-	advice  string // leads up to Fix, or stands alone
-	rename  string // a name that would be read; Read makes the Fix of it
+	advice  string
+	names   []string // to try for suggestions
+}
+
+// A Suggestion is another way to ask, and what it reads.
+type Suggestion struct {
+	Query
+	Reading
+	words string // what to type, quoted for sh
 }
 
 // Summary says what is wrong, in one sentence.
@@ -47,17 +55,15 @@ func (e *Error) Error() string {
 
 // Help follows the summary: the lines in question, and what to do.
 func (e *Error) Help() string {
-	var lines []string
-	if e.lead != "" {
-		lines = append(lines, e.lead)
-	}
+	lines := []string{e.lead}
 	for _, line := range e.Candidates {
 		lines = append(lines, "    "+line)
 	}
-	if last := strings.TrimSpace(e.advice + " " + e.Fix); last != "" {
-		lines = append(lines, last)
+	lines = append(lines, e.advice)
+	for _, s := range e.Suggestions {
+		lines = append(lines, strings.TrimSuffix("    "+s.words+" reads "+Format(s.Value, s.Unit)+" from: "+s.Line, " from: "))
 	}
-	return strings.Join(lines, "\n")
+	return strings.Trim(strings.Join(lines, "\n"), "\n")
 }
 
 // quote makes s one word for sh.

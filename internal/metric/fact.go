@@ -10,7 +10,8 @@ const (
 	formMetric    = "metric"    // METRIC name=1
 	formJSON      = "json"      // {"name": 1}
 	formBenchmark = "benchmark" // BenchmarkName-8  100  1 ns/op
-	formReport    = "report"    // hyperfine, criterion and libtest
+	formReport    = "report"    // a line of a known layout
+	formCase      = "case"      // the same, where it can be read as text too: parse 300 rows x 5 ops/sec
 	formTable     = "table"     // a cell under a heading
 	formLabel     = "label"     // name: 1
 	formSummary   = "summary"   // Found 3 errors
@@ -26,20 +27,23 @@ const (
 // A fact is a number and the names that the output gives it.
 type fact struct {
 	number
-	form    string
-	subject string // what was measured: a benchmark, a row, a JSON object
-	key     string // what about it: ns/op, a column, a label
-	alias   string // as good a name as key
-	hint    string // a weaker name, such as the unit as printed
-	label   string // the name that a JSON entry gives itself
-	scope   string // separates equal subjects, such as a Go package
-	primary bool   // answers to the subject alone
-	partial bool   // one row of many, which yields to a total
-	counted bool   // the key follows the number, so it may be singular or plural
-	fitted  fit    // set for each query in turn
-	step    position
-	redrawn bool // ended by a carriage return, so about to be overwritten
-	line    string
+	form       string
+	subject    string // what was measured: a benchmark, a row, a JSON object
+	key        string // what about it: ns/op, a column, a label
+	alias      string // as good a name as key
+	hint       string // a weaker name, such as the unit as printed
+	label      string // the name that a JSON entry gives itself
+	scope      string // separates equal subjects, such as a Go package
+	primary    bool   // answers to the subject alone
+	partial    bool   // one row of many, which yields to a total
+	counted    bool   // the key follows the number, so it may be singular or plural
+	fitted     fit    // set for each query in turn
+	step       position
+	redrawn    bool // ended by a carriage return, so about to be overwritten
+	line       string
+	at         int // where in a sentence
+	caveat     caveat
+	superseded bool // a layout has read the same line
 }
 
 // A position is how far a training log has got: the epoch, then the step.
@@ -54,6 +58,9 @@ const (
 	unrelated
 )
 
+// weakest is the rank of the least trusted number that has a name.
+const weakest = 4
+
 // rank orders the facts that answer to a name. Only the lowest rank is read.
 func (f *fact) rank(how fit) int {
 	switch f.form {
@@ -64,7 +71,7 @@ func (f *fact) rank(how fit) int {
 	case formProse, formDetail:
 		return 3 + int(how)
 	case formBare:
-		return 5
+		return weakest + 1
 	}
 	return 1 + int(how)
 }
@@ -84,10 +91,16 @@ func (f *fact) fit(name string) fit {
 	switch named := f.hasKey(name); {
 	case named && !f.partial:
 		return exact
-	case named, same(name, f.hint), f.describedBy(name):
+	case named, same(name, f.hint), f.describedBy(name), f.primary && f.sized(name):
 		return loose
 	}
 	return unrelated
+}
+
+// sized reports whether the subject is name and then a number, as "parse 300 rows" is.
+func (f *fact) sized(name string) bool {
+	rest := f.subject[min(len(name), len(f.subject)):]
+	return len(rest) > 1 && rest[0] == ' ' && isDigit(rest[1]) && same(name, f.subject[:len(name)])
 }
 
 func (f *fact) subjects() [4]string {
@@ -118,7 +131,7 @@ func (f *fact) qualifiedBy(name, subject string) bool {
 func (f *fact) describedBy(name string) bool {
 	key := f.key
 	switch {
-	case f.form == formMetric, strings.Contains(key, "er than "): // "3x faster than parse" does not measure parse
+	case f.form == formMetric:
 		return false
 	case f.form == formJSON:
 		return strings.HasSuffix(f.path(), "."+jsonPath(name))

@@ -39,7 +39,7 @@ func outcome(s *Scanner, i int) string {
 	return strings.TrimSpace(strconv.FormatFloat(reading.Value, 'g', 12, 64) + " " + reading.Unit)
 }
 
-// expect checks a query's outcome and, if that is a refusal, that the flag it suggests works.
+// expect checks a query's outcome and, if that is a refusal, that each suggestion reads what it shows.
 func expect(t *testing.T, output string, q Query, want string) {
 	t.Helper()
 	s := scan(t, output, q)
@@ -47,31 +47,16 @@ func expect(t *testing.T, output string, q Query, want string) {
 	if got := outcome(s, 0); got != want {
 		t.Errorf("%q in %.300q: got %s, want %s\n%v", q.Name, output, got, want, err)
 	}
-	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Fix != "" {
-		if !strings.HasSuffix(err.Error(), refusal.Fix) {
-			t.Errorf("the message does not end with %s:\n%v", refusal.Fix, err)
-		}
-		if _, _, err := scan(t, output, withFlag(t, q, refusal.Fix)).Read(0); err != nil {
-			t.Errorf("%q in %.300q: %s does not work:\n%v", q.Name, output, refusal.Fix, err)
+	refusal, refused := errors.AsType[*Error](err)
+	if !refused {
+		return
+	}
+	for _, offer := range refusal.Suggestions {
+		got, _, again := scan(t, output, offer.Query).Read(0)
+		if shown := strings.TrimSuffix(" reads "+Format(got.Value, got.Unit)+" from: "+got.Line, " from: "); again != nil || !strings.Contains(err.Error(), offer.words+shown) {
+			t.Errorf("%q in %.300q: %s gives %+v, %v, after:\n%v", q.Name, output, offer.words, got, again, err)
 		}
 	}
-}
-
-func withFlag(t *testing.T, q Query, fix string) Query {
-	t.Helper()
-	flag, quoted, _ := strings.Cut(fix, " ")
-	argument := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(quoted, "'"), "'"), `'\''`, "'")
-	switch flag {
-	case "--metric":
-		q.Name = argument
-	case "--pattern":
-		q.Pattern = argument
-	case "--if-missing":
-		q.IfMissing = new(0.0)
-	default:
-		t.Fatalf("unknown flag in %q", fix)
-	}
-	return q
 }
 
 // pinned returns q with the pin of a baseline, as a journal gives it back.

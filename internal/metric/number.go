@@ -43,11 +43,7 @@ func shift(v float64, exp int) float64 {
 	if exp == 0 || math.IsNaN(v) || math.IsInf(v, 0) {
 		return v
 	}
-	var buf [40]byte
-	text := strconv.AppendFloat(buf[:0], v, 'e', -1, 64)
-	at := strings.IndexByte(string(text), 'e') + 1
-	old, _ := strconv.Atoi(string(text[at:]))
-	v, _ = strconv.ParseFloat(string(strconv.AppendInt(text[:at], int64(old+exp), 10)), 64)
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'f', -1, 64)+"e"+strconv.Itoa(exp), 64)
 	return v
 }
 

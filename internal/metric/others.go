@@ -1,7 +1,6 @@
 package metric
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -15,21 +14,7 @@ const (
 // Others returns a few more numbers from the end of the output, under names that
 // read them unambiguously. It leaves out what the queries read.
 func (s *Scanner) Others() map[string]Reading {
-	others := map[string]Reading{}
-	for _, other := range s.others() {
-		others[other.name] = other.Reading
-	}
-	return others
-}
-
-type other struct {
-	name string
-	Reading
-}
-
-func (s *Scanner) others() []other {
 	taken := map[Pin]bool{}
-	queries := []Query{{Name: "wall"}} // holds the main metric's place, so that no name is read in its light
 	for _, c := range s.collectors {
 		if f, ok := s.chosen(c); ok {
 			taken[f.identity()] = true
@@ -40,17 +25,18 @@ func (s *Scanner) others() []other {
 			}
 		}
 	}
-	for _, name := range s.names() {
+	var queries []Query
+	for _, name := range s.names(func(f *fact, _ string) bool { return f.rank(exact) <= 2 }) {
 		queries = append(queries, Query{Name: name})
 	}
-	again := s.rescan(othersTail, nil, queries...)
-	var others []other
-	for _, c := range again.collectors[1:] {
+	again := s.rescan(othersTail, nil, true, queries...)
+	others := map[string]Reading{}
+	for _, c := range again.collectors {
 		reading, _, err := again.read(c)
 		f, _ := again.chosen(c)
 		asked := slices.ContainsFunc(s.collectors, func(q *collector) bool { return same(q.Name, c.Name) })
 		if id := f.identity(); err == nil && !taken[id] && !asked && len(others) < maxOthers {
-			taken[id], others = true, append(others, other{c.Name, reading})
+			taken[id], others[c.Name] = true, reading
 		}
 	}
 	return others
@@ -59,40 +45,32 @@ func (s *Scanner) others() []other {
 // identity is the same for every name of one number.
 func (f *fact) identity() Pin { return Pin{Form: f.form, Subject: f.subject, Key: f.key} }
 
-// names lists names that might work, those of the plainest forms first.
-func (s *Scanner) names() []string {
-	type candidate struct {
-		name string
-		rank int
-	}
-	var (
-		found   []candidate
-		seen    = map[Pin]bool{}
-		subject string
-	)
+// names lists the wanted names that might work, those of the plainest forms first.
+func (s *Scanner) names(wanted func(*fact, string) bool) []string {
+	var byRank [2*weakest + 4][]string
+	seen, subject := map[Pin]bool{}, ""
 	if len(s.collectors) > 0 {
-		subject = s.mainSubject(nil)
+		subject = s.mainSubject(&collector{})
 	}
 	s.rescan(othersTail, func(f *fact) {
-		id := f.identity()
-		rank := 2 * f.rank(exact)
-		if rank > 4 || seen[id] || len(seen) == maxGroups || counterAxis(f.key) >= 0 || digitRun(f.key) == len(f.key) {
+		id, rank := f.identity(), 2*f.rank(exact)
+		if f.caveat != "" || f.superseded || seen[id] || len(seen) == maxGroups || counterAxis(f.key) >= 0 || f.key != "" && digitRun(f.key) == len(f.key) {
 			return
 		}
-		if seen[id] = true; f.subject != subject && (f.partial || subject != "") {
+		seen[id] = true
+		if f.subject != subject && (f.partial || subject != "") {
 			rank++
 		}
 		for _, name := range f.names() {
-			if len(name) <= 60 && name == excerpt(name) && !Builtin(name) && !strings.ContainsAny(name, "#<>") {
-				found = append(found, candidate{name, rank})
+			if name != "" && len(name) <= 60 && wanted(f, name) && name == excerpt(name) && !Builtin(name) && !strings.ContainsAny(name, "#<>") {
+				byRank[rank] = append(byRank[rank], name)
 			}
 		}
-	})
-	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(a.rank, b.rank) })
+	}, true)
 	var names []string
-	for _, c := range found {
-		if len(names) < maxNames && !slices.Contains(names, c.name) {
-			names = append(names, c.name)
+	for _, name := range slices.Concat(byRank[:]...) {
+		if len(names) < maxNames && !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
 	return names
@@ -101,10 +79,8 @@ func (s *Scanner) names() []string {
 // names lists what f answers to, shortest first.
 func (f *fact) names() []string {
 	switch {
-	case f.key == "":
-		return nil
-	case f.subject == "":
-		return []string{f.key}
+	case f.key == "" || f.subject == "":
+		return []string{f.subject + f.key}
 	case f.form == formJSON:
 		return []string{f.key, f.path()}
 	case f.form == formBenchmark:
@@ -113,18 +89,24 @@ func (f *fact) names() []string {
 	return []string{f.key, f.subject + " " + f.key}
 }
 
-// rescan reads the last lines of both streams again. The queries' patterns must be valid.
-func (s *Scanner) rescan(size int, observe func(*fact), queries ...Query) *Scanner {
+// rescan reads the last lines of both streams again, with each query as the main metric
+// or with only the first. The queries' patterns must be valid.
+func (s *Scanner) rescan(size int, observe func(*fact), allMain bool, queries ...Query) *Scanner {
 	again, _ := NewScanner(queries...)
 	again.named, again.observe = again.named || observe != nil, observe
-	end := func(text string) []byte {
-		if len(text) > size {
-			text = text[len(text)-size:]
-			text = text[lineEnd(text):]
-		}
-		return []byte(text)
+	for _, c := range again.collectors {
+		c.main = c.main || allMain
 	}
-	again.stdout.buffer, again.stderr.buffer = end(s.stdout.tail), end(s.stderr.tail)
+	again.stdout.buffer, again.stderr.buffer = []byte(end(s.stdout.tail, size)), []byte(end(s.stderr.tail, size))
 	again.Finish(s.usage)
 	return again
+}
+
+// end returns the whole lines in the last size bytes of text.
+func end(text string, size int) string {
+	if len(text) > size {
+		text = text[len(text)-size:]
+		text = text[lineEnd(text):]
+	}
+	return text
 }

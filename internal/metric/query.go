@@ -23,33 +23,19 @@ type choice struct {
 
 func splitName(name string) (string, choice) {
 	var c choice
-	for {
-		at := strings.LastIndexByte(name, '#')
-		if at <= 0 {
-			return strings.TrimSpace(name), c
-		}
-		switch suffix := name[at+1:]; suffix {
-		case "last":
-			c.last = true
-		case "sum":
-			c.sum = true
-		case "mean":
-			c.mean = true
-		case "geomean":
-			c.geomean = true
-		case "comma":
-			c.comma = true
-		case "point":
-			c.point = true
-		default:
-			n, err := strconv.Atoi(suffix)
-			if err != nil || suffix[0] < '1' { // go test names duplicates #01
-				return strings.TrimSpace(name), c
-			}
+	flags := map[string]*bool{"last": &c.last, "sum": &c.sum, "mean": &c.mean, "geomean": &c.geomean, "comma": &c.comma, "point": &c.point}
+	for at := strings.LastIndexByte(name, '#'); at > 0; at = strings.LastIndexByte(name, '#') {
+		suffix := name[at+1:]
+		if n, err := strconv.Atoi(suffix); err == nil && suffix[0] >= '1' { // go test names duplicates #01
 			c.nth = n
+		} else if flags[suffix] != nil {
+			*flags[suffix] = true
+		} else {
+			break
 		}
 		name = name[:at]
 	}
+	return strings.TrimSpace(name), c
 }
 
 // compilePattern also returns a word that every match contains, or "".

@@ -14,20 +14,13 @@ func (s *Scanner) Read(i int) (Reading, Pin, error) {
 		return reading, pin, nil
 	}
 	err.Name = c.Name
-	var together string
 	switch {
 	case err.Problem == Missing:
 		s.adviseMissing(c, err)
 	case err.Problem == Ambiguous && err.summary == "":
 		s.adviseSeveral(c, err)
-		together = s.suiteAdvice(c)
 	}
-	if err.rename != "" && i > 0 {
-		err.advice, err.Fix = "In the constraint or tie-break, write the name as "+quote(err.rename)+".", ""
-	} else if err.rename != "" {
-		err.Fix = "--metric " + quote(err.rename)
-	}
-	err.advice = together + err.advice
+	s.suggest(c, err)
 	return Reading{}, c.Pin, err
 }
 
@@ -35,7 +28,7 @@ func (s *Scanner) read(c *collector) (Reading, Pin, *Error) {
 	if reading, ok := s.usage.reading(c.Name); ok && c.pattern == nil {
 		return reading, Pin{Form: formUsage, Unit: reading.Unit}, s.replayed(c)
 	}
-	if c.found.count == 0 || s.unconvincing(c) {
+	if c.found.count == 0 || s.unconvincing(c) || c.found.count == 1 && c.isSize(&c.found.shown[0]) {
 		return s.absent(c)
 	}
 	f, count, ok := c.choose(s.mainSubject(c))
@@ -94,7 +87,7 @@ func (s *Scanner) unconvincing(c *collector) bool {
 // mainSubject is what the main metric is about, as far as that concerns c. A suite
 // is about no one thing, so there another name must say which it means.
 func (s *Scanner) mainSubject(c *collector) string {
-	if c != s.collectors[0] && !s.collectors[0].suite() {
+	if !c.main && !s.collectors[0].suite() {
 		if f, ok := s.chosen(s.collectors[0]); ok {
 			return f.subject
 		}
@@ -214,14 +207,11 @@ func (s *Scanner) settleMark(c *collector, f *fact) (comma bool, err *Error) {
 	err = &Error{
 		Problem: Ambiguous, Candidates: []string{excerpt(f.line)},
 		summary: "the separators in " + quote(c.Name) + " can be read in two ways",
-		advice:  "Name the decimal mark with #point (1,234.5) or #comma (1.234,5), or run the command with LC_ALL=C. For example:",
-		rename:  name + "#comma",
+		advice:  "Name the decimal mark, or run the command with LC_ALL=C.",
+		names:   []string{name + "#point", name + "#comma"},
 	}
-	switch {
-	case c.pinned():
-		err.advice, err.rename = "Print it with the separators that the baseline had, or with none.", ""
-	case f.notation == pointMark, f.notation == spaced:
-		err.rename = name + "#point"
+	if c.pinned() {
+		err.advice = "Print it with the separators that the baseline had, or with none."
 	}
 	return false, err
 }

@@ -3,9 +3,10 @@ package metric
 import (
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/hone/hone/internal/text"
 )
 
 const (
@@ -18,13 +19,13 @@ type reader struct {
 	scanner *Scanner
 	stream  *stream
 
-	table      table
-	benchmarks benchmarks
-	sentence   sentence
-	previous   string
-	redrawn    bool
-	tap        bool // a TAP report, whose indented figures belong to single tests
-	wrk        bool // wrk's KB and MB are powers of 1024
+	table    table
+	goTest   goTest
+	sentence sentence
+	previous string
+	redrawn  bool
+	tool     string // the line that opened the latest report with rules of its own
+	name     string // of the benchmark that a layout last named
 }
 
 // read takes whole lines.
@@ -36,8 +37,9 @@ func (r *reader) read(text string) {
 		if line := clean(text[:end]); line != "" {
 			r.scanner.match(line)
 			if structured <= 0 && r.scanner.named {
-				if structured = r.document(text, line, end); structured == 0 {
-					r.line(line)
+				structured = r.document(text, line, end)
+				if structured == 0 {
+					r.line(line, text[min(end+1, len(text)):])
 				}
 			}
 		}
@@ -46,17 +48,15 @@ func (r *reader) read(text string) {
 	}
 }
 
-// lineEnd finds the first line break. Progress bars end theirs with a carriage return or backspaces.
+// breaks end a line. Progress bars use a carriage return or backspaces.
+const breaks = "\n\r\b"
+
 func lineEnd(text string) int {
-	for i := range len(text) {
-		if isBreak(text[i]) {
-			return i
-		}
+	if end := strings.IndexAny(text, breaks); end >= 0 {
+		return end
 	}
 	return len(text)
 }
-
-func isBreak(c byte) bool { return c <= '\r' && (c == '\n' || c == '\r' || c == '\b') }
 
 // document reads the JSON that starts on the first line of text, and returns its size or 0.
 func (r *reader) document(text, line string, end int) int {
@@ -78,31 +78,29 @@ func (r *reader) document(text, line string, end int) int {
 	return size
 }
 
-func (r *reader) line(line string) {
+func (r *reader) line(line, following string) {
 	if len(line) > maxLine {
 		r.scanner.skipped(line)
 		line = afterCut(line[len(line)-maxLine:])
 	}
-	previous := r.previous
+	previous, text := r.previous, strings.TrimSpace(line)
 	r.previous, r.stream.endsBare = line, false
-	text := strings.TrimSpace(line)
-	r.tap = r.tap || strings.HasPrefix(text, "TAP version ")
-	r.wrk = r.wrk || strings.HasPrefix(text, "Thread Stats ")
+	for _, tool := range [...]string{catch2, tap, wrk} {
+		if strings.HasPrefix(text, tool) {
+			r.tool = tool
+		}
+	}
 	if rest, ok := strings.CutPrefix(text, "METRIC "); ok {
 		r.metricLine(rest, line)
 		return
 	}
-	facts, done := r.benchmarks.read(line, previous)
-	if !done {
+	facts, whole := r.recognise(line, text, previous)
+	if !whole {
+		known := facts
 		facts = r.table.read(line)
-	}
-	if !done && len(facts) == 0 {
-		facts = r.text(line, text)
-		if n, ok := bareNumber(text); ok {
-			if len(facts) > 0 && facts[0].counted {
-				facts[0].number = n // the path is a name for it too
-			}
-			facts, r.stream.endsBare = append(facts, fact{number: n, form: formBare, line: line}), true
+		if len(facts) == 0 {
+			facts = r.text(line, text, known)
+			r.sentence.flagIndex(previous, following)
 		}
 	}
 	for i := range facts {
@@ -110,25 +108,38 @@ func (r *reader) line(line string) {
 	}
 }
 
-func (r *reader) text(line, text string) []fact {
-	if strings.HasPrefix(text, "test result: ok. 0 passed; 0 failed; 0 ignored") {
-		return nil // cargo's report on a target without tests
-	}
-	if r.wrk {
+// text reads a line as a sentence. known is what a layout made of it, which is more to be trusted.
+func (r *reader) text(line, text string, known []fact) []fact {
+	if r.tool == wrk {
 		line = strings.NewReplacer("KB", "KiB", "MB", "MiB", "GB", "GiB").Replace(line)
 	}
 	facts := r.sentence.read(line)
-	if name, rest, _ := strings.Cut(text, " x "); strings.Contains(rest, " ops/sec") {
-		facts = append(facts, benchmarkJS(line, name, rest)...)
-	}
 	if len(facts) == 1 && facts[0].unit == "" && facts[0].tick == 0.01 && oneOf(facts[0].key, "real", "user", "sys") {
 		facts[0].unit = seconds // time -p
 	}
-	detail := r.tap && line[0] == ' ' || strings.Contains(text, " fixable") ||
+	detail := r.tool == tap && line[0] == ' ' || strings.Contains(text, " fixable") ||
 		strings.HasPrefix(text, "Test Suites:") || strings.HasPrefix(text, "Test Files ") || strings.HasPrefix(text, "Snapshots:")
-	for i := 0; detail && i < len(facts); i++ {
-		facts[i].form = formDetail
+	for i := range facts {
+		f := &facts[i]
+		if detail {
+			f.form = formDetail
+		}
+		f.superseded = len(known) > 0
+		if f.superseded && f.at < strings.Index(line, known[0].subject)+len(known[0].subject) {
+			f.caveat = partOfName
+		}
 	}
+	for _, f := range known {
+		f.form = formCase
+		facts = append(facts, f)
+	}
+	if n, ok := bareNumber(text); ok {
+		if len(facts) > 0 && facts[0].counted {
+			facts[0].number = n // the path is a name for it too
+		}
+		facts, r.stream.endsBare = append(facts, fact{number: n, form: formBare, line: line}), true
+	}
+	r.sentence.facts = facts
 	return facts
 }
 
@@ -214,13 +225,5 @@ func printable(r rune) rune {
 
 // excerpt makes a line fit for a message or a journal.
 func excerpt(line string) string {
-	line = strings.Join(strings.Fields(clean(line[:min(len(line), maxLine)])), " ")
-	if len(line) <= maxExcerpt {
-		return strings.Clone(line)
-	}
-	end := maxExcerpt
-	for !utf8.RuneStart(line[end]) {
-		end--
-	}
-	return line[:end] + "…"
+	return strings.Clone(text.Line(clean(line[:min(len(line), maxLine)]), maxExcerpt))
 }

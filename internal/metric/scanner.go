@@ -19,6 +19,7 @@ type Scanner struct {
 
 	mu           sync.Mutex // held while either stream is being read
 	finished     bool
+	evicted      bool // the output outgrew the window
 	usage        Usage
 	cached       string // go test's line about a replayed result
 	failed       string // go test's line about a failure
@@ -32,7 +33,7 @@ func NewScanner(queries ...Query) (*Scanner, error) {
 	s := &Scanner{window: window, needles: [][]byte{[]byte("(cached)"), []byte("--- fail")}}
 	s.stdout.scanner, s.stderr.scanner = s, s
 	for _, q := range queries {
-		c := &collector{Query: q}
+		c := &collector{Query: q, main: len(s.collectors) == 0}
 		c.name, c.choice = splitName(q.Name)
 		s.collectors = append(s.collectors, c)
 		switch {
@@ -102,17 +103,13 @@ func (s *Scanner) collect(f *fact, from *stream) {
 		s.observe(f)
 	}
 	s.noteMark(f.notation)
-	if f.form == formBare {
-		from.bare++
-		if len(s.collectors) > 0 && s.collectors[0].byName && (from == &s.stdout || s.silent()) {
-			s.collectors[0].add(f, exact)
-		}
-		return
-	}
-	from.labelled = from.labelled || !from.endsBare && f.rank(exact) <= 2
+	bare := f.form == formBare
+	from.labelled = from.labelled || !bare && !from.endsBare && f.rank(exact) <= 2
 	for _, c := range s.collectors {
-		if c.byName {
+		if c.byName && !bare {
 			c.offer(f)
+		} else if c.byName && c.main && (from == &s.stdout || s.silent()) {
+			c.add(f, exact)
 		}
 	}
 }

@@ -19,8 +19,7 @@ type stream struct {
 	cut     bool   // the buffer starts in the middle of a line
 	tail    string // the buffer, once the output has ended
 
-	bare     int  // lines that are a number alone
-	endsBare bool // the last line is one
+	endsBare bool // the last line is a number alone
 	labelled bool // some other line names a number
 }
 
@@ -39,8 +38,9 @@ func (s *stream) Write(p []byte) (int, error) {
 func (s *stream) evict() {
 	s.scanner.mu.Lock()
 	defer s.scanner.mu.Unlock()
+	s.scanner.evicted = true
 	old := s.buffer[:s.scanner.window]
-	end := afterLastBreak(old)
+	end := bytes.LastIndexAny(old, breaks) + 1
 	if end == 0 {
 		end, s.cut = len(old), true
 		s.scanner.skipped(string(old))
@@ -79,7 +79,7 @@ func (s *stream) skim(text string) {
 		if hit == len(text) {
 			return
 		}
-		start := at + afterLastBreak(s.lowered[at:hit])
+		start := at + bytes.LastIndexAny(s.lowered[at:hit], breaks) + 1
 		if start > at {
 			r.table, r.previous = table{}, ""
 		}
@@ -92,14 +92,6 @@ func (s *stream) finish() {
 	s.tail, s.buffer, s.lowered = s.whole(string(s.buffer)), nil, nil
 	r := reader{scanner: s.scanner, stream: s}
 	r.read(s.tail)
-}
-
-func afterLastBreak(text []byte) int {
-	end := len(text)
-	for end > 0 && !isBreak(text[end-1]) {
-		end--
-	}
-	return end
 }
 
 // appendLower folds ASCII only, so that offsets stay the same.

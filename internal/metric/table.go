@@ -25,6 +25,9 @@ func (c cell) overlaps(d cell) bool { return c.from < d.to && d.from < c.to }
 // read returns the facts of a row, or nothing when line is not one.
 func (t *table) read(line string) []fact {
 	if !strings.ContainsFunc(line, func(r rune) bool { return r < utf8.RuneSelf && isWordByte(byte(r)) }) {
+		if strings.Contains(line, "└") {
+			*t = table{}
+		}
 		return nil // a rule or a blank line
 	}
 	if branch := max(strings.Index(line, "├─ "), strings.Index(line, "╰─ ")); branch >= 0 && t.delimiter == "|" {
@@ -57,6 +60,8 @@ func (t *table) treeRow(line string) []fact {
 func headedBy(line string) table {
 	t, text := table{heading: line}, strings.TrimSpace(line)
 	switch {
+	case strings.Contains(text, ": ") && strings.Count(text, "=") > 1: // k6's "name: avg=1ms  max=2ms"
+		return table{}
 	case strings.Contains(text, "|"):
 		t.delimiter = "|"
 	case strings.Contains(text, "\t"):
@@ -69,8 +74,9 @@ func headedBy(line string) table {
 	default:
 		return table{}
 	}
+	percentiles := strings.Contains(text, " Avg ") || strings.Contains(text, "  average  ") // may stand beside 99% or 99th
 	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t|;,", r) }) {
-		if _, _, ok := scanNumber(field); ok {
+		if _, rest, ok := scanNumber(field); ok && (!percentiles || !oneOf(rest, percent, "th")) {
 			return table{}
 		}
 	}
@@ -98,7 +104,7 @@ func (t *table) delimitedRow(line string, named bool) []fact {
 		facts   []fact
 	)
 	for i, text := range texts {
-		if text == "" || names[i] == "(index)" && digitRun(text) == len(text) {
+		if text == "" || oneOf(names[i], "(index)", "index", "idx", "#", "no", "no.", "rank") && i == 0 && digitRun(text) == len(text) {
 			continue
 		}
 		switch n, rest, ok := scanFigure(text); {
@@ -213,7 +219,7 @@ func finishRow(facts []fact, corner, subject, line string) []fact {
 		name, u := splitUnit(f.key)
 		f.alias, f.key = f.key, name
 		switch short := strings.Trim(name, "% "); {
-		case short != name:
+		case short != name && digitRun(name) == 0:
 			f.alias, u = short, unit{percent, 0, 1}
 		case u != noUnit:
 		case same(name, "ops"):
@@ -226,6 +232,11 @@ func finishRow(facts []fact, corner, subject, line string) []fact {
 		}
 	}
 	main := slices.IndexFunc(facts, func(f fact) bool { return oneOf(f.key, "mean", "avg", "time", "score") })
+	if main < 0 {
+		main = slices.IndexFunc(facts, func(f fact) bool {
+			return hasWords(f.key, "avg") || hasWords(f.key, "average") || oneOf(f.key, "ns/op", "mode")
+		})
+	}
 	if covered := slices.IndexFunc(facts, isCoverage); covered >= 0 {
 		if main = covered; total {
 			facts[covered].hint = "coverage"

@@ -49,6 +49,8 @@ func (s *sentence) read(line string) []fact {
 			s.facts[i].form, s.facts[i].subject, s.facts[i].step = formStep, phase, s.step
 		}
 	}
+	s.readCase()
+	s.flagCaveats()
 	return s.facts
 }
 
@@ -96,7 +98,8 @@ func (s *sentence) phase() string {
 }
 
 func (s *sentence) add(f fact, t *token) {
-	if f.number, f.line = t.number, s.line; t.start >= s.subjectEnd {
+	f.number, f.line, f.at = t.number, s.line, t.start
+	if t.start >= s.subjectEnd {
 		f.subject = s.subject
 	}
 	if name, u := splitUnit(f.key); name != f.key {

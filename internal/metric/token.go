@@ -94,9 +94,9 @@ func nextToken(s string, previous tokenKind) (token, int) {
 }
 
 func nextWord(s string) (token, int) {
-	size := 1
-	for size < len(s) && !endsWord(s[size]) {
-		size++
+	size := len(s)
+	if end := strings.IndexAny(s[1:], " \t,;|:=()[]{}"); end >= 0 {
+		size = 1 + end
 	}
 	body := strings.TrimLeft(s[:size], ".")
 	if strings.HasPrefix(body, "/") { // ./path
@@ -111,14 +111,6 @@ func nextWord(s string) (token, int) {
 		size = start + len(body) // a full stop is the next token
 	}
 	return token{kind: word, start: start, text: body}, size
-}
-
-func endsWord(c byte) bool {
-	switch c {
-	case ' ', '\t', ',', ';', '|', ':', '=', '(', ')', '[', ']', '{', '}':
-		return true
-	}
-	return false
 }
 
 // asideSize measures brackets that belong to a label, as opposed to "(3 errors)".

@@ -52,7 +52,7 @@ func TestExpectedReadings(t *testing.T) {
 				return
 			}
 			if output == "" && refused {
-				reading, _, err = scan(t, output, withFlag(t, q, refusal.Fix)).Read(0)
+				reading, _, err = scan(t, output, refusal.Suggestions[0].Query).Read(0)
 			}
 			want, _ := strconv.ParseFloat(value, 64)
 			scale, scaled := scales[unit]
@@ -110,7 +110,7 @@ func TestLaterQueriesFollowTheMainBenchmark(t *testing.T) {
 		t.Errorf("got %s and %s", allocs, size)
 	}
 	_, _, err := scan(t, output, Query{Name: "wall"}, Query{Name: "allocs"}).Read(1)
-	if err == nil || !strings.HasSuffix(err.Error(), "write the name as 'BenchmarkJoin allocs/op'.") {
+	if err == nil || !strings.Contains(err.Error(), "the name 'BenchmarkJoin allocs/op' reads 99 allocs/op") {
 		t.Errorf("got %v", err)
 	}
 	if got := outcome(scan(t, "42\n", Query{Name: "size"}, Query{Name: "files"}), 1); got != "missing" {
