@@ -178,3 +178,12 @@ func TestReapply(t *testing.T) {
 	equal(t, reapply(sha.Commit(variant("echo 7 >>a; echo 2 >b")), sha.Commit(bottom)), Reapplied{Conflicts: []string{"a", "b"}})
 	equal(t, reapply(sha.Commit(variant("echo >c")), sha.Commit(top)), Reapplied{Conflicts: []string{"c", "c/d"}})
 }
+
+func TestNamesThatDifferOnlyInCaseAreNoted(t *testing.T) {
+	if notes := caseNotes([]string{"README", "a/b", "readme"}); len(notes) != 1 || !strings.Contains(notes[0], `"README" and "readme"`) {
+		t.Errorf("got %q", notes)
+	}
+	if notes := caseNotes([]string{"README", "a/readme"}); notes != nil {
+		t.Errorf("got %q", notes)
+	}
+}

@@ -37,6 +37,9 @@ func (r *Repo) Support(ctx context.Context, commit sha.Commit) (notes []string, 
 	if s.isTrue("core.sparsecheckout") {
 		notes = append(notes, "Your checkout is sparse; hone's trees hold every file.")
 	}
+	if s.isTrue("core.ignorecase") {
+		notes = append(notes, caseNotes(l.paths)...)
+	}
 	for _, path := range l.submodules {
 		sub, err := r.submodule(ctx, path, sha.Commit(l.entries[path].id))
 		switch {
@@ -50,6 +53,19 @@ func (r *Repo) Support(ctx context.Context, commit sha.Commit) (notes []string, 
 	}
 	filterNotes, err := r.filterNotes(ctx, s, l)
 	return append(notes, filterNotes...), err
+}
+
+// caseNotes names the first two files that a disk which ignores case, as a Mac's does, takes for one.
+func caseNotes(paths []string) []string {
+	seen := map[string]string{}
+	for _, path := range paths {
+		folded := strings.ToLower(path)
+		if other, clash := seen[folded]; clash {
+			return []string{fmt.Sprintf("%q and %q differ only in case, which your disk ignores, so one may look edited in every attempt. Rename one.", other, path)}
+		}
+		seen[folded] = path
+	}
+	return nil
 }
 
 // checkComplete refuses a partial clone that lacks some of commit's files.

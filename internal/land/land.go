@@ -134,7 +134,7 @@ func (l *Landing) Land(ctx context.Context) (Result, error) {
 	case refused:
 		r.Status, r.Reason, r.Detail = Failed, f.reason, err.Error()
 	case err != nil:
-		err = fmt.Errorf("%w\nMend the cause, such as a full disk, and give the same command again: the landing goes on where it was", err)
+		err = fmt.Errorf("%w\nOnce that is mended, give the same command again: the landing goes on where it was", err)
 		r.Status, r.Reason, r.Detail = Failed, Internal, err.Error()
 		return *r, err
 	}

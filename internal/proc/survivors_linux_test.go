@@ -29,6 +29,7 @@ read x <&5; read x <&5; read x <&5; trap - TERM; echo ready; : >ready
 
 // inhabitants counts the live processes that work in dir.
 func inhabitants(dir string) (count int) {
+	dir, _ = filepath.EvalSymlinks(dir)
 	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
 	for _, link := range links {
 		if target, _ := os.Readlink(link); target == dir {
