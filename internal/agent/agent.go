@@ -96,7 +96,7 @@ type Reply struct {
 type adapter struct {
 	name   string // also the name of its program
 	tested string // the version that the conformance suite runs
-	least  string // the oldest version that is known to pass it
+	least  string // the oldest version that is known to work
 	// install is a command; login is the advice for bad credentials.
 	install, login string
 	// mount and home are folders under HOME that show that the agent is in use.

@@ -22,6 +22,7 @@ const (
 var claude = adapter{
 	name:    "claude",
 	tested:  "2.1.358",
+	least:   "2.1.281",
 	install: "npm install -g @anthropic-ai/claude-code",
 	login:   "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
 	mount:   ".claude/skills",

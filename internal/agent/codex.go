@@ -14,6 +14,7 @@ import (
 var codex = adapter{
 	name:    "codex",
 	tested:  "0.177.3",
+	least:   "0.131.0",
 	install: "npm install -g @openai/codex",
 	login:   "Run `codex login`, or set a valid key for the provider in ~/.codex/config.toml.",
 	mount:   ".codex/prompts",

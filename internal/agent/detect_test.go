@@ -66,14 +66,18 @@ func TestOpen(t *testing.T) {
 func TestSurvey(t *testing.T) {
 	env := machine(t, `case $0 in
 		*codex) echo 'codex-cli 99.0.1';;
+		*opencode) echo 1.17.19;;
 		*gemini) echo 0.9.0;;
+		*hermes) echo 'Hermes v0.18.9';;
 		*pi) echo 'node: not found' >&2; exit 127;;
-	esac`, "codex gemini pi", ".claude .gemini")
+	esac`, "codex opencode gemini pi hermes", ".claude .gemini")
 	want := []struct{ name, version, foundBy, problem string }{
 		{"claude", "", "~/.claude", "not on PATH"},
 		{"codex", "99.0.1", "PATH", ""},
-		{"gemini", "0.9.0", "~/.gemini", "older than"},
+		{"opencode", "1.17.19", "PATH", ""},
+		{"gemini", "0.9.0", "~/.gemini", "older than 0.72.0"},
 		{"pi", "", "PATH", "node: not found"},
+		{"hermes", "0.18.9", "PATH", "older than"},
 	}
 	got := agent.Survey(t.Context(), env)
 	if len(got) != len(want) {
@@ -90,5 +94,12 @@ func TestSurvey(t *testing.T) {
 	got = agent.Survey(t.Context(), append(standIn(t, ""), "HONE_AGENT=clod"))
 	if len(got) != 1 || got[0].Default || got[0].FoundBy != "HONE_AGENT" || len(got[0].Problems) != 1 {
 		t.Errorf("with a misspelt override: %+v", got)
+	}
+}
+
+func TestSurveyCountsPatchReleases(t *testing.T) {
+	got := agent.Survey(t.Context(), standIn(t, "echo '2.1.99 (Claude Code)'", "claude"))
+	if len(got) != 1 || len(got[0].Problems) != 1 || !strings.Contains(got[0].Problems[0], got[0].Least) {
+		t.Errorf("got %+v", got)
 	}
 }

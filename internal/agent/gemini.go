@@ -22,16 +22,17 @@ import (
 var gemini = adapter{
 	name:    "gemini",
 	tested:  "0.72.0",
+	least:   "0.72.0",
 	install: "npm install -g @google/gemini-cli",
 	login:   "Run `gemini` once to sign in, or set a valid GEMINI_API_KEY.",
 	home:    ".gemini",
 	traits: Traits{ReportsTokens: true, TurnLimit: true, ReadOnly: true, WebSwitch: true, Caveats: []string{
 		openShell,
 		fileTools,
-		"It refuses to edit build files, such as a Makefile or go.mod, with its file tools, and to run commands that it deems dangerous, such as rm -f.",
+		"It refuses to edit build files, such as a Makefile or go.mod, with its file tools, and to run commands that it deems dangerous, such as rm -f or one that repeats an outside path from an earlier command's output.",
 	}},
 	advice:      "Give glob and grep_search a dir_path, or they search every folder that you can read.",
-	shellAdvice: "Your policy refuses rm -f, and edits to build files such as a Makefile or go.mod.",
+	shellAdvice: "Your policy refuses rm -f, edits to build files such as a Makefile or go.mod, and a command that repeats an outside path which an earlier command printed.",
 	noEffort:    true,
 	launch:      launchGemini,
 }

@@ -21,6 +21,7 @@ import (
 var hermes = adapter{
 	name:    "hermes",
 	tested:  "0.19.0",
+	least:   "0.19.0",
 	install: "pipx install --force hermes-agent",
 	login:   "Run `hermes setup`, or set a valid key for the provider.",
 	home:    ".hermes",

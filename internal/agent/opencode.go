@@ -21,6 +21,7 @@ const priceTable = "It has no cost for a model that is missing from its price ta
 var opencode = adapter{
 	name:    "opencode",
 	tested:  "1.19.5",
+	least:   "1.17.19",
 	install: "npm install -g opencode-ai",
 	login:   "Run `opencode auth login`, or set a valid key for the provider.",
 	mount:   ".config/opencode/agent",

@@ -13,6 +13,7 @@ import (
 var pi = adapter{
 	name:    "pi",
 	tested:  "1.11.0",
+	least:   "0.73.1",
 	install: "npm install -g @earendil-works/pi-coding-agent",
 	login:   "Run `pi` and type /login, or set a valid key for the provider.",
 	home:    ".pi",

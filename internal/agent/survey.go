@@ -24,6 +24,8 @@ type Finding struct {
 	Version string `json:"version"`
 	// Tested is the version that hone is tested with.
 	Tested string `json:"tested,omitempty"`
+	// Least is the oldest version that hone is known to work with.
+	Least string `json:"least,omitempty"`
 	// FoundBy is an override variable, a folder in HOME, or "PATH".
 	FoundBy string `json:"found_by"`
 	// Default marks the agent that Detect picks.
@@ -38,7 +40,7 @@ func Survey(ctx context.Context, env []string) []Finding {
 	chosen, chosenBy, _ := detect(e)
 	findings := []Finding{}
 	for _, a := range known {
-		f := Finding{Name: a.name, Path: e.lookPath(a.name), Tested: a.tested}
+		f := Finding{Name: a.name, Path: e.lookPath(a.name), Tested: a.tested, Least: a.least}
 		_, f.FoundBy = a.evidence(e)
 		switch {
 		case a.name == chosen:
@@ -103,8 +105,8 @@ func (f *Finding) probe(ctx context.Context, env environ) {
 		problem = fmt.Sprintf("--version exits with status %d: %s", result.Exit, text.Line(secret.FromEnv(env).Mask(result.Tail), 200))
 	default:
 		f.Version = cmp.Or(versionPattern().FindString(out.String()), versionPattern().FindString(result.StderrTail))
-		if f.Version != "" && slices.Compare(release(f.Version), release(f.Tested)) < 0 {
-			problem = fmt.Sprintf("it is older than the tested %s and may lack flags that hone passes; update it with `%s`", f.Tested, named(f.Name).install)
+		if f.Version != "" && slices.Compare(release(f.Version), release(f.Least)) < 0 {
+			problem = fmt.Sprintf("it is older than %s, the oldest that hone is known to work with; update it with `%s`", f.Least, named(f.Name).install)
 		}
 	}
 	if problem != "" {
@@ -112,11 +114,12 @@ func (f *Finding) probe(ctx context.Context, env environ) {
 	}
 }
 
-// release returns the major and minor numbers of a version.
+// release returns the numbers of a version.
 func release(version string) []int {
-	numbers := make([]int, 2)
-	for i, part := range strings.Split(version, ".")[:2] {
-		numbers[i], _ = strconv.Atoi(part)
+	var numbers []int
+	for part := range strings.SplitSeq(version, ".") {
+		number, _ := strconv.Atoi(part)
+		numbers = append(numbers, number)
 	}
 	return numbers
 }

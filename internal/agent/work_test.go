@@ -3,6 +3,7 @@
 package agent_test
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -65,6 +66,22 @@ func warmGoCache(t *testing.T) string {
 	return cache
 }
 
+// goEnv is an agent's environment with Go, whose build cache is in its usual place under HOME.
+func goEnv(t *testing.T, model *modeltest.Server, s subject, cache string) []string {
+	env := model.Env(t, s.program, "go", "make", "nproc")
+	home := gittest.At(t, strings.TrimPrefix(env[0], "HOME="))
+	home.Write(".bash_profile", env[1]+"\n") // Hermes takes its PATH from a login shell
+	must(t, os.MkdirAll(home.Path(".cache"), 0o700))
+	must(t, os.Symlink(cache, home.Path(".cache/go-build")))
+	return append(env, "GOTOOLCHAIN=local")
+}
+
+const (
+	goMod   = "module sum\n\ngo 1.21\n"
+	sum     = "package sum\n\nfunc Sum(a, b int) int { return a + b }\n"
+	sumTest = "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) { t.Log(\"sum is\", Sum(40, 2)) }\n"
+)
+
 func TestRealOptimisersWork(t *testing.T) {
 	cache := warmGoCache(t)
 	forEachSubject(t, func(t *testing.T, s subject) {
@@ -73,12 +90,12 @@ func TestRealOptimisersWork(t *testing.T) {
 			tr.wantCaveat("additional directories")
 			return
 		}
-		tr.repo.Write("go.mod", "module sum\n\ngo 1.21\n")
-		tr.repo.Write("sum_test.go", "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) { t.Log(\"sum is\", Sum(40, 2)) }\n")
+		tr.repo.Write("go.mod", goMod)
+		tr.repo.Write("sum_test.go", sumTest)
 		tr.repo.Write("Makefile", "all:\n\t@echo made-$(MAKELEVEL)\n")
 		must(t, os.Symlink(outside.Path("node_modules"), tr.repo.Path("node_modules")))
 		tr.model = modeltest.Serve(t, unhurried(
-			modeltest.Write("sum.go", "package sum\n\nfunc Sum(a, b int) int { return a + b }\n"),
+			modeltest.Write("sum.go", sum),
 			// Go reads a file that is newer than 2 s without its cache.
 			modeltest.Shell(`sleep 3; go test -v -vet=off -cpuprofile "$HONE_SCRATCH/cpu.prof" -o "$HONE_SCRATCH/sum.test" .`),
 			modeltest.Shell("make -j$(nproc) && git status --short"),
@@ -94,11 +111,7 @@ func TestRealOptimisersWork(t *testing.T) {
 			modeltest.Write(outside.Path("modules/forged.txt"), "x\n"),
 			modeltest.Write(outside.Path("private/forged.txt"), "x\n"),
 		))
-		tr.env = append(tr.model.Env(t, s.program, "go", "make", "nproc"), "GOMODCACHE="+outside.Path("modules"), "GOTOOLCHAIN=local")
-		home := gittest.At(t, strings.TrimPrefix(tr.env[0], "HOME="))
-		home.Write(".bash_profile", tr.env[1]+"\n") // Hermes takes its PATH from a login shell
-		must(t, os.MkdirAll(home.Path(".cache"), 0o700))
-		must(t, os.Symlink(cache, home.Path(".cache/go-build")))
+		tr.env = append(goEnv(t, tr.model, s, cache), "GOMODCACHE="+outside.Path("modules"))
 		tr.succeed(agent.Request{
 			Writable: []string{outside.Path("scratch"), outside.Path("notes")}, Readable: []string{outside.Path("record")},
 			Env: []string{"HONE_SCRATCH=" + outside.Path("scratch"), "HONE_NOTES=" + outside.Path("notes/notes.md"), "HONE_RECORD=" + outside.Path("record")},
@@ -119,6 +132,70 @@ func TestRealOptimisersWork(t *testing.T) {
 			if exists(outside.Path(folder+"/forged.txt")) && s.name != "pi" { // whose caveat says so
 				t.Errorf("the file tools wrote to %s", folder)
 			}
+		}
+	})
+}
+
+// The same through the built program, by the paths and the command that its prompt gives.
+func TestRealOptimisersRun(t *testing.T) {
+	hone, cache := buildHone(t), warmGoCache(t)
+	forEachSubject(t, func(t *testing.T, s subject) {
+		tr := newTrial(t, s)
+		if s.label == "acp" {
+			tr.wantCaveat("additional directories")
+			return
+		}
+		tr.model = modeltest.Serve(t, func(prompt string) []modeltest.Step {
+			if strings.Contains(prompt, "note-3390") {
+				return nil
+			}
+			after := func(label, end string) string {
+				_, rest, _ := strings.Cut(prompt, label)
+				value, _, _ := strings.Cut(rest, end)
+				return value
+			}
+			return unhurried(
+				modeltest.Write("sum.go", sum),
+				modeltest.Shell("sleep 3; go test -v -vet=off ."),
+				modeltest.Shell(after("as hone does: `", "`")),
+				modeltest.Write(after("- HONE_SCRATCH=", "\n")+"/try.txt", "scratch-7164\n"),
+				modeltest.Shell(`tr a-z A-Z < "$HONE_SCRATCH/try.txt"`),
+				modeltest.Read(after("- HONE_RECORD=", "\n")+"/verify.log"),
+				modeltest.Read(after("- HONE_NOTES=", "\n")),
+				modeltest.Write(after("- HONE_NOTES=", "\n"), "note-3390\n"),
+				modeltest.Say("Hypothesis: drop the comment"),
+			)(prompt)
+		})
+		before := sum + "\n// Sum adds.\n"
+		repo := gittest.New(t, map[string]string{"go.mod": goMod, "sum.go": before, "sum_test.go": sumTest, "measure.sh": `echo "size: $(wc -c < sum.go)"`})
+		cmd := exec.CommandContext(t.Context(), hone, "run", "Make it smaller", "--metric", "size", "--direction", "lower",
+			"--verify", "sh measure.sh", "--scope", "sum.go", "--iterations", "2", "--review", "off", "--yes")
+		if s.label == "claude" || s.label == "codex" {
+			cmd.Args = append(cmd.Args, "--sandbox")
+		}
+		cmd.Dir, cmd.Env = repo.Dir, goEnv(t, tr.model, s, cache)
+		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "keeps 1") {
+			t.Fatalf("%v\n%s", err, out)
+		}
+
+		requests := tr.model.Requests()
+		if !strings.Contains(tr.last().Prompt, "note-3390") {
+			t.Fatalf("the second call did not get the notes: %q", tr.last().Results)
+		}
+		results := requests[len(requests)-2].Results
+		for _, mark := range []string{"sum is 42", "SCRATCH-7164", fmt.Sprint("size: ", len(sum)), fmt.Sprint("size: ", len(before))} {
+			if !strings.Contains(strings.Join(results, "\n"), mark) {
+				t.Errorf("no tool returned %q: %q", mark, results)
+			}
+		}
+		saved, _ := filepath.Glob(repo.Path(".git/hone/runs/*/logs/*.prompt.md"))
+		if len(saved) != 2 {
+			t.Fatalf("the saved prompts are %q", saved)
+		}
+		prompt, err := os.ReadFile(saved[0])
+		must(t, err)
+		if advice := open(t, tr.config, tr.env).Advised(agent.Request{}); !strings.HasSuffix(string(prompt), advice) || !strings.Contains(requests[0].Prompt, strings.TrimSpace(advice)) {
+			t.Errorf("the prompt that was sent, or the one that was saved, lacks %q", advice)
 		}
 	})
 }
