@@ -23,6 +23,8 @@ type Call struct {
 	Phase     string
 	// Withheld names variables that the agent must not inherit.
 	Withheld []string
+	// Verbatim keeps advice out of a prompt that ends in the arguments of a skill.
+	Verbatim bool
 }
 
 // Call calls an agent on the record: its prompt and its output are saved, and no
@@ -33,7 +35,10 @@ func (s Shell) Call(ctx context.Context, c Call) (agent.Reply, error) {
 		return agent.Reply{}, err
 	}
 	stem := filepath.Join(s.Logs, filepath.Base(c.Name))
-	c.Prompt = s.Site.Masker.Mask(program.Advised(c.Request))
+	if !c.Verbatim {
+		c.Prompt = program.Advised(c.Request)
+	}
+	c.Prompt = s.Site.Masker.Mask(c.Prompt)
 	if err := textfile.Write(stem+".prompt.md", []byte(c.Prompt)); err != nil {
 		return agent.Reply{}, err
 	}

@@ -102,7 +102,7 @@ func (r *Refiner) dispatch(ctx context.Context, spec refine.Spec, a refine.Actio
 	}
 	began := time.Now()
 	reply, err := r.Site.Shell(r.Run).Call(ctx, host.Call{
-		Agent: config, Name: a.ID, Iteration: a.Iteration, Phase: "task",
+		Agent: config, Name: a.ID, Iteration: a.Iteration, Phase: "task", Verbatim: true,
 		Request: agent.Request{
 			Prompt: message, Dir: r.Site.Root(), Timeout: max(autospecTimeout, a.Left.Duration+time.Minute), Left: a.Left,
 			Sandbox: r.Site.Sandbox(spec.Sandbox, proc.Sandbox{}), Activity: r.Watcher.Activity,
