@@ -80,16 +80,16 @@ func (c *call) geminiPolicy(readable []string) string {
 		denied = append(denied, "write_file", "replace")
 	}
 	const rule = "[[rule]]\ntoolName = [\"%s\"]\ndecision = %q\npriority = %d\n"
-	// Without the second line, `make -j$(nproc)` is refused.
-	policy := fmt.Sprintf(rule, strings.Join(allowed, `", "`), "allow", 100) +
-		"allowCommandSubstitution = true\n" +
-		fmt.Sprintf(rule, strings.Join(denied, `", "`), "deny", 900)
+	rules := []string{
+		fmt.Sprintf(rule, strings.Join(allowed, `", "`), "allow", 100) + "allowCommandSubstitution = true", // as in make -j$(nproc)
+		fmt.Sprintf(rule, strings.Join(denied, `", "`), "deny", 900),
+	}
 	// Gemini has no way to include a folder only for reading.
 	for _, folder := range readable {
 		pattern := regexp.QuoteMeta(`"file_path":"` + folder + "/")
-		policy += fmt.Sprintf(rule, `write_file", "replace`, "deny", 900) + "argsPattern = " + tomlString(pattern) + "\n"
+		rules = append(rules, fmt.Sprintf(rule, `write_file", "replace`, "deny", 900)+"argsPattern = "+tomlString(pattern))
 	}
-	return policy
+	return strings.Join(rules, "\n") + "\n"
 }
 
 type geminiReader struct {
