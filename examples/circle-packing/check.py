@@ -33,9 +33,13 @@ def check(circles: list[Circle]) -> None:
             sys.exit(f"invalid: circles {i} and {j} overlap")
 
 
-def main() -> None:
+def solve() -> list[Circle]:
     solver = subprocess.run([sys.executable, "pack.py"], stdout=subprocess.PIPE, text=True, check=True, timeout=TIME_LIMIT)
-    circles = [parse(line) for line in solver.stdout.splitlines()]
+    return [parse(line) for line in solver.stdout.splitlines()]
+
+
+def main() -> None:
+    circles = solve()
     check(circles)
     print(f"sum_radii: {float(sum(r for _, _, r in circles)):.6f}")
 

@@ -3,6 +3,7 @@ metric: bundle
 direction: lower
 verify: node build.js
 guard: npm test
+profile: node build.js --parts
 scope:
   - src
   - options.js
