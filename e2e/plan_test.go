@@ -224,3 +224,47 @@ func TestPlanRefusesBadCalls(t *testing.T) {
 	p.hone(planArgs("true", "--draft", "main")...).exits(2, "not a branch that `hone plan` made")
 	p.hone(planArgs("true", "--draft", "main", "--approved-commit", "a")...).exits(2, "at least 12 digits")
 }
+
+func TestPlanTriesTheProfileOnceItIsApproved(t *testing.T) {
+	t.Parallel()
+	p := newUnmeasured(t)
+	p.leave("settings", draftSettings+`build: cp src/value built`+"\n"+`profile: echo >> "$T/profiled"; echo "hot spot $(cat built)"`+"\n")
+	first := p.hone(planArgs(byIteration(soundDraft), "--json")...).plans(3, "needs_approval", "Profile     echo >>")
+	contains(t, p.note("prompt.1.plan"), "go tool pprof -top", "cProfile", "--cpu-prof", "perf record", "callgrind", "gprof")
+	equal(t, "profiles before approval", p.note("profiled"), "")
+
+	ready := p.paste(first.Continue+" --json").plans(0, "ready", "hot spot 100")
+	equal(t, "profiles", p.note("profiled"), "\n")
+	contains(t, p.Git("show", ready.Branch+":hone.yaml"), "profile: echo")
+	p.wantNoTrace()
+	p.paste(ready.Command + " --iterations 1").exits(0)
+	contains(t, p.note("prompt.1.modify"), "hot spot 100")
+}
+
+func TestPlanDoesWithoutAUselessProfile(t *testing.T) {
+	t.Parallel()
+	for command, warning := range map[string]string{"echo no profiler; exit 9": "exited with code 9", "cd src": "printed nothing"} {
+		t.Run(warning, func(t *testing.T) {
+			t.Parallel()
+			p := newUnmeasured(t)
+			p.leave("settings", draftSettings+"profile: "+command+"\n")
+			report := p.hone(planArgs(soundDraft, "--yes", "--json")...).plans(0, "ready", warning)
+			equal(t, "drafts", report.Drafts, 1)
+			lacks(t, report.Command, "--profile")
+		})
+	}
+}
+
+func TestPlanOpensAScopeOfTests(t *testing.T) {
+	t.Parallel()
+	p := projectAt(t, gittest.New(t, map[string]string{"src/lib.sh": "one() { one=50; }\ntwo() { two=50; }\n", "tests/test_one.sh": "one; [ $one = 50 ]\n"}))
+	p.leave("run", `set -e; . src/lib.sh; for test in tests/*; do . "./$test"; done`+"\n")
+	p.leave("verify", `. cover/run.sh; echo "METRIC coverage=$((one + two))%"`+"\n")
+	p.leave("settings", "metric: coverage\ndirection: higher\nverify: sh cover/count.sh\nguard: sh cover/run.sh\nscope: [src]\n")
+	agent := `case $HONE_PHASE in plan) mkdir cover; cp "$T/run" cover/run.sh; cp "$T/verify" cover/count.sh; cp "$T/settings" hone.yaml;;` +
+		` modify) echo 'two; [ $two = 50 ]' > tests/test_two.sh;; esac`
+	report := p.hone("plan", "raise coverage", "--scope", "tests/", "--agent-cmd", agent, "--iterations", "1", "--yes", "--json").
+		plans(0, "ready", "tests in scope may be edited")
+	contains(t, p.Git("show", report.Branch+":hone.yaml"), "allow-tests: all")
+	equal(t, "coverage", *p.paste(report.Command + " --json").finishes().Best, 100)
+}

@@ -32,7 +32,7 @@ const (
 )
 
 // planSettings are the flags of `hone run` that a plan takes, and passes on.
-var planSettings = strings.Fields(`goal metric direction scope guard forbid
+var planSettings = strings.Fields(`goal metric direction scope guard profile forbid allow-tests
 	iterations duration max-cost max-tokens verify-timeout agent-timeout backoff
 	agent agent-cmd agent-arg model effort cheap-model cheap-effort prices sandbox
 	setup copy link from include-dirty`)

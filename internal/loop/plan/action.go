@@ -59,6 +59,8 @@ type Outcome struct {
 	Branch   string     `json:"branch,omitempty"`
 	Baseline *float64   `json:"baseline,omitempty"`
 	Unit     string     `json:"unit,omitempty"`
+	// ProfileFailed is no flaw, because a run can do without a profile.
+	ProfileFailed bool `json:"profile_failed,omitempty"`
 }
 
 // Spent lets the engine count an outcome that it drops.

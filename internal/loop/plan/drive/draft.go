@@ -181,7 +181,19 @@ func (p *Planner) settle(ctx context.Context, commit sha.Commit) (drafted, settl
 		slices.Sort(forbidden)
 		f["forbid"] = slices.Compact(forbidden)
 	}
+	if f["allow-tests"] == nil && holdsOnlyTests(scope.Rules{Allow: f["scope"], Forbid: f["forbid"]}, files) {
+		f["allow-tests"] = []string{scope.TestsAll}
+	}
 	return drafted, f, nil
+}
+
+// holdsOnlyTests reports whether a scope can only be meant for work on the tests.
+func holdsOnlyTests(rules scope.Rules, files []string) bool {
+	if rules.Validate() != nil || len(rules.Editable(files)) > 0 {
+		return false
+	}
+	rules.Tests = scope.TestsAll
+	return len(rules.Editable(files)) > 0
 }
 
 func (p *Planner) writeSettings(f Flags) error {
@@ -244,6 +256,9 @@ func (p *Planner) keep(ctx context.Context, branch string, commit sha.Commit) (s
 // startFlags returns what starts the run of a draft from the user's checkout.
 func (p *Planner) startFlags(d *Draft) Flags {
 	f := maps.Clone(d.flags)
+	if p.Machine.Proof.ProfileFailed && p.request.Flags["profile"] == nil {
+		delete(f, "profile") // it would fail again after every keep
+	}
 	// The checkout's own settings were no part of the rehearsal.
 	if s := config.New(); s.Load(p.Site.Root(), "") != nil || s.File.Name != "" {
 		f["config"] = []string{os.DevNull}

@@ -18,7 +18,7 @@ import (
 // draftable are the settings that a draft may give, in the order they are
 // written. They act only within a workspace. Hooks, paths in the checkout, the
 // agent, the web and the limits are the user's alone to choose.
-var draftable = []string{"goal", "metric", "direction", "verify", "guard", "setup", "build", "pattern", "constraint", "overlap", "scope", "forbid"}
+var draftable = []string{"goal", "metric", "direction", "verify", "guard", "profile", "setup", "build", "pattern", "constraint", "overlap", "scope", "allow-tests", "forbid"}
 
 // Flags are settings as they would be typed: each flag's name, and its values.
 // A switch has the value "true" or "false".

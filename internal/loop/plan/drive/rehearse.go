@@ -17,7 +17,7 @@ import (
 )
 
 // rehearse takes a draft's run as far as its baseline: samples, the guard, and
-// the probe that wrecks the scope to see whether the commands notice.
+// the probe that wrecks the scope to see whether the commands notice. Then it tries the profile.
 func (p *Planner) rehearse(ctx context.Context, a plan.Action) (o plan.Outcome, err error) {
 	r, err := p.openRehearsal(ctx, a)
 	if err != nil {
@@ -42,7 +42,11 @@ func (p *Planner) rehearse(ctx context.Context, a plan.Action) (o plan.Outcome, 
 	case baseline.GuardBlind && p.request.Flags["guard"] == nil:
 		return o, flawf("the guard passed after hone had overwritten every file in scope with nonsense, so it does not check them")
 	}
-	return plan.Outcome{Baseline: summary.Baseline, Unit: summary.Unit}, nil
+	o = plan.Outcome{Baseline: summary.Baseline, Unit: summary.Unit}
+	if r.Machine.Contract.Profile != "" {
+		o.ProfileFailed = !p.tryProfile(ctx, r)
+	}
+	return o, ctx.Err()
 }
 
 // openRehearsal makes the run that tries a draft. One that a kill cut short is
