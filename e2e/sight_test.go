@@ -80,6 +80,8 @@ func TestEachIdeaGoesToOneAttempt(t *testing.T) {
 	p.leave("ideas.md", "# Ideas\n\n- Cache it\n- Batch it\n- Drop it\n")
 	s := p.run(byIteration(set(90), set(95)), 2, "--ideas", p.scratch+"/ideas.md").finishes()
 	contains(t, strings.Join(s.Warnings, "\n"), "before 1 of your 3 ideas")
+	contains(t, p.hone("report", "--format", "md").exits(0).stdout, "| Cache it | 1 | kept |", "| Batch it | 2 | not better |", "| Drop it |  | not tried |")
+	contains(t, p.hone("show", "2").exits(0).stdout, "Your idea", "Batch it")
 	p.hone("resume", "--iterations", "2", "--json").finishes()
 	for i, row := range p.log()[1:] {
 		equal(t, "idea", row.Idea, []string{"Cache it", "Batch it", "Drop it", ""}[i])

@@ -97,6 +97,7 @@ func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) 
 	}
 	return []run.Clause{
 		{Label: number, Text: strconv.Itoa(r.Iteration)},
+		{Label: "Your idea", Text: r.Idea},
 		{Label: description, Text: r.Description},
 		{Label: "Verdict", Text: verdict},
 		{Label: "Group", Text: group},

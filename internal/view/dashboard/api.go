@@ -3,6 +3,7 @@ package dashboard
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"html/template"
 	"net/http"
 	"path/filepath"
@@ -151,6 +152,8 @@ func (s *Server) describe(st *state, seen string) error {
 		return err
 	}
 	st.Revision = fmt.Sprint(st.Run, " ", stored.Summary.Status, " ", len(v.Rows()), " ", len(run.Revised(v.Record)), " ", stored.Summary.Headline != nil)
+	// The agent writes its notes before its attempt has a row.
+	st.Revision += fmt.Sprint(" ", crc32.ChecksumIEEE([]byte(v.Notes().Notebook)))
 	if st.Revision == seen {
 		return nil
 	}

@@ -187,6 +187,7 @@ func (r *Run) facts(row run.Row, local bool) []fact {
 		effect = row.Effect.String()
 	}
 	value := narrate.Value(row.Value, s.Unit)
+	add(true, "Your idea", row.Idea)
 	switch {
 	case row.Held:
 		add(true, "Why", "Neither proven nor refuted, so it is not on the branch")

@@ -19,7 +19,9 @@ const maxMarkdown = 50_000
 // Markdown returns a pull request description: the result, the warnings, each
 // kept or held row with its effect, and a count of the others by reason. No text
 // of the run becomes markup, a link, a mention or a reference to an issue.
-func Markdown(s run.Summary, rows []run.Row) string {
+func Markdown(s run.Summary, rows []run.Row) string { return describe(s, rows, nil, "") }
+
+func describe(s run.Summary, rows []run.Row, ideas []idea, notebook string) string {
 	var b strings.Builder
 	h := headlineOf(s)
 	fmt.Fprintf(&b, "## %s\n\n**%s**", markdown.Inline(s.Goal, 300), markdown.Inline(h.Claim, 300))
@@ -45,7 +47,11 @@ func Markdown(s run.Summary, rows []run.Row) string {
 	if s.Headline != nil {
 		b.WriteString(narrate.CasesMarkdown(s.Headline.Cases, s.Unit))
 	}
-	keptTable(&b, s, rows)
+	// The keeps get the room that these leave.
+	var last strings.Builder
+	ideasTable(&last, ideas)
+	notebookBlock(&last, notebook)
+	keptTable(&b, s, rows, maxMarkdown-last.Len())
 	heldList(&b, s)
 	if tallies := tally(rows); len(tallies) > 0 {
 		var parts []string
@@ -54,6 +60,7 @@ func Markdown(s run.Summary, rows []run.Row) string {
 		}
 		fmt.Fprintf(&b, "\nDiscarded: %s.\n", text.Head(strings.Join(parts, ", "), 1000))
 	}
+	b.WriteString(last.String())
 	ending := narrate.Words(s.Status)
 	if s.Imported {
 		ending = "imported"
@@ -65,7 +72,7 @@ func Markdown(s run.Summary, rows []run.Row) string {
 	return b.String()
 }
 
-func keptTable(b *strings.Builder, s run.Summary, rows []run.Row) {
+func keptTable(b *strings.Builder, s run.Summary, rows []run.Row, room int) {
 	kept := run.Keeps(rows)
 	if len(kept) == 0 {
 		return
@@ -76,7 +83,7 @@ func keptTable(b *strings.Builder, s run.Summary, rows []run.Row) {
 		fmt.Fprintf(b, "\n### Kept\n\n| Attempt | Change | %s | Effect when kept |\n|--:|---|--:|---|\n", markdown.Inline(s.Metric, 60))
 	}
 	for i, row := range kept {
-		if b.Len() > maxMarkdown {
+		if b.Len() > room {
 			fmt.Fprintf(b, "\nAnd %d more, which %s lists.\n", len(kept)-i, run.Command(s.RunID, "log"))
 			return
 		}

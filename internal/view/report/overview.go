@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -99,7 +100,7 @@ func spendFigure(s run.Summary) figure {
 	return spend
 }
 
-// Progress renders the chart, what was kept and why, and what is held.
+// Progress renders the chart, what was kept and why, what is held, and how the user's ideas fared.
 func (r *Run) Progress() (template.HTML, error) {
 	s, rows := r.Summary, r.log().verdicts
 	if !s.HasMetric() {
@@ -118,10 +119,11 @@ func (r *Run) Progress() (template.HTML, error) {
 		Kept, Undecided []finding
 		Total           int
 		Discards        []reasonCount
-	}{s, chartOf(s, rows), keptFindings(s, largest(s, rows)), heldFindings(s), len(run.Keeps(rows)), tally(rows)})
+		Ideas           []idea
+	}{s, chartOf(s, rows), keptFindings(s, largest(s, rows)), heldFindings(s), len(run.Keeps(rows)), tally(rows), r.ideas(r.view.Notes().UntriedIdeas)})
 }
 
-// Notes renders what the run learnt, and its contract.
+// Notes renders what the run learnt, the agent's notes, and the contract.
 func (r *Run) Notes() (template.HTML, error) {
 	data := r.view.Notes()
 	if r.Summary.Lesson != "" {
@@ -132,7 +134,12 @@ func (r *Run) Notes() (template.HTML, error) {
 			clean(r.site, &clauses[i].Text)
 		}
 	}
-	return render("notes", data)
+	clean(r.site, &data.Notebook)
+	data.Notebook = strings.TrimSpace(data.Notebook)
+	return render("notes", struct {
+		run.Notes
+		Caveat string
+	}{data, notebookCaveat})
 }
 
 // NetChange renders the difference between the start and the newest kept commit.

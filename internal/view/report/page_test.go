@@ -80,7 +80,9 @@ func TestTextIsEscapedAndMaskedInEveryFormat(t *testing.T) {
 	s.Goal, s.Reason, s.Metric, s.Unit, s.Detail, s.Lesson, s.Warnings = said, said, said, said, said, said, []string{said}
 	row := &rows[2]
 	row.Description, row.Detail, row.Suspect, row.Files, row.Others = said, said, said, []string{said}, map[string]float64{said: 1}
-	r := record{s, rows, []run.Document{{Title: said, Text: said}, {Title: said, Text: "+" + said, Diff: true}}, run.Notes{Lessons: []run.Clause{{Text: said}}, Contract: []run.Clause{{Text: said}}}}.in(t.TempDir())
+	row.Idea = said
+	notes := run.Notes{Lessons: []run.Clause{{Text: said}}, Contract: []run.Clause{{Text: said}}, UntriedIdeas: []string{said}}
+	r := record{s, rows, []run.Document{{Title: said, Text: said}, {Title: said, Text: "+" + said, Diff: true}}, notes}.in(t.TempDir())
 	svg := written(t, r.SVG)
 	if err := wellFormed(svg); err != nil {
 		t.Error(err)

@@ -44,8 +44,12 @@ func Of(s *host.Site, v *view.View) *Run {
 	return r
 }
 
-// Markdown is [Markdown] for the whole run.
-func (r *Run) Markdown() string { return Markdown(r.Summary, r.log().verdicts) }
+// Markdown is [Markdown] for the whole run, with the user's ideas and the agent's notes.
+func (r *Run) Markdown() string {
+	notes := r.view.Notes()
+	clean(r.site, &notes.Notebook)
+	return describe(r.Summary, r.log().verdicts, r.ideas(notes.UntriedIdeas), notes.Notebook)
+}
 
 // Clean returns the summary without secrets, control characters or codes.
 func Clean(at *host.Site, s run.Summary) run.Summary {
@@ -64,7 +68,7 @@ func (r *Run) readLog() log {
 	last := map[int]int{}
 	for i := range rows {
 		row := &rows[i]
-		clean(r.site, &row.Description, &row.Detail, &row.Suspect, &row.Unreviewed)
+		clean(r.site, &row.Description, &row.Detail, &row.Suspect, &row.Unreviewed, &row.Idea)
 		row.Files = cleanAll(r.site, row.Files)
 		l.all[row.Iteration], last[row.Iteration] = append(l.all[row.Iteration], *row), i
 	}
