@@ -225,9 +225,10 @@ func TestDemoNeedsOnlyGitAndSh(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.env = append(p.env, "PATH="+bare)
-	s := p.hone("demo", "--json").exits(0, `hone run "`).finishes()
-	if s.Keeps == 0 || *s.Best >= *s.Baseline || !s.Headline.Effect.Exact {
-		t.Errorf("the demo made no exact gain: %+v", s)
+	r := p.hone("demo", "--json").exits(0, `hone run "`)
+	lacks(t, r.stderr, "runs or reads", "HONE_SEED")
+	if s := r.finishes(); s.Keeps == 0 || s.Headline.Effect.Gain < 0.1 {
+		t.Errorf("the demo made no clear gain: %+v", s)
 	}
 }
 

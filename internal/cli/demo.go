@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,15 +16,15 @@ import (
 	loopconfig "github.com/hone/hone/internal/loop/config"
 	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/proc"
-	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
 
 func (app *App) demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "demo", GroupID: groupStart, Short: "Watch a real run in a scratch repository; needs no agent",
-		Long: "Make a small scratch repository and improve it with the built-in tuner. Every\n" +
-			"number is measured as you watch. It needs only git and sh.",
+		Long: "Make a small scratch repository and improve it. A script with prepared edits\n" +
+			"stands in for the agent, and every number is measured as you watch. It needs\n" +
+			"only git and sh.",
 		Args: cobra.NoArgs,
 	}
 	app.addJSONFlag(cmd)
@@ -41,30 +40,23 @@ func (app *App) demo(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	spec, err := demo.Create(app.Dir)
-	if err != nil {
+	if err := demo.Create(app.Dir); err != nil {
 		return err
 	}
 	if err := app.commitDemo(ctx); err != nil {
 		return err
 	}
 	f := &contractFlags{Settings: loopconfig.New()}
-	values := map[string][]string{
-		"metric": {spec.Metric}, "direction": {spec.Direction}, "verify": {spec.Verify}, "guard": {spec.Guard},
-		"scope": spec.Scope, "iterations": {strconv.Itoa(spec.Iterations)}, "agent": {run.Tuner},
-	}
-	for name, list := range values {
-		for _, value := range list {
-			if err := f.Set(name, value); err != nil {
-				return err
-			}
+	for name, value := range demo.Flags() {
+		if err := f.Set(name, value); err != nil {
+			return err
 		}
 	}
-	d, err := app.draft(ctx, f, []string{spec.Goal}, loopdrive.Checks{})
+	d, err := app.draft(ctx, f, []string{demo.Goal}, loopdrive.Checks{})
 	if err != nil {
 		return err
 	}
-	app.sayf("A real run, in the scratch repository %s\n", app.Dir)
+	app.sayf("A real run, in the scratch repository %s\nA script with prepared edits stands in for the agent. Every number is measured as you watch.\n", app.Dir)
 	app.showContract(d.site, d.contract, host.Findings{Warnings: d.findings.Warnings})
 	stored, err := loopdrive.Create(ctx, d.site, d.contract, d.contract.Grants())
 	if err != nil {

@@ -38,7 +38,8 @@ func (m *Model) Profile(c Config) Profile {
 	if !p.Exact {
 		e.profileNoise(&p)
 	}
-	if slow && !c.Timing && !m.Seeded {
+	// A verify that overruns a very short --measure-time is not slow for that.
+	if slow && m.Seconds >= 1 && !c.Timing && !m.Seeded {
 		p.Warnings = append(p.Warnings, "HONE_SEED has no visible effect on this slow metric; "+
 			"if verify uses random numbers, seed them from it, or a lucky seed will pass for a gain")
 	}

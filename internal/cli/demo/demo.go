@@ -1,6 +1,6 @@
-// Package demo holds the project that "hone demo" improves: a slab allocator whose heap is larger
-// than it needs to be. It is written in POSIX shell builtins, so it runs wherever hone does, and
-// its metric is exact, so no gain in the demo is noise.
+// Package demo holds the project that "hone demo" improves: a page cache that misses more often
+// than it needs to. It is written in POSIX shell builtins, so it runs wherever hone does. Its
+// metric is a count with noise of its own, so a busy machine does not change what there is to find.
 package demo
 
 import (
@@ -10,36 +10,32 @@ import (
 	"os"
 )
 
-//go:embed workload
+//go:embed all:workload
 var embedded embed.FS
 
-// A Spec is the run that improves the workload.
-type Spec struct {
-	Goal       string
-	Metric     string
-	Direction  string // lower or higher
-	Verify     string
-	Guard      string
-	Scope      []string
-	Iterations int
+// Goal is that of the run that improves the workload.
+const Goal = "Make fewer requests miss the cache"
+
+// Flags returns the rest of that run's settings.
+func Flags() map[string]string {
+	return map[string]string{
+		"metric": "misses", "direction": "lower", "scope": "src",
+		"build": "sh build.sh", "verify": "sh bench.sh", "guard": "sh test.sh",
+		// The tuner's trials are never held, so only prepared edits can show a group.
+		"agent-cmd": "sh agent.sh", "iterations": "14",
+		// This is too short to prove most of the small gains alone, and ample for them together.
+		"measure-time": "250ms", "overlap": "true",
+	}
 }
 
 // Create writes the workload into dir, which it makes if need be. It overwrites nothing.
-func Create(dir string) (Spec, error) {
+func Create(dir string) error {
 	workload, err := fs.Sub(embedded, "workload")
 	if err == nil {
 		err = os.CopyFS(dir, workload)
 	}
 	if err != nil {
-		return Spec{}, fmt.Errorf("write the demo into %s: %w", dir, err)
+		return fmt.Errorf("write the demo into %s: %w", dir, err)
 	}
-	return Spec{
-		Goal:       "Fit the cache's items into a smaller heap",
-		Metric:     "heap",
-		Direction:  "lower",
-		Verify:     "sh bench.sh",
-		Guard:      "sh test.sh",
-		Scope:      []string{"slab.sh"},
-		Iterations: 20,
-	}, nil
+	return nil
 }

@@ -7,125 +7,118 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/hone/hone/internal/cli/demo"
-	"github.com/hone/hone/internal/tune"
 )
 
 // A project is the demo in a folder, run with nothing but sh on PATH.
 type project struct {
-	demo.Spec
-	tb        testing.TB
-	dir, bin  string
-	allocator []byte
+	t        *testing.T
+	dir, bin string
 }
 
-func create(tb testing.TB) project {
-	tb.Helper()
-	p := project{tb: tb, dir: tb.TempDir(), bin: tb.TempDir()}
+func create(t *testing.T) project {
+	t.Helper()
+	t.Parallel()
+	p := project{t: t, dir: t.TempDir(), bin: t.TempDir()}
 	sh, err := exec.LookPath("sh")
 	p.must(err)
 	p.must(os.Symlink(sh, filepath.Join(p.bin, "sh")))
-	p.Spec, err = demo.Create(p.dir)
-	p.must(err)
-	p.allocator, err = os.ReadFile(filepath.Join(p.dir, p.Scope[0]))
-	p.must(err)
+	p.must(demo.Create(p.dir))
 	return p
 }
 
 func (p project) must(err error) {
-	p.tb.Helper()
+	p.t.Helper()
 	if err != nil {
-		p.tb.Fatal(err)
+		p.t.Fatal(err)
 	}
 }
 
-func (p project) run(command string, allocator []byte) (string, error) {
-	p.must(os.WriteFile(filepath.Join(p.dir, p.Scope[0]), allocator, 0o644))
-	cmd := exec.Command("sh", "-c", command)
-	cmd.Dir, cmd.Env = p.dir, []string{"PATH=" + p.bin}
+// run builds the cache, and runs the command that a flag names.
+func (p project) run(flag string, env ...string) (string, error) {
+	cmd := exec.Command("sh", "-c", demo.Flags()["build"]+" && "+demo.Flags()[flag])
+	cmd.Dir, cmd.Env = p.dir, append(env, "PATH="+p.bin)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }
 
-func (p project) heap(allocator []byte) (heap float64) {
-	p.tb.Helper()
-	out, err := p.run(p.Verify, allocator)
+func (p project) read(name string) string {
+	content, err := os.ReadFile(filepath.Join(p.dir, name))
 	p.must(err)
-	var stored float64
-	if _, err := fmt.Sscanf(out, "stored: %g bytes\n"+p.Metric+": %g bytes\n", &stored, &heap); err != nil || heap < stored {
-		p.tb.Fatalf("verify printed %q", out)
-	}
-	return heap
+	return string(content)
 }
 
-// gain runs the loop in miniature and returns the share of the heap that it saved.
-func (p project) gain(seed int64) float64 {
-	files := map[string][]byte{"slab": p.allocator}
-	space, err := tune.Scan(files)
+func (p project) propose(iteration int, phase string) {
+	p.t.Helper()
+	before := p.read("src/policy.sh")
+	_, err := p.run("agent-cmd", fmt.Sprint("HONE_ITERATION=", iteration), "HONE_PHASE="+phase)
 	p.must(err)
-	start := p.heap(p.allocator)
-	best, history := start, []tune.Trial{{Values: space.Current(), Loss: start}}
-	for range p.Iterations {
-		v, _ := space.Propose(history, nil, seed)
-		candidate := space.Apply(files, v)["slab"]
-		trial := tune.Trial{Values: v, Loss: p.heap(candidate)}
-		if trial.Loss < best {
-			if _, err := p.run(p.Guard, candidate); err == nil {
-				best = trial.Loss
-			} else {
-				trial.Failed = true
-			}
-		}
-		history = append(history, trial)
-	}
-	return 1 - best/start
-}
-
-func TestTunerShrinksTheHeap(t *testing.T) {
-	if gain := create(t).gain(1); gain < 0.3 {
-		t.Errorf("the heap shrank by %.0f%%, want at least 30%%", 100*gain)
+	if p.read("src/policy.sh") == before {
+		p.t.Errorf("the %s of attempt %d changes nothing", phase, iteration)
 	}
 }
 
-func BenchmarkGainOverSeeds(b *testing.B) {
-	p := create(b)
-	var gains []float64
-	for b.Loop() {
-		gains = append(gains, 100*p.gain(int64(len(gains))))
+func (p project) misses() (total int) {
+	p.t.Helper()
+	for seed := range 5 {
+		out, err := p.run("verify", fmt.Sprint("HONE_SEED=", seed))
+		p.must(err)
+		var misses int
+		_, err = fmt.Sscanf(out, "misses: %d\n", &misses)
+		p.must(err)
+		total += misses
 	}
-	b.ReportMetric(slices.Min(gains), "least-%")
-	b.ReportMetric(slices.Max(gains), "most-%")
+	return total
 }
 
-func TestMetricIsExact(t *testing.T) {
+func TestTheEditsDoWhatTheReadmeSays(t *testing.T) {
 	p := create(t)
-	if first, second := p.heap(p.allocator), p.heap(p.allocator); first != second {
-		t.Errorf("measured %g, then %g", first, second)
+	start := p.misses()
+	p.propose(1, "modify")
+	if out, err := p.run("guard"); err == nil || !strings.Contains(out, "wrong colour") {
+		t.Errorf("the guard let the first edit pass: %q", out)
+	}
+	p.propose(1, "rework")
+	mended := p.misses()
+	last, err := strconv.Atoi(demo.Flags()["iterations"])
+	p.must(err)
+	for iteration := 3; iteration <= last; iteration++ {
+		p.propose(iteration, "modify")
+	}
+	_, err = p.run("guard")
+	p.must(err)
+	best := p.misses()
+	p.propose(2, "modify")
+	if harmed := p.misses(); mended >= start || best >= mended || harmed <= best {
+		t.Errorf("misses: %d at the start, %d after the first edit, %d after the small ones, %d after the harmful one", start, mended, best, harmed)
 	}
 }
 
 func TestGuard(t *testing.T) {
 	p := create(t)
-	for _, c := range []struct{ old, new, want string }{
-		{"", "", "ok\n"},
-		{"\nlargest_block=", "\nalignment=4 smallest_block=12 largest_block=", "not aligned"},
-		{"=$((address + block))", "=$((address + block / 2))", "overlaps"},
-		{"heap=$((heap + (", "heap=$((heap + 0 * (", "outside the heap"},
-		{`[ -n "$freed" ]`, "false", "not reused"},
+	for _, c := range []struct{ file, old, new, want string }{
+		{"src/serve.sh", "", "", "ok\n"},
+		{"src/serve.sh", `echo "$page"`, ":", "never been fetched"},
+		{"src/serve.sh", "slots=40", "slots=400", "more than its 40"},
+		{"src/policy.sh", "/product/*) true", "/product/*) false", "twice in a row"},
+		{"src/policy.sh", "/account/*) false", "/account/*) true", "own page"},
 	} {
-		out, err := p.run(p.Guard, []byte(strings.Replace(string(p.allocator), c.old, c.new, 1)))
+		path, sound := filepath.Join(p.dir, c.file), p.read(c.file)
+		p.must(os.WriteFile(path, []byte(strings.Replace(sound, c.old, c.new, 1)), 0o644))
+		out, err := p.run("guard")
 		if !strings.Contains(out, c.want) || (err == nil) != (c.old == "") {
 			t.Errorf("with %q the guard printed %q (%v), want %q", c.new, out, err, c.want)
 		}
+		p.must(os.WriteFile(path, []byte(sound), 0o644))
 	}
 }
 
 func TestCreateOverwritesNothing(t *testing.T) {
-	if _, err := demo.Create(create(t).dir); !errors.Is(err, fs.ErrExist) {
+	if err := demo.Create(create(t).dir); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("creating the demo twice gave %v", err)
 	}
 }

@@ -1,31 +1,32 @@
-# Replays 1,500 writes to a cache of 1,000 keys, and prints how large the heap grew.
+# Sends about 600 requests through the cache, and counts those that reach the origin.
+# The cache runs as a process of its own, so it cannot touch the count.
 set -e
-. ./slab.sh
 
-# Sets $roll to a number below $1. The sequence is the same on every run.
-state=1
+# Sets $roll to a number below $1. Both sides of a pair get the same HONE_SEED, and so the same traffic.
+state=$((${HONE_SEED:-0} % 2147483646 + 1))
 roll() {
 	state=$((state * 48271 % 2147483647))
 	roll=$((state % $1))
 }
 
-writes=0 stored=0
-while [ "$writes" -lt 1500 ]; do
-	roll 100
-	if [ "$roll" -lt 50 ]; then
-		roll 90 && size=$((70 + roll)) # a session token
-	elif [ "$roll" -lt 90 ]; then
-		roll 900 && size=$((300 + roll)) # a database row
-	else
-		roll 3500 && size=$((2100 + roll)) # a rendered page
-	fi
-	roll 1000 && key=$roll
-	eval "old_size=\${size_$key:-0}"
-	[ "$old_size" -eq 0 ] || slab_free $((address_$key)) "$old_size"
-	slab_alloc "$size"
-	eval "address_$key=$address size_$key=$size"
-	writes=$((writes + 1)) stored=$((stored + size - old_size))
-done
+traffic() {
+	round=0
+	while [ "$round" -lt 14 ]; do
+		round=$((round + 1))
+		# Each of these is seldom asked for twice.
+		for kind in search compare filter archive print export route link map quote feed preview; do
+			roll 10000 && echo "/$kind/$roll"
+		done
+		for _ in 1 2 3 4 5 6 7 8 9 10; do
+			roll 20 && echo "/image/$roll"
+			roll 30 && echo "/product/$roll"
+			roll 30 && echo "/product/$roll?from=advert$state"
+		done
+		echo /account/1
+	done
+}
 
-echo "stored: $stored bytes"
-echo "heap: $heap bytes"
+missed=$(traffic | sh cache)
+set -f
+set -- $missed
+echo "misses: $#"

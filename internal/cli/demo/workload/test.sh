@@ -1,26 +1,23 @@
-# What callers rely on, whatever the allocator's settings.
-. ./slab.sh
+# What the shop relies on, whatever the cache keeps.
+set -f
 
 fail() {
 	echo "FAIL: $*" >&2
 	exit 1
 }
 
-live=
-for size in 1 7 8 9 20 33 50 75 100 130 200 333 500 1000 1500 4096 5000 16384; do
-	for _ in 1 2 3; do
-		slab_alloc "$size" || fail "no block for $size bytes"
-		[ $((address % 8)) -eq 0 ] || fail "the block at $address is not aligned for 64-bit values"
-		[ $((address + size)) -le "$heap" ] || fail "the block at $address ends outside the heap"
-		for other in $live; do
-			[ $((address < ${other#*-} && ${other%-*} < address + size)) -eq 0 ] ||
-				fail "the block at $address overlaps $other"
-		done
-		live="$live $address-$((address + size))"
-	done
-	freed_address=$address
-	slab_free "$address" "$size"
-	slab_alloc "$size"
-	[ "$address" -eq "$freed_address" ] || fail "a freed block of $size bytes was not reused"
-done
+# Prints how many of the given requests reach the origin.
+misses() {
+	set -- $(printf '%s\n' "$@" | sh cache)
+	echo $#
+}
+
+[ "$(misses /product/1 /product/2 /image/1 /search/1)" -eq 4 ] || fail "a page was served that had never been fetched"
+[ "$(misses /product/1 /product/1)" -eq 1 ] || fail "a product's page was fetched twice in a row"
+[ "$(misses /product/1 '/product/1?colour=red')" -eq 2 ] || fail "a product was shown in the wrong colour"
+[ "$(misses /account/1 /account/1)" -eq 2 ] || fail "a customer's own page was served from the shared cache"
+
+pages= count=0
+while [ "$count" -lt 200 ]; do pages="$pages /product/$count" count=$((count + 1)); done
+[ "$(misses $pages $pages)" -ge 360 ] || fail "the cache holds more than its 40 pages"
 echo ok
