@@ -41,7 +41,7 @@ func (p project) must(err error) {
 // run builds the cache, and runs the command that a flag names.
 func (p project) run(flag string, env ...string) (string, error) {
 	cmd := exec.Command("sh", "-c", demo.Flags()["build"]+" && "+demo.Flags()[flag])
-	cmd.Dir, cmd.Env = p.dir, append(env, "PATH="+p.bin)
+	cmd.Dir, cmd.Env = p.dir, append([]string{"PATH=" + p.bin}, env...)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }
