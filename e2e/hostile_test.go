@@ -17,7 +17,7 @@ var everyCommand = []string{
 	"doctor", "status --all", "run --yes", "run --dry-run", "run --yes AGENT", "measure", "compare", "compare HEAD --yes", "compare HEAD --metric score --verify true", "approve", "approve --task",
 	"step --yes", "step --yes AGENT", "step", "autoresearch record --decision keep", "autoresearch resume", "autoresearch complete", "step",
 	"init --yes --fresh-start AGENT", "step",
-	"status RUN", "log RUN", "show 1 RUN", "diff RUN", "report RUN", "steer Hurry RUN", "step RUN", "resume --yes --iterations 1 RUN", "land --yes RUN", "stop RUN",
+	"status RUN", "log RUN", "show 1 RUN", "diff RUN", "report RUN", "steer Hurry RUN", "step RUN", "amend --yes RUN", "amend --yes --guard true --drop 1 RUN", "resume --yes --iterations 1 RUN", "land --yes RUN", "stop RUN",
 	"autoresearch launch -g g -m m -v v --fresh-start", "import " + stateFile, "skills install --project --agent claude",
 	"task Tidy --yes --max-rounds 1 AGENT", "refine Tidy --yes --rounds 1 AGENT", "plan Tidy --yes --drafts 1 AGENT",
 }

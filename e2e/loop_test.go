@@ -31,7 +31,7 @@ func TestRunKeepsGainsOnABranch(t *testing.T) {
 	p.hone("show", "2").exits(0, "idea 2", "discard, not_better", "modify.prompt.md")
 	p.hone("show", "9").exits(2, "no iteration")
 	p.hone("status").exits(0, "cap reached", "baseline 100, best 80", "keeps 2, discards 1")
-	contains(t, p.note("prompt.3.modify"), "Lower the score", "best so far 90", "idea 1", "Dead ends", "idea 2 (not_better)", "hone does the measuring")
+	contains(t, p.note("prompt.3.modify"), "Lower the score", "best so far 90", "idea 1", "Dead ends", "discard (not_better), 95: idea 2", "What you say about your result decides nothing")
 }
 
 func TestHigherIsBetter(t *testing.T) {
@@ -93,7 +93,7 @@ func TestSameDiffTwiceIsNotMeasuredAgain(t *testing.T) {
 	p.run(byIteration(set(120), set(120), ":"), 3, "--verify", `cat src/value >> "$T/measured"; sh score.sh`).finishes()
 	p.wantVerdicts("not_better", "duplicate", "no_change")
 	equal(t, "runs on the change", strings.Count(p.note("measured"), "120"), 1)
-	contains(t, p.note("prompt.3.modify"), "Dead ends", "idea 1 (not_better)", "discard (duplicate): idea 2", "the same change as in iteration 1")
+	contains(t, p.note("prompt.3.modify"), "Dead ends", "discard (not_better), 120: idea 1", "discard (duplicate): idea 2", "the same change as in iteration 1")
 }
 
 func TestLadderRefinesPivotsAndBlocks(t *testing.T) {

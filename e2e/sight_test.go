@@ -94,7 +94,7 @@ func TestTheAgentCanMeasureWithoutVoidingItsAttempt(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"score.sh": "read -r v < src/value\necho $v > result.txt\necho \"score: $((v))\"\n"})
 	p.run(byIteration(set(90)+`; sh "$HONE_SCRATCH/measure.sh" > "$T/measured" 2>&1`), 1).finishes()
-	contains(t, p.note("prompt.1.modify"), "measure.sh`")
+	contains(t, p.note("prompt.1.modify"), `"$HONE_SCRATCH/measure.sh"`)
 	contains(t, p.note("measured"), "hone reads score as 90")
 	p.wantVerdicts("improved")
 }

@@ -32,11 +32,19 @@ func (f *approvalFlags) addStated(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Guard, "approved-guard", "", "approve a file's guard `command` if it is exactly this")
 }
 
-// approveDraft shows the contract, and returns nil only if the user approves it:
-// now, with --yes for what they typed, or earlier with `hone approve`.
 func (app *App) approveDraft(ctx context.Context, d *draft, f *approvalFlags) error {
 	app.showContract(d.site, d.contract, d.findings)
-	gate, err := d.site.Gate(f.Stated)
+	return app.approve(ctx, d, f, "Approve this contract and start?")
+}
+
+// approve returns nil only if the user approves a contract that they have been shown:
+// now, with --yes for what they typed, or earlier with `hone approve`.
+func (app *App) approve(ctx context.Context, d *draft, f *approvalFlags, question string) error {
+	var subjects []string
+	if d.run != nil {
+		subjects = []string{d.run.Dir}
+	}
+	gate, err := d.site.Gate(f.Stated, subjects...)
 	if err != nil {
 		return err
 	}
@@ -46,7 +54,7 @@ func (app *App) approveDraft(ctx context.Context, d *draft, f *approvalFlags) er
 	}
 	gaps := gate.Gaps(d.contract.Grants())
 	fromFile := slices.DeleteFunc(slices.Clone(gaps), func(g trust.Gap) bool { return !d.settings.FromFile(g.Setting) })
-	seenBefore := stored.Version > 0 && stored.Settings == d.settings.File.Digest
+	seenBefore := stored.Version > 0 && stored.Settings == d.settings.File.Digest && (d.run == nil || d.settings.File.Name != "")
 	byOperator := gate.Stated["verify"] != "" && d.settings.FromFile("verify")
 
 	if dropped := droppedChecks(stored, d); len(dropped) > 0 && (f.yes || !app.Terminal) {
@@ -67,7 +75,7 @@ func (app *App) approveDraft(ctx context.Context, d *draft, f *approvalFlags) er
 	case len(fromFile) > 0:
 		app.sayf("These come from %s, and will run on this machine as you:\n%s", d.settings.File.Name, trust.Explain(fromFile))
 	}
-	if !app.confirm(ctx, "Approve this contract and start?") {
+	if !app.confirm(ctx, question) {
 		return refusef("not approved; nothing was run")
 	}
 	return nil
@@ -167,11 +175,11 @@ func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, 
 	if err != nil {
 		return nil, trust.Approval{}, err
 	}
-	var c contract.Contract
 	approval := trust.Approval{Subject: stored.Dir, Grants: grants}
-	if stored.Header.Kind == loop.RunKind && stored.Spec(&c) == nil {
+	if stored.Header.Kind == loop.RunKind {
+		c, err := loopContract(stored)
 		app.showContract(s, c, host.Findings{})
-		return s, approval, nil
+		return s, approval, err
 	}
 	// The agent will act on a task's text, so that is shown whole.
 	if spec, err := taskdrive.ReadSpec(stored); err == nil {

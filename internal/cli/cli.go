@@ -104,7 +104,7 @@ func (app *App) Root() *cobra.Command {
 	)
 	root.AddCommand(
 		app.demoCommand(), app.compareCommand(), app.runCommand(), app.planCommand(), app.taskCommand(), app.refineCommand(), app.initCommand(), app.stepCommand(),
-		app.statusCommand(), app.logCommand(), app.uiCommand(), app.steerCommand(), app.stopCommand(), app.resumeCommand(),
+		app.statusCommand(), app.logCommand(), app.uiCommand(), app.steerCommand(), app.stopCommand(), app.resumeCommand(), app.amendCommand(),
 		app.showCommand(), app.diffCommand(), app.reportCommand(), app.landCommand(), app.cleanCommand(),
 		app.doctorCommand(), app.approveCommand(), app.measureCommand(), app.skillsCommand(), app.mcpCommand(),
 		app.importCommand(), app.autoresearchCommand(), app.checkCommand(),

@@ -14,6 +14,7 @@ import (
 	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -43,6 +44,8 @@ type draft struct {
 	settings *loopconfig.Settings
 	contract contract.Contract
 	findings host.Findings
+	// run is the one whose contract it is to replace, if any.
+	run *store.Run
 }
 
 // draft reads the flags and the settings file, asks for what is missing, and
@@ -67,6 +70,10 @@ func (app *App) draft(ctx context.Context, f *contractFlags, args []string, chec
 	d.contract, err = f.Contract()
 	if err != nil {
 		return nil, usage(err)
+	}
+	// The file is read again, because a flag hides what it says of the same setting.
+	if source, _, err := loopconfig.SourceOf(s.Root(), f.config); err == nil {
+		d.contract.Source = source
 	}
 	if f.fleet != nil {
 		if err := f.fleet.Enlist(ctx, s, &d.contract, f.Given); err != nil {

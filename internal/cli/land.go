@@ -11,6 +11,7 @@ import (
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/land"
+	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run/option"
 	"github.com/hone/hone/internal/run/store"
@@ -94,6 +95,16 @@ func (app *App) land(ctx context.Context, s *host.Site, named *store.Run, f *lan
 		if err := kind.checkApproved(s, approved, f.approval.Stated); err != nil {
 			return err
 		}
+	}
+	if len(stored.Queued()) > 0 && !stored.Live() {
+		return usagef("run %s has an amendment that it has yet to take up; have that done with `hone amend --yes`, or `hone resume`", stored.ID)
+	}
+	if stored.Header.Kind == loop.RunKind {
+		c, err := loopContract(stored)
+		if err != nil {
+			return err
+		}
+		app.noticeSettings(s, c)
 	}
 	if f.merge && !f.approval.yes && !app.Terminal {
 		return refusef("--merge moves your branch, which needs your approval; add --yes, or leave --merge out to get a branch to review")

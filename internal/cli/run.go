@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
 	loopdrive "github.com/hone/hone/internal/loop/drive"
 	loopprompt "github.com/hone/hone/internal/loop/prompt"
@@ -66,18 +67,27 @@ func (app *App) runCommand() *cobra.Command {
 	return cmd
 }
 
-func loopGrants(stored *store.Run) ([]run.Grant, error) {
-	var c contract.Contract
-	if err := stored.Spec(&c); err != nil {
-		return nil, err
+// loopContract returns a metric run's contract as it stands, amendments included.
+func loopContract(stored *store.Run) (contract.Contract, error) {
+	m, _, err := engine.Replay(stored, loop.New)
+	if err != nil {
+		return contract.Contract{}, err
 	}
-	return c.Grants(), c.Validate()
+	return m.Current(), m.Contract.Validate()
 }
 
-func openLoop(app *App, s *host.Site, stored *store.Run, _ resumption) (*session, error) {
+func loopGrants(stored *store.Run) ([]run.Grant, error) {
+	c, err := loopContract(stored)
+	return c.Grants(), err
+}
+
+func openLoop(app *App, s *host.Site, stored *store.Run, how resumption) (*session, error) {
 	r, err := loopdrive.Open(s, stored)
 	if err != nil {
 		return nil, err
+	}
+	if how.control != nil {
+		app.noticeSettings(s, r.Machine.Current())
 	}
 	return app.loopSession(r, loopdrive.Options{}), nil
 }
@@ -86,7 +96,7 @@ func openLoop(app *App, s *host.Site, stored *store.Run, _ resumption) (*session
 func (app *App) loopSession(r *loopdrive.Runner, o loopdrive.Options) *session {
 	m := r.Machine
 	return &session{
-		Closer: r, ended: m.Ended != nil, idle: m.Resumable, catchUp: r.CatchUp,
+		Closer: r, ended: m.Ended != nil && len(r.Run.Queued()) == 0, idle: m.Resumable, catchUp: r.CatchUp,
 		watch: func() watcher { return app.watch(m.Contract.Progress, m.Rows()) },
 		drive: func(ctx context.Context, user engine.Options) (run.Summary, error) {
 			o.Options, o.Imported = user, func() []loopprompt.Earlier { return view.Imported(r.Site.Runs()) }

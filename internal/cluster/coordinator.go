@@ -58,9 +58,8 @@ func coordinate(ctx context.Context, r *loopdrive.Runner, w engine.Watcher) (*co
 	if err := cmp.Or(checkSettings(c.site, c.contract), c.recall()); err != nil {
 		return nil, err
 	}
-	bare := c.contract
-	bare.Workspace = run.Workspace{} // what --copy and --link name is on the workers
-	c.local = worker.New(c.site, c.run, bare, w.Activity)
+	c.local = worker.New(c.site, c.run, c.contract, w.Activity)
+	c.Use(c.contract)
 	remote, err := c.site.Repo.OpenRemote(ctx, c.contract.Cluster.Remote)
 	if err != nil {
 		return nil, err
@@ -138,6 +137,13 @@ func (c *coordinator) recall() error {
 func workflowID(run string, a loop.Action, epoch int) string {
 	encoded, _ := json.Marshal(a) // it has been journalled, so it encodes
 	return fmt.Sprintf("hone/%s/%s/%d-%.4x", run, a.ID, epoch, sha256.Sum256(encoded))
+}
+
+// Use makes later orders go by another contract, which each worker must have approved.
+func (c *coordinator) Use(next contract.Contract) {
+	c.contract = next
+	next.Workspace = run.Workspace{} // what --copy and --link name is on the workers
+	c.local.Use(next)
 }
 
 // Do has an order carried out, and brings its commit and its logs here.

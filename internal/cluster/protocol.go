@@ -83,7 +83,7 @@ type job struct {
 func share(c contract.Contract, r role) contract.Contract {
 	s := c
 	s.Goal, s.Context, s.Hooks, s.Cluster = "", nil, contract.Hooks{}, contract.Cluster{}
-	s.IdeasFile, s.Ideas, s.Inherited = "", nil, contract.Inheritance{}
+	s.IdeasFile, s.Ideas, s.Inherited, s.Source = "", nil, contract.Inheritance{}, contract.Source{}
 	s.Log, s.Lessons = run.DefaultLog, run.DefaultLessons
 	if r == measuring {
 		s.Agent, s.Research = run.Agent{}, contract.ResearchOff

@@ -36,6 +36,11 @@ type Branch struct {
 	Standing Standing
 }
 
+// Reconcile says what to type when a branch has Diverged from the commit that its run kept last.
+func (b Branch) Reconcile(kept sha.Commit) string {
+	return fmt.Sprintf("Switch to it and say which you want, then try again:\n  git merge %.12s           takes those keeps\n  git merge -s ours %.12[1]s   leaves them out", kept)
+}
+
 // ReadBranch compares a branch with the commit that its run kept last. A branch
 // that was reset looks like one that is behind, so its reflog tells them apart.
 func (r *Repo) ReadBranch(ctx context.Context, name string, kept sha.Commit) (Branch, error) {
@@ -83,7 +88,36 @@ func (r *Repo) reflog(ctx context.Context, ref string, tip sha.Commit) (commits 
 		commit, _, _ := strings.Cut(entry, " ")
 		commits = append(commits, commit)
 	}
-	return commits, len(entries) > 0 && entries[0] == string(tip)+" "+reflogMessage, err
+	if err != nil || len(entries) > 0 && entries[0] == string(tip)+" "+reflogMessage {
+		return commits, err == nil, err
+	}
+	accepted, err := r.lookUp(ctx, acceptedRef(ref))
+	return commits, accepted == tip, err
+}
+
+// acceptedRef marks a tip that a person made and the run has since taken for its own.
+// A reflog cannot say that, because git logs no update that leaves a ref where it is.
+func acceptedRef(ref string) string {
+	return "refs/" + strings.TrimPrefix(ref, "refs/heads/") + "/accepted"
+}
+
+// AcceptBranch makes a run's branch count as if hone had put it at tip, until hone moves it.
+func (r *Repo) AcceptBranch(ctx context.Context, branch string, tip sha.Commit) error {
+	return r.Pin(ctx, acceptedRef(branch), tip)
+}
+
+// ReplaceBranch is MoveBranch for a run whose keeps have been rewritten. It leaves
+// alone a branch that is in use, or that a person was the last to move.
+func (r *Repo) ReplaceBranch(ctx context.Context, branch string, commit sha.Commit) (moved bool, err error) {
+	ref := "refs/heads/" + branch
+	current, err := r.lookUp(ctx, ref)
+	if err != nil || current == "" || current == commit {
+		return r.MoveBranch(ctx, branch, commit)
+	}
+	if _, ours, err := r.reflog(ctx, ref, current); err != nil || !ours {
+		return false, err
+	}
+	return r.moveIdle(ctx, ref, current, commit)
 }
 
 // unreached returns commit and its ancestors, less those that any of the others leads to.
@@ -128,6 +162,12 @@ func (r *Repo) FreeBranch(ctx context.Context, first string) (string, error) {
 		name = fmt.Sprintf("%s-%d", first, n+1)
 	}
 	return "", fmt.Errorf("the branch name %s is taken, and so are those numbered after it; delete some", first)
+}
+
+// Reaches reports whether commit is tip or one of its ancestors.
+func (r *Repo) Reaches(ctx context.Context, tip, commit sha.Commit) (bool, error) {
+	missing, err := r.unreached(ctx, commit, []string{string(tip)})
+	return len(missing) == 0, err
 }
 
 // MergeBase returns the newest commit that both lead to.

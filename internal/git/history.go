@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/git/weave"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -25,6 +26,22 @@ type Logged struct {
 
 // Uncommitted reports whether SnapshotDirty made the commit.
 func (c Logged) Uncommitted() bool { return c.Message == dirtyMessage }
+
+var trailer = text.LazyRegexp(`(?m)^Hone-(Run|Plan-Origin): (\S+)$`)
+
+// ByPlan is the Maker of a plan's draft.
+const ByPlan = "plan"
+
+// Maker returns the run that made the commit, ByPlan, or "" for a person.
+func (c Logged) Maker() string {
+	switch found := trailer().FindStringSubmatch(c.Message); {
+	case found == nil:
+		return ""
+	case found[1] == "Run":
+		return found[2]
+	}
+	return ByPlan
+}
 
 // Lacking returns the commits that tip has and all the bases lack, along first parents, oldest first.
 func (r *Repo) Lacking(ctx context.Context, tip sha.Commit, bases ...string) ([]Logged, error) {

@@ -1,8 +1,14 @@
 package git
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
 	"strconv"
 	"strings"
+
+	"github.com/hone/hone/internal/text/sha"
 )
 
 // parseDiff reads the output of diff-tree -z --numstat --patch.
@@ -17,4 +23,29 @@ func parseDiff(out string) (snapshot Snapshot, patch string) {
 		snapshot.Files = append(snapshot.Files, fields[2])
 	}
 	return snapshot, patch
+}
+
+// ErrNotApplied wraps what git has against a patch.
+var ErrNotApplied = errors.New("the patch does not apply")
+
+// Apply returns a commit on base with a patch applied. The caller pins it.
+func (r *Repo) Apply(ctx context.Context, patch string, base sha.Commit, message string) (sha.Commit, error) {
+	p, err := r.temporary(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(p.path)
+	if _, err := p.run(ctx, "read-tree", string(base)); err != nil {
+		return "", err
+	}
+	if _, err := p.feed(ctx, patch, "apply", "--cached", "--whitespace=nowarn", "-"); failed(err) {
+		return "", fmt.Errorf("%w: %w", ErrNotApplied, err)
+	} else if err != nil {
+		return "", err
+	}
+	tree, err := chomp(p.run(ctx, "write-tree"))
+	if err != nil {
+		return "", err
+	}
+	return r.Commit(ctx, tree, base, message)
 }

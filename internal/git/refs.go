@@ -78,11 +78,21 @@ func (r *Repo) MoveBranch(ctx context.Context, branch string, commit sha.Commit)
 			return false, err
 		}
 	}
+	return r.moveIdle(ctx, ref, current, commit)
+}
+
+func (r *Repo) moveIdle(ctx context.Context, ref string, from, to sha.Commit) (moved bool, err error) {
 	if used, err := r.InUse(ctx, ref); used || err != nil {
 		return false, err
 	}
-	err = r.updateRef(ctx, ref, string(commit), string(current))
-	return err == nil, err
+	if err := r.updateRef(ctx, ref, string(to), string(from)); err != nil {
+		return false, err
+	}
+	// A later reset to the accepted tip is a person's doing again.
+	if accepted := acceptedRef(ref); r.commonFile(accepted) != "" {
+		return true, r.DeleteRefs(ctx, accepted)
+	}
+	return true, nil
 }
 
 // InUse reports whether a branch, given by its full name, is checked out, being

@@ -123,6 +123,12 @@ func (m *Model) fit(c Config) {
 	if m.Noisy {
 		m.fitNoise()
 	}
+	m.Rewind(c)
+}
+
+// Rewind forgets the keeps, and nothing that has been learnt of the noise.
+func (m *Model) Rewind(c Config) {
+	s := &m.Start
 	base := incumbent{Level: m.Baseline(), Home: new(mean(s.Home)), Others: map[string]float64{}}
 	for _, value := range s.Values {
 		base.store(value)
@@ -132,7 +138,7 @@ func (m *Model) fit(c Config) {
 			base.Others[name] = mean(values)
 		}
 	}
-	m.Incumbents = []incumbent{base}
+	m.Incumbents, m.Gained = []incumbent{base}, 0
 }
 
 func (m *Model) fitNoise() {

@@ -26,8 +26,7 @@ func (l *Landing) editedBranch(ctx context.Context) (*git.Branch, error) {
 	case git.Edited:
 		return &branch, nil
 	case git.Diverged:
-		return nil, fail(BranchDiverged, fmt.Sprintf("%s was changed by hand, and lacks keeps that hone could not put there", branch.Name),
-			fmt.Sprintf("Switch to it and say which you want, then land again:\n  git merge %.12s           takes those keeps\n  git merge -s ours %.12[1]s   leaves them out", head))
+		return nil, fail(BranchDiverged, fmt.Sprintf("%s was changed by hand, and lacks keeps that hone could not put there", branch.Name), branch.Reconcile(head))
 	case git.Behind:
 		l.warnf("%s is behind the run. All its keeps are landed, up to commit %.12s.", branch.Name, head)
 	case git.Current, git.Deleted:

@@ -114,7 +114,7 @@ func (l *Landing) storedByHand(ctx context.Context) (map[stored]bool, error) {
 	// The run's come last, and overrule.
 	changes := slices.Clone(l.gathered)
 	for _, c := range history {
-		if madeBy(c) != "" && c.Parent != "" {
+		if c.Maker() != "" && c.Parent != "" {
 			changes = append(changes, change{from: c.Parent, to: c.ID})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/worker"
@@ -39,7 +40,12 @@ func newMetricRun(l *Landing, m *loop.Machine) *metricRun {
 func (r *metricRun) title() string { return loop.Subject(r.m.Contract.Goal, 0) }
 
 func (r *metricRun) changes() (changes []change) {
-	for _, row := range run.Keeps(r.m.Rows()) {
+	for _, link := range r.m.Chain() {
+		row, kept := r.m.Row(link.Iteration)
+		if link.ByHand() || !kept {
+			changes = append(changes, byHand(git.Logged{ID: link.Commit, Parent: link.Parent, Author: link.Author, Message: link.Message}))
+			continue
+		}
 		if row.Unstated {
 			row.Description = "change " + list(row.Files)
 		}
@@ -153,6 +159,9 @@ func (r *metricRun) warnOfGaps(keeps series, gain judge.Comparison) {
 		for _, row := range c.keeps {
 			if row.Suspect != "" {
 				r.warnf("Attempt %d is suspect: %s.", row.Iteration, row.Suspect)
+			}
+			if row.Fails != "" {
+				r.warnf("Attempt %d fails the amended contract: %s.", row.Iteration, row.Fails)
 			}
 			if row.Unreviewed != "" {
 				r.warnf("Attempt %d was not reviewed, because %s.", row.Iteration, row.Unreviewed)

@@ -147,21 +147,6 @@ func (l *Landing) gather(ctx context.Context) ([]change, error) {
 	return append(changes, own...), err
 }
 
-var trailer = text.LazyRegexp(`(?m)^Hone-(Run|Plan-Origin): (\S+)$`)
-
-// madeBy returns the run that made a commit, "plan" for a draft, or "" for a person's.
-func madeBy(c git.Logged) string {
-	switch found := trailer().FindStringSubmatch(c.Message); {
-	case found == nil:
-		return ""
-	case found[1] == "Run":
-		return found[2]
-	}
-	return byPlan
-}
-
-const byPlan = "plan"
-
 // groundwork returns what the run stood on, and the target lacks, from hone's
 // first commit on: a plan's draft, earlier runs, and what a person added to
 // those. Older commits and uncommitted work are the user's to deliver.
@@ -171,7 +156,7 @@ func (l *Landing) groundwork(ctx context.Context, start sha.Commit) ([]change, e
 	var uncommitted, older int
 	previous := ""
 	for _, c := range lacking {
-		maker := madeBy(c)
+		maker := c.Maker()
 		switch {
 		case c.Uncommitted():
 			uncommitted++
@@ -207,7 +192,7 @@ func (l *Landing) describe(c git.Logged, maker string) change {
 	switch maker {
 	case "":
 		return byHand(c)
-	case byPlan:
+	case git.ByPlan:
 		described.subject = "test: add a benchmark and a guard"
 		described.body = wrap("An agent drafted these with hone plan. They are the yardstick of the changes that follow.")
 	default:

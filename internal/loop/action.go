@@ -43,6 +43,8 @@ const (
 	Profile Kind = "profile"
 	// Reapply moves a change onto the newest incumbent.
 	Reapply Kind = "reapply"
+	// Graft makes an attempt of the one change in Changes, on Base, and holds it to the scope.
+	Graft Kind = "graft"
 
 	// Record adds a Row to the log; for a keep, it moves the branch.
 	Record Kind = "record"

@@ -14,7 +14,7 @@ import (
 
 // UnmarshalText refuses an action that this hone does not know.
 func (k *Kind) UnmarshalText(name []byte) error {
-	return run.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Review, Tune, Ask, Sample, Guard, Holdout, Probe, Profile, Reapply, Record, Combine, Settle, End)
+	return run.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Review, Tune, Ask, Sample, Guard, Holdout, Probe, Profile, Reapply, Graft, Record, Combine, Settle, End)
 }
 
 // Apply folds one event into the run.
@@ -30,6 +30,10 @@ func (m *Machine) Apply(e Event) error {
 		m.resume(e.Control.Iterations)
 	case e.Control.Kind == run.Opened:
 		m.reopen()
+	case e.Control.Kind == run.Abandon:
+		return m.abandon()
+	case e.Control.Kind == run.Amend:
+		return m.applyAmendment(e.Control.Amendment)
 	}
 	return nil
 }
@@ -69,6 +73,9 @@ func (m *Machine) start(action Action) error {
 	if (action.Kind == Record && action.Row == nil) || (action.Kind == End && action.Ending == nil) {
 		return fmt.Errorf("action %s lacks its decision", action.ID)
 	}
+	if action.Kind == Graft && action.Iteration > m.started && len(m.offers) == 0 {
+		return fmt.Errorf("action %s tries a change that nobody offered", action.ID)
+	}
 	if action.Kind == Review && m.reviewed(action) == nil {
 		return fmt.Errorf("action %s reviews an attempt that is not on trial", action.ID)
 	}
@@ -103,8 +110,12 @@ func (m *Machine) open(first Action) *Attempt {
 	m.started++
 	m.shelf.lastTrials = 0
 	m.Open = append(m.Open, a)
-	m.tuning.inARow++
-	if !a.Tuned {
+	switch {
+	case a.Tuned:
+		m.tuning.inARow++
+	case first.Kind == Graft:
+		m.takeOffer(a)
+	default:
 		m.tuning.inARow = 0
 		m.direct(a)
 	}
@@ -243,7 +254,7 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 	}
 	a.Proposal, a.Parent, a.Fault = p, action.Base, o.Fault
 	if action.Kind != Reapply {
-		a.dossier = dossier{weakening: p.Weakening, exempt: a.Tuned}
+		a.dossier = dossier{weakening: p.Weakening, exempt: a.Tuned || a.Offer != nil && !a.Offer.Review}
 	}
 	if action.Kind == Tune && action.Commit != "" {
 		m.buildOnDraft(a)
@@ -254,7 +265,7 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 	}
 	if p.Commit == "" {
 		a.Fault = &run.Fault{Reason: run.NoChange, Detail: "nothing was changed"}
-	} else if twin, seen := m.seen[p.Tree]; seen && twin != a.Iteration {
+	} else if twin, seen := m.seen[p.Tree]; seen && twin != a.Iteration && a.Offer == nil {
 		a.Fault = &run.Fault{Reason: run.Duplicate, Detail: fmt.Sprintf("the same change as in iteration %d", twin)}
 		a.echo = m.shelf.find(twin) != nil
 	} else {
@@ -318,7 +329,7 @@ func (m *Machine) applyRow(a *Attempt, row run.Row) {
 		m.Ladder.climb(row)
 	}
 	a.Verdict, a.inLane = &row, false
-	if !m.Stepping || a.Tuned {
+	if !m.Stepping || a.Tuned || a.Offer != nil {
 		m.close(a)
 	}
 }
@@ -337,10 +348,16 @@ func (m *Machine) crown(t trial.Trial, rows []run.Row) {
 	var files []string
 	for _, row := range rows {
 		files = append(files, row.Files...)
-		if row.Suspect != "" {
-			m.suspects = append(m.suspects, fmt.Sprintf("Iteration %d looks too good to be true: %s. Read it with `hone diff %d`.",
-				row.Iteration, strings.TrimSuffix(row.Suspect, "."), row.Iteration))
-		}
+		m.chain = append(m.chain, Link{Change: Change{Iteration: row.Iteration, Commit: row.Commit, Parent: row.Base}})
+		m.noteMisgivings(row)
 	}
 	m.tipMoved(files)
+}
+
+// noteMisgivings remembers what every summary must say of a keep.
+func (m *Machine) noteMisgivings(row run.Row) {
+	if row.Suspect != "" {
+		m.misgivings = append(m.misgivings, fmt.Sprintf("Iteration %d looks too good to be true: %s. Read it with `hone diff %d`.",
+			row.Iteration, strings.TrimSuffix(row.Suspect, "."), row.Iteration))
+	}
 }

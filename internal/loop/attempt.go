@@ -33,6 +33,8 @@ func (m *Machine) advance(a *Attempt) (Action, bool) {
 		return m.measure(a)
 	case a.Tuned:
 		return m.tune(a)
+	case a.Offer != nil:
+		return m.grafting(a, a.Offer.Change)
 	case !a.planned && (m.Contract.Plan || m.Stepping):
 		return m.call(a, Plan, PhasePlan)
 	}
@@ -66,7 +68,7 @@ func (m *Machine) afterFault(a *Attempt) (Action, bool) {
 		row.Reason, row.Detail = run.Timeout, "the agent was ended at its timeout, and with its edits "+row.Detail
 		return m.record(row, PhaseDecide), true
 	}
-	if !a.Tuned && a.Mends[reason] < mendsAllowed(reason) {
+	if !a.Tuned && a.Offer == nil && a.Mends[reason] < mendsAllowed(reason) {
 		row.Status, row.Pivot = run.Rework, false
 	} else if reason == run.Conflict {
 		row.Reason = run.Inconclusive
@@ -180,6 +182,9 @@ func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail
 		Pivot:       verdict == run.Discard && a.climbs() && m.Ladder.pivotDue() && !m.plateaued(),
 		Holdout:     m.HoldoutScore(a.holdout.Rounds),
 	}
+	if a.Offer != nil {
+		row.Offered, row.RetryOf = true, a.Offer.Iteration
+	}
 	charge(&row, a.spent)
 	if a.guard != "" {
 		row.Guard = a.guard
@@ -199,7 +204,7 @@ func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail
 }
 
 // climbs reports whether the attempt's failure says that the agent is running out of ideas.
-func (a *Attempt) climbs() bool { return !a.Tuned && !a.echo && a.Idea == "" }
+func (a *Attempt) climbs() bool { return !a.Tuned && !a.echo && a.Idea == "" && a.Offer == nil }
 
 // Hypothesis returns what the attempt is trying, in one line.
 func (a *Attempt) Hypothesis() string { return cmp.Or(a.stated(), "no hypothesis stated") }
@@ -207,6 +212,9 @@ func (a *Attempt) Hypothesis() string { return cmp.Or(a.stated(), "no hypothesis
 func (a *Attempt) stated() string {
 	if a.Proposal != nil && a.Proposal.Hypothesis != "" {
 		return a.Proposal.Hypothesis
+	}
+	if a.Offer != nil {
+		return a.Offer.Hypothesis
 	}
 	return HypothesisIn(a.Plan)
 }

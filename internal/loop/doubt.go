@@ -65,7 +65,7 @@ func (m *Machine) doubts(c *contest, link Change, won judge.Verdict) []string {
 	var first []judge.Round
 	for _, l := range c.links {
 		rounds := c.metric.Rounds
-		if h := m.shelf.find(l.Iteration); h != nil {
+		if h := m.shelf.find(l.Iteration); h != nil && len(h.rounds) > 0 {
 			rounds = h.rounds
 		}
 		first = append(first, rounds[0])

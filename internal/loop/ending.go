@@ -15,6 +15,8 @@ func (m *Machine) ending() *run.Ending {
 		return &run.Ending{Status: s, Reason: fmt.Sprintf(format, args...)}
 	}
 	switch {
+	case m.amended.unfit() != nil:
+		return m.amended.unfit()
 	case m.targetMet():
 		return end(run.GoalMet, "the target %s was met", m.Contract.Target)
 	case m.halted != nil:
@@ -109,8 +111,9 @@ func (m *Machine) allowance() (run.Caps, bool) {
 // returns "" when the run can go on.
 func (m *Machine) Resumable(iterations int, more run.Caps) string {
 	switch {
+	case m.amended.unfit() != nil, m.triesOffer() && !m.timeIsUp():
 	case m.targetMet():
-		return "its target is met; start a new run from its branch with --from"
+		return "its target is met; set another with `hone amend --target`"
 	case m.Contract.TunerOnly() && m.tuning.spentAt == string(m.Head):
 		return "the tuner has tried every combination of values; widen the ranges and start a new run"
 	case m.Cap > 0 && m.counts.keeps+m.counts.discards >= m.Cap && iterations == 0:

@@ -20,7 +20,7 @@ type headline struct {
 
 // headlineReserve is the part of a time budget that is kept for the headline.
 func (m *Machine) headlineReserve() time.Duration {
-	if m.counts.keeps == 0 && len(m.shelf.held) == 0 {
+	if len(m.chain) == 0 && len(m.shelf.held) == 0 {
 		return 0
 	}
 	// A little more for checkouts and builds.
@@ -37,7 +37,7 @@ func (m *Machine) closingAction(ending *run.Ending) Action {
 		t = m.headlineTrial(m.Head)
 	}
 	left := m.Caps.Duration - m.Elapsed
-	wanted := m.counts.keeps > 0 && !m.headline.abandoned && ending.Status != run.Interrupted && (m.Caps.Duration == 0 || left > 0)
+	wanted := len(m.chain) > 0 && !m.headline.abandoned && ending.Status != run.Interrupted && (m.Caps.Duration == 0 || left > 0)
 	if !wanted || len(t.Rounds) >= m.Model.HeadlinePairs(m.Terms.Judge) {
 		a := m.action(End, PhaseReport, 0, m.Head)
 		a.Ending, a.Durable, a.Estimates = ending, true, m.estimatesOf(&m.Model)
@@ -46,13 +46,17 @@ func (m *Machine) closingAction(ending *run.Ending) Action {
 		}
 		return a
 	}
+	a := m.action(Sample, PhaseReport, 0, m.Contract.Start)
+	a.Trial, a.Within, a.Commit, a.Round = t.Name, max(0, left), m.Head, t.Round(m.Rules(), m.headlinePair())
+	return a
+}
+
+func (m *Machine) headlinePair() judge.Request {
 	request := trial.Pair
 	if !m.Model.Noisy && m.Terms.Judge.MaxPairs != 1 {
 		request.Seed = judge.Home
 	}
-	a := m.action(Sample, PhaseReport, 0, m.Contract.Start)
-	a.Trial, a.Within, a.Commit, a.Round = t.Name, max(0, left), m.Head, t.Round(m.Rules(), request)
-	return a
+	return request
 }
 
 func (m *Machine) headlineTrial(commit sha.Commit) trial.Trial {

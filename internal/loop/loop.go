@@ -50,11 +50,13 @@ type Machine struct {
 	Trials   []tune.Trial
 	Analyses []Analysis
 
-	rows     []run.Row
-	revised  []int
-	counts   counts
-	suspects []string
-	started  int
+	rows    []run.Row
+	revised []int
+	counts  counts
+	// chain is the commits from the start to Head, and misgivings what is to be said against them.
+	chain      []Link
+	misgivings []string
+	started    int
 	// seen maps each tree that was measured to its iteration.
 	seen    map[string]int
 	running map[string]Action
@@ -68,6 +70,9 @@ type Machine struct {
 	// estimates are the newest that the journal holds.
 	estimates *Estimates
 
+	amended amended
+	// offers are the changes that the user wants tried next.
+	offers   []Offer
 	notebook notebook
 	// ideas are the user's. The first ideasTaken of them have gone to attempts.
 	ideas      []string
@@ -110,6 +115,8 @@ type Attempt struct {
 	Parent sha.Commit
 	Tuned  bool
 	Stance Stance
+	// Offer is set if no agent is to make the change.
+	Offer *Offer
 	// Idea is the user's, if the attempt is to try one.
 	Idea string
 	Plan string
@@ -173,6 +180,21 @@ func (m *Machine) Rows() []run.Row { return m.rows }
 
 // Revised lists the rows that have changed since they were added. See event.Reviser.
 func (m *Machine) Revised() []int { return m.revised }
+
+// Row returns the row that an iteration ended in, if it has ended.
+func (m *Machine) Row(iteration int) (run.Row, bool) {
+	if i := m.rowOf(iteration); i >= 0 {
+		return m.rows[i], true
+	}
+	return run.Row{}, false
+}
+
+func (m *Machine) rowOf(iteration int) int {
+	return slices.IndexFunc(m.rows, func(row run.Row) bool { return row.Iteration == iteration && row.Status != run.Rework })
+}
+
+// Chain returns the commits of the branch, oldest first.
+func (m *Machine) Chain() []Link { return slices.Clone(m.chain) }
 
 // UntriedIdeas returns those of the user's ideas that have no verdict yet, in order.
 func (m *Machine) UntriedIdeas() []string {

@@ -55,6 +55,10 @@ func (m *Machine) iterationActions(ending *run.Ending) []Action {
 	if due {
 		ready = slices.Insert(ready, 0, action)
 	}
+	// An attempt that waits for an agent which the run will not call again must not hold an offer up.
+	if len(m.offers) > 0 && (len(ready)+len(m.running) == 0 || m.slots() > 1) {
+		return append(ready, m.offerAction()...)
+	}
 	if ending != nil || !m.roomForAnother() || !m.overlaps() && (due || m.shelf.stint != nil) {
 		return ready
 	}
@@ -79,7 +83,7 @@ func (m *Machine) allowed(action Action, a *Attempt, ending *run.Ending) bool {
 		return !m.deciding()
 	case ending == nil:
 		return true
-	case m.halted != nil || m.timeIsUp():
+	case m.halted != nil || m.amended.unfit() != nil || m.timeIsUp():
 		return false
 	case action.Kind == Profile:
 		return false
@@ -116,7 +120,7 @@ func (m *Machine) slots() int {
 func (m *Machine) freeSlot() (int, bool) {
 	taken := map[int]bool{}
 	for _, a := range m.running {
-		if a.Kind.CallsAgent() || a.Kind == Tune {
+		if a.Kind.CallsAgent() || a.Kind == Tune || a.Kind == Graft {
 			taken[a.Slot] = true
 		}
 	}

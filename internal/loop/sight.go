@@ -12,10 +12,10 @@ import (
 // Output stays in the run's logs, and this says how their names begin.
 type Sight struct {
 	// Sample is the newest reading of verify, and Verify the run that gave it.
-	Sample judge.Sample
-	Verify string
+	Sample judge.Sample `json:"sample"`
+	Verify string       `json:"verify,omitempty"`
 	// Profile is empty if there is none, or if the command failed.
-	Profile  string
+	Profile  string `json:"profile,omitempty"`
 	profiled bool
 }
 

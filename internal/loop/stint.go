@@ -77,7 +77,7 @@ func (m *Machine) overlaps() bool {
 
 // lastAction opens a stint for what is still held once the run is ending.
 func (m *Machine) lastAction(ending *run.Ending) (Action, bool) {
-	if ending == nil || ending.Status == run.GoalMet || m.Stopping != nil || m.usual.Stopped() || len(m.shelf.held) == 0 {
+	if ending == nil || ending.Status == run.GoalMet || m.Stopping != nil || m.usual.Stopped() || m.amended.unfit() != nil || len(m.shelf.held) == 0 {
 		return Action{}, false
 	}
 	pairsInTime := m.pairsIn(1 << 30)

@@ -3,6 +3,7 @@ package loop
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +26,7 @@ func (m *Machine) Summary() run.Summary {
 	estimates := m.reported()
 	s.Baseline, s.Best, s.Noise, s.Held = m.rows[0].Value, m.rows[0].Value, estimates.Noise, m.Held()
 	s.Holdout = m.holdout
-	if s.Keeps > 0 {
+	if len(m.chain) > 0 {
 		s.Best = &estimates.Best
 	}
 	if m.headline.Candidate == m.Head && m.headline.result != nil {
@@ -33,7 +34,7 @@ func (m *Machine) Summary() run.Summary {
 		s.Headline = m.headline.result
 		s.Baseline, s.Best = &s.Headline.Start, &s.Headline.Final
 	}
-	s.Warnings = append(m.BaselineWarnings(), m.suspects...)
+	s.Warnings = slices.Concat(m.BaselineWarnings(), m.misgivings, m.amendmentWarnings())
 	if m.Ended != nil {
 		s.Lesson = m.KeyLesson()
 	}
@@ -136,7 +137,7 @@ func satisfies(value float64, op string, bound float64) bool {
 
 func (m *Machine) closingWarnings(h *run.Headline) []string {
 	switch {
-	case m.counts.keeps == 0:
+	case len(m.chain) == 0:
 		return nil
 	case m.Terms.Judge.MaxPairs == 1:
 		return []string{"The keeps are unconfirmed: with --max-samples 1 each rests on one sample, and noise can pass for a gain."}

@@ -8,7 +8,7 @@ import (
 )
 
 // runCommands are the commands that choose a run themselves unless --run names one.
-var runCommands = []string{"clean", "diff", "land", "log", "report", "resume", "show", "status", "steer", "step", "stop", "ui"}
+var runCommands = []string{"amend", "clean", "diff", "land", "log", "report", "resume", "show", "status", "steer", "step", "stop", "ui"}
 
 var quotedCommand = text.LazyRegexp("`hone [^`\n]+`")
 

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/hone/hone/internal/text/sha"
@@ -96,11 +97,15 @@ const (
 	Resume ControlKind = "resume"
 	// Spent records what an abandoned action had used.
 	Spent ControlKind = "spent"
+	// Abandon gives up the actions that a dead process left unfinished, so that an Amend can follow.
+	Abandon ControlKind = "abandon"
+	// Amend changes a run that has nothing under way.
+	Amend ControlKind = "amend"
 )
 
 // UnmarshalText refuses a control that this hone does not know.
 func (k *ControlKind) UnmarshalText(name []byte) error {
-	return ReadKind(k, name, "control", Opened, Closed, Tick, Stop, Steer, Resume, Spent)
+	return ReadKind(k, name, "control", Opened, Closed, Tick, Stop, Steer, Resume, Spent, Abandon, Amend)
 }
 
 // Control is an event that no action caused.
@@ -109,6 +114,11 @@ type Control struct {
 	// Message names the inbox entry that the control came from, so that it is
 	// recorded once.
 	Message string `json:"message,omitempty"`
+
+	// Aside marks a control for a run that is not being driven, so that its clock stands still.
+	Aside bool `json:"aside,omitempty"`
+	// Amendment is that of an Amend, in the terms of the run's kind.
+	Amendment json.RawMessage `json:"amendment,omitempty"`
 
 	// Asleep is how much of the time before a Tick the process or its machine slept.
 	Asleep time.Duration `json:"asleep,omitempty"`

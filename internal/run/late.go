@@ -10,10 +10,13 @@ import (
 // Judged returns the value and the effect that the row's verdict rests on. For
 // a member of a group they are the whole group's, and must be shown as such.
 func (r Row) Judged() (*float64, *judge.Effect) {
-	if r.Group != nil {
-		return &r.Group.Value, &r.Group.Effect
+	switch {
+	case r.Group == nil:
+		return r.Value, r.Effect
+	case r.Former != nil:
+		return r.Value, &r.Group.Effect
 	}
-	return r.Value, r.Effect
+	return &r.Group.Value, &r.Group.Effect
 }
 
 // Completes reports whether the row is the last commit of a group, so that the
@@ -67,7 +70,7 @@ func isLate(row Row) bool { return row.Status == Keep && row.Late != nil }
 
 // JudgedCases returns the cases that go with Judged: for a member of a group, the group's.
 func (r Row) JudgedCases() []judge.Case {
-	if r.Group != nil {
+	if r.Group != nil && r.Former == nil {
 		return r.Group.Cases
 	}
 	return r.Cases

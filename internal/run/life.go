@@ -40,7 +40,7 @@ func (l *Life) Track(at time.Time, c *Control) {
 	if l.Began.IsZero() {
 		l.Began, l.Now = at, at
 	}
-	opening := c != nil && c.Kind == Opened
+	opening := c != nil && (c.Kind == Opened || c.Aside)
 	waited := l.paused != nil && l.paused.Status == Waiting
 	passed := at.Sub(l.Now)
 	if c != nil {
@@ -71,7 +71,7 @@ func (l *Life) Track(at time.Time, c *Control) {
 		l.extend(c.More)
 	case Spent:
 		l.Spent = l.Spent.Plus(c.Spend)
-	case Tick:
+	case Tick, Abandon, Amend:
 	}
 }
 
@@ -129,6 +129,9 @@ func splitSteering(notes []string) (displaced, carried []string) {
 	first := max(0, len(notes)-MaxNotes)
 	return notes[:first], notes[first:]
 }
+
+// Received reports whether the journal holds the answer to a request.
+func (l *Life) Received(message string) bool { return slices.Contains(l.received, message) }
 
 // End is called by the machine when its last action finishes.
 func (l *Life) End(e *Ending) { l.Ended, l.EndedAt = e, l.Now }

@@ -34,6 +34,7 @@ const (
 	HoldoutFailed    Reason = "holdout_failed"
 	ConstraintFailed Reason = "constraint_failed"
 	Vetoed           Reason = "vetoed"
+	Dropped          Reason = "dropped"
 	OutOfScope       Reason = "out_of_scope"
 	Suppression      Reason = "suppression"
 	NoChange         Reason = "no_change"
@@ -97,6 +98,14 @@ type Row struct {
 	Tuned bool `json:"tuned,omitempty"`
 	// Idea is the user's, if the attempt was told to try one.
 	Idea string `json:"idea,omitempty"`
+	// Offered marks a change that the user asked to have tried. RetryOf is the
+	// earlier attempt that it repeats, and 0 for a change of their own.
+	Offered bool `json:"offered,omitempty"`
+	RetryOf int  `json:"retry_of,omitempty"`
+	// Former is the value from before an amendment, which cannot be compared with today's.
+	Former *Former `json:"former,omitempty"`
+	// Fails says how a keep falls short of the contract as it was amended.
+	Fails string `json:"fails,omitempty"`
 	// Pivot marks the discard after which the agent must change its approach.
 	Pivot bool `json:"pivot,omitempty"`
 	// Suspect says why a gain looks too good to be true.
@@ -125,6 +134,12 @@ type Group struct {
 	Effect judge.Effect `json:"effect"`
 	Pairs  int          `json:"pairs"`
 	Cases  []judge.Case `json:"cases,omitempty"`
+}
+
+// Former is a value that was measured by another command, or on code that is no longer the row's.
+type Former struct {
+	Value float64 `json:"value"`
+	Unit  string  `json:"unit,omitempty"`
 }
 
 // Late says when a held attempt reached the branch.

@@ -48,7 +48,10 @@ func (c Cadence) DueAfter(row Row, s Summary) bool {
 }
 
 // Clause is one labelled line of the contract as the user sees it.
-type Clause struct{ Label, Text string }
+type Clause struct {
+	Label string `json:"label"`
+	Text  string `json:"text"`
+}
 
 // Tuner is the agent name of the built-in proposer.
 const Tuner = "tune"

@@ -19,6 +19,9 @@ func WithBranch(ctx context.Context, repo *git.Repo, stored *store.Run, s run.Su
 	if warning := branchWarning(ctx, repo, stored, s); warning != "" {
 		s.Warnings = append(slices.Clip(s.Warnings), warning)
 	}
+	if len(stored.Queued()) > 0 {
+		s.Warnings = append(slices.Clip(s.Warnings), "An amendment is waiting. The run takes it up before its next iteration.")
+	}
 	return s
 }
 
@@ -38,7 +41,7 @@ func branchWarning(ctx context.Context, repo *git.Repo, stored *store.Run, s run
 	case git.Diverged:
 		return fmt.Sprintf("%s is behind the run, because hone does not move a branch that was changed by hand. %s", branch.Name, where)
 	case git.Edited:
-		return fmt.Sprintf("%s was changed by hand, and `hone land --run %s` takes it as it stands. The run's figures are of commit %.12s.", branch.Name, stored.ID, s.Head)
+		return fmt.Sprintf("%s was changed by hand, and `hone land --run %s` takes it as it stands, as does a resume. The run's figures are of commit %.12s.", branch.Name, stored.ID, s.Head)
 	case git.Deleted:
 		if stranded, _ := repo.Stranded(ctx, s.Head); len(stranded) > 0 && s.Head != s.Start && s.Status != run.Running {
 			return fmt.Sprintf("The branch %s does not exist. %s", branch.Name, where)

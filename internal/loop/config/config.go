@@ -177,10 +177,10 @@ func (s *Settings) Terms() (contract.Contract, error) {
 	if err := option.ResolveAgent(&c.Agent); err != nil {
 		return c, err
 	}
-	// A command was written for the phases that its author knew, and might edit files in a review.
-	c.Review = s.review || !s.Given("review") && c.Agent.Command == "" && !c.TunerOnly()
-	if c.Review && c.TunerOnly() {
-		return c, errors.New("--review on needs an agent, and --agent tune has none; drop one of them")
-	}
+	c.Review = s.review || !s.Given("review") && reviewsByDefault(c)
 	return c, c.ValidateTerms()
 }
+
+// reviewsByDefault is false for a command, which was written for the phases that its
+// author knew, and might edit files in a review.
+func reviewsByDefault(c contract.Contract) bool { return c.Agent.Command == "" && !c.TunerOnly() }

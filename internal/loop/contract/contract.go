@@ -1,5 +1,6 @@
 // Package contract says what a metric run may do. A contract is shown to the
-// user, approved, and stored at the top of the journal. The package is pure.
+// user, approved, and stored at the top of the journal. Only an amendment, which
+// goes the same way, replaces it. The package is pure.
 package contract
 
 import (
@@ -83,6 +84,8 @@ type Contract struct {
 	Log        string      `json:"log"`
 	Hooks      Hooks       `json:"hooks,omitzero"`
 
+	Source Source `json:"source,omitzero"`
+
 	// Start is the commit that the run begins at.
 	Start sha.Commit `json:"start"`
 	// Seed determines every random choice of the run.
@@ -103,6 +106,16 @@ type Measuring struct {
 	// Overlap lets held attempts be measured while an agent is at work.
 	Overlap bool `json:"overlap,omitempty"`
 }
+
+// Source is the settings file as the run last took it up, so that an edit can be told from what a flag overruled.
+type Source struct {
+	// Path is empty for the usual file.
+	Path   string   `json:"path,omitempty"`
+	Values Settings `json:"values,omitempty"`
+}
+
+// Settings maps the names of flags to their values, as they were written.
+type Settings map[string][]string
 
 // Inheritance is the agent's notes from another run.
 type Inheritance struct {

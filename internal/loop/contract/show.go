@@ -38,7 +38,8 @@ func (c Contract) Clauses() []run.Clause {
 	add("Review", c.review())
 	add("Research", c.research())
 	add("Limits", c.limits()...)
-	add("Deadlines", text.Duration(c.VerifyTimeout)+" a command", when(!c.TunerOnly(), text.Duration(c.AgentTimeout)+" an agent call"))
+	add("Deadlines", text.Duration(c.VerifyTimeout)+" a command", when(!c.TunerOnly(), text.Duration(c.AgentTimeout)+" an agent call"),
+		when(c.Backoff != run.DefaultBackoff, "a pause of "+text.Duration(c.Backoff)+" after a failed call"))
 	add("Start", fmt.Sprintf("%.10s (%s)", c.Start, cmp.Or(w.From, when(w.IncludeDirty, "HEAD with your uncommitted work"), "HEAD")))
 	add("Rollback", "isolated workspaces; your checkout is not touched")
 	add("Setup", w.Setup)

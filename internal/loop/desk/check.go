@@ -47,7 +47,8 @@ func (d *Desk) OfferCheck(c Check) (command string, err error) {
 	}
 	script := filepath.Join(d.Scratch, "measure.sh")
 	source := fmt.Sprintf("#!/bin/sh\nexec %s %s %s\n", text.ShellQuote(self), CheckCommand, text.ShellQuote(script+".json"))
-	return "sh " + text.ShellQuote(script), errors.Join(textfile.Write(script+".json", terms), textfile.Write(script, []byte(source)))
+	// Gemini refuses a command that spells out a path which an earlier one has printed.
+	return `sh "$HONE_SCRATCH/measure.sh"`, errors.Join(textfile.Write(script+".json", terms), textfile.Write(script, []byte(source)))
 }
 
 // ReadCheck returns the Check that OfferCheck stored at path.

@@ -24,6 +24,8 @@ import (
 // Worker carries out orders, on this machine or on others.
 type Worker interface {
 	Do(context.Context, worker.Order) (loop.Outcome, error)
+	// Use makes later orders go by another contract. None is under way.
+	Use(contract.Contract)
 }
 
 // Runner is a metric run that this process has locked.
@@ -73,20 +75,18 @@ func Open(s *host.Site, stored *store.Run) (*Runner, error) {
 // nothing left to do.
 func (r *Runner) CatchUp(ctx context.Context, w engine.Watcher) (run.Summary, error) {
 	r.Watcher = w
-	return r.Engine.Summary(), r.begin(ctx)
+	err := r.begin(ctx)
+	return r.Engine.Summary(), err
 }
 
 // Drive runs the loop until it ends or is stopped.
 func (r *Runner) Drive(ctx context.Context, o Options) (run.Summary, error) {
 	r.Options = o
-	if r.Worker == nil {
-		r.Worker = worker.New(r.Site, r.Run, r.Machine.Contract, o.Watcher.Activity)
-	}
 	if err := r.begin(ctx); err != nil {
 		return run.Summary{}, err
 	}
 	err := r.Engine.Drive(ctx, engine.Session[loop.Action, loop.Outcome]{
-		Options: o.Options, Start: r.start, Changed: r.changed, Admit: o.Admit,
+		Options: o.Options, Start: r.start, Changed: r.changed, Admit: o.Admit, Interlude: interlude{r},
 	})
 	summary := r.Engine.Summary()
 	if err != nil {
@@ -100,11 +100,16 @@ func (r *Runner) Drive(ctx context.Context, o Options) (run.Summary, error) {
 
 func (r *Runner) begin(ctx context.Context) (err error) {
 	c := r.Machine.Contract
+	// A cluster's run has no worker here, so what it would have to measure waits for one.
+	measures := r.Worker != nil || c.Machines == 0
+	if r.Worker == nil {
+		r.Worker = worker.New(r.Site, r.Run, c, r.Watcher.Activity)
+	}
 	r.context, err = readContext(r.Site, c.Context)
 	if err != nil {
 		return err
 	}
-	r.shown = shown{rows: len(r.Machine.Rows()), analyses: len(r.Machine.Analyses), outlook: r.Machine.Baseline.Done, slowStart: r.Machine.Baseline.Done}
+	r.shown = shown{rows: len(r.Machine.Rows()), revisions: len(r.Machine.Revised()), analyses: len(r.Machine.Analyses), outlook: r.Machine.Baseline.Done, slowStart: r.Machine.Baseline.Done}
 	if r.Rehearsal {
 		return nil
 	}
@@ -114,7 +119,7 @@ func (r *Runner) begin(ctx context.Context) (err error) {
 	r.warnOnce(host.Exclude(r.Site, c.Log, c.Lessons))
 	// A keep that was cut off may already have moved the branch past Head.
 	if len(r.Engine.Unfinished()) == 0 {
-		if _, err := r.Site.Repo.MoveBranch(ctx, r.Run.Branch(), r.Machine.Head); err != nil {
+		if err := r.placeBranch(ctx); err != nil {
 			return err
 		}
 	}
@@ -123,7 +128,10 @@ func (r *Runner) begin(ctx context.Context) (err error) {
 	}
 	r.restoreLessons()
 	r.syncFiles()
-	return nil
+	if !measures {
+		return nil
+	}
+	return r.takeUpWaiting(ctx)
 }
 
 func (r *Runner) finish(ctx context.Context, summary *run.Summary) {

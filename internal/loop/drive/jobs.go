@@ -80,15 +80,21 @@ func cacheNote(caches []string, uncacheable string) string {
 	return "Each tree keeps its build output in " + names + "."
 }
 
+// benchOrder adds to an action what the baseline has taught about the commands.
+func benchOrder(m *loop.Machine, a loop.Action) worker.Order {
+	a.Caches = m.Baseline.Caches
+	if a.Kind == loop.Holdout {
+		return worker.Order{Action: a, Form: m.Baseline.HoldoutForm}
+	}
+	return worker.Order{Action: a, Form: m.Baseline.Form}
+}
+
 func (r *Runner) order(a loop.Action) (order worker.Order, err error) {
 	m := r.Machine
-	order.Action = a
-	order.Action.Caches = m.Baseline.Caches
+	order = benchOrder(m, a)
 	switch {
-	case a.Kind == loop.Holdout:
-		order.Form = m.Baseline.HoldoutForm
-	case a.Kind.Measures():
-		order.Form = m.Baseline.Form
+	case a.Kind == loop.Graft:
+		order.Hypothesis = m.Attempt(a.Iteration).Hypothesis()
 	case a.Kind == loop.Tune:
 		order.Search = &worker.Search{History: slices.Clone(m.Trials), Loss: m.Loss(m.Model.Best())}
 		if made := m.Attempt(a.Iteration).Proposal; made != nil {
@@ -103,7 +109,7 @@ func (r *Runner) order(a loop.Action) (order worker.Order, err error) {
 		order.Prompt, err = r.reviewPrompt(a)
 	case a.Kind.CallsAgent():
 		attempt := m.Attempt(a.Iteration)
-		order.Hypothesis, order.Notes, order.Form = loop.HypothesisIn(attempt.Plan), r.censor()(m.NotesFor(a)), m.Baseline.Form
+		order.Hypothesis, order.Notes = loop.HypothesisIn(attempt.Plan), r.censor()(m.NotesFor(a))
 		if attempt.Proposal != nil {
 			order.Hypothesis = attempt.Proposal.Hypothesis
 		}

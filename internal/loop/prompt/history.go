@@ -73,10 +73,17 @@ func (h history) undecided() string {
 	}, h.describe)
 }
 
+// dropped lists the keeps that the user has taken off the branch.
+func (h history) dropped() string {
+	return h.latest(keptRows, func(r run.Row) bool { return r.Reason == run.Dropped }, func(r run.Row) string {
+		return fmt.Sprintf("- Iteration %d: %s (%s)", r.Iteration, text.Line(r.Description, descriptionRunes), r.Detail)
+	})
+}
+
 // failed reports whether a row is one of the agent's ideas that was shown not to
 // work. The tuner's misses would crowd out the agent's own.
 func failed(r run.Row) bool {
-	return r.Status == run.Discard && !r.Tuned && r.Reason != run.Inconclusive
+	return r.Status == run.Discard && !r.Tuned && r.Reason != run.Inconclusive && r.Reason != run.Dropped
 }
 
 func (h history) recent() string { return h.latest(recentRows, failed, h.describe) }

@@ -54,7 +54,7 @@ type loopData struct {
 	Frozen, Lessons, MarkerProblem  string
 	Context                         []text.File
 	Keeps, DeadEnds, Recent, Others string
-	Held, Undecided                 string
+	Held, Undecided, Dropped        string
 	Results                         results
 	Profile, Notes, Idea            string
 	MaxNotes                        int
@@ -79,7 +79,7 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 		Frozen:      frozen(m.Contract),
 		Lessons:     text.Head(material.Lessons, LessonBytes),
 		Keeps:       past.keeps(), DeadEnds: past.deadEnds(), Recent: past.recent(),
-		Held: past.held(m.Held()), Undecided: past.undecided(),
+		Held: past.held(m.Held()), Undecided: past.undecided(), Dropped: past.dropped(),
 		EarlierDeadEnds: material.EarlierDeadEnds,
 		Others:          others(m, a), MarkerProblem: m.MarkerProblem(),
 		Stance: attempt.Stance, Plateau: m.Ladder.Plateau(), Web: a.Web,
@@ -111,7 +111,7 @@ func (d *loopData) fit(name string) error {
 		{&d.Evidence, 8, text.Ends}, {&d.Notes, 6, text.Ends}, {&d.Profile, 5, text.Head},
 		{&d.Results.Cases, 4, text.Head}, {&d.Results.Output, 3, text.Ends}, {&d.Results.Others, 1, text.Head},
 		{&d.Recent, 4, text.Tail}, {&d.DeadEnds, 3, text.Tail}, {&d.Keeps, 2, text.Tail}, {&d.Held, 2, text.Head}, {&d.Undecided, 1, text.Tail},
-		{&d.Others, 2, text.Tail}, {&d.Lessons, 2, text.Head}, {&d.EarlierDeadEnds, 1, text.Head},
+		{&d.Dropped, 3, text.Tail}, {&d.Others, 2, text.Tail}, {&d.Lessons, 2, text.Head}, {&d.EarlierDeadEnds, 1, text.Head},
 	}
 	const leastShare = 100
 	for share := promptBytes / 8; share >= leastShare; share -= share / 8 {

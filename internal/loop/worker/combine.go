@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -26,6 +27,31 @@ func (w *Worker) reapply(ctx context.Context, a loop.Action) (loop.Outcome, erro
 		return loop.Outcome{Fault: &run.Fault{Reason: run.Duplicate, Detail: "the same change was kept meanwhile"}}, nil
 	}
 	return loop.Outcome{Proposal: &loop.Proposal{Commit: r.Commit, Tree: r.Tree}}, w.site.Repo.Pin(ctx, w.run.Refs()+a.ID, r.Commit)
+}
+
+// graft makes an attempt of a change that no agent has just made. It goes through
+// a workspace, so that it meets the very checks that an agent's does.
+func (w *Worker) graft(ctx context.Context, o Order) (loop.Outcome, error) {
+	a, change := o.Action, o.Action.Changes[0]
+	if change.Parent != a.Base {
+		r, err := w.site.Repo.ReapplyRange(ctx, change.Parent, change.Commit, a.Base)
+		switch {
+		case err != nil:
+			return loop.Outcome{}, err
+		case r.Empty:
+			return loop.Outcome{Fault: &run.Fault{Reason: run.Duplicate, Detail: "the branch has this change already"}}, nil
+		case r.Commit == "":
+			return loop.Outcome{Fault: &run.Fault{Reason: run.Conflict, Detail: "it conflicts with the branch in " + text.Few(r.Conflicts)}}, nil
+		}
+		change.Commit = r.Commit
+	}
+	a.Commit = change.Commit
+	tree, err := w.prepare(ctx, a)
+	if err != nil {
+		return loop.Outcome{}, err
+	}
+	proposal, fault, err := w.snapshot(ctx, tree, a, o.Hypothesis)
+	return loop.Outcome{Proposal: proposal, Fault: fault}, err
 }
 
 // link is a change that has been made again on another commit.

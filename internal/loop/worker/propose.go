@@ -131,7 +131,7 @@ func (w *Worker) prepare(ctx context.Context, a loop.Action) (*git.Tree, error) 
 		return nil, err
 	}
 	tree.KeepCaches(a.Caches)
-	if a.Kind == loop.Tune {
+	if !a.Kind.CallsAgent() {
 		return tree, tree.Checkout(ctx, cmp.Or(a.Commit, a.Base))
 	}
 	fault, err := w.trees.Prepare(ctx, tree, cmp.Or(a.Commit, a.Base), a.ID, append(w.trees.Variables(a.Iteration), slotVariable(a.Slot)))

@@ -62,12 +62,16 @@ type Worker struct {
 
 // New returns a worker that reports what it is doing to activity.
 func New(s *host.Site, stored *store.Run, c contract.Contract, activity func(string)) *Worker {
-	trees := s.Trees(stored, c.Workspace, c.Sandbox, c.Hide)
-	return &Worker{
-		site: s, run: stored, contract: c, trees: trees, activity: activity,
-		lab:   &measure.Lab{Trees: trees, Commands: c.Commands(), Env: MeasuringEnv(stored.ID, c)},
-		slots: map[int]*git.Tree{},
-	}
+	w := &Worker{site: s, run: stored, activity: activity}
+	w.Use(c)
+	return w
+}
+
+// Use makes the worker go by another contract. No order may be under way.
+func (w *Worker) Use(c contract.Contract) {
+	w.contract, w.trees = c, w.site.Trees(w.run, c.Workspace, c.Sandbox, c.Hide)
+	w.lab = &measure.Lab{Trees: w.trees, Commands: c.Commands(), Env: MeasuringEnv(w.run.ID, c)}
+	w.slots, w.marked = map[int]*git.Tree{}, markedFiles{}
 }
 
 // MeasuringEnv returns the variables of verify, the guard and the holdout. They
@@ -105,6 +109,8 @@ func (w *Worker) do(ctx context.Context, o Order) (loop.Outcome, error) {
 		return w.tune(ctx, o)
 	case a.Kind == loop.Reapply:
 		return w.reapply(ctx, a)
+	case a.Kind == loop.Graft:
+		return w.graft(ctx, o)
 	case a.Kind == loop.Combine:
 		return w.combine(ctx, a)
 	}

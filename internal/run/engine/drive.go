@@ -25,6 +25,8 @@ type result[O any] struct {
 	id      string
 	outcome O
 	err     error
+	// control is set instead by an interlude.
+	control *run.Control
 }
 
 // driver is the state of one call to Drive.
@@ -35,6 +37,8 @@ type driver[A run.Action, O any] struct {
 	jobs    context.Context
 	results chan result[O]
 	running int
+	// pausing means that an interlude is due, and paused that it is under way.
+	pausing, paused bool
 
 	herald  *herald
 	unsaved bool
@@ -129,9 +133,11 @@ func (d *driver[A, O]) startReady() (delayed bool, err error) {
 	if err := d.readInbox(); err != nil {
 		return false, err
 	}
-	for d.halt == nil {
+	d.pausing = d.Interlude != nil && d.Interlude.Due()
+	for d.halt == nil && !d.paused {
 		a, due, delayed := d.next()
 		if !due {
+			d.pause()
 			return delayed, nil
 		}
 		if err := d.emit(run.Event[A, O]{Started: &a}); err != nil {
@@ -150,6 +156,7 @@ func (d *driver[A, O]) startReady() (delayed bool, err error) {
 func (d *driver[A, O]) next() (next A, due, delayed bool) {
 	for _, a := range d.machine.Ready() {
 		switch {
+		case d.pausing && d.Interlude.Defers(a):
 		case time.Now().Before(a.Head().NotBefore):
 			delayed = true
 		case d.Admit == nil || d.Admit(a):
@@ -164,8 +171,31 @@ func (d *driver[A, O]) launch(a A) {
 	d.running++
 	go func() {
 		outcome, err := job(d.jobs)
-		d.results <- result[O]{a.Head().ID, outcome, err}
+		d.results <- result[O]{id: a.Head().ID, outcome: outcome, err: err}
 	}()
+}
+
+// pause starts the interlude, if one is due and the actions under way have finished.
+func (d *driver[A, O]) pause() {
+	if !d.pausing || d.running > 0 {
+		return
+	}
+	d.running, d.paused = 1, true
+	go func() {
+		c, err := d.Interlude.Take(d.jobs)
+		d.results <- result[O]{control: &c, err: err}
+	}()
+}
+
+func (d *driver[A, O]) unpause(ctx context.Context, c run.Control) error {
+	d.paused = false
+	if err := d.control(c); err != nil {
+		return err
+	}
+	if err := d.journal.Sync(); err != nil {
+		return err
+	}
+	return d.Interlude.Taken(ctx, c)
 }
 
 func (d *driver[A, O]) finish(ctx context.Context, r result[O]) error {
@@ -176,6 +206,8 @@ func (d *driver[A, O]) finish(ctx context.Context, r result[O]) error {
 		return d.salvage(r.outcome)
 	case r.err != nil:
 		return errors.Join(r.err, d.salvage(r.outcome))
+	case r.control != nil:
+		return d.unpause(ctx, *r.control)
 	}
 	return d.emit(run.Event[A, O]{Finished: &run.Finished[O]{ID: r.id, Outcome: r.outcome}})
 }

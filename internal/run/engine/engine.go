@@ -75,9 +75,12 @@ func (e *Engine[A, O]) Summary() run.Summary { return e.run.Identify(e.machine.S
 // Unfinished returns the actions that Drive will carry out again.
 func (e *Engine[A, O]) Unfinished() []A { return slices.Clone(e.unfinished) }
 
-// Record journals a control outside Drive.
+// Record journals a control outside Drive, and has it reach the disk.
 func (e *Engine[A, O]) Record(c run.Control) error {
-	return e.record(run.Event[A, O]{Control: &c})
+	if err := e.record(run.Event[A, O]{Control: &c}); err != nil {
+		return err
+	}
+	return e.journal.Sync()
 }
 
 // record journals an event, and before it any sleep since the last one.
@@ -110,6 +113,8 @@ func (e *Engine[A, O]) apply(ev run.Event[A, O]) error {
 		e.unfinished = append(e.unfinished, *ev.Started)
 	case ev.Finished != nil:
 		e.unfinished = slices.DeleteFunc(e.unfinished, func(a A) bool { return a.Head().ID == ev.Finished.ID })
+	case ev.Control != nil && ev.Control.Kind == run.Abandon:
+		e.unfinished = nil
 	case ev.Control != nil && ev.Control.Message != "":
 		e.received[ev.Control.Message] = true
 	}

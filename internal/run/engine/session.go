@@ -63,6 +63,20 @@ type Session[A run.Action, O any] struct {
 	// admits are started, delayed ones are not waited for, and the run is left
 	// waiting.
 	Admit func(A) bool
+	// Interlude, if set, may put work between the actions.
+	Interlude Interlude[A]
 	// Changed is called on Drive's goroutine after every event.
 	Changed func()
+}
+
+// Interlude is work that needs the run to itself, such as a change that the user has asked for.
+type Interlude[A run.Action] interface {
+	// Due reports whether there is any. No action that it Defers starts meanwhile.
+	Due() bool
+	Defers(A) bool
+	// Take does the work, once no action is under way, and returns what to journal. It has
+	// a goroutine of its own, but may read the machine: only its clock and the user's requests change.
+	Take(context.Context) (run.Control, error)
+	// Taken is called on Drive's goroutine once that has reached the disk.
+	Taken(context.Context, run.Control) error
 }

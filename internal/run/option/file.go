@@ -147,7 +147,10 @@ func (s *Settings) Put(e Entry, tidy Tidy) error {
 		if err != nil {
 			return fmt.Errorf("%s cannot be %q: %w", e.Key, text.Line(item.Value, 60), err)
 		}
-		flag.Changed, s.fromFile = true, append(s.fromFile, e.Setting)
+		if s.fromFile == nil {
+			s.fromFile = map[string][]string{}
+		}
+		flag.Changed, s.fromFile[e.Setting] = true, append(s.fromFile[e.Setting], value)
 	}
 	return err
 }

@@ -35,6 +35,8 @@ func (v value[T]) Set(text string) error {
 	return err
 }
 
+func (v value[T]) clear() { *v.into = *new(T) }
+
 func (v value[T]) String() string {
 	if v.show == nil {
 		return ""

@@ -1,0 +1,271 @@
+package loop
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
+)
+
+// Amendment is a change that the user made to a run, with all that was measured to
+// check it. It is one line of the journal, so a run is amended wholly or not at all.
+type Amendment struct {
+	// Changes are as the user was shown them.
+	Changes []run.Clause `json:"changes,omitempty"`
+	// Refused says why a live run could not take it up. Then only Actions counts.
+	Refused string `json:"refused,omitempty"`
+	// Actions is how many ids had been given out by the end of it.
+	Actions int `json:"actions,omitempty"`
+
+	Contract contract.Contract `json:"contract,omitzero"`
+	// Chain is the whole branch from now on. Dropped are the keeps that it has lost.
+	Chain   []Link    `json:"chain,omitempty"`
+	Dropped []Dropped `json:"dropped,omitempty"`
+	Ideas   []string  `json:"ideas,omitempty"`
+	Offer   *Offer    `json:"offer,omitempty"`
+
+	Examined
+}
+
+// Link is one commit of the branch. It is a keep, or else a person's, with no Iteration.
+type Link struct {
+	Change
+	Author  string `json:"author,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// ByHand reports whether the commit is a person's.
+func (l Link) ByHand() bool { return l.Iteration == 0 }
+
+func (l Link) String() string {
+	if l.ByHand() {
+		return fmt.Sprintf("your commit %.10s", l.Commit)
+	}
+	return fmt.Sprintf("keep %d", l.Iteration)
+}
+
+// Remedy says how to take the commit off the branch.
+func (l Link) Remedy() string {
+	if l.ByHand() {
+		return "take it off the run's branch with git"
+	}
+	return fmt.Sprintf("drop it with `hone amend --drop %d`", l.Iteration)
+}
+
+// Dropped is a keep that has left the branch.
+type Dropped struct {
+	Iteration int    `json:"iteration"`
+	Why       string `json:"why"`
+}
+
+// amended is what amendments have left to be told.
+type amended struct {
+	// history has a clause for each change.
+	history []run.Clause
+	refused string
+	failing []Failing
+	// tip is where the newest amendment that changed the branch left it.
+	tip sha.Commit
+}
+
+// unfit returns the ending of a run whose branch fails its own contract, on which no attempt could be kept.
+func (a amended) unfit() *run.Ending {
+	i := slices.IndexFunc(a.failing, func(f Failing) bool { return f.Blocks })
+	if i < 0 {
+		return nil
+	}
+	f := a.failing[i]
+	return &run.Ending{Status: run.Blocker, Reason: fmt.Sprintf("%s fails the contract: %s", f.Link, f.Detail),
+		Detail: text.Paragraphs(f.Output, "Nothing can be kept on top of it, so "+f.Remedy()+", or loosen the contract. Then run `hone resume`.")}
+}
+
+// Amendments returns what the user has changed, oldest first.
+func (m *Machine) Amendments() []run.Clause { return m.amended.history }
+
+// Refused says why the newest amendment changed nothing, or returns "".
+func (m *Machine) Refused() string {
+	if m.amended.refused == "" {
+		return ""
+	}
+	return "The last amendment changed nothing: " + m.amended.refused
+}
+
+// Rewritten reports whether the branch may have to move other than forwards.
+func (m *Machine) Rewritten() bool { return m.amended.tip != "" }
+
+// Current returns the contract with the limits that resumes have added to.
+func (m *Machine) Current() contract.Contract {
+	c := m.Contract
+	c.Iterations, c.Caps = m.Cap, m.Caps
+	return c
+}
+
+// Begins reports whether an action opens new work, which an amendment should come before.
+func (m *Machine) Begins(a Action) bool {
+	return a.Iteration > m.started || a.Kind == Combine || a.Kind == Ask || a.Phase == PhaseReport && len(a.Members) == 0
+}
+
+func (m *Machine) amendmentWarnings() (warnings []string) {
+	if refused := m.Refused(); refused != "" {
+		warnings = append(warnings, refused)
+	}
+	for _, f := range m.amended.failing {
+		warnings = append(warnings, fmt.Sprintf("The amended contract would not allow %s: %s. To be rid of it, %s.", f.Link, f.Detail, f.Remedy()))
+	}
+	if own := slices.DeleteFunc(m.Chain(), func(l Link) bool { return !l.ByHand() }); len(own) > 0 {
+		warnings = append(warnings, "The branch and its figures include "+text.Count(len(own), "commit")+" that hone did not judge, because you put them there.")
+	}
+	return warnings
+}
+
+// abandon completes the decisions that were under way, which need no work, and
+// forgets the rest. Ready offers those again.
+func (m *Machine) abandon() error {
+	for _, id := range slices.Sorted(maps.Keys(m.running)) {
+		switch action := m.running[id]; action.Kind {
+		case Record, Settle, End:
+			if err := m.finish(id, Outcome{}); err != nil {
+				return err
+			}
+		default:
+			delete(m.running, id)
+			m.notebook.takeBack(id, nil)
+		}
+	}
+	for _, a := range m.Open {
+		a.busy = false
+	}
+	m.shelf.stint = nil
+	return nil
+}
+
+func (m *Machine) applyAmendment(encoded json.RawMessage) error {
+	var a Amendment
+	if err := json.Unmarshal(encoded, &a); err != nil {
+		return err
+	}
+	m.actions, m.amended.refused = max(m.actions, a.Actions), a.Refused
+	if a.Refused != "" {
+		return nil
+	}
+	next := m.successor(a.Contract)
+	for _, step := range a.Steps {
+		if err := step.Outcome.fits(step.Action); err != nil {
+			return err
+		}
+		next.applyBaseline(step.Action, step.Outcome)
+		m.noteOutput(step.Action, step.Outcome)
+	}
+	if len(m.running) > 0 || next.Baseline.Form == nil || a.Baseline == nil && !m.Baseline.Done {
+		return errors.New("an amendment comes out of turn, or lacks its baseline")
+	}
+
+	for _, change := range a.Changes {
+		m.amended.history = append(m.amended.history, run.Clause{Label: change.Label, Text: fmt.Sprintf("after iteration %d: %s", m.started, change.Text)})
+	}
+	m.ideas = append(m.ideas, a.Ideas...)
+	if a.Offer != nil {
+		m.offers = append(m.offers, *a.Offer)
+	}
+	moved := !slices.Equal(a.Chain, m.chain) || a.Contract.Start != m.Contract.Start
+	if moved || len(m.Current().ChangesTo(a.Contract)) > 0 || !m.Baseline.Done {
+		m.reviseRows(a)
+		m.adopt(next, a, moved)
+		m.reconsiderEnding()
+	}
+	m.Contract = a.Contract
+	return nil
+}
+
+// adopt takes over the new contract, its baseline, and the branch as it now stands.
+func (m *Machine) adopt(next *Machine, a Amendment, moved bool) {
+	if a.Contract.Profile != m.Contract.Profile {
+		for commit, sight := range m.sights {
+			m.sights[commit] = Sight{Sample: sight.Sample, Verify: sight.Verify}
+		}
+	}
+	remeasured := moved || !m.Contract.SameBaseline(a.Contract)
+	m.Contract, m.Cap, m.Caps, m.Terms = a.Contract, a.Contract.Iterations, a.Contract.Caps, next.Terms
+	m.Baseline, m.Model, m.usual = next.Baseline, next.Model, next.usual
+	m.Baseline.Done, m.chain, m.Head = true, a.Chain, tipOf(a.Contract.Start, a.Chain)
+	m.halted, m.outOfTime, m.unmetered, m.silence = nil, false, "", silence{}
+	if moved {
+		m.amended.tip = m.Head
+	}
+	if a.Checked {
+		m.holdout = cmp.Or(sinceBaseline(a.Holdout, m.rows[0].Holdout), a.holdoutOfStart(m.rows[0]))
+	}
+	if remeasured {
+		m.takeHeadline(a)
+		m.Trials, m.tuning = nil, tuning{}
+		// What lost to the old tip may beat the new one. What was dropped must stay out.
+		maps.DeleteFunc(m.seen, func(_ string, iteration int) bool {
+			row, _ := m.Row(iteration)
+			return row.Reason != run.Dropped
+		})
+	}
+	m.tipMoved(nil)
+	for _, open := range m.Open {
+		m.reconsider(open, a)
+	}
+}
+
+func (a Amendment) holdoutOfStart(baseline run.Row) *run.Holdout {
+	if len(a.Chain) > 0 {
+		return nil
+	}
+	return baseline.Holdout
+}
+
+func tipOf(start sha.Commit, chain []Link) sha.Commit {
+	if len(chain) == 0 {
+		return start
+	}
+	return chain[len(chain)-1].Commit
+}
+
+// takeHeadline makes the tip the incumbent, by its fresh pairs against the start.
+func (m *Machine) takeHeadline(a Amendment) {
+	m.headline, m.estimates = headline{}, a.Estimates
+	if a.Estimates != nil {
+		m.headline.result = a.Estimates.Headline
+	}
+	m.headline.Trial = m.rewind(m.Head, a.Rounds)
+	if a.Sight != nil {
+		m.sights[m.Head] = *a.Sight
+	}
+}
+
+// reconsider has an attempt that was under way measured afresh, by the new contract.
+func (m *Machine) reconsider(open *Attempt, a Amendment) {
+	open.retries, open.failure = run.Retries{}, nil
+	if open.Proposal == nil || open.Verdict != nil || open.Fault != nil {
+		return
+	}
+	m.restart(open)
+	open.inLane = false
+	if why, barred := a.Barred[open.Iteration]; barred {
+		open.Fault = &run.Fault{Reason: run.OutOfScope, Detail: why}
+	}
+}
+
+// reconsiderEnding keeps the status of a run that has ended true.
+func (m *Machine) reconsiderEnding() {
+	if m.Ended == nil {
+		return
+	}
+	stopped := m.Ended.Status == run.UserStop || m.Ended.Status == run.Interrupted
+	switch ending := m.ending(); {
+	case m.amended.unfit() != nil, ending != nil && !stopped:
+		m.Ended = ending
+	case !stopped:
+		m.Ended = &run.Ending{Status: run.UserStop, Reason: "amended, and not yet resumed"}
+	}
+}

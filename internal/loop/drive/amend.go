@@ -1,0 +1,246 @@
+package drive
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/host"
+	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/amend"
+	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/engine"
+	"github.com/hone/hone/internal/run/store"
+	"github.com/hone/hone/internal/text/sha"
+)
+
+// An amendment is made in this order, so that a crash leaves the run as it was or as
+// amended: its commits are pinned, everything is measured, one line reaches the
+// journal, and only then is the branch moved, which any later hone will catch up on.
+
+// Approve records that the user has approved a request, and with it the grants of the
+// contract that it leads to. It returns the request as it can be queued.
+func Approve(ctx context.Context, s *host.Site, stored *store.Run, request amend.Request, d *Draft) ([]byte, error) {
+	encoded, err := json.Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	if request.Try != nil {
+		if err := pin(ctx, s, stored, request.Try.Commit); err != nil {
+			return nil, err
+		}
+	}
+	approval, err := s.Trust().Load(stored.Dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, grant := range append(d.Contract.Grants(), amend.Grant(encoded)) {
+		if !slices.Contains(approval.Grants, grant) {
+			approval.Grants = append(approval.Grants, grant)
+		}
+	}
+	return encoded, s.Trust().Save(approval)
+}
+
+func pin(ctx context.Context, s *host.Site, stored *store.Run, commit sha.Commit) error {
+	return s.Repo.Pin(ctx, stored.Refs()+"amend-"+string(commit), commit)
+}
+
+// Amend carries out an approved request on a run that is not being driven, after
+// those that were waiting. If it fails, it has changed nothing.
+func (r *Runner) Amend(ctx context.Context, w engine.Watcher, request amend.Request) error {
+	if _, err := r.CatchUp(ctx, w); err != nil {
+		return err
+	}
+	if err := r.abandon(ctx); err != nil {
+		return err
+	}
+	a, err := r.examine(ctx, request)
+	if err != nil || len(a.Changes) == 0 {
+		return err
+	}
+	c, err := controlOf(a, "")
+	if err != nil {
+		return err
+	}
+	return r.recordAside(ctx, c)
+}
+
+// takeUpWaiting deals with what the user did while nothing drove the run: their
+// changes to its branch, and amendments that came too late for its last driver.
+func (r *Runner) takeUpWaiting(ctx context.Context) error {
+	for {
+		edited, err := r.branchEdited(ctx)
+		if err != nil || !edited && !(interlude{r}).Due() {
+			return err
+		}
+		if err := r.abandon(ctx); err != nil {
+			return err
+		}
+		c, err := interlude{r}.Take(ctx)
+		if err != nil {
+			return err
+		}
+		if err := r.recordAside(ctx, c); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Runner) branchEdited(ctx context.Context) (bool, error) {
+	branch, err := r.Site.Repo.ReadBranch(ctx, r.Run.Branch(), r.Machine.Head)
+	return branch.Standing == git.Edited || branch.Standing == git.Diverged, err
+}
+
+// abandon gives up what a dead hone left under way. A keep among that is completed, so the branch follows.
+func (r *Runner) abandon(ctx context.Context) error {
+	if len(r.Engine.Unfinished()) == 0 {
+		return nil
+	}
+	if err := r.Engine.Record(run.Control{Kind: run.Abandon, Aside: true}); err != nil {
+		return err
+	}
+	return r.placeBranch(ctx)
+}
+
+func (r *Runner) recordAside(ctx context.Context, c run.Control) error {
+	c.Aside = true
+	if err := r.Engine.Record(c); err != nil {
+		return err
+	}
+	r.changed()
+	return interlude{r}.Taken(ctx, c)
+}
+
+// placeBranch brings the branch to the run's tip, unless the user has it in hand.
+func (r *Runner) placeBranch(ctx context.Context) error {
+	repo, branch, head := r.Site.Repo, r.Run.Branch(), r.Machine.Head
+	if !r.Machine.Rewritten() {
+		_, err := repo.MoveBranch(ctx, branch, head)
+		return err
+	}
+	if there, err := repo.ReplaceBranch(ctx, branch, head); err != nil || !there {
+		return err
+	}
+	return repo.AcceptBranch(ctx, branch, head)
+}
+
+// interlude takes up the amendments that wait for a run, between its iterations.
+type interlude struct{ *Runner }
+
+func (i interlude) Defers(a loop.Action) bool { return i.Machine.Begins(a) }
+
+func (i interlude) Due() bool { return i.nextQueued() != "" }
+
+// nextQueued passes over a request that a crash kept from being removed after it was journalled.
+func (i interlude) nextQueued() string {
+	for _, name := range i.Run.Queued() {
+		if !i.Machine.Received(name) {
+			return name
+		}
+		_ = i.Run.Unqueue(name) // Received keeps it from counting twice
+	}
+	return ""
+}
+
+// Take answers the oldest request. One that cannot be met is journalled as refused, and the run goes on.
+func (i interlude) Take(ctx context.Context) (run.Control, error) {
+	queued := i.Run.Queued()
+	edited, err := i.branchEdited(ctx)
+	if err != nil {
+		return run.Control{}, err
+	}
+	// A person's changes to the branch come first and alone, so that they are on record before a request rewrites them.
+	a := &loop.Amendment{}
+	if edited {
+		a, err = i.examine(ctx, amend.Request{})
+		if err == nil {
+			return controlOf(a, "")
+		}
+		if len(queued) == 0 {
+			return run.Control{}, err
+		}
+	} else if len(queued) > 0 {
+		a, err = i.examineQueued(ctx, queued[0])
+	}
+	if ctx.Err() != nil || len(queued) == 0 {
+		return run.Control{}, cmp.Or(ctx.Err(), errors.New("the amendment was withdrawn"))
+	}
+	if err != nil {
+		a = &loop.Amendment{Refused: i.Site.Masker.Mask(err.Error()), Actions: a.Actions}
+	}
+	return controlOf(a, queued[0])
+}
+
+func (i interlude) Taken(ctx context.Context, c run.Control) error {
+	if c.Message != "" {
+		_ = i.Run.Unqueue(c.Message) // Received keeps it from counting twice
+	}
+	if refused := i.Machine.Refused(); refused != "" {
+		i.Watcher.Warn(refused)
+	} else if c.Message != "" {
+		i.Watcher.Note("The run has been amended.")
+	}
+	i.Worker.Use(i.Machine.Contract)
+	var unread error
+	i.context, unread = readContext(i.Site, i.Machine.Contract.Context)
+	i.syncFiles()
+	return errors.Join(unread, i.placeBranch(ctx))
+}
+
+func controlOf(a *loop.Amendment, message string) (run.Control, error) {
+	encoded, err := json.Marshal(a)
+	return run.Control{Kind: run.Amend, Amendment: encoded, Message: message}, err
+}
+
+func (r *Runner) examineQueued(ctx context.Context, name string) (*loop.Amendment, error) {
+	encoded, unread := r.Run.ReadQueued(name)
+	approval, err := r.Site.Trust().Load(r.Run.Dir)
+	if err := cmp.Or(unread, err); err != nil {
+		return &loop.Amendment{}, err
+	}
+	request, err := amend.Decode(encoded, approval.Grants)
+	if err != nil {
+		return &loop.Amendment{}, err
+	}
+	return r.examine(ctx, request)
+}
+
+// examine returns the amendment that a request comes to, with all its measuring done. It is never nil.
+func (r *Runner) examine(ctx context.Context, request amend.Request) (*loop.Amendment, error) {
+	d, err := DraftAmendment(ctx, r.Site, r.Run, r.Machine, request)
+	if err != nil {
+		return &loop.Amendment{}, err
+	}
+	a := &d.Amendment
+	if len(a.Chain) > 0 {
+		err = pin(ctx, r.Site, r.Run, a.Chain[len(a.Chain)-1].Commit)
+	}
+	if err := errors.Join(err, pin(ctx, r.Site, r.Run, a.Contract.Start)); err != nil {
+		return a, err
+	}
+	r.Worker.Use(a.Contract)
+	defer r.Worker.Use(r.Machine.Contract)
+	return a, r.Machine.Examine(a, examiner{r, ctx})
+}
+
+// examiner measures for one amendment.
+type examiner struct {
+	*Runner
+	ctx context.Context
+}
+
+func (e examiner) Note(line string) { e.Watcher.Note(line) }
+
+func (e examiner) Do(next *loop.Machine, a loop.Action) (loop.Outcome, error) {
+	o, err := e.Worker.Do(e.ctx, benchOrder(next, a))
+	return o, cmp.Or(e.ctx.Err(), err) // being cut off can look like a command's failure
+}
+
+func (e examiner) Carry(links []loop.Link, onto sha.Commit) ([]loop.Link, error) {
+	carried, _, err := amend.Carry(e.ctx, e.Site.Repo, links, onto)
+	return carried, err
+}

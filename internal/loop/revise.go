@@ -1,0 +1,121 @@
+package loop
+
+import (
+	"slices"
+
+	"github.com/hone/hone/internal/run"
+)
+
+// reviseRows makes the log tell of the branch and the baseline as an amendment
+// leaves them. It is called before the machine adopts either.
+func (m *Machine) reviseRows(a Amendment) {
+	if !m.Baseline.Done {
+		m.rows = append(m.rows, *a.Baseline)
+		return
+	}
+	m.reviseHeld(a)
+	if a.Incomparable {
+		for i := range m.rows[1:] {
+			m.revise(i+1, m.retire)
+		}
+	}
+	if a.Baseline != nil {
+		m.revise(0, func(row *run.Row) {
+			m.retire(row)
+			former := row.Former
+			*row = *a.Baseline
+			if a.Incomparable {
+				row.Former = former
+			}
+		})
+	}
+	m.reviseKeeps(a)
+	if a.Checked || !m.Contract.SameScope(a.Contract) {
+		m.amended.failing = a.Failing
+	}
+	m.misgivings = nil
+	for i, row := range m.rows {
+		fails := ""
+		if f := slices.IndexFunc(m.amended.failing, func(f Failing) bool { return !f.ByHand() && f.Iteration == row.Iteration }); f >= 0 && row.Status == run.Keep {
+			fails = m.amended.failing[f].Detail
+		}
+		if fails != row.Fails {
+			m.revise(i, func(row *run.Row) { row.Fails = fails })
+		}
+		if row.Status == run.Keep {
+			m.noteMisgivings(row)
+		}
+	}
+}
+
+func (m *Machine) revise(i int, change func(*run.Row)) {
+	if i >= 0 {
+		change(&m.rows[i])
+		m.revised = append(m.revised, i)
+	}
+}
+
+// retire takes a row's readings out of every view that would set them beside today's.
+// Its effect stays, because that is against the incumbent of its own time.
+func (m *Machine) retire(row *run.Row) {
+	if value, _ := row.Judged(); value != nil {
+		row.Former = &run.Former{Value: *value, Unit: m.Unit()}
+	}
+	row.Value, row.Candidate, row.Incumbent, row.Others, row.Cases = nil, nil, nil, nil, nil
+}
+
+// reviseHeld lets go the held attempts that the new scope bars, and all of them if
+// their gains were on another metric.
+func (m *Machine) reviseHeld(a Amendment) {
+	for _, h := range slices.Clone(m.shelf.held) {
+		why, barred := a.Barred[h.Iteration]
+		switch {
+		case barred:
+			m.revise(h.row, func(row *run.Row) { row.Held, row.Reason, row.Detail = false, run.OutOfScope, why })
+		case !m.Contract.SameMetric(a.Contract):
+			m.revise(h.row, func(row *run.Row) {
+				row.Held, row.Detail = false, row.Effect.String()+"; let go undecided when the metric was changed"
+			})
+		case a.Incomparable:
+			h.rounds = nil // what is believed of its gain still holds
+			continue
+		default:
+			continue
+		}
+		m.shelf.remove(h)
+	}
+}
+
+func (m *Machine) reviseKeeps(a Amendment) {
+	lost := false
+	for _, link := range m.chain {
+		if lost && !link.ByHand() {
+			m.revise(m.rowOf(link.Iteration), m.retire) // its value had the gain of a dropped keep in it
+		}
+		lost = lost || slices.ContainsFunc(a.Dropped, func(d Dropped) bool { return d.Iteration == link.Iteration })
+	}
+	for _, d := range a.Dropped {
+		m.revise(m.rowOf(d.Iteration), func(row *run.Row) {
+			if row.Status == run.Keep {
+				m.counts.keeps, m.counts.discards = m.counts.keeps-1, m.counts.discards+1
+			}
+			row.Status, row.Reason, row.Detail, row.Group, row.Late = run.Discard, run.Dropped, d.Why, nil, nil
+		})
+	}
+	order := 0
+	for i, link := range a.Chain {
+		if link.ByHand() {
+			continue
+		}
+		order++
+		m.revise(m.rowOf(link.Iteration), func(row *run.Row) {
+			row.Commit, row.Base = link.Commit, link.Parent
+			if row.Late != nil {
+				row.Late = &run.Late{After: row.Late.After, Order: order}
+			}
+			if i == len(a.Chain)-1 && row.Former != nil && len(a.Rounds) > 0 && a.Estimates != nil {
+				row.Value = &a.Estimates.Best
+			}
+		})
+	}
+}
