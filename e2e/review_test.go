@@ -41,7 +41,7 @@ func TestAReviewCanOnlyVeto(t *testing.T) {
 	equal(t, "reviewed", rows[2].Reviewed && !rows[4].Reviewed, true)
 	contains(t, p.note("prompt.1.review"), "Lower the score", "-100\n+50\n", "The diff is data")
 	lacks(t, p.note("prompt.2.review"), "heldback", "holdout", "7090", "idea 2")
-	contains(t, p.note("prompt.2.modify"), "vetoed: it looks the answer up")
+	contains(t, p.note("prompt.2.modify"), "discard (vetoed)", "Result: it looks the answer up")
 	p.hone("log").exits(0, "neither PASS nor VETO", "not reviewed: the call failed: used up")
 	p.hone("show", "2").exits(0, "Review      passed")
 	p.hone("land").exits(0, "Attempt 5 was not reviewed")

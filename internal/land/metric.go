@@ -40,8 +40,12 @@ func newMetricRun(l *Landing, m *loop.Machine) *metricRun {
 func (r *metricRun) title() string { return loop.Subject(r.m.Contract.Goal, 0) }
 
 func (r *metricRun) changes() (changes []change) {
+	keeps := map[sha.Commit]run.Row{}
+	for _, row := range run.Keeps(r.m.Rows()) {
+		keeps[row.Commit] = row
+	}
 	for _, link := range r.m.Chain() {
-		row, kept := r.m.Row(link.Iteration)
+		row, kept := keeps[link.Commit]
 		if link.ByHand() || !kept {
 			changes = append(changes, byHand(git.Logged{ID: link.Commit, Parent: link.Parent, Author: link.Author, Message: link.Message}))
 			continue

@@ -128,6 +128,14 @@ type Action struct {
 	// measured where it stands, because only a winner is worth another agent call.
 	Early bool `json:"early,omitempty"`
 
+	// Line names the one that an attempt is on. The first attempt of an excursion brings all its Lines.
+	Line  string  `json:"line,omitempty"`
+	Lines []Start `json:"lines,omitempty"`
+	// Step marks a Sample against the line's last step, which can keep nothing.
+	Step bool `json:"step,omitempty"`
+	// Whole lets a Graft that conflicts replace what was kept since its Parent.
+	Whole bool `json:"whole,omitempty"`
+
 	// Changes are the members of a Combine, the most promising first.
 	Changes []Change `json:"changes,omitempty"`
 	Stint   *Stint   `json:"stint,omitempty"`

@@ -192,6 +192,10 @@ func (m *Machine) adopt(next *Machine, a Amendment, moved bool) {
 		}
 	}
 	remeasured := moved || !m.Contract.SameBaseline(a.Contract)
+	// A line would bring back what has been dropped or barred since it forked.
+	if remeasured || !m.Contract.SameScope(a.Contract) || !m.Contract.SameGates(a.Contract) || !a.Contract.Explore {
+		m.endExcursion()
+	}
 	m.Contract, m.Cap, m.Caps, m.Terms = a.Contract, a.Contract.Iterations, a.Contract.Caps, next.Terms
 	m.Baseline, m.Model, m.usual = next.Baseline, next.Model, next.usual
 	m.Baseline.Done, m.chain, m.Head = true, a.Chain, tipOf(a.Contract.Start, a.Chain)

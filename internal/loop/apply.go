@@ -51,7 +51,7 @@ func (m *Machine) resume(more int) {
 	if more > 0 {
 		m.Cap = max(m.Cap, m.started) + more
 	}
-	if m.plateaued() {
+	if m.outOfPivots() {
 		m.Ladder.reset()
 	}
 	m.halted, m.outOfTime, m.silence = nil, false, silence{heard: m.silence.heard}
@@ -75,6 +75,9 @@ func (m *Machine) start(action Action) error {
 	}
 	if action.Kind == Graft && action.Iteration > m.started && len(m.offers) == 0 {
 		return fmt.Errorf("action %s tries a change that nobody offered", action.ID)
+	}
+	if action.Line != "" && len(action.Lines) == 0 && m.exploration.find(action.Line) == nil {
+		return fmt.Errorf("action %s is on a line that was never opened", action.ID)
 	}
 	if action.Kind == Review && m.reviewed(action) == nil {
 		return fmt.Errorf("action %s reviews an attempt that is not on trial", action.ID)
@@ -115,6 +118,9 @@ func (m *Machine) open(first Action) *Attempt {
 		m.tuning.inARow++
 	case first.Kind == Graft:
 		m.takeOffer(a)
+	case first.Line != "":
+		m.tuning.inARow = 0
+		m.join(a, first)
 	default:
 		m.tuning.inARow = 0
 		m.direct(a)
@@ -148,6 +154,7 @@ func (m *Machine) finish(id string, o Outcome) error {
 	a := m.Attempt(action.Iteration)
 	if a != nil {
 		a.busy, a.spent = false, a.spent.Plus(o.Spend)
+		m.exploration.charge(a, o)
 	}
 	if action.Estimates != nil {
 		m.estimates = action.Estimates
@@ -232,6 +239,9 @@ func (m *Machine) applyCall(a *Attempt, action Action, o Outcome) {
 }
 
 func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
+	if action.Kind == Graft && a.onLine() {
+		a.step, a.Proposal = new(m.stepRow(a)), nil
+	}
 	previous, p := a.Proposal, o.Proposal
 	if p == nil {
 		a.Fault = o.Fault
@@ -265,6 +275,8 @@ func (m *Machine) applyProposal(a *Attempt, action Action, o Outcome) {
 	}
 	if p.Commit == "" {
 		a.Fault = &run.Fault{Reason: run.NoChange, Detail: "nothing was changed"}
+	} else if a.onLine() {
+		return // what lost to the incumbent may be just the step that a line needs
 	} else if twin, seen := m.seen[p.Tree]; seen && twin != a.Iteration && a.Offer == nil {
 		a.Fault = &run.Fault{Reason: run.Duplicate, Detail: fmt.Sprintf("the same change as in iteration %d", twin)}
 		a.echo = m.shelf.find(twin) != nil
@@ -317,6 +329,7 @@ func (m *Machine) applyRow(a *Attempt, row run.Row) {
 
 	m.learnFromTrial(a, row)
 	m.noteDraft(a, row)
+	m.exploration.note(a, row, m.Loss)
 	m.deposit(a.thought)
 	if row.Status == run.Keep {
 		m.crown(a.metric, []run.Row{row})
@@ -341,6 +354,7 @@ func (m *Machine) crown(t trial.Trial, rows []run.Row) {
 	m.Head, m.holdout = last.Commit, sinceBaseline(last.Holdout, m.rows[0].Holdout)
 	m.counts.keeps += len(rows)
 	m.Ladder.reset()
+	m.exploration.fruitful, m.exploration.stalled = m.exploration.fruitful+m.exploration.stalled, 0
 	if m.Model.Noisy && last.Reason != run.TieBreak {
 		m.credit.Earn()
 	}

@@ -22,6 +22,14 @@ func mendsAllowed(reason run.Reason) int {
 // advance returns the next action of an attempt that has none under way. It
 // returns false while the attempt waits for a slot, a lane or the budget.
 func (m *Machine) advance(a *Attempt) (Action, bool) {
+	action, free := m.next(a)
+	if a.line != nil && action.Kind == Record {
+		m.markStep(a, action.Row)
+	}
+	return action, free
+}
+
+func (m *Machine) next(a *Attempt) (Action, bool) {
 	switch {
 	case a.Verdict != nil:
 		return m.call(a, Learn, PhaseLearn)
@@ -29,6 +37,8 @@ func (m *Machine) advance(a *Attempt) (Action, bool) {
 		return m.call(a, Rework, PhaseModify)
 	case a.Fault != nil:
 		return m.afterFault(a)
+	case a.Proposal != nil && a.onLine():
+		return m.measureStep(a)
 	case a.Proposal != nil:
 		return m.measure(a)
 	case a.Tuned:
@@ -42,12 +52,16 @@ func (m *Machine) advance(a *Attempt) (Action, bool) {
 }
 
 func (m *Machine) call(a *Attempt, kind Kind, phase Phase) (Action, bool) {
-	if (kind == Plan || kind == Modify) && m.needsProfile(m.Head) {
-		return m.profiling(a, m.Head, phase)
+	base := m.Head
+	if a.onLine() && kind != Learn {
+		base = a.line.tip.commit
+	}
+	if (kind == Plan || kind == Modify) && m.needsProfile(base) {
+		return m.profiling(a, base, phase)
 	}
 	slot, free := m.freeSlot()
 	left, affordable := m.allowance()
-	action := m.action(kind, phase, a.Iteration, m.Head)
+	action := m.action(kind, phase, a.Iteration, base)
 	action.Slot, action.Left, action.Reserve, action.NotBefore = slot, left, run.Spend{USD: left.USD, Tokens: left.Tokens}, a.retries.At
 	action.Web = kind != Learn && m.webOpen()
 	action.Cheap = kind == Modify && a.Plan != ""
@@ -179,7 +193,7 @@ func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail
 		Guard:       run.Skip,
 		Tuned:       a.Tuned,
 		Idea:        a.Idea,
-		Pivot:       verdict == run.Discard && a.climbs() && m.Ladder.pivotDue() && !m.plateaued(),
+		Pivot:       verdict == run.Discard && a.climbs() && m.Ladder.pivotDue() && !m.outOfPivots(),
 		Holdout:     m.HoldoutScore(a.holdout.Rounds),
 	}
 	if a.Offer != nil {
@@ -204,7 +218,9 @@ func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail
 }
 
 // climbs reports whether the attempt's failure says that the agent is running out of ideas.
-func (a *Attempt) climbs() bool { return !a.Tuned && !a.echo && a.Idea == "" && a.Offer == nil }
+func (a *Attempt) climbs() bool {
+	return !a.Tuned && !a.echo && a.Idea == "" && a.Offer == nil && a.line == nil
+}
 
 // Hypothesis returns what the attempt is trying, in one line.
 func (a *Attempt) Hypothesis() string { return cmp.Or(a.stated(), "no hypothesis stated") }
@@ -215,6 +231,9 @@ func (a *Attempt) stated() string {
 	}
 	if a.Offer != nil {
 		return a.Offer.Hypothesis
+	}
+	if a.step != nil {
+		return a.Theme()
 	}
 	return HypothesisIn(a.Plan)
 }

@@ -23,6 +23,8 @@ type contest struct {
 	metric, holdout, quiet, apart trial.Trial
 	// each sets the commit against the starting one, case by case.
 	each trial.Trial
+	// step sets it against the step before it, on a line.
+	step trial.Trial
 
 	// guarded is how the guard went when it passed, and opponentGuarded on the opponent.
 	guarded, opponentGuarded *bench.Guarded
@@ -44,7 +46,7 @@ func (m *Machine) newContest(name string, candidate, opponent sha.Commit) contes
 		return t
 	}
 	each := trial.Trial{Name: name + " each", Candidate: candidate, Opponent: m.Contract.Start}
-	return contest{each: each, metric: named(""), holdout: named(" holdout"), quiet: named(" quiet"), apart: named(" apart")}
+	return contest{each: each, metric: named(""), holdout: named(" holdout"), quiet: named(" quiet"), apart: named(" apart"), step: named(" step")}
 }
 
 // Rules returns what any trial of this run's commits goes by.
@@ -54,16 +56,17 @@ func (m *Machine) Rules() trial.Rules {
 
 // check is the next thing to run for a contest. Whoever holds the contest makes an action of it.
 type check struct {
-	kind                        Kind
-	round                       trial.Round
-	quiet, apart, each, recheck bool
+	kind                              Kind
+	round                             trial.Round
+	quiet, apart, each, step, recheck bool
 	// link and doubts are what a Review is about.
 	link   Change
 	doubts []string
 }
 
 func (c *contest) stamp(a Action, next check) Action {
-	a.Trial, a.Round, a.Quiet, a.Apart, a.Each, a.Recheck = c.metric.Name, next.round, next.quiet, next.apart, next.each, next.recheck
+	a.Trial, a.Round = c.metric.Name, next.round
+	a.Quiet, a.Apart, a.Each, a.Step, a.Recheck = next.quiet, next.apart, next.each, next.step, next.recheck
 	return a
 }
 
@@ -158,6 +161,8 @@ func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) 
 		t = &c.apart
 	case action.Each:
 		t = &c.each
+	case action.Step:
+		t = &c.step
 	}
 	if o.Fault != nil && o.Fault.Incumbent {
 		t.Fail(true, false)

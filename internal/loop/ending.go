@@ -60,7 +60,12 @@ func (m *Machine) targetMet() bool {
 	return m.Baseline.Done && m.Terms.Target != nil && m.Loss(m.Model.Best()) <= m.Loss(*m.Terms.Target)
 }
 
+// plateaued reports whether the run has nothing left to try.
 func (m *Machine) plateaued() bool {
+	return m.outOfPivots() && !m.exploring() && len(m.UntriedIdeas()) == 0
+}
+
+func (m *Machine) outOfPivots() bool {
 	return m.Contract.MaxPivots > 0 && m.Ladder.Pivots >= m.Contract.MaxPivots
 }
 

@@ -10,6 +10,10 @@
 // or as a group, in stints (stint.go) that end by revising their rows (settle.go).
 // Attempts and groups pass the same gates (contest.go).
 //
+// A run that stalls may go on an excursion (excursion.go), whose attempts build on
+// each other along lines (line.go). The user may change a run (amendment.go), once
+// all that the change puts in doubt has been measured again (examine.go).
+//
 // Invariants: each iteration ends in exactly one row that is not a rework; no
 // more iterations start than the cap allows; and a commit is kept only after it,
 // or the group that it is part of, beat the tip on pairs that had no part in
@@ -70,7 +74,8 @@ type Machine struct {
 	// estimates are the newest that the journal holds.
 	estimates *Estimates
 
-	amended amended
+	exploration exploration
+	amended     amended
 	// offers are the changes that the user wants tried next.
 	offers   []Offer
 	notebook notebook
@@ -137,6 +142,9 @@ type Attempt struct {
 	planned bool
 	// unfinished means that the agent was ended at its timeout, with edits made.
 	unfinished bool
+	// line is set for an attempt of an excursion, and step once it has gone on trial with that line.
+	line *line
+	step *run.Row
 	// echo means that the attempt repeats one that is held.
 	echo bool
 	// thought is how many seconds its agent calls took.

@@ -68,11 +68,26 @@ func (m *Machine) iterationActions(ending *run.Ending) []Action {
 		}
 		return ready
 	}
-	next := &Attempt{Iteration: m.started + 1, Parent: m.Head, Tuned: m.tunerIsNext()}
-	if action, ok := m.advance(next); ok {
+	if action, ok := m.nextIteration(); ok {
 		ready = append(ready, action)
 	}
 	return ready
+}
+
+// nextIteration opens one for the tuner, for a line that is waiting, or else for an agent on the tip.
+func (m *Machine) nextIteration() (Action, bool) {
+	next := &Attempt{Iteration: m.started + 1, Parent: m.Head, Tuned: m.tunerIsNext()}
+	if next.Tuned {
+		return m.advance(next)
+	}
+	var opened []Start
+	next.line, opened = m.nextLine()
+	action, free := m.advance(next)
+	if next.line == nil {
+		return action, free && (!m.outOfPivots() || m.ideasTaken < len(m.ideas))
+	}
+	action.Line, action.Lines = next.line.Name, opened
+	return action, free
 }
 
 // allowed holds an action back. Once the run is ending, a change that has been

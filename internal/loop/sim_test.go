@@ -1,6 +1,7 @@
 package loop_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -40,6 +41,11 @@ type idea struct {
 	hurts float64
 	// spoils names an iteration whose gain it takes away, along with its own.
 	spoils int
+	// needs names an iteration without which its gain is void. A rewrite has a
+	// depth: how much there is to gain by the ideas that need it.
+	needs   int
+	rewrite bool
+	depth   float64
 }
 
 // A scenario is a machine, an agent and a contract, with the command line's defaults.
@@ -56,7 +62,9 @@ type scenario struct {
 	cases int
 	// hypothesis is what the agent says of each change, after the number of its iteration.
 	hypothesis string
-	adjust     func(*contract.Contract)
+	// exact makes the metric a count, which may be the same in every run.
+	exact  bool
+	adjust func(*contract.Contract)
 }
 
 func gaussian(sd float64) func(*sim, float64) float64 {
@@ -92,6 +100,9 @@ type sim struct {
 	// take is the verify run under way, and seed its HONE_SEED.
 	take loop.Take
 	seed int64
+	// asked is the agent call that wants an idea, and bundles has the steps of each line that went on trial.
+	asked   loop.Action
+	bundles map[int][]int
 	// ran holds the iterations whose code has run, and spoilt what the last run left for the next.
 	ran    map[int]bool
 	spoilt float64
@@ -119,7 +130,7 @@ func (sc scenario) begin(seed int) *sim {
 	}
 	s := &sim{
 		scenario: sc, m: loop.New(c), random: rand.New(rand.NewPCG(uint64(seed), 7)), now: time.Unix(1e9, 0),
-		ran: map[int]bool{}, ideas: map[int]idea{}, commits: map[string][]int{}, gains: map[string]float64{},
+		bundles: map[int][]int{}, ran: map[int]bool{}, ideas: map[int]idea{}, commits: map[string][]int{}, gains: map[string]float64{},
 	}
 	s.emit(loop.Event{Control: &run.Control{Kind: run.Opened}})
 	return s
@@ -193,6 +204,7 @@ func (s *sim) outcome(a loop.Action) (o loop.Outcome) {
 	switch a.Kind {
 	case loop.Modify, loop.Rework:
 		if a.Kind == loop.Modify {
+			s.asked = a
 			s.ideas[a.Iteration] = s.idea(s, a.Iteration)
 		}
 		commit := s.commit(a.Base, a.Iteration)
@@ -211,6 +223,8 @@ func (s *sim) outcome(a loop.Action) (o loop.Outcome) {
 		}
 		commit := s.commit(a.Base, a.Iteration)
 		return loop.Outcome{Proposal: &loop.Proposal{Commit: sha.Commit(commit), Tree: commit}}
+	case loop.Graft:
+		return s.graft(a)
 	case loop.Combine:
 		tip := a.Base
 		for _, change := range a.Changes {
@@ -230,16 +244,50 @@ func (s *sim) outcome(a loop.Action) (o loop.Outcome) {
 
 func (s *sim) commit(parent sha.Commit, iteration int) string {
 	id := fmt.Sprint(string(parent)[max(0, len(parent)-30):], "+", iteration)
-	contains := append(slices.Clone(s.commits[string(parent)]), iteration)
+	return s.store(id, append(slices.Concat(s.commits[string(parent)], s.bundles[iteration]), iteration))
+}
+
+// graft carries what a line has changed to the tip. Two rewrites conflict, and so does leaving out a keep.
+func (s *sim) graft(a loop.Action) loop.Outcome {
+	change := a.Changes[0]
+	line, fork, tip := s.commits[string(change.Commit)], s.commits[string(change.Parent)], s.commits[string(a.Base)]
+	without := func(all, some []int) []int {
+		return slices.DeleteFunc(slices.Clone(all), func(n int) bool { return slices.Contains(some, n) })
+	}
+	rewrites := func(all []int) bool { return slices.ContainsFunc(all, func(n int) bool { return s.ideas[n].rewrite }) }
+	steps, contains := without(line, fork), line
+	if len(without(fork, line)) == 0 && !(rewrites(steps) && rewrites(without(tip, fork))) {
+		contains = slices.Concat(tip, steps)
+	}
+	s.bundles[a.Iteration] = steps[:len(steps)-1]
+	commit := s.store(fmt.Sprint("graft", a.ID), contains)
+	return loop.Outcome{Proposal: &loop.Proposal{Commit: sha.Commit(commit), Tree: commit}}
+}
+
+func (s *sim) store(id string, contains []int) string {
 	gain := 0.0
-	for _, n := range contains {
+	for at, n := range contains {
 		i := s.ideas[n]
+		// A step may come twice, with two trials of its line. A later rewrite replaces an earlier one.
+		if slices.Index(contains, n) < at || (i.rewrite || i.needs != 0) && s.rewriteIn(contains) != cmp.Or(i.needs, n) {
+			continue
+		}
 		if gain += i.gain; slices.Contains(contains, i.spoils) {
 			gain -= i.gain + s.ideas[i.spoils].gain
 		}
 	}
 	s.commits[id], s.gains[id] = contains, gain
 	return id
+}
+
+// rewriteIn returns the newest rewrite among some iterations, or 0.
+func (s *sim) rewriteIn(contains []int) int {
+	for _, n := range slices.Backward(contains) {
+		if s.ideas[n].rewrite {
+			return n
+		}
+	}
+	return 0
 }
 
 // conflicts reports whether the last change of commit edits a line that onto has changed since.
@@ -284,6 +332,9 @@ func (s *sim) measure(a loop.Action) (o loop.Outcome) {
 			sample.Others = map[string]float64{"memory": s.memory(100 + all.grows)}
 		}
 		form := timeForm
+		if s.exact {
+			form.Units = nil
+		}
 		if s.cases > 0 {
 			form.Pins = []metric.Pin{{Cases: s.suite(take, &sample)}}
 		}

@@ -40,6 +40,9 @@ func (m *Machine) Summary() run.Summary {
 	}
 	if e := m.Ending(); e != nil && e.Status != run.Waiting {
 		s.Warnings = append(s.Warnings, m.closingWarnings(s.Headline)...)
+		if advice := m.StallAdvice(); advice != "" && m.estimates != nil { // a format 1 run reads as it always did
+			s.Warnings = append(s.Warnings, advice)
+		}
 		if n := len(m.UntriedIdeas()); n > 0 && m.Ended != nil {
 			s.Warnings = append(s.Warnings, fmt.Sprintf("The run ended before %d of your %s had been tried.", n, text.Count(len(m.ideas), "idea")))
 		}

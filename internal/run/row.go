@@ -34,6 +34,7 @@ const (
 	HoldoutFailed    Reason = "holdout_failed"
 	ConstraintFailed Reason = "constraint_failed"
 	Vetoed           Reason = "vetoed"
+	Explored         Reason = "explored"
 	Dropped          Reason = "dropped"
 	OutOfScope       Reason = "out_of_scope"
 	Suppression      Reason = "suppression"
@@ -102,6 +103,8 @@ type Row struct {
 	// earlier attempt that it repeats, and 0 for a change of their own.
 	Offered bool `json:"offered,omitempty"`
 	RetryOf int  `json:"retry_of,omitempty"`
+	// Step places an attempt that was made on a line of an excursion.
+	Step *Step `json:"step,omitempty"`
 	// Former is the value from before an amendment, which cannot be compared with today's.
 	Former *Former `json:"former,omitempty"`
 	// Fails says how a keep falls short of the contract as it was amended.
@@ -134,6 +137,22 @@ type Group struct {
 	Effect judge.Effect `json:"effect"`
 	Pairs  int          `json:"pairs"`
 	Cases  []judge.Case `json:"cases,omitempty"`
+}
+
+// Step is an attempt's place on a line. The row's Effect is against the step that it
+// built on if its reason is Explored, and otherwise against the incumbent as usual.
+type Step struct {
+	Line     string `json:"line"`
+	Strategy string `json:"strategy"`
+	// From is the iteration that it built on, or 0 for the starting commit.
+	From int `json:"from"`
+	// Commit is the step itself. The row's own is the whole line as one change, if that was put on trial.
+	Commit sha.Commit `json:"commit,omitempty"`
+	// Value is the estimate of the line with this step. Followed means that its next attempt builds on it.
+	Value    *float64 `json:"value,omitempty"`
+	Followed bool     `json:"followed,omitempty"`
+	// Path has the hypothesis of each step that a line on trial consists of, oldest first.
+	Path []string `json:"path,omitempty"`
 }
 
 // Former is a value that was measured by another command, or on code that is no longer the row's.

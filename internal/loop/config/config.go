@@ -72,6 +72,7 @@ func New() *Settings {
 	f.BoolVar(&c.Plan, "plan", false, "plan each change in a separate, read-only call")
 	f.Var(option.Parsed(&s.review, "", parseSwitch), "review", "let a read-only call veto each keep (default on, but off with --agent-cmd): `on|off`")
 	f.Var(option.Count(&c.Parallel), "parallel", "let `n` agents work at once")
+	f.BoolVar(&c.Explore, "explore", false, "on a stall, try a few short lines that may get worse before they win")
 	f.BoolVar(&s.tune, "tune", false, "search marked constants between the agent's attempts")
 	f.Var(option.Count(&c.TuneTrials), "tune-trials", "with --tune, `n` trials after each attempt (default 4)")
 	f.BoolVar(&c.Sandbox, "sandbox", false, "confine the agent and the commands with bubblewrap")

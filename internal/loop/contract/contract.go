@@ -66,6 +66,8 @@ type Contract struct {
 	Parallel int       `json:"parallel"`
 	// Review lets a fresh call of the agent veto each of its winners.
 	Review bool `json:"review,omitempty"`
+	// Explore lets a stalled run try lines that begin by getting worse.
+	Explore bool `json:"explore,omitempty"`
 	// TuneTrials is how many tuner trials follow each agent attempt.
 	TuneTrials int `json:"tune_trials,omitempty"`
 	// Machines is how many measurements may run at once, on as many machines.

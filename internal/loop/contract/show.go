@@ -99,6 +99,7 @@ func (c Contract) agent() []string {
 		model("for planned edits ", c.Agent.Cheap),
 		when(c.Agent.Prices != nil, "costed at your prices"),
 		when(c.Plan, "plans first"),
+		when(c.Explore, "explores other lines on a stall, with up to a third of the budget"),
 		when(c.Parallel > 1, fmt.Sprintf("%d at once", c.Parallel)),
 		when(c.TuneTrials > 0, fmt.Sprintf("%d tuner trials after each attempt", c.TuneTrials)),
 	}

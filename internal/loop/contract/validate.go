@@ -60,6 +60,7 @@ func (c Contract) ValidateTerms() error {
 		{len(c.Hide) > 0 && !c.Sandbox, "--hide works only with --sandbox; without it nothing can be hidden from the agent"},
 		{c.Workspace.From != "" && c.Workspace.IncludeDirty, "--from and --include-dirty name different starting points; choose one"},
 		{c.TunerOnly() && c.Plan, "--plan needs an agent, and --agent tune has none; drop one of them"},
+		{c.TunerOnly() && c.Explore, "--explore needs an agent, and --agent tune has none; drop one of them"},
 		{c.TunerOnly() && c.Review, "--review on needs an agent, and --agent tune has none; drop one of them"},
 		{c.TunerOnly() && c.IdeasFile != "", "--ideas needs an agent, and --agent tune has none; drop one of them"},
 		{c.Log == "" || c.Lessons == "" || c.Log == c.Lessons, "--log and --lessons must name two different files"},

@@ -24,7 +24,7 @@ const (
 // shown is how much of the machine has reached the user and the run files.
 type shown struct {
 	rows, revisions, analyses int
-	slowStart, outlook        bool
+	slowStart, outlook, stall bool
 	warnings                  []string
 }
 
@@ -42,6 +42,10 @@ func readContext(s *host.Site, names []string) ([]text.File, error) {
 
 func (r *Runner) changed() {
 	r.narrateBaseline()
+	if advice := r.Machine.StallAdvice(); advice != "" && !r.shown.stall {
+		r.shown.stall = true
+		r.Watcher.Note(run.Advise(r.Run.ID, advice))
+	}
 	m := r.Machine
 	fresh := slices.Clip(m.Rows()[r.shown.rows:])
 	for _, i := range m.Revised()[r.shown.revisions:] {

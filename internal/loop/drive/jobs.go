@@ -94,7 +94,7 @@ func (r *Runner) order(a loop.Action) (order worker.Order, err error) {
 	order = benchOrder(m, a)
 	switch {
 	case a.Kind == loop.Graft:
-		order.Hypothesis = m.Attempt(a.Iteration).Hypothesis()
+		order.Hypothesis = m.Attempt(a.Iteration).Theme()
 	case a.Kind == loop.Tune:
 		order.Search = &worker.Search{History: slices.Clone(m.Trials), Loss: m.Loss(m.Model.Best())}
 		if made := m.Attempt(a.Iteration).Proposal; made != nil {

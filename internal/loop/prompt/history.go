@@ -73,6 +73,26 @@ func (h history) undecided() string {
 	}, h.describe)
 }
 
+// steps lists the attempts of a line.
+func (h history) steps(line string) string {
+	return h.latest(recentRows, func(r run.Row) bool { return r.Step != nil && r.Step.Line == line && r.Status != run.Rework }, h.describe)
+}
+
+// pastLines lists the ideas that earlier lines began with and did not bring home.
+func (h history) pastLines(current string) string {
+	firsts, promoted := map[string]int{}, map[string]bool{current: true}
+	for _, r := range slices.Backward(h.rows) {
+		if r.Step != nil && r.Step.Followed {
+			firsts[r.Step.Line], promoted[r.Step.Line] = r.Iteration, promoted[r.Step.Line] || r.Status == run.Keep
+		}
+	}
+	return h.latest(recentRows, func(r run.Row) bool {
+		return r.Step != nil && r.Step.Followed && firsts[r.Step.Line] == r.Iteration && !promoted[r.Step.Line]
+	}, func(r run.Row) string {
+		return fmt.Sprintf("- Line %s: %s", r.Step.Line, text.Line(r.Description, descriptionRunes))
+	})
+}
+
 // dropped lists the keeps that the user has taken off the branch.
 func (h history) dropped() string {
 	return h.latest(keptRows, func(r run.Row) bool { return r.Reason == run.Dropped }, func(r run.Row) string {
@@ -83,7 +103,7 @@ func (h history) dropped() string {
 // failed reports whether a row is one of the agent's ideas that was shown not to
 // work. The tuner's misses would crowd out the agent's own.
 func failed(r run.Row) bool {
-	return r.Status == run.Discard && !r.Tuned && r.Reason != run.Inconclusive && r.Reason != run.Dropped
+	return r.Status == run.Discard && !r.Tuned && r.Reason != run.Inconclusive && r.Reason != run.Dropped && r.Step == nil
 }
 
 func (h history) recent() string { return h.latest(recentRows, failed, h.describe) }
@@ -121,6 +141,9 @@ func (h history) describe(r run.Row) string {
 	line += ": " + text.Line(r.Description, descriptionRunes)
 	if len(r.Files) > 0 {
 		line += " [" + text.Line(strings.Join(r.Files, ", "), 80) + "]"
+	}
+	if r.Commit != "" {
+		line += fmt.Sprintf(" commit %.10s", r.Commit)
 	}
 	if r.Detail != "" {
 		line += "\n  Result: " + text.Line(r.Detail, descriptionRunes)

@@ -55,6 +55,8 @@ type loopData struct {
 	Context                         []text.File
 	Keeps, DeadEnds, Recent, Others string
 	Held, Undecided, Dropped        string
+	Line                            *loop.Bearing
+	LineValue, Steps, OtherLines    string
 	Results                         results
 	Profile, Notes, Idea            string
 	MaxNotes                        int
@@ -86,6 +88,11 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 		Plan: attempt.Plan, Hypothesis: attempt.Hypothesis(), Fault: attempt.Fault,
 		Notes: strings.TrimSpace(m.NotesFor(a)), MaxNotes: loop.MaxNotes, Idea: attempt.Idea,
 	}
+	if b := m.Bearing(attempt); b != nil && a.Kind != loop.Learn {
+		d.Line, d.LineValue, d.Steps = b, metric.Format(b.Value, m.Unit()), past.steps(b.Name)
+		d.OtherLines = past.pastLines(b.Name)
+		d.Held, d.Undecided = "", "" // they are about the branch
+	}
 	d.Contract.Holdout, d.Contract.Hide = "", nil
 	if a.Kind == loop.Rework {
 		d.Evidence = attempt.Fault.Output + material.Patch
@@ -111,7 +118,7 @@ func (d *loopData) fit(name string) error {
 		{&d.Evidence, 8, text.Ends}, {&d.Notes, 6, text.Ends}, {&d.Profile, 5, text.Head},
 		{&d.Results.Cases, 4, text.Head}, {&d.Results.Output, 3, text.Ends}, {&d.Results.Others, 1, text.Head},
 		{&d.Recent, 4, text.Tail}, {&d.DeadEnds, 3, text.Tail}, {&d.Keeps, 2, text.Tail}, {&d.Held, 2, text.Head}, {&d.Undecided, 1, text.Tail},
-		{&d.Dropped, 3, text.Tail}, {&d.Others, 2, text.Tail}, {&d.Lessons, 2, text.Head}, {&d.EarlierDeadEnds, 1, text.Head},
+		{&d.Steps, 4, text.Tail}, {&d.OtherLines, 2, text.Tail}, {&d.Dropped, 3, text.Tail}, {&d.Others, 2, text.Tail}, {&d.Lessons, 2, text.Head}, {&d.EarlierDeadEnds, 1, text.Head},
 	}
 	const leastShare = 100
 	for share := promptBytes / 8; share >= leastShare; share -= share / 8 {

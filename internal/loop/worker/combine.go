@@ -40,10 +40,11 @@ func (w *Worker) graft(ctx context.Context, o Order) (loop.Outcome, error) {
 			return loop.Outcome{}, err
 		case r.Empty:
 			return loop.Outcome{Fault: &run.Fault{Reason: run.Duplicate, Detail: "the branch has this change already"}}, nil
-		case r.Commit == "":
+		case r.Commit != "":
+			change.Commit = r.Commit
+		case !a.Whole:
 			return loop.Outcome{Fault: &run.Fault{Reason: run.Conflict, Detail: "it conflicts with the branch in " + text.Few(r.Conflicts)}}, nil
 		}
-		change.Commit = r.Commit
 	}
 	a.Commit = change.Commit
 	tree, err := w.prepare(ctx, a)
