@@ -40,6 +40,7 @@ func TestAGainBehindTwoWorseStepsNeedsExploring(t *testing.T) {
 		contains(t, p.note("prompt.16"), "You are on line 1a", "replacing the core algorithm", "at about 115", "It has 2 attempts left", "Line 1b: on from 100")
 		p.hone("land", "--merge", "--yes").exits(0)
 		equal(t, "main", p.Git("show", "main:src/value"), "60")
+		contains(t, p.Git("log", "-1", "--format=%B", "main"), "3 steps", "- on from 100\n- on from 115\n- on from 130\n")
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text"
 )
 
@@ -32,7 +33,7 @@ func (l *Landing) drafts(s series) (drafts []git.Draft, commits []Commit) {
 		}
 	}
 	for i, c := range changes {
-		parts := []string{c.subject, c.body, l.effects(c)}
+		parts := []string{c.subject, c.body, steps(c), l.effects(c)}
 		if c.author != "" {
 			parts = []string{c.subject + "\n" + c.body}
 		}
@@ -68,6 +69,22 @@ func (l *Landing) squash(changes []change) change {
 	return change{to: whole.to, subject: l.work.title(), body: strings.Join(items, "\n"), keeps: whole.keeps}
 }
 
+// steps lists what each promoted line in a change consists of. Its subject names only the first.
+func steps(c change) string {
+	var lists []string
+	for _, row := range c.keeps {
+		var items []string
+		for _, step := range narrate.Steps(row) {
+			items = append(items, item(step))
+		}
+		if len(items) > 0 {
+			intro := fmt.Sprintf("Attempt %d was made in %d steps, which were judged only as a whole:", row.Iteration, len(items))
+			lists = append(lists, wrap(intro)+"\n"+strings.Join(items, "\n"))
+		}
+	}
+	return text.Paragraphs(lists...)
+}
+
 // effects says what the run measured of the keeps in a change.
 func (l *Landing) effects(c change) string {
 	if len(c.keeps) == 0 {
@@ -78,6 +95,9 @@ func (l *Landing) effects(c change) string {
 		line := fmt.Sprintf("Attempt %d: %s.", row.Iteration, whenKept(row))
 		if len(c.keeps) > 1 || !strings.HasSuffix(c.subject, row.Description) {
 			line = fmt.Sprintf("Attempt %d (%s): %s.", row.Iteration, row.Description, whenKept(row))
+		}
+		if row.Fails != "" {
+			line += " It " + narrate.FailsNow + ": " + row.Fails + "."
 		}
 		if row.Suspect != "" {
 			line += " Suspect: " + row.Suspect + "."
