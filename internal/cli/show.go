@@ -63,19 +63,20 @@ func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) 
 		return strings.Join(parts, ", ")
 	}
 	verdict, value := strings.TrimSuffix(fmt.Sprintf("%s, %s", r.Status, r.Reason), ", "), narrate.Value(r.Value, unit)
-	var effect, group string
+	var group string
 	why := r.Detail
-	if r.Effect != nil {
-		effect = r.Effect.String()
-	}
 	switch {
 	case r.Held:
-		verdict, effect, why = "held: neither proven nor refuted, and not on the branch", narrate.Estimate(r.Effect).String(), ""
+		verdict, why = "held: neither proven nor refuted, and not on the branch", ""
 	case r.Group != nil:
-		group, value, why = narrate.Proof(*r.Group, unit), value+" alone", ""
-		effect = narrate.Estimate(r.Effect).String() + " alone; not proven, and flattered by being chosen"
+		group, why = narrate.Proof(r, unit), ""
+		if r.Former == nil {
+			value += " alone"
+		}
 	case r.Late != nil:
 		verdict += ", after it was held"
+	case r.Reason == run.Dropped:
+		verdict = "dropped: it was kept, and is no longer on the branch"
 	}
 	var source string
 	if r.Imported {
@@ -95,7 +96,7 @@ func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) 
 	if omitted > 0 {
 		logs = append(logs, fmt.Sprintf("and %d of earlier samples, which --json lists", omitted))
 	}
-	return []run.Clause{
+	return slices.Concat([]run.Clause{
 		{Label: number, Text: strconv.Itoa(r.Iteration)},
 		{Label: "Your idea", Text: r.Idea},
 		{Label: description, Text: r.Description},
@@ -103,9 +104,10 @@ func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) 
 		{Label: "Group", Text: group},
 		{Label: "Why", Text: why},
 		{Label: "Suspect", Text: r.Suspect},
+	}, narrate.Origin(r), []run.Clause{
 		{Label: "Value", Text: value},
 		{Label: "Source", Text: source},
-		{Label: "Effect", Text: effect},
+		{Label: "Effect", Text: narrate.Effect(r)},
 		{Label: "Cases", Text: narrate.Cases(r.JudgedCases(), unit)},
 		{Label: "Candidate", Text: samples(r.Candidate)},
 		{Label: "Incumbent", Text: samples(r.Incumbent)},
@@ -117,7 +119,7 @@ func attemptClauses(r run.Row, reworks []run.Row, logs []string, s run.Summary) 
 		{Label: "Commit", Text: string(r.Commit)},
 		{Label: "Files", Text: strings.Join(r.Files, "\n")},
 		{Label: "Logs", Text: strings.Join(logs, "\n")},
-	}
+	})
 }
 
 func (app *App) diffCommand() *cobra.Command {
@@ -133,9 +135,10 @@ func (app *App) diffCommand() *cobra.Command {
 				return err
 			}
 			from, to = row.Base, row.Commit
-			if row.Held {
-				app.sayf("Attempt %d is held, so this change is not on the branch.", row.Iteration)
-			} else if row.Group != nil {
+			switch {
+			case row.Held, row.Reason == run.Dropped:
+				app.sayf("Attempt %d is %s, so this change is not on the branch.", row.Iteration, narrate.Verdict(row.Row))
+			case row.Group != nil:
 				app.sayf("Attempts %s were proven only together. This is the change of %d alone.", row.Group.Names(), row.Iteration)
 			}
 		}

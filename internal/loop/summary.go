@@ -43,8 +43,8 @@ func (m *Machine) Summary() run.Summary {
 		if advice := m.StallAdvice(); advice != "" && m.estimates != nil { // a format 1 run reads as it always did
 			s.Warnings = append(s.Warnings, advice)
 		}
-		if n := len(m.UntriedIdeas()); n > 0 && m.Ended != nil {
-			s.Warnings = append(s.Warnings, fmt.Sprintf("The run ended before %d of your %s had been tried.", n, text.Count(len(m.ideas), "idea")))
+		if len(m.ideas) > 0 {
+			s.Ideas = run.TallyIdeas(m.rows, len(m.UntriedIdeas()))
 		}
 		if len(s.Held) > 0 {
 			s.Warnings = append(s.Warnings, m.Advice()...)

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/hone/hone/internal/judge"
@@ -15,6 +16,8 @@ func (r Row) Judged() (*float64, *judge.Effect) {
 		return r.Value, r.Effect
 	case r.Former != nil:
 		return r.Value, &r.Group.Effect
+	case len(r.Group.Lost) > 0:
+		return nil, &r.Group.Effect
 	}
 	return &r.Group.Value, &r.Group.Effect
 }
@@ -22,8 +25,41 @@ func (r Row) Judged() (*float64, *judge.Effect) {
 // Completes reports whether the row is the last commit of a group, so that the
 // branch has the group's value from here on.
 func (r Row) Completes() bool {
-	g := r.Group
-	return g != nil && (len(g.Iterations) == 0 || g.Iterations[len(g.Iterations)-1] == r.Iteration)
+	if r.Group == nil {
+		return false
+	}
+	for _, member := range slices.Backward(r.Group.Iterations) {
+		if !slices.Contains(r.Group.Lost, member) {
+			return member == r.Iteration
+		}
+	}
+	return true
+}
+
+// Together reports whether the row's value is that of its whole group. An amendment can end that.
+func (r Row) Together() bool { return r.Group != nil && r.Former == nil && len(r.Group.Lost) == 0 }
+
+// WithLosses returns a log whose groups know which of their members were dropped, since
+// a group's proof is not one of the rest. The result may be rows itself.
+func WithLosses(rows []Row) []Row {
+	dropped := map[int]bool{}
+	for i := range rows {
+		if rows[i].Reason == Dropped {
+			dropped[rows[i].Iteration] = true
+		}
+	}
+	if len(dropped) == 0 {
+		return rows
+	}
+	rows = slices.Clone(rows)
+	for i := range rows {
+		if rows[i].Group != nil {
+			g := *rows[i].Group
+			g.Lost = slices.DeleteFunc(slices.Clone(g.Iterations), func(member int) bool { return !dropped[member] })
+			rows[i].Group = &g
+		}
+	}
+	return rows
 }
 
 // Names reads like "3, 5 and 7".
@@ -37,6 +73,10 @@ func (g Group) String() string { return g.Words().String() }
 // Words are the effect's, with the members named.
 func (g Group) Words() judge.Words {
 	words := g.Effect.Words()
+	if len(g.Lost) > 0 {
+		words.Claim = fmt.Sprintf("before the drop of %s, %s together were %s", text.Series(text.Strings(g.Lost), "and"), g.Names(), words.Claim)
+		return words
+	}
 	words.Claim = g.Names() + " together are " + words.Claim
 	return words
 }
@@ -70,7 +110,7 @@ func isLate(row Row) bool { return row.Status == Keep && row.Late != nil }
 
 // JudgedCases returns the cases that go with Judged: for a member of a group, the group's.
 func (r Row) JudgedCases() []judge.Case {
-	if r.Group != nil && r.Former == nil {
+	if r.Together() {
 		return r.Group.Cases
 	}
 	return r.Cases

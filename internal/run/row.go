@@ -137,6 +137,8 @@ type Group struct {
 	Effect judge.Effect `json:"effect"`
 	Pairs  int          `json:"pairs"`
 	Cases  []judge.Case `json:"cases,omitempty"`
+	// Lost are the members that have since been dropped. It is not journalled; see WithLosses.
+	Lost []int `json:"lost,omitempty"`
 }
 
 // Step is an attempt's place on a line. The row's Effect is against the step that it

@@ -65,6 +65,8 @@ type Summary struct {
 
 	// Held lists the attempts that are undecided, the most promising first.
 	Held []Held `json:"held,omitempty"`
+	// Ideas is set once a run that had ideas of the user's has ended.
+	Ideas *Ideas `json:"ideas,omitempty"`
 	// Outcome is the result in words, for a kind of run that has no metric.
 	Outcome string `json:"outcome,omitempty"`
 	// Continued marks a refinement that loops, and so counts iterations, not rounds.

@@ -54,7 +54,7 @@ func (v *View) Summary() run.Summary { return v.Run.Observed(v.Record.Summary(),
 
 // Rows returns the log, oldest first.
 func (v *View) Rows() []run.Row {
-	rows := v.Record.Rows()
+	rows := run.WithLosses(v.Record.Rows())
 	if blocked, ok := v.Record.(interface{ BlockerRow() (run.Row, bool) }); ok {
 		if row, ok := blocked.BlockerRow(); ok {
 			return append(slices.Clip(rows), row)

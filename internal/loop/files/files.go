@@ -9,12 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/gofrs/flock"
 
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
 )
 
 // maxFile is the largest run file that hone reads.
@@ -52,13 +54,30 @@ func locked(s *host.Site, do func() error) error {
 // It marks what is to be corrected when the attempt is decided.
 const heldNote = "held, and may yet be kept"
 
+// failsNote marks a keep that an amendment has found fault with. A later one may clear it.
+const failsNote = "; " + narrate.FailsNow + ": "
+
 // detail puts a row's reason in words.
 func detail(row run.Row) string {
+	words := row.Detail
 	switch {
 	case row.Held:
 		return heldNote
+	case row.Together():
+		words = row.Group.String() + "; the value is the group's"
 	case row.Group != nil:
-		return row.Group.String() + "; the value is the group's"
+		words = row.Group.String()
 	}
-	return row.Detail
+	if row.Fails != "" {
+		words += failsNote + row.Fails
+	}
+	return words
+}
+
+// amended reports whether an amendment may have changed rows that were already written.
+func amended(rows []run.Row) bool {
+	return slices.ContainsFunc(rows, func(row run.Row) bool {
+		remeasured := row.Iteration > 0 && !row.Time.IsZero() && row.Time.Before(rows[0].Time)
+		return row.Former != nil || row.Reason == run.Dropped || row.Fails != "" || remeasured
+	})
 }

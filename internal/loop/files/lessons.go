@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/lessons"
 	"github.com/hone/hone/internal/text/textfile"
@@ -65,12 +66,16 @@ func SyncLessons(s *host.Site, name string, entries []lessons.Entry) error {
 }
 
 // Lessons returns the newest of what a run has to tell later ones, oldest first:
-// its start, keeps, pivots, analyses and end. user is who started it.
+// its start, keeps, drops, pivots, analyses and end. user is who started it.
 func Lessons(runID, user string, m *loop.Machine) []lessons.Entry {
 	if !m.Baseline.Done {
 		return nil
 	}
-	return lessonWriter{runID, m, run.Timeline(m.Rows())}.entries(user)
+	entries := lessonWriter{runID, m, run.Timeline(run.WithLosses(m.Rows()))}.entries(user)
+	for i := range entries {
+		entries[i].Revised = len(m.Amendments()) > 0
+	}
+	return entries
 }
 
 func (w lessonWriter) entries(user string) []lessons.Entry {
@@ -81,6 +86,8 @@ func (w lessonWriter) entries(user string) []lessons.Entry {
 		switch row := w.rows[i]; {
 		case row.Status == run.Keep && (row.Group == nil || row.Completes()):
 			entries = append(entries, w.keep(i))
+		case row.Reason == run.Dropped:
+			entries = append(entries, w.drop(row))
 		case row.Status != run.Keep && row.Pivot:
 			entries = append(entries, w.pivot(i))
 		}
@@ -169,9 +176,21 @@ func (w lessonWriter) keep(at int) lessons.Entry {
 		row.Time = slices.MaxFunc(w.rows[:at+1], func(a, b run.Row) int { return a.Time.Compare(b.Time) }).Time
 	}
 	value, _ := row.Judged()
-	return w.entry(lessons.Positive, row, "What", strings.Join(ideas, "; "), "Result", w.value(value)+"; "+detail(row),
+	result := detail(row)
+	if value != nil || row.Former == nil && row.Group == nil {
+		result = w.value(value) + "; " + result
+	}
+	return w.entry(lessons.Positive, row, "What", strings.Join(ideas, "; "), "Result", result, "Steps", strings.Join(narrate.Steps(row), "; "),
 		"Files", strings.Join(slices.Compact(files), ", "), "Caveat", strings.Join(caveats, "; "),
 		"Reuse", fmt.Sprintf(reuse+", for the goal: %s", strings.Join(commits, ", "), w.m.Contract.Goal))
+}
+
+// drop has the id of the keep's own lesson, so that it takes its place.
+func (w lessonWriter) drop(row run.Row) lessons.Entry {
+	e := w.entry(lessons.Positive, row, "What", row.Description, "Result", "kept at first, and then taken off the branch: "+row.Detail,
+		"Goal", w.m.Contract.Goal)
+	e.Kind = lessons.Dropped
+	return e
 }
 
 func (w lessonWriter) pivot(at int) lessons.Entry {
@@ -190,11 +209,12 @@ func (w lessonWriter) summary() lessons.Entry {
 	return e
 }
 
-// discards lists the agent's last few discarded ideas.
+// discards lists the agent's last few discarded ideas. A step on a line was never meant to win
+// alone, and a dropped keep did win.
 func discards(rows []run.Row, limit int) string {
 	var ideas []string
 	for i := len(rows) - 1; i >= 0 && len(ideas) < limit; i-- {
-		if r := rows[i]; r.Status == run.Discard && !r.Tuned && !r.Held {
+		if r := rows[i]; r.Status == run.Discard && !r.Tuned && !r.Held && r.Step == nil && r.Reason != run.Dropped {
 			ideas = append(ideas, fmt.Sprintf("%s (%s)", text.Line(r.Description, 110), r.Reason))
 		}
 	}

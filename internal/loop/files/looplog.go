@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/text/textfile"
 )
 
@@ -36,15 +37,30 @@ type LoopLog struct {
 	Name  string
 	RunID string
 
-	written int
-	// held has the index of each row that the file shows as held.
-	held []int
+	// written has the edition of each row that the file shows.
+	written []edition
 	// size is the file's after the last write. While it holds, appending is enough.
 	size int64
 }
 
-// Sync adds the rows that the file lacks, and corrects those that it still shows
-// as held when they have been decided.
+// edition tells apart the states of a row that its line must follow.
+type edition struct {
+	reason run.Reason
+	held   bool
+	commit sha.Commit
+	value  *float64
+	fails  string
+}
+
+func editionOf(row *run.Row) edition {
+	if row.Held { // a new estimate is not worth a write
+		return edition{held: true}
+	}
+	return edition{row.Reason, false, row.Commit, row.Value, row.Fails}
+}
+
+// Sync adds the rows that the file lacks, and corrects those that have since
+// been decided or amended.
 func (l *LoopLog) Sync(rows []run.Row) error {
 	if len(rows) == 0 {
 		return nil
@@ -53,23 +69,24 @@ func (l *LoopLog) Sync(rows []run.Row) error {
 	if err != nil {
 		return err
 	}
-	return locked(l.Site, func() error { return l.sync(path, rows) })
+	return locked(l.Site, func() error { return l.sync(path, run.WithLosses(rows)) })
 }
 
 func (l *LoopLog) sync(path string, rows []run.Row) error {
-	decided := slices.ContainsFunc(l.held, func(i int) bool { return !rows[i].Held })
+	revised := false
+	for i, written := range l.written {
+		revised = revised || written != editionOf(&rows[i])
+	}
 	info, err := os.Stat(path)
-	appendable := err == nil && l.size > 0 && info.Size() == l.size && !decided
+	appendable := err == nil && l.size > 0 && info.Size() == l.size && !revised
 	if appendable {
-		err = appendTo(path, l.format(rows[0].Value, rows[l.written:]))
+		err = appendTo(path, l.format(rows[0].Value, rows[len(l.written):]))
 	} else {
-		l.written, l.held = 0, nil
+		l.written = nil
 		appendable, err = l.rewrite(path, func(file string) string { return l.reconcile(file, rows) })
 	}
-	for ; l.written < len(rows); l.written++ {
-		if rows[l.written].Held {
-			l.held = append(l.held, l.written)
-		}
+	for i := len(l.written); i < len(rows); i++ {
+		l.written = append(l.written, editionOf(&rows[i]))
 	}
 	l.size = 0
 	if info, statErr := os.Stat(path); appendable && err == nil && statErr == nil {
@@ -129,6 +146,7 @@ func (l *LoopLog) reconcile(file string, rows []run.Row) string {
 		}
 	}
 	var missing []run.Row
+	wasAmended := amended(rows)
 	for _, row := range rows {
 		at := slot{float64(row.Iteration), row.Status == run.Rework}
 		if len(found[at]) == 0 {
@@ -137,6 +155,9 @@ func (l *LoopLog) reconcile(file string, rows []run.Row) string {
 		}
 		i := found[at][0]
 		found[at], lines[i] = found[at][1:], l.correct(lines[i], rows[0].Value, row)
+		if wasAmended || strings.Contains(lines[i], failsNote) {
+			lines[i] = l.amend(lines[i], rows[0].Value, row)
+		}
 	}
 	if len(missing) == 0 {
 		return strings.Join(lines, "")
@@ -187,6 +208,30 @@ func (l *LoopLog) correct(line string, baseline *float64, row run.Row) string {
 	return text.CSVLine(cells, separator)
 }
 
+var anyRemark = text.LazyRegexp(`\[[a-z_]+: [^\]]*\]`)
+
+// amend gives a line the commit, value, status and remark that its row has now, so that the
+// file never mixes two baselines. Like correct, it keeps what the user has added.
+func (l *LoopLog) amend(line string, baseline *float64, row run.Row) string {
+	cells, separator := l.own(line)
+	was, now := slices.Clone(cells), l.cells(baseline, row)
+	copy(cells[commitCell:descriptionCell], now[commitCell:])
+	if said, note := cells[descriptionCell], text.Cell(remark(row)); row.Reason != "" && !strings.Contains(said, note) {
+		hypothesis := text.Cell(row.Description) // which may look like a remark
+		if !strings.HasPrefix(said, hypothesis) {
+			hypothesis = ""
+		}
+		rest := said[len(hypothesis):]
+		if at := anyRemark().FindStringIndex(rest); at != nil {
+			cells[descriptionCell] = hypothesis + rest[:at[0]] + note + rest[at[1]:]
+		}
+	}
+	if slices.Equal(cells, was) {
+		return line
+	}
+	return text.CSVLine(cells, separator)
+}
+
 func (l *LoopLog) format(baseline *float64, rows []run.Row) string {
 	var b strings.Builder
 	for _, row := range rows {
@@ -198,7 +243,10 @@ func (l *LoopLog) format(baseline *float64, rows []run.Row) string {
 func (l *LoopLog) cells(baseline *float64, row run.Row) []string {
 	var value, delta string
 	if v, _ := row.Judged(); v != nil {
-		value, delta = number(*v), number(*v-*baseline)
+		value = number(*v)
+		if baseline != nil {
+			delta = number(*v - *baseline)
+		}
 	}
 	description := row.Description
 	if row.Reason != "" {

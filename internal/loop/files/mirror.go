@@ -236,7 +236,7 @@ func (w *Mirror) syncResults() error {
 }
 
 // writeResults adds the iterations that the results file lacks, and corrects
-// those that were held. It knows its own rows by the start of their note.
+// those that were held or amended. It knows its own rows by the start of their note.
 func (w *Mirror) writeResults(rows []run.Row) error {
 	table, err := w.files.ReadResults()
 	if err != nil {
@@ -248,13 +248,17 @@ func (w *Mirror) writeResults(rows []run.Row) error {
 		listed[mark] = i
 	}
 	var missing []statefile.Result
-	for _, row := range rows {
+	wasAmended := amended(rows)
+	for _, row := range run.WithLosses(rows) {
 		switch at, found := listed[w.mark(row)]; {
 		case !isVerdict(row):
 		case !found:
 			missing = append(missing, w.result(row))
-		case !row.Held:
+		default:
 			w.correct(table, at, row)
+			if wasAmended {
+				w.amend(table, at, row)
+			}
 		}
 	}
 	return w.files.Append(table, missing...)
@@ -263,7 +267,7 @@ func (w *Mirror) writeResults(rows []run.Row) error {
 // correct keeps what the user has added to the note, and the cells that a verdict has no say in.
 func (w *Mirror) correct(table *statefile.Table, at int, row run.Row) {
 	was, held := table.Rows[at], w.note(run.Row{Iteration: row.Iteration, Reason: run.Inconclusive, Held: true})
-	if !strings.HasPrefix(was["note"], held) && (row.Late == nil || was["decision"] != statefile.Discard) {
+	if row.Held || !strings.HasPrefix(was["note"], held) && (row.Late == nil || was["decision"] != statefile.Discard) {
 		return
 	}
 	now := w.result(row)
@@ -278,6 +282,22 @@ func (w *Mirror) correct(table *statefile.Table, at int, row run.Row) {
 		cells["note"] = now.Note
 	}
 	table.Amend(at, cells, held)
+}
+
+// amend gives a result the decision and value that its row has now. The note of a dropped
+// keep goes on with what it said before, which may include the user's words.
+func (w *Mirror) amend(table *statefile.Table, at int, row run.Row) {
+	was, now, mark := table.Rows[at], w.result(row), w.mark(row)+":"
+	cells := statefile.Row{}
+	if was["metric_value"] != now.Value {
+		cells["metric_value"] = now.Value
+	}
+	if row.Reason == run.Dropped && was["decision"] == statefile.Keep {
+		cells["decision"], cells["note"] = now.Decision, now.Note+"; before that:"
+	}
+	if len(cells) > 0 {
+		table.Amend(at, cells, mark)
+	}
 }
 
 func (w *Mirror) mark(row run.Row) string {

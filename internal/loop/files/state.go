@@ -85,7 +85,7 @@ func (w *Mirror) describeRows(s *statefile.State, rows []run.Row, next *loop.Act
 		}
 	}
 	streak := 0
-	for _, row := range slices.Backward(run.Timeline(rows)) {
+	for _, row := range slices.Backward(run.Timeline(run.WithLosses(rows))) {
 		if latest == nil {
 			latest, _ = row.Judged()
 		}
@@ -93,7 +93,7 @@ func (w *Mirror) describeRows(s *statefile.State, rows []run.Row, next *loop.Act
 			kept = &row
 			break
 		}
-		if row.Status == run.Discard && !row.Held {
+		if row.Status == run.Discard && !row.Held && row.Step == nil && row.Reason != run.Dropped {
 			streak++
 		}
 	}

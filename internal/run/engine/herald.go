@@ -11,19 +11,29 @@ type verdict struct {
 
 func verdictOf(row run.Row) verdict { return verdict{row.Status, row.Reason, row.Held} }
 
+// amendable is the part of a row that an amendment changes without a new verdict.
+type amendable struct {
+	former *run.Former
+	fails  string
+}
+
+// plotter is a Watcher that keeps past values on show, and so must hear when they no longer hold.
+type plotter interface{ Replot([]run.Row) }
+
 // herald tells a watcher of each verdict once.
 type herald struct {
 	record run.Record
 	// told has the verdict that the watcher knows of each row.
 	told      []verdict
+	amended   map[int]amendable
 	revisions int
 }
 
 // newHerald takes all that the record holds so far as known.
 func newHerald(record run.Record) *herald {
-	h := &herald{record: record, revisions: len(run.Revised(record))}
-	for _, row := range record.Rows() {
-		h.told = append(h.told, verdictOf(row))
+	h := &herald{record: record, amended: map[int]amendable{}, revisions: len(run.Revised(record))}
+	for i, row := range record.Rows() {
+		h.told, h.amended[i] = append(h.told, verdictOf(row)), amendable{row.Former, row.Fails}
 	}
 	return h
 }
@@ -50,5 +60,20 @@ func (h *herald) announce(w Watcher, s run.Summary) {
 			w.Revised(row.Group.Members(rows), s)
 		}
 	}
+	h.announceAmended(w, s, revised[h.revisions:])
 	h.revisions = len(revised)
+}
+
+func (h *herald) announceAmended(w Watcher, s run.Summary, revised []int) {
+	rows, outdated := h.record.Rows(), false
+	for _, i := range revised {
+		was, now := h.amended[i], amendable{rows[i].Former, rows[i].Fails}
+		if now.fails != "" && now.fails != was.fails {
+			w.Revised(rows[i:i+1], s)
+		}
+		h.amended[i], outdated = now, outdated || now.former != was.former
+	}
+	if p, plots := w.(plotter); plots && outdated {
+		p.Replot(rows)
+	}
 }

@@ -39,11 +39,20 @@ func Sentence(s string) string {
 // NotMeasured goes with every value that came from another tool's file.
 const NotMeasured = "not measured by hone"
 
+// FailsNow goes before the Fails of a keep.
+const FailsNow = "fails the amended contract"
+
 // Row returns a row of the log as one line.
 func Row(r run.Row, unit string) string {
 	line := plainRow(r, unit)
 	if r.Imported && r.Value != nil {
 		line += " [" + NotMeasured + "]"
+	}
+	if offer := Offer(r); offer != "" {
+		line += " [" + offer + "]"
+	}
+	if r.Fails != "" {
+		line += " [" + FailsNow + ": " + text.Line(r.Fails, 200) + "]"
 	}
 	if r.Suspect != "" {
 		line += " [suspect: " + text.Line(r.Suspect, 300) + "]"
@@ -89,8 +98,7 @@ func RowHoldout(r run.Row) string {
 }
 
 func plainRow(r run.Row, unit string) string {
-	value, _ := r.Judged()
-	line := fmt.Sprintf("%4d  %-8s %12s", r.Iteration, Verdict(r), Value(value, unit))
+	line := fmt.Sprintf("%4d  %-8s %12s", r.Iteration, Verdict(r), Reading(r, unit))
 	if r.Status == run.Baseline {
 		return line
 	}
@@ -98,6 +106,8 @@ func plainRow(r run.Row, unit string) string {
 	switch {
 	case r.Late != nil && r.Group == nil:
 		return line + " (kept later: " + why(r) + ")"
+	case r.Step != nil && r.Reason != run.Explored:
+		return line + " (line " + r.Step.Line + ": " + why(r) + ")"
 	case r.Reason != "":
 		return line + " (" + why(r) + ")"
 	}
@@ -105,6 +115,9 @@ func plainRow(r run.Row, unit string) string {
 }
 
 func why(r run.Row) string {
+	if loss, measured := Loss(r); measured {
+		return string(r.Reason) + ": " + loss.Inline()
+	}
 	switch evidence, measured := Evidence(r); {
 	case r.Group != nil:
 		return string(r.Reason) + ": " + evidence.Inline()
@@ -112,6 +125,8 @@ func why(r run.Row) string {
 		return evidence.Inline()
 	case r.Reason == run.NotBetter || r.Reason == run.NoChange:
 		return string(r.Reason)
+	case string(Verdict(r)) == string(r.Reason) && r.Detail != "":
+		return text.Line(r.Detail, 200)
 	}
 	return strings.TrimSuffix(string(r.Reason)+": "+text.Line(r.Detail, 200), ": ")
 }
@@ -185,6 +200,7 @@ func Summary(w io.Writer, s run.Summary) {
 		{Label: "Holdout", Text: Holdout(s.Holdout)},
 		count(s),
 		{Label: "Held", Text: held(s)},
+		{Label: "Your ideas", Text: ideas(s.Ideas)},
 		{Label: "Spend", Text: Spend(s)},
 		{Label: "Key lesson", Text: s.Lesson},
 		{Label: "Branch", Text: s.Branch},

@@ -10,16 +10,23 @@ import (
 	"github.com/hone/hone/internal/text"
 )
 
-// Held is the verdict that people are shown for a held row. Programs see a discard.
-const Held run.Verdict = "held"
+// These are verdicts that people are shown where programs see a discard.
+const (
+	Held     run.Verdict = "held"
+	Dropped              = run.Verdict(run.Dropped)
+	Explored             = run.Verdict(run.Explored)
+)
 
 // maxHeld is how many held attempts a summary names. The log has them all.
 const maxHeld = 5
 
-// Verdict returns a row's status, or Held.
+// Verdict returns a row's status, or else Held, Dropped or Explored.
 func Verdict(r run.Row) run.Verdict {
-	if r.Held {
+	switch {
+	case r.Held:
 		return Held
+	case r.Reason == run.Dropped, r.Reason == run.Explored:
+		return run.Verdict(r.Reason)
 	}
 	return r.Status
 }
@@ -49,18 +56,26 @@ func Evidence(r run.Row) (judge.Words, bool) {
 	return judge.Words{}, false
 }
 
-// Proof says what a group was kept on.
-func Proof(g run.Group, unit string) string {
-	return fmt.Sprintf("%s, at %s, on %s", g, Value(&g.Value, unit), text.Count(g.Pairs, "fresh pair"))
+// Proof says what the group of a row was kept on.
+func Proof(r run.Row, unit string) string {
+	g, pairs := r.Group, text.Count(r.Group.Pairs, "fresh pair")
+	if !r.Together() {
+		return fmt.Sprintf("%s, on %s", g, pairs)
+	}
+	return fmt.Sprintf("%s, at %s, on %s", g, Value(&g.Value, unit), pairs)
 }
 
-// Revision announces what became of a held attempt, or of all members of a group.
+// Revision announces what became of a held attempt, of all members of a group, or of a keep that was amended.
 func Revision(rows []run.Row, unit string) string {
 	r := rows[0]
 	idea := text.Line(r.Description, 100)
 	switch {
+	case r.Reason == run.Dropped:
+		return fmt.Sprintf("Dropped %d: %s (%s)", r.Iteration, idea, why(r))
+	case r.Fails != "":
+		return fmt.Sprintf("Keep %d %s: %s", r.Iteration, FailsNow, text.Line(r.Fails, 200))
 	case r.Group != nil:
-		lines := []string{"Kept as a group: " + Proof(*r.Group, unit)}
+		lines := []string{"Kept as a group: " + Proof(r, unit)}
 		for _, member := range rows {
 			lines = append(lines, fmt.Sprintf("  %d  %s", member.Iteration, text.Line(member.Description, 100)))
 		}

@@ -18,13 +18,13 @@ func TestHeldAttemptsAndLateKeeps(t *testing.T) {
 	Summary(&b, runtest.Summary(rows))
 	const want = `   2  keep              850  Inline the lexer (in_group: 2 and 4 together are 3.5% better, 95% interval 2.0% to 5.0%)
    5  keep              881  Skip the copy (kept later: 2.1% better, 95% interval 1.1% to 3.1%)
-   6  discard           895  Sort once (not_better)
+   6  discard           895  Sort once (not_better: only 0.5% better, 95% interval -2.5% to 3.5%)
    7  held              886  Cache the scope (perhaps 1.5% better, too few pairs for an interval)
 Kept 5 after all, at 881: Skip the copy (2.1% better, 95% interval 1.1% to 3.1%)
 Kept as a group: 2 and 4 together are 3.5% better (95% interval 2.0% to 5.0%), at 850, on 40 fresh pairs
   4  Intern the names
   2  Inline the lexer
-Let go of 6: Sort once (not_better)
+Let go of 6: Sort once (not_better: only 0.5% better, 95% interval -2.5% to 3.5%)
 Progress: 7 iterations, 4 kept, 1 held, best 850 from 1000
 Run         r1
 Goal        Parse faster

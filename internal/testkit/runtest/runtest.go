@@ -57,6 +57,27 @@ func Decided() []run.Row {
 	return rows
 }
 
+// Amended is Decided after a new verify command, which reads in seconds, and the drop of 2
+// from its group. Keep 1 fails the new guard. Then 8 took a step on a line, and 9 retried 3.
+func Amended() []run.Row {
+	rows := Decided()
+	for i := range rows {
+		value, _ := rows[i].Judged()
+		rows[i].Former, rows[i].Value = &run.Former{Value: *value, Unit: "ms"}, nil
+	}
+	rows[0].Value, rows[5].Value, rows[1].Fails = new(2.0), new(1.5), "the guard exited with code 1"
+	lost := &rows[2]
+	lost.Status, lost.Reason, lost.Detail, lost.Group, lost.Late = run.Discard, run.Dropped, "dropped by the user", nil, nil
+	later := rows[len(rows)-1].Time.Add(time.Hour)
+	return append(rows,
+		run.Row{
+			Iteration: 8, Status: run.Discard, Reason: run.Explored, Value: new(1.8), Effect: effect(-0.2, 0), Description: "Use a table", Time: later,
+			Detail: "20.0% worse on line 1a", Step: &run.Step{Line: "1a", Strategy: "rewrite", From: 4, Followed: true},
+		},
+		run.Row{Iteration: 9, Status: run.Discard, Reason: run.NotBetter, Value: new(1.65), Effect: effect(-0.1, 0), Description: "Unroll", Time: later, Offered: true, RetryOf: 3},
+	)
+}
+
 // Summary sums one of the logs up.
 func Summary(rows []run.Row) run.Summary {
 	s := run.Summary{

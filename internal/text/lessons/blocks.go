@@ -93,13 +93,16 @@ func bullets(s string) []string {
 	return lines
 }
 
+// gistWidth is where gist cuts a field.
+const gistWidth = 110
+
 // gist sums up one of hone's entries in a line.
 func (b block) gist() string {
 	kind, _, _ := strings.Cut(strings.TrimPrefix(b.text, "## "), " ")
 	var parts []string
 	for _, line := range bullets(b.text) {
 		if _, value, ok := strings.Cut(line, ":** "); ok && len(parts) < 2 {
-			parts = append(parts, text.Line(value, 110))
+			parts = append(parts, text.Line(value, gistWidth))
 		}
 	}
 	return fmt.Sprintf("- %s, %s: %s", kind, b.time.UTC().Format(time.DateOnly), strings.Join(parts, "; "))

@@ -36,6 +36,7 @@ type Kind string
 const (
 	Start     Kind = "run"
 	Positive  Kind = "positive"  // a keep
+	Dropped   Kind = "dropped"   // a keep that left the branch
 	Strategic Kind = "strategic" // a pivot
 	Pattern   Kind = "pattern"   // the analyst's findings
 	Summary   Kind = "summary"   // the end of a run
@@ -43,8 +44,10 @@ const (
 
 // Entry is one lesson.
 type Entry struct {
-	// ID is "run/iteration-kind", or starts so. An entry is written once.
-	ID        string
+	// ID is "run/iteration-kind", or starts so. An entry is written once, unless it is Revised.
+	ID string
+	// Revised lets it replace what the file says under its ID.
+	Revised   bool
 	Kind      Kind
 	Time      time.Time
 	Iteration int
@@ -70,7 +73,7 @@ func (e Entry) block() block {
 // entries beyond Capacity folded into one.
 func Merge(file string, entries []Entry) string {
 	if isNumbered(file) {
-		return appendNumbered(file, entries)
+		return appendNumbered(reviseNumbered(file, entries), entries)
 	}
 	preamble, blocks := split(cmp.Or(file, title))
 	var folded block
@@ -78,22 +81,23 @@ func Merge(file string, entries []Entry) string {
 		folded = blocks[i]
 		blocks = slices.Delete(blocks, i, i+1)
 	}
-	present := map[string]bool{}
-	for _, b := range blocks {
-		present[b.id] = true
-	}
-	added := false
+	changed := false
 	for _, e := range entries {
-		if present[e.ID] || !e.Time.After(folded.time) {
+		if e.Revised {
+			before := len(blocks) + len(folded.text)
+			blocks, folded.text = slices.DeleteFunc(blocks, e.outdates), e.unfold(folded.text)
+			changed = changed || len(blocks)+len(folded.text) < before
+		}
+		if slices.ContainsFunc(blocks, e.toldBy) || !e.Time.After(folded.time) {
 			continue
 		}
 		at := slices.IndexFunc(blocks, func(b block) bool { return !b.time.After(e.Time) })
 		if at < 0 {
 			at = len(blocks)
 		}
-		blocks, added = slices.Insert(blocks, at, e.block()), true
+		blocks, changed = slices.Insert(blocks, at, e.block()), true
 	}
-	if !added {
+	if !changed {
 		return file
 	}
 	return join(preamble, fold(blocks, folded))

@@ -76,7 +76,7 @@ func appendNumbered(file string, entries []Entry) string {
 	for line := range strings.Lines(file) {
 		present[numberedID("\n"+line)] = true
 	}
-	outcomes := map[Kind]string{Positive: "keep", Strategic: "pivot", Pattern: "summary", Summary: "summary"}
+	outcomes := map[Kind]string{Positive: "keep", Dropped: "discard", Strategic: "pivot", Pattern: "summary", Summary: "summary"}
 	var added strings.Builder
 	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return a.Time.Compare(b.Time) }) {
 		if present[e.ID] || outcomes[e.Kind] == "" || len(e.Fields) == 0 {

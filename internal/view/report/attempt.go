@@ -21,7 +21,7 @@ import (
 // Entry is an iteration as the page's script lists it. See Entry in assets/page.js.
 type Entry struct {
 	Iteration int `json:"n"`
-	// Group is "keep", "held", "failed", "discard" or "baseline".
+	// Group is "keep", "held", "explored", "dropped", "failed", "discard" or "baseline".
 	Group string `json:"group"`
 	// Discarded is what the summary counts so, which takes in the attempts that failed.
 	Discarded bool   `json:"discarded,omitempty"`
@@ -42,17 +42,13 @@ func (r *Run) Entries() []Entry {
 	for i, row := range rows {
 		e := Entry{Iteration: row.Iteration, Group: group(r.Summary, row), Verdict: verdict(r.Summary, row), Text: text.Line(title(row), 240)}
 		e.Discarded = row.Status == run.Discard && !row.Held
-		if row.Value != nil {
-			e.Value = metric.Format(*row.Value, r.Summary.Unit)
+		if value, _ := row.Judged(); value != nil || row.Former != nil {
+			e.Value = narrate.Reading(row, r.Summary.Unit)
 		}
-		if row.Effect != nil {
-			e.Effect = brief(*row.Effect)
+		if row.Together() {
+			e.Value += " together"
 		}
-		if row.Group != nil {
-			e.Value, e.Effect = metric.Format(row.Group.Value, r.Summary.Unit)+" together", brief(row.Group.Effect)+" together"
-		} else if row.Held {
-			e.Effect = narrate.Estimate(row.Effect).Claim
-		}
+		e.Effect = briefEffect(row)
 		if c != nil {
 			x, y := c.place(row)
 			e.X, e.Y = share(x, plotWidth), share(y, plotHeight)
@@ -61,6 +57,22 @@ func (r *Run) Entries() []Entry {
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Iteration, b.Iteration) })
 	return entries
+}
+
+func briefEffect(row run.Row) string {
+	switch {
+	case row.Group != nil && len(row.Group.Lost) > 0:
+		return "not proven alone"
+	case row.Group != nil:
+		return brief(row.Group.Effect) + " together"
+	case row.Held:
+		return narrate.Estimate(row.Effect).Claim
+	case row.Effect == nil:
+		return ""
+	case row.Reason == run.Explored:
+		return brief(*row.Effect) + " on its line"
+	}
+	return brief(*row.Effect)
 }
 
 // brief is an effect without its interval, so it gives no figure that the interval would take back.
@@ -75,7 +87,7 @@ func group(s run.Summary, row run.Row) string {
 	switch {
 	case s.Traits.FallsShort(row):
 		return "failed"
-	case leads(row), row.Held:
+	case leads(row), narrate.Verdict(row) != row.Status:
 		return string(narrate.Verdict(row))
 	case failed(row):
 		return "failed"
@@ -87,6 +99,8 @@ func verdict(s run.Summary, row run.Row) string {
 	switch {
 	case row.Held:
 		return "held"
+	case row.Fails != "":
+		return "kept, now fails"
 	case row.Group != nil:
 		return "kept in a group"
 	case row.Late != nil:
@@ -182,25 +196,25 @@ func (r *Run) facts(row run.Row, local bool) []fact {
 		}
 	}
 	s := r.Summary
-	effect := ""
-	if row.Effect != nil {
-		effect = row.Effect.String()
-	}
-	value := narrate.Value(row.Value, s.Unit)
+	value, effect := narrate.Value(row.Value, s.Unit), narrate.Effect(row)
 	add(true, "Your idea", row.Idea)
 	switch {
 	case row.Held:
 		add(true, "Why", "Neither proven nor refuted, so it is not on the branch")
-		effect = narrate.Estimate(row.Effect).String()
 	case row.Group != nil:
-		add(true, "Why", narrate.Proof(*row.Group, s.Unit))
-		value, effect = value+" alone", narrate.Estimate(row.Effect).String()+" alone; not proven, and flattered by being chosen"
+		add(true, "Why", narrate.Proof(row, s.Unit))
+		if row.Former == nil {
+			value += " alone"
+		}
 	case store.IsPart(row.Detail, s.RunID) && local:
 		facts = append(facts, fact{Clause: run.Clause{Label: "Task", Text: row.Detail}, Run: row.Detail})
 	case store.IsPart(row.Detail, s.RunID):
 		add(true, "Task", run.Command(row.Detail, "report")+" shows it")
 	case row.Detail != effect && row.Detail != "":
 		facts = append(facts, fact{Clause: run.Clause{Label: "Why", Text: row.Detail}, Output: r.failure(row, local)})
+	}
+	for _, clause := range narrate.Origin(row) {
+		add(true, clause.Label, clause.Text)
 	}
 	add(row.Value != nil && s.HasMetric(), s.Metric, value)
 	add(s.Imported, "Source", "Imported, not measured by hone")

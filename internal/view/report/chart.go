@@ -73,6 +73,9 @@ var (
 	discarded = series{Class: "discard", Name: "Discarded", Colour: "#9aa0a6", Size: 6}
 	rejected  = series{Class: "failed", Name: "Failed a check", Colour: "#c98412", Size: 6}
 	undecided = series{Class: "held", Name: "Held", Colour: "#3b76c9", Size: 7}
+	explored  = series{Class: "explored", Name: "Step on a line", Colour: "#8559c7", Size: 6}
+	dropped   = series{Class: "dropped", Name: "Kept, then dropped", Colour: "#b8392f", Size: 7}
+	outdated  = series{Class: "former", Name: "Measured before an amendment", Colour: "#9aa0a6", Size: 1.5}
 	keptLater = series{Class: "late", Name: "Held, then kept", Colour: "#7cc4b0", Size: 7}
 	kept      = series{Class: "keep", Name: "Kept", Colour: "#0b7d62", Size: 9}
 	afresh    = series{Class: "fresh", Name: "Start to end, measured afresh", Colour: "#1d2125", Size: 1.25}
@@ -84,7 +87,7 @@ var (
 // chartOf returns nil for a run without values.
 func chartOf(s run.Summary, rows []run.Row) *chart {
 	c := &chart{last: 1, Title: s.Metric, Drift: drift(s, rows), Dense: len(rows) > 300}
-	c.steps, c.higher = steps(rows), s.Direction == run.Higher
+	c.steps, c.higher = withTip(steps(rows), s, rows), s.Direction == run.Higher
 	must, may := c.extent(s, rows)
 	if len(must) == 0 {
 		return nil
@@ -160,10 +163,11 @@ func (c *chart) place(row run.Row) (x, y float64) {
 
 // height returns the value at which a row that has one is drawn. That of an
 // attempt which was held may count in later keeps, and would pass for a large gain
-// at its own iteration. So a dot that is not on the line lies off it by its effect.
+// at its own iteration. So a dot that is not on the line lies off it by its effect,
+// unless it is an explored step, whose effect is not against the incumbent.
 func (c *chart) height(row run.Row) float64 {
 	after, _ := slices.BinarySearchFunc(c.steps, row.Iteration, func(s step, iteration int) int { return s.iteration - iteration })
-	if row.Effect == nil || after == 0 || (leads(row) && row.Late == nil) {
+	if row.Effect == nil || after == 0 || row.Reason == run.Explored || (leads(row) && row.Late == nil) {
 		return *row.Value
 	}
 	level, change := c.steps[after-1].value, -row.Effect.Gain
@@ -253,6 +257,24 @@ func steps(rows []run.Row) []step {
 	return all
 }
 
+// withTip ends the steps at the branch's value if no row has that, because the tip is
+// a person's commit, or what is left of a group.
+func withTip(all []step, s run.Summary, rows []run.Row) []step {
+	if len(all) == 0 || s.Best == nil || s.Head == s.Start || s.Imported {
+		return all
+	}
+	at := all[len(all)-1].iteration
+	for _, row := range rows {
+		if value, _ := row.Judged(); value != nil && leads(row) && row.Commit == s.Head {
+			return all
+		}
+		if row.Base != s.Head && row.Step == nil {
+			at = max(at, row.Iteration)
+		}
+	}
+	return append(all, step{iteration: at, value: *s.Best})
+}
+
 // staircase draws the best value so far, and the noise around it.
 func (c *chart) staircase(s run.Summary) {
 	steps := c.steps
@@ -280,6 +302,8 @@ func (c *chart) marks(s run.Summary, rows []run.Row) {
 		x, y := c.place(row)
 		kind, shape := discarded, "h.01"
 		switch {
+		case row.Value == nil && row.Former != nil:
+			kind, shape = outdated, "m0-3v6"
 		case row.Value == nil:
 			kind, shape = valueless, "m0-3v6"
 		case c.height(row) > c.y.high:
@@ -290,6 +314,10 @@ func (c *chart) marks(s run.Summary, rows []run.Row) {
 			kind = rejected
 		case row.Held:
 			kind = undecided
+		case row.Reason == run.Explored:
+			kind = explored
+		case row.Reason == run.Dropped:
+			kind = dropped
 		case row.Late != nil:
 			kind = keptLater
 		case leads(row):
@@ -309,7 +337,7 @@ func (c *chart) marks(s run.Summary, rows []run.Row) {
 		barb := math.Copysign(5, to-from)
 		paths[afresh] = fmt.Appendf(nil, "M%d %.1fh-10m5 0V%.1fm-4 %gl4 %g 4 %[4]g", plotWidth, from, to, -barb, barb)
 	}
-	for _, kind := range []series{valueless, beyond, discarded, rejected, undecided, keptLater, kept, afresh} {
+	for _, kind := range []series{outdated, valueless, beyond, discarded, explored, dropped, rejected, undecided, keptLater, kept, afresh} {
 		kind.Path = string(paths[kind])
 		if passed := narrate.Words(s.Traits.Passed); passed != "" {
 			kind.Name = cmp.Or(map[string]string{kept.Class: narrate.Sentence(passed), rejected.Class: "Not " + passed}[kind.Class], kind.Name)

@@ -26,14 +26,22 @@ func keptFindings(s run.Summary, kept []run.Row) []finding {
 	list := make([]finding, len(kept))
 	for i, row := range kept {
 		value, effect := row.Judged()
-		f := finding{Row: row, Title: title(row), Words: judge.Words{Claim: whyKept(s, row)}, About: narrate.Value(value, s.Unit)}
+		f := finding{Row: row, Title: title(row), Words: judge.Words{Claim: whyKept(s, row)}}
+		if value != nil || row.Former != nil {
+			f.About = narrate.Reading(row, s.Unit)
+		}
 		f.Effect = effect
 		switch {
 		case i > 0 && sameGroup(kept[i-1], row):
 			f.Claim, f.Caveat, f.About, f.Effect = "", "in the same group", "", nil
+		case row.Group != nil && len(row.Group.Lost) > 0:
+			f.Words, f.Effect = judge.Words{Claim: briefEffect(row), Caveat: row.Group.Words().Claim}, nil
 		case row.Group != nil:
 			f.Words = effect.Words()
-			f.Claim, f.About = f.Claim+" together", f.About+" for "+row.Group.Names()+" together"
+			f.Claim += " together"
+			if value == nil || row.Together() {
+				f.About += " for " + row.Group.Names() + " together"
+			}
 		case row.Reason == run.Improved && effect != nil:
 			f.Words = effect.Words()
 		}
@@ -44,8 +52,14 @@ func keptFindings(s run.Summary, kept []run.Row) []finding {
 }
 
 func smallPrint(row run.Row) (about string) {
-	if row.Guard == run.Pass {
-		about = " · guard passed"
+	if offer := narrate.Offer(row); offer != "" {
+		about += " · " + offer
+	}
+	if steps := narrate.Steps(row); steps != nil {
+		about += fmt.Sprintf(" · %d steps of line %s", len(steps), row.Step.Line)
+	}
+	if row.Guard == run.Pass && row.Fails == "" {
+		about += " · guard passed"
 	}
 	if row.Unreviewed != "" {
 		about += " · not reviewed"
@@ -91,15 +105,15 @@ func largest(s run.Summary, rows []run.Row) []run.Row {
 	var before *float64
 	for _, row := range rows {
 		value, effect := row.Judged()
-		if !leads(row) || value == nil {
+		if !leads(row) {
 			continue
 		}
 		if effect != nil {
 			gains[row.Iteration] = effect.Gain
-		} else if before != nil {
+		} else if before != nil && value != nil {
 			gains[row.Iteration] = gainOver(s, *before, *value)
 		}
-		before = value
+		before = cmp.Or(value, before)
 	}
 	kept := run.Keeps(rows)
 	top := slices.SortedStableFunc(slices.Values(kept), func(a, b run.Row) int { return cmp.Compare(gains[b.Iteration], gains[a.Iteration]) })

@@ -70,10 +70,10 @@ func evidence(s run.Summary) headline {
 		return headline{Claim: "No baseline yet", Basis: "Nothing has been measured.", Tone: neutral}
 	case s.Imported:
 		return headline{Claim: unconfirmed(s), Values: change(s, *s.Baseline, *s.Best), Basis: importBasis, Tone: unsure}
-	case s.Keeps == 0:
+	case s.Keeps == 0 && (s.Head == s.Start || s.Headline == nil): // or else the branch has a person's commits
 		h := headline{
 			Claim: "Nothing kept", Values: s.Metric + " " + narrate.Value(s.Baseline, s.Unit), Tone: neutral,
-			Basis: "No attempt has both beaten the baseline and passed the checks.",
+			Basis: "No attempt has beaten the baseline, passed the checks and stayed on the branch.",
 		}
 		if len(s.Held) > 0 {
 			h.Basis = "No gain is proven, with " + text.Count(len(s.Held), "attempt") + " held."

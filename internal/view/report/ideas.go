@@ -33,7 +33,7 @@ func (r *Run) ideas(untried []string) []idea {
 			continue
 		}
 		effect, measured := narrate.Evidence(row)
-		if !measured && row.Effect != nil && !failed(row) {
+		if !measured && row.Effect != nil && !failed(row) && row.Reason != run.Dropped {
 			effect = judge.Words{Claim: brief(*row.Effect)}
 		}
 		list = append(list, idea{row.Idea, row.Iteration, row.Description, group(r.Summary, row), verdict(r.Summary, row), effect})

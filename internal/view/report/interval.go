@@ -59,6 +59,10 @@ func strips(row run.Row, unit string) (sides []strip, ends []string) {
 		}
 	}
 	add("This attempt", "candidate", row.Candidate)
-	add("Best before it", "incumbent", row.Incumbent)
+	opponent := "Best before it"
+	if row.Reason == run.Explored {
+		opponent = "What it built on"
+	}
+	add(opponent, "incumbent", row.Incumbent)
 	return sides, slices.Compact([]string{metric.Format(s.low, unit), metric.Format(s.high, unit)})
 }

@@ -91,10 +91,22 @@ func keptTable(b *strings.Builder, s run.Summary, rows []run.Row, room int) {
 		judged, _ := row.Judged()
 		value, why := markdown.Inline(narrate.Value(judged, s.Unit), 40), markdown.Inline(whyKept(s, row), 300)
 		if i > 0 && sameGroup(kept[i-1], row) {
-			value, why = "", "in the same group"
+			why = "in the same group"
+			if row.Together() {
+				value = ""
+			}
 		}
 		if s.Baseline != nil {
 			cells = append(cells, value)
+		}
+		if offer := narrate.Offer(row); offer != "" {
+			cells[1] += " (" + offer + ")"
+		}
+		if steps := narrate.Steps(row); steps != nil {
+			cells[1] += fmt.Sprintf(" (%d steps, judged as one: %s)", len(steps), markdown.Inline(strings.Join(steps, "; "), 1000))
+		}
+		if row.Fails != "" {
+			why += " **Fails the amended contract:** " + markdown.Inline(row.Fails, 300)
 		}
 		if row.Suspect != "" {
 			why += " **Suspect:** " + markdown.Inline(row.Suspect, 300)

@@ -68,7 +68,16 @@ func (r *Run) readLog() log {
 	last := map[int]int{}
 	for i := range rows {
 		row := &rows[i]
-		clean(r.site, &row.Description, &row.Detail, &row.Suspect, &row.Unreviewed, &row.Idea)
+		clean(r.site, &row.Description, &row.Detail, &row.Suspect, &row.Unreviewed, &row.Idea, &row.Fails)
+		if row.Step != nil {
+			row.Step = new(*row.Step)
+			clean(r.site, &row.Step.Line, &row.Step.Strategy)
+			row.Step.Path = cleanAll(r.site, row.Step.Path)
+		}
+		if row.Former != nil {
+			row.Former = new(*row.Former)
+			clean(r.site, &row.Former.Unit)
+		}
 		row.Files = cleanAll(r.site, row.Files)
 		l.all[row.Iteration], last[row.Iteration] = append(l.all[row.Iteration], *row), i
 	}

@@ -100,7 +100,7 @@ func gain(s run.Summary) span {
 // others is clipped, so that one disaster does not flatten the rest.
 func sparkline(points []point) line {
 	low, high := extent(points, func(point) bool { return true })
-	if keptLow, keptHigh := extent(points, func(p point) bool { return p.verdict != run.Discard && p.verdict != narrate.Held }); keptHigh > keptLow {
+	if keptLow, keptHigh := extent(points, func(p point) bool { return p.verdict == run.Keep || p.verdict == run.Baseline }); keptHigh > keptLow {
 		slack := (keptHigh - keptLow) / 2
 		low, high = max(low, keptLow-slack), min(high, keptHigh+slack)
 	}

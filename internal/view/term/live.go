@@ -58,9 +58,7 @@ func NewLive(t *Terminal, cadence run.Cadence, earlier []run.Row, confirm func(c
 		cadence: cadence, confirm: confirm, lastProgress: now, progress: progress{phaseSince: now, updated: now},
 		flush: make(chan chan<- struct{}), closing: make(chan struct{}), done: make(chan struct{}),
 	}
-	for _, row := range run.Timeline(earlier) {
-		v.progress.plot(row)
-	}
+	v.Replot(earlier)
 	go v.paint(newScreen(t))
 	return v
 }
@@ -155,10 +153,24 @@ func (v *View) Row(row run.Row, s run.Summary) {
 // Revised prints what became of held attempts.
 func (v *View) Revised(rows []run.Row, s run.Summary) {
 	v.locked(func() {
-		for _, row := range rows {
-			v.progress.replot(row)
+		style := yellow
+		if rows[0].Fails == "" {
+			style = verdictStyle(narrate.Verdict(rows[0]))
+			for _, row := range rows {
+				v.progress.replot(row)
+			}
 		}
-		v.add(paragraph(verdictStyle(narrate.Verdict(rows[0])), narrate.Revision(rows, s.Unit)))
+		v.add(paragraph(style, narrate.Revision(rows, s.Unit)))
+	})
+}
+
+// Replot draws the sparkline anew from the whole log.
+func (v *View) Replot(rows []run.Row) {
+	v.locked(func() {
+		v.progress.points = nil
+		for _, row := range run.Timeline(run.WithLosses(rows)) {
+			v.progress.plot(row)
+		}
 	})
 }
 

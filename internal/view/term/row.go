@@ -20,11 +20,11 @@ func verdictStyle(verdict run.Verdict) style {
 	switch verdict {
 	case run.Keep:
 		return green
-	case run.Discard:
+	case run.Discard, narrate.Explored:
 		return faint
 	case narrate.Held:
 		return cyan
-	case run.Rework:
+	case run.Rework, narrate.Dropped:
 		return yellow
 	case run.Blocked:
 		return red
@@ -36,14 +36,13 @@ func verdictStyle(verdict run.Verdict) style {
 // rowLines lays a row out: its verdict and value, then what was tried and why it ended so.
 func rowLines(r run.Row, s run.Summary, width int) []line {
 	verdict := narrate.Verdict(r)
-	judged, _ := r.Judged()
 	style := verdictStyle(verdict)
 	if r.Status == run.Keep && s.Traits.FallsShort(r) {
 		style = yellow
 	}
 	head := line{{faint, fmt.Sprintf("%4d  ", r.Iteration)}, {style, fmt.Sprintf("%-8s", text.Line(string(verdict), 8))}}
 	if s.HasMetric() || s.Unit != "" || r.Value != nil {
-		value := span{plain, fmt.Sprintf(" %10s", text.Line(narrate.Value(judged, s.Unit), 30))}
+		value := span{plain, fmt.Sprintf(" %10s", text.Line(narrate.Reading(r, s.Unit), 30))}
 		if r.Status == run.Keep {
 			value.style = bold
 		}
@@ -60,7 +59,7 @@ func rowLines(r run.Row, s run.Summary, width int) []line {
 	}
 	lines := []line{head.cut(width)}
 	for _, part := range []span{
-		{plain, r.Description}, {style, prefixed("→ ", why(r))},
+		{plain, r.Description}, {style, prefixed("→ ", why(r))}, {faint, prefixed("→ ", origin(r))},
 		{yellow, prefixed("→ suspect: ", r.Suspect)}, {yellow, prefixed("→ not reviewed: ", r.Unreviewed)},
 	} {
 		wrapped := text.Wrap(text.Line(part.text, 600), width-indent)
@@ -81,15 +80,26 @@ func rowLines(r run.Row, s run.Summary, width int) []line {
 
 func why(r run.Row) string {
 	reason := narrate.Words(r.Reason)
+	if loss, measured := narrate.Loss(r); measured {
+		return reason + ": " + loss.String()
+	}
 	switch evidence, measured := narrate.Evidence(r); {
 	case measured:
 		return evidence.String()
 	case r.Reason == run.NotBetter || r.Reason == run.NoChange || r.Detail == "":
 		return reason
-	case reason == "":
+	case reason == "", reason == string(narrate.Verdict(r)):
 		return r.Detail
 	}
 	return reason + ": " + r.Detail
+}
+
+// origin leaves out the line of an explored step, whose detail names it.
+func origin(r run.Row) string {
+	if r.Step != nil && r.Reason != run.Explored {
+		return "on line " + r.Step.Line
+	}
+	return narrate.Offer(r)
 }
 
 func prefixed(prefix, s string) string {
