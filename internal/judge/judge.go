@@ -22,7 +22,7 @@
 // evidence is never a keep; a first verdict comes within [Profile.MaxRuns] verify
 // runs; and finite samples never yield NaN or an infinity. The caller must
 // randomise the order within a round, because the error rates rest on that.
-// docs/measurement.md explains the rules and gives their measured error rates.
+// docs/measurement.md explains the rules, and docs/evidence.md has their error rates.
 package judge
 
 import (

@@ -28,7 +28,7 @@ func noisyPruner(sample func(level float64) *judge.Sample) *pruner {
 	return p
 }
 
-// The figures in docs/land.md come from this test, run with -v.
+// The figures in docs/evidence.md come from this test, run with -v.
 func TestHowOftenANoisyRemovalPasses(t *testing.T) {
 	const trials = 1000
 	random := rand.New(rand.NewPCG(1, 2))

@@ -10,7 +10,7 @@ import (
 	"github.com/hone/hone/internal/testkit/bartest"
 )
 
-var full = flag.Bool("full", false, "simulate as many nights as docs/measurement.md quotes; -v prints the figures")
+var full = flag.Bool("full", false, "simulate as many nights as docs/evidence.md quotes; -v prints the figures")
 
 func runs(quick, inFull int) int {
 	if *full {
