@@ -147,6 +147,11 @@ func (r ratio) halfWidth(n int, tick float64) float64 {
 	return finite(t95(r.spread.df) * r.spread.errorOfMean(n))
 }
 
+// Between is the effect of going from one value to another, both taken at face value.
+func Between(c Config, from, to float64) Effect {
+	return ratioOf(c, []pair{{candidate: to, incumbent: from}}).effect(0)
+}
+
 // Estimate returns the value and the effect of a candidate from rounds, which
 // may have been taken against several incumbents in turn.
 func (m *Model) Estimate(c Config, rounds []Round) (value float64, effect Effect) {

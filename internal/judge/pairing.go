@@ -42,9 +42,9 @@ func (m *Model) GainsByTogether(c Config) bool {
 }
 
 // followsTheClock reports whether a number without a unit is a time after all: it
-// rises and falls with verify's own, on the wall or on the processor.
+// rises and falls with verify's own, on the wall or on the processor, and more closely than a few samples do by chance.
 func (s *calibration) followsTheClock() bool {
-	const related = 0.5
+	const related, byChance = 0.5, 0.0005
 	if len(s.Values) <= slowRounds || len(s.Cores) != len(s.Values) {
 		return false
 	}
@@ -52,7 +52,8 @@ func (s *calibration) followsTheClock() bool {
 	for i, cores := range s.Cores {
 		busy[i] = cores * s.Seconds[i]
 	}
-	return max(math.Abs(correlation(s.Values, s.Seconds)), math.Abs(correlation(s.Values, busy))) > related
+	r, df := max(math.Abs(correlation(s.Values, s.Seconds)), math.Abs(correlation(s.Values, busy))), len(s.Values)-2
+	return r > related && significant(r*math.Sqrt(float64(df)/max(1-r*r, rounding)), df, byChance)
 }
 
 // WantsTogether reports whether the model needs another pair of the baseline, run together.

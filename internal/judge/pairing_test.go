@@ -3,6 +3,8 @@ package judge
 import (
 	"strings"
 	"testing"
+
+	"github.com/hone/hone/internal/testkit/bartest"
 )
 
 // computing is a verify that keeps so many cores busy, and prints a number with that noise.
@@ -34,6 +36,19 @@ func TestWhenPairsShouldRunTogether(t *testing.T) {
 		why := b.model.UnfitTogether()
 		if got := b.model.GainsByTogether(b.config); got != row.suggested || !strings.Contains(why, row.refusal) || (why == "") != (row.refusal == "") {
 			t.Errorf("%s: suggested is %v, and the refusal %q", name, got, why)
+		}
+	}
+}
+
+func TestACountSeldomPassesForATime(t *testing.T) {
+	for _, seconds := range []float64{0.1, 5, 60} {
+		advised := func(timed bool) float64 {
+			s := computing(0.9, 0.05, timed).with(func(s *setup) { s.seconds = seconds })
+			return s.share(1000, func(b *bench) bool { return b.model.GainsByTogether(b.config) })
+		}
+		bartest.AtMost(t, "counts taken for times", advised(false), 0.005)
+		if seconds < 60 {
+			bartest.AtLeast(t, "times recognised", advised(true), 0.95)
 		}
 	}
 }

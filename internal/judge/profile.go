@@ -11,8 +11,10 @@ type Profile struct {
 	Exact bool    `json:"exact"`
 	Slow  bool    `json:"slow"`  // fewer than three pairs fit in the time allowed
 	Noise float64 `json:"noise"` // the relative standard deviation of one sample
+	// SeedNoise is the same from seed to seed, if that is far more.
+	SeedNoise float64 `json:"seed_noise,omitempty"`
 	// Detectable is the gain that a run's first verdict proves about four times in
-	// five. It is a share of the metric, like Noise.
+	// five, even if the change reshuffles the seed. It is a share of the metric, like Noise.
 	Detectable    float64 `json:"detectable"`
 	VerifySeconds float64 `json:"verify_seconds"`
 	MaxRuns       int     `json:"max_runs"`     // verify runs for one candidate, at most
@@ -85,6 +87,14 @@ func (e *evidence) profileNoise(p *Profile) {
 	detectable, needed := e.pairNoise(), math.Log(Credit{}.Threshold(FirstTrial))
 	for detectable < 5*e.pairNoise() && fourInFive*e.m.PairsToProve(e.c, detectable, needed) > pairs {
 		detectable *= 1.05
+	}
+	if e.m.Seeded {
+		// Sharing a seed cancels its effect only if the change gains alike on every seed, and few do.
+		detectable *= max(e.widestNoise().sd/e.pairNoise(), 1)
+		if e.limit <= fewestPairs {
+			detectable *= 2 // the first pair of a seeded metric wins little, which leaves only two
+		}
+		p.SeedNoise = finite(e.pooled().sd * e.m.toShare())
 	}
 	level := math.Abs(e.m.Baseline())
 	p.Noise = e.m.SampleNoise(e.c)

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/hone/hone/internal/testkit/bartest"
@@ -104,4 +105,21 @@ func TestProfileKeepsItsWord(t *testing.T) {
 			bartest.AtMost(t, "verify runs over those promised", s.null(30).verifyRuns/promised, 1.15)
 		})
 	}
+}
+
+func TestProfileKeepsItsWordWhenAChangeReshufflesTheSeed(t *testing.T) {
+	seeded := func(level float64, shuffle uint64) commit {
+		return func(_ *bench, seed int64) Sample {
+			return Sample{Value: level * (1 + 0.02*rand.New(rand.NewPCG(uint64(seed), shuffle)).NormFloat64())}
+		}
+	}
+	atEverySpeed(t, func(t *testing.T, s setup) {
+		for _, on := range []machine{quiet, gaussian(0.001)} {
+			found := s.on(on).set(untimed).from(seeded(100, 0)).share(300, func(b *bench) bool {
+				return b.try(seeded(100*(1-b.model.Profile(b.config).Detectable), 1)).Keep
+			})
+			bartest.AtLeast(t, "detectable gains kept", found, 0.6)
+			bartest.AtMost(t, "detectable gains kept", found, 0.95)
+		}
+	})
 }

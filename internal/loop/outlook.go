@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hone/hone/internal/judge"
@@ -23,7 +22,7 @@ func (m *Machine) Outlook() []string {
 	}
 	exact := slices.DeleteFunc(slices.Clone(p.ExactOthers), func(name string) bool { return name == m.Contract.Metric })
 	if !p.Exact && len(exact) > 0 && m.Terms.Judge.TieBreak == "" {
-		lines = append(lines, fmt.Sprintf("These numbers in the output are exact, and could settle ties with --tie-break: %s.", strings.Join(exact, ", ")))
+		lines = append(lines, fmt.Sprintf("These numbers in the output are exact, and could settle ties with --tie-break: %s.", text.Few(exact)))
 	}
 	return append(lines, m.Advice()...)
 }
@@ -42,6 +41,10 @@ func (m *Machine) sensitivity(p judge.Profile) string {
 		}
 	}
 	line := fmt.Sprintf("Noise is %s a sample, so a gain of about %s will usually be proven at once.", amount(p.Noise), amount(p.Detectable))
+	if p.SeedNoise > 0 {
+		line = fmt.Sprintf("The metric varies by %s from seed to seed, so a gain of about %s will usually be proven at once, or less if it is alike on every seed.",
+			amount(p.SeedNoise), amount(p.Detectable))
+	}
 	if !m.Contract.TunerOnly() {
 		line += " Smaller ones are held, and proven together."
 	}
@@ -50,7 +53,11 @@ func (m *Machine) sensitivity(p judge.Profile) string {
 
 func (m *Machine) forecast(p judge.Profile) string {
 	duration := func(seconds float64) string { return text.Duration(time.Duration(seconds * float64(time.Second))) }
-	line := fmt.Sprintf("Verify takes %s; runs for a typical first verdict: %.2g.", duration(p.VerifySeconds), p.TypicalRuns)
+	often := "once"
+	if runs := math.Round(p.TypicalRuns); runs > 1 {
+		often = fmt.Sprintf("about %.0f times", runs)
+	}
+	line := fmt.Sprintf("Verify takes %s, and runs %s for a typical attempt.", duration(p.VerifySeconds), often)
 	// Only a first build has been seen so far. Later ones start from its output, so it is their upper bound.
 	build := m.Baseline.firstSeconds - p.VerifySeconds
 	builds := build > max(p.VerifySeconds, 1)

@@ -24,6 +24,12 @@ func Suite(name string) bool {
 	return c.suite()
 }
 
+// Geometric reports whether a name asks for a geometric mean, in which every case weighs the same.
+func Geometric(name string) bool {
+	_, c := splitName(name)
+	return c.geomean
+}
+
 func (c choice) suite() bool { return c.sum || c.averages() }
 
 func (c choice) averages() bool { return c.mean || c.geomean }

@@ -1,8 +1,10 @@
 package metric
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -10,6 +12,11 @@ const (
 	maxNames   = 192       // that are tried for them
 	othersTail = 256 << 10 // of each stream
 )
+
+// mismatch finds a test's complaint, whose numbers are its data and no measure of anything.
+var mismatch = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(expected|want(ed)?)\b.*\b(got|but|actual|received)\b|\bgot\b.*\b(expected|want(ed)?)\b`)
+})
 
 // Others returns a few more numbers from the end of the output, under names that
 // read them unambiguously. It leaves out what the queries read.
@@ -26,7 +33,7 @@ func (s *Scanner) Others() map[string]Reading {
 		}
 	}
 	var queries []Query
-	for _, name := range s.names(func(f *fact, _ string) bool { return f.rank(exact) <= 2 }) {
+	for _, name := range s.names(func(f *fact, _ string) bool { return f.rank(exact) <= 2 && !mismatch().MatchString(f.line) }) {
 		queries = append(queries, Query{Name: name})
 	}
 	again := s.rescan(othersTail, nil, true, queries...)

@@ -103,6 +103,14 @@ func TestOthersLeaveOutTheQueries(t *testing.T) {
 	}
 }
 
+func TestOthersLeaveOutTheDataOfFailingTests(t *testing.T) {
+	output := "FAIL case_16: 'Mar 5, 2022' expected 2022-03-05 got None\nFAIL case_30: '20240105' expected 2024-01-05 got None\n" +
+		"sum_test.go:9: total: got 4, want 5\nscore: 3\nsize: 7\n"
+	if others := scan(t, output, Query{Name: "score"}).Others(); len(others) != 1 || others["size"].Value != 7 {
+		t.Errorf("got %v", others)
+	}
+}
+
 func TestLaterQueriesFollowTheMainBenchmark(t *testing.T) {
 	output := capture(t, "tools/go-bench-two.txt")
 	s := scan(t, output, Query{Name: "BenchmarkJoinFast"}, Query{Name: "allocs"}, Query{Name: "BenchmarkJoin B/op"})
