@@ -37,7 +37,9 @@ func TestAGainBehindTwoWorseStepsNeedsExploring(t *testing.T) {
 		}
 		equal(t, "the branch", p.Git("log", "--format=%s", "main.."+s.Branch), "perf: on from 100")
 		equal(t, "the steps that were kept", strings.Join(steps[len(steps)-1].Step.Path, ", "), "on from 100, on from 115, on from 130")
-		contains(t, p.note("prompt.16"), "You are on line 1a", "replacing the core algorithm", "at about 115", "It has 2 attempts left", "Line 1b: on from 100")
+		contains(t, p.note("prompt.16"), "You are on line 1a", "replacing the core algorithm", "at 115, which is 15.0% worse", "It has 2 attempts left", "Iteration 13, in your working folder")
+		contains(t, p.note("prompt.15"), "Line 1b: on from 100")
+		lacks(t, p.note("prompt.16"), "take another", "your next idea", "Iteration 11, discard (duplicate)")
 		p.hone("land", "--merge", "--yes").exits(0)
 		equal(t, "main", p.Git("show", "main:src/value"), "60")
 		contains(t, p.Git("log", "-1", "--format=%B", "main"), "3 steps", "- on from 100\n- on from 115\n- on from 130\n")

@@ -94,10 +94,41 @@ func TestEachIdeaGoesToOneAttempt(t *testing.T) {
 func TestTheAgentCanMeasureWithoutVoidingItsAttempt(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"score.sh": "read -r v < src/value\necho $v > result.txt\necho \"score: $((v))\"\n"})
-	p.run(byIteration(set(90)+`; sh "$HONE_SCRATCH/measure.sh" > "$T/measured" 2>&1`), 1).finishes()
-	contains(t, p.note("prompt.1.modify"), `"$HONE_SCRATCH/measure.sh"`)
-	contains(t, p.note("measured"), "hone reads score as 90")
-	p.wantVerdicts("improved")
+	p.run(byIteration(set(90)+`; sh "$HONE_SCRATCH/measure.sh" > "$T/measured" 2>&1; sh "$HONE_SCRATCH/measure.sh" profile > "$T/profiled" 2>&1`,
+		set(80)+`; : > stray; echo >> score.sh; echo 'x = 1 # noqa' >> src/value; sh "$HONE_SCRATCH/measure.sh" > "$T/void" 2>&1`,
+	), 2, "--profile", `echo litter > cpu.prof; echo "hot spot at $(cat src/value)"`).finishes()
+	contains(t, p.note("prompt.1.modify"), `"$HONE_SCRATCH/measure.sh"`, `measure.sh" profile`)
+	contains(t, p.note("measured"), "hone reads score as 90. Before your edit it read 100: 10.0% better.")
+	contains(t, p.note("profiled"), "hot spot at 90")
+	lacks(t, p.note("measured")+p.note("profiled"), "void")
+	contains(t, p.note("void"), "would be void", `"stray" is outside the scope`, `"score.sh"`, "noqa")
+	p.wantVerdicts("improved", "out_of_scope")
+}
+
+func TestTheAgentIsWarnedOfOneNoisyReading(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"score.sh": "read -r v < src/value\necho \"score: $((v * 10000 + HONE_SEED % 100000))\"\n"})
+	p.run(byIteration(`sh "$HONE_SCRATCH/measure.sh" > "$T/measured" 2>&1`), 1).exits(0, "from seed to seed").finishes()
+	contains(t, p.note("measured"), "Before your edit it read", "reading")
+	contains(t, p.note("prompt.1.modify"), "Baseline roughly", "go by the percentages")
+}
+
+func TestAnEvalIsToldByItsFailures(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"src/value": "15\n", "score.sh": `read -r v < src/value
+n=0
+while [ $n -lt 30 ]; do n=$((n + 1)); ok=$((n <= v && n != v - 16)); echo "METRIC case_${n}_score=$ok"
+[ $ok = 1 ] || echo "FAIL case_$n: '2024' expected 2024-01-05 got None"; done
+`})
+	p.leave("ideas.md", "Do less\n")
+	p.run(byIteration(set(14), set(18)+`; sh "$HONE_SCRATCH/measure.sh" > "$T/measured" 2>&1`, `cp "$HONE_RECORD/attempts/0002/verdict.txt" "$T/verdict"`),
+		3, "--metric", "score#mean", "--direction", "higher", "--ideas", p.scratch+"/ideas.md").finishes()
+	contains(t, p.note("prompt.1.modify"), "Of its 30 cases, 15 share the best value, 1. The other 15", "FAIL case_16", "FAIL case_30")
+	lacks(t, p.note("prompt.1.modify"), "case_1_score", "Also read", "next idea", "several independent fixes", "speeding it up")
+	contains(t, p.note("prompt.2.modify"), "discard (not_better), the user's idea", "Moved: case_15 1 → 0", "several independent fixes")
+	contains(t, p.note("measured"), "3 cases better: case_16 0 → 1; case_17 0 → 1; case_18 0 → 1", "1 case worse: case_2 1 → 0")
+	contains(t, p.note("verdict"), "moved: case_18 0 → 1\nmoved: case_2 1 → 0\nunchanged: case_1 1\n")
+	lacks(t, p.note("verdict"), "also read")
 }
 
 func TestMarkersAloneAreSearched(t *testing.T) {
@@ -113,13 +144,13 @@ func TestThePromptGivesTheWorstCasesAndWhatMovedThem(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"score.sh": `read -r v < src/value
 n=0
-while [ $n -lt 20 ]; do n=$((n + 1)); echo "METRIC case${n}_score=$((n == 7 ? v : n))"; echo "  detail of $n."; done
+while [ $n -lt 50 ]; do n=$((n + 1)); echo "METRIC case${n}_score=$((n == 7 ? v : n))"; echo "  detail of $n."; done
 echo "size: $((v * 2))"
 echo "all done"
 `})
 	p.run(byIteration(set(150), ":"), 2, "--metric", "score#sum").finishes()
 	prompt := p.note("prompt.2.modify")
-	contains(t, prompt, "The worst 12 of its 20 cases:\n\n```\nMETRIC case7_score=100\n  detail of 7.\nMETRIC case20_score=20", "all done", "Moved: case7 50.0% worse")
+	contains(t, prompt, "Its 50 cases, the worst first:\n\n```\nMETRIC case7_score=100\n  detail of 7.\nMETRIC case50_score=50", "(and 10 more, in verify.log)", "all done", "Moved: case7 100 → 150")
 	lacks(t, prompt, "detail of 3.")
 	equal(t, "mentions of the worst case's value", strings.Count(prompt, "case7_score=100"), 1)
 }

@@ -117,7 +117,7 @@ func (app *App) printNoReading(r measure.Result) error {
 // checkCommand is for agents, whose prompt names a script that runs it.
 func (app *App) checkCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: desk.CheckCommand + " FILE", Hidden: true, Args: cobra.ExactArgs(1),
+		Use: desk.CheckCommand + " FILE [profile]", Hidden: true, Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			check, err := desk.ReadCheck(args[0])
 			if err != nil {
@@ -127,7 +127,7 @@ func (app *App) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return check.Run(cmd.Context(), s, app.Stdout)
+			return check.Run(cmd.Context(), s, args[1:], app.Stdout)
 		},
 	}
 }

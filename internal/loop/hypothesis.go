@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hone/hone/internal/text"
 )
@@ -42,10 +43,23 @@ func HypothesisOr(message, planned string) string {
 	return text.Line(cmp.Or(labelled, planned, first), maxHypothesis)
 }
 
-// Subject returns the conventional commit subject of an attempt.
+// Subject returns the conventional commit subject of an attempt. One that is too
+// long loses its reason first, and then whole words.
 func Subject(hypothesis string, iteration int) string {
+	const width = 72
 	if hypothesis == "" {
 		hypothesis = "change from iteration " + strconv.Itoa(iteration)
 	}
-	return text.Line("perf: "+strings.TrimPrefix(hypothesis, "perf: "), 72)
+	subject := text.Line("perf: "+strings.TrimPrefix(hypothesis, "perf: "), 2*width)
+	if utf8.RuneCountInString(subject) > width {
+		subject, _, _ = strings.Cut(subject, ", because ")
+	}
+	if utf8.RuneCountInString(subject) <= width {
+		return subject
+	}
+	start := string([]rune(subject)[:width])
+	if space := strings.LastIndexByte(start, ' '); space > len(start)/2 {
+		return strings.TrimRight(start[:space], ",;:") + "…"
+	}
+	return text.Line(subject, width)
 }

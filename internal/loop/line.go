@@ -194,6 +194,8 @@ type Bearing struct {
 	// Value is the line's as it stands, and Path the steps that it consists of.
 	Value float64
 	Path  []string
+	// Level is the incumbent's value, on the same scale.
+	Level float64
 	// Left is how many attempts it is sure of, this one included, and More how many it may earn.
 	Left, More int
 }
@@ -204,7 +206,7 @@ func (m *Machine) Bearing(a *Attempt) *Bearing {
 		return nil
 	}
 	e, l := &m.exploration, a.line
-	b := &Bearing{Start: l.Start, Value: l.tip.value, Path: l.tip.path}
+	b := &Bearing{Start: l.Start, Value: l.tip.value, Path: l.tip.path, Level: l.level}
 	after := min(e.left, m.roomToExplore())
 	b.Left = 1 + min(max(openingAttempts-l.attempts, 0), after)
 	b.More = min(after-(b.Left-1), furtherAttempts)

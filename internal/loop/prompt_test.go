@@ -2,6 +2,7 @@ package loop_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -40,9 +41,44 @@ func TestAPromptStaysSmallHoweverMuchThereIsToTell(t *testing.T) {
 	if len(last) > 24_000-adapters {
 		t.Errorf("the prompt has %d bytes", len(last))
 	}
-	for _, part := range []string{"The worst 12 of its 500 cases", "    detail", "FAIL x", "hot x", "note x", "lesson x", "Iteration 999", "Iteration 975"} {
+	for _, part := range []string{"Its 500 cases", " more, in verify.log)", " more lines)", "    detail", "FAIL x", "hot x", "note x", "lesson x", "Iteration 999", "Iteration 975"} {
 		if !strings.Contains(last, part) {
 			t.Errorf("the prompt lacks %q", part)
+		}
+	}
+}
+
+func TestALongSubjectLosesItsReasonAndThenWholeWords(t *testing.T) {
+	for hypothesis, want := range map[string]string{
+		"cache it, because it is slow": "perf: cache it, because it is slow",
+		"build Version.String with strconv instead of Fprintf, because Validate formats it": "perf: build Version.String with strconv instead of Fprintf",
+		strings.Repeat("longer ", 20): "perf:" + strings.Repeat(" longer", 9) + "…",
+		strings.Repeat("é", 100):      "perf: " + strings.Repeat("é", 65) + "…",
+	} {
+		if got := loop.Subject(hypothesis, 1); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestANoisyMetricIsToldInPercentages(t *testing.T) {
+	s := scenario{
+		attempts: 6, verify: 1, noise: gaussian(0.02),
+		idea: func(_ *sim, n int) idea { return idea{gain: 0.5 * count(n <= 2)} },
+	}.begin(1)
+	var last string
+	s.opened = func(a loop.Action) {
+		if a.Kind == loop.Modify {
+			last, _ = prompt.Loop(s.m, a, prompt.Material{})
+			for _, row := range s.m.Rows() {
+				last += prompt.IndexLine(s.m, row)
+			}
+		}
+	}
+	s.finish()
+	for _, want := range []string{`The best so far is about 6[1-5]\.\d% better than the baseline\.`, `Iteration 2, keep \(improved\): `, `Iteration 3, so far .*\[file\d\]`, `\n3\theld\t`} {
+		if !regexp.MustCompile(want).MatchString(last) {
+			t.Errorf("the prompt lacks %q:\n%s", want, last)
 		}
 	}
 }

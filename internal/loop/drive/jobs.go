@@ -125,7 +125,7 @@ func (r *Runner) prompt(a loop.Action, attempt *loop.Attempt) (string, error) {
 	topic := strings.Join(append([]string{c.Goal, c.Metric}, c.Scope.Allow...), " ")
 	recalled, sight := r.recall(), r.Machine.Sight(a.Base)
 	material := prompt.Material{
-		Output: r.output(sight.Verify, "verify"), Profile: r.output(sight.Profile, "profile"),
+		Output: r.output(sight.Verify, "verify"), Profile: r.output(sight.Profile, "profile"), Code: r.vocabulary(a.Base),
 		Context: r.context, EarlierDeadEnds: recalled.deadEnds,
 		Lessons: lessons.Relevant(append([]string{file}, recalled.lessons...), topic, r.Run.ID, prompt.LessonBytes),
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/loop/worker"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
+	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/text/textfile"
 )
 
@@ -31,6 +32,20 @@ type recording struct {
 	rows, revisions int
 	// index has a line for each row.
 	index []string
+	// code is the vocabulary of the commit codeOf.
+	code   prompt.Vocabulary
+	codeOf sha.Commit
+}
+
+// vocabulary returns a function that reads the code in scope, once for each commit that agents work on.
+func (r *Runner) vocabulary(commit sha.Commit) func() prompt.Vocabulary {
+	return func() prompt.Vocabulary {
+		known := &r.recording
+		if known.codeOf != commit {
+			known.code, known.codeOf = desk.ReadCode(context.Background(), r.Site.Repo, commit, r.Machine.Contract.Scope), commit
+		}
+		return known.code
+	}
 }
 
 // withRecord returns a function that completes an order with the run's record. Git
@@ -43,9 +58,10 @@ func (r *Runner) withRecord(order worker.Order) func(context.Context) (worker.Or
 	}
 	done.rows, done.revisions = len(rows), len(m.Revised())
 	for _, i := range changed {
-		done.index[i] = prompt.IndexLine(rows[i], m.Unit())
+		done.index[i] = prompt.IndexLine(m, rows[i])
 	}
 
+	order.Before = desk.BeforeOf(m, order.Action.Base)
 	remote := m.Contract.Machines > 0
 	if remote {
 		changed = nil
@@ -87,7 +103,7 @@ func (r *Runner) attemptEntry(rows []run.Row, last int) desk.Entry {
 	// Its reworks lie no further back than the other open attempts can have pushed them.
 	nearby := rows[max(last-8*r.Machine.Contract.Parallel, 0) : last+1]
 	own := slices.DeleteFunc(slices.Clone(nearby), func(other run.Row) bool { return other.Iteration != row.Iteration })
-	verdict := prompt.Verdict(own, r.Machine.Unit())
+	verdict := prompt.Verdict(r.Machine, own)
 	return desk.Entry{Folder: fmt.Sprintf("attempts/%04d", row.Iteration), Files: func(ctx context.Context) []text.File {
 		diff, _ := r.Site.Repo.Diff(ctx, row.Base, row.Commit, false) // not every attempt has a commit
 		files := []text.File{

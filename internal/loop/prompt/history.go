@@ -1,12 +1,10 @@
 package prompt
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
@@ -23,11 +21,13 @@ const (
 
 type history struct {
 	rows []run.Row
-	unit string
 	m    *loop.Machine
 }
 
-func newHistory(m *loop.Machine) history { return history{m.Rows(), m.Unit(), m} }
+func newHistory(m *loop.Machine) history { return history{m.Rows(), m} }
+
+// drifts reports whether values from different moments cannot be compared, so that only paired effects should be shown.
+func drifts(m *loop.Machine) bool { return m.Model.Noisy && m.Terms.Judge.MaxPairs != 1 }
 
 // latest describes the newest rows that match, oldest first, and says when
 // there were more.
@@ -49,7 +49,7 @@ func (h history) latest(limit int, match func(run.Row) bool, describe func(run.R
 
 func (h history) keeps() string {
 	h.rows = run.Keeps(h.rows)
-	return h.latest(keptRows, func(run.Row) bool { return true }, h.describe)
+	return h.latest(keptRows, everyRow, h.describe)
 }
 
 // held lists the attempts that hone is still measuring, the most promising first.
@@ -61,7 +61,8 @@ func (h history) held(attempts []run.Held) string {
 		if a.Effect.Bounded {
 			estimate = "so far " + a.Effect.String()
 		}
-		lines = append(lines, fmt.Sprintf("- Iteration %d, %s: %s", a.Iteration, estimate, text.Line(a.Description, deadEndRunes)))
+		row, _ := h.m.Row(a.Iteration)
+		lines = append(lines, fmt.Sprintf("- Iteration %d, %s: %s", a.Iteration, estimate, text.Line(a.Description, deadEndRunes))+filesOf(row)+h.movedLine(row))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -75,7 +76,19 @@ func (h history) undecided() string {
 
 // steps lists the attempts of a line.
 func (h history) steps(line string) string {
-	return h.latest(recentRows, func(r run.Row) bool { return r.Step != nil && r.Step.Line == line && r.Status != run.Rework }, h.describe)
+	return h.latest(recentRows, func(r run.Row) bool { return r.Step != nil && r.Step.Line == line && r.Status != run.Rework }, func(r run.Row) string {
+		// To the log every step is a discard, and its detail speaks of the run as a whole.
+		if r.Reason == run.Explored && r.Effect != nil && len(r.Step.Path) == 0 {
+			r.Detail = r.Effect.String() + ", against the line as it stood"
+		}
+		switch {
+		case r.Step.Followed:
+			return h.describeAs(r, "in your working folder")
+		case r.Reason == run.Explored:
+			return h.describeAs(r, "left out of the line")
+		}
+		return h.describe(r)
+	})
 }
 
 // pastLines lists the ideas that earlier lines began with and did not bring home.
@@ -106,77 +119,98 @@ func failed(r run.Row) bool {
 	return r.Status == run.Discard && !r.Tuned && r.Reason != run.Inconclusive && r.Reason != run.Dropped && r.Step == nil
 }
 
-func (h history) recent() string { return h.latest(recentRows, failed, h.describe) }
+// failures returns the newest ideas that failed, and the older ones, each oldest first.
+// A repeat says nothing of its idea, so only the newest of those is listed.
+func (h history) failures() (recent, older []run.Row) {
+	listed, repeats := map[string]bool{}, map[run.Reason]bool{}
+	for _, r := range slices.Backward(h.rows) {
+		repeat := r.Reason == run.Duplicate || r.Reason == run.NoChange && r.Idea == ""
+		switch {
+		case !failed(r), repeat && repeats[r.Reason]:
+			continue
+		case len(recent) < recentRows:
+			recent = append(recent, r)
+		case !repeat && (!listed[r.Description] || r.Reason == run.Vetoed):
+			older = append(older, r)
+		}
+		if repeat {
+			repeats[r.Reason] = true
+		} else {
+			listed[r.Description] = true
+		}
+		if len(older) > deadEndRows {
+			break
+		}
+	}
+	slices.Reverse(recent)
+	slices.Reverse(older)
+	return recent, older
+}
+
+func everyRow(run.Row) bool { return true }
+
+func (h history) recent() string {
+	h.rows, _ = h.failures()
+	return h.latest(recentRows, everyRow, h.describe)
+}
 
 // deadEnds lists the failed ideas that are older than the recent ones.
 func (h history) deadEnds() string {
-	listed, newer := map[string]bool{}, 0
-	match := func(r run.Row) bool {
-		if !failed(r) {
-			return false
-		}
-		newer++
-		// A duplicate says nothing of its idea: the first of its kind has a row of its own.
-		if r.Reason == run.NoChange || r.Reason == run.Duplicate || listed[r.Description] && r.Reason != run.Vetoed {
-			return false
-		}
-		listed[r.Description] = true
-		return newer > recentRows
-	}
-	return h.latest(deadEndRows, match, func(r run.Row) string {
+	_, h.rows = h.failures()
+	return h.latest(deadEndRows, everyRow, func(r run.Row) string {
 		reason := string(r.Reason)
 		// The word alone says nothing, and a held attempt may be vetoed long after it was recent.
 		if r.Reason == run.Vetoed {
 			reason += ": " + text.Line(r.Detail, descriptionRunes)
 		}
-		return fmt.Sprintf("- %s (%s)", text.Line(r.Description, deadEndRunes), reason)
+		return fmt.Sprintf("- %s (%s)%s", text.Line(r.Description, deadEndRunes), reason, whose(r))
 	})
 }
 
 func (h history) describe(r run.Row) string {
-	line := fmt.Sprintf("- Iteration %d, %s (%s)", r.Iteration, r.Status, r.Reason)
-	if r.Value != nil && r.Group == nil {
-		line += ", " + metric.Format(*r.Value, h.unit)
+	return h.describeAs(r, fmt.Sprintf("%s (%s)", r.Status, r.Reason))
+}
+
+func (h history) describeAs(r run.Row, fate string) string {
+	line := fmt.Sprintf("- Iteration %d, %s%s", r.Iteration, fate, whose(r))
+	if value := valueOf(h.m, r); value != "" {
+		line += ", " + value
 	}
-	line += ": " + text.Line(r.Description, descriptionRunes)
-	if len(r.Files) > 0 {
-		line += " [" + text.Line(strings.Join(r.Files, ", "), 80) + "]"
-	}
+	line += ": " + text.Line(r.Description, descriptionRunes) + filesOf(r)
 	if r.Commit != "" {
 		line += fmt.Sprintf(" commit %.10s", r.Commit)
 	}
 	if r.Detail != "" {
 		line += "\n  Result: " + text.Line(r.Detail, descriptionRunes)
 	}
-	if moved := h.moved(r); moved != "" {
-		line += "\n  Moved: " + moved
-	}
-	return line
+	return line + h.movedLine(r)
 }
 
-// moved names the cases that an attempt moved most, either way, and the exact side metrics that it changed.
-func (h history) moved(r run.Row) string {
-	const most = 4
-	cases := slices.DeleteFunc(slices.Clone(r.Cases), func(c judge.Case) bool { return !c.Moved })
-	slices.SortStableFunc(cases, func(a, b judge.Case) int { return cmp.Compare(b.Effect.Gain, a.Effect.Gain) })
-	omitted := max(len(cases)-most, 0)
-	if omitted > 0 {
-		cases = slices.Delete(cases, most/2, len(cases)-most/2)
+func (h history) movedLine(r run.Row) string {
+	if moves := briefly(movesOf(h.m, r)); moves != "" {
+		return "\n  Moved: " + moves
 	}
-	var moves []string
-	for _, c := range cases {
-		moves = append(moves, text.Line(c.Name, 60)+" "+c.Effect.Words().Claim)
+	return ""
+}
+
+// valueOf is empty unless the row has a value of its own that can be set beside others.
+func valueOf(m *loop.Machine, r run.Row) string {
+	if r.Value == nil || r.Group != nil || drifts(m) {
+		return ""
 	}
-	if omitted > 0 {
-		moves = append(moves, text.Count(omitted, "other case"))
+	return metric.Format(*r.Value, m.Unit())
+}
+
+func whose(r run.Row) string {
+	if r.Idea == "" && (!r.Offered || r.RetryOf != 0) {
+		return ""
 	}
-	before := h.m.Sight(r.Base).Sample.Others
-	for _, name := range h.m.Model.Profile(h.m.Terms.Judge).ExactOthers {
-		was, known := before[name]
-		now, read := r.Others[name]
-		if known && read && now != was && name != h.m.Contract.Metric && !slices.Contains(h.m.Terms.Judge.Cases, name) && len(moves) < 2*most {
-			moves = append(moves, fmt.Sprintf("%s from %s to %s", text.Line(name, 60), metric.Format(was, ""), metric.Format(now, "")))
-		}
+	return ", the user's idea"
+}
+
+func filesOf(r run.Row) string {
+	if len(r.Files) == 0 {
+		return ""
 	}
-	return strings.Join(moves, "; ")
+	return " [" + text.Line(strings.Join(r.Files, ", "), 80) + "]"
 }

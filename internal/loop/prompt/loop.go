@@ -12,7 +12,6 @@ import (
 
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
-	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/markdown"
@@ -42,6 +41,8 @@ type Material struct {
 	EarlierDeadEnds string
 	// Output and Profile are what verify and that command printed for the commit to be worked on.
 	Output, Profile string
+	// Code, if set, is asked which of a long profile's rows matter.
+	Code func() Vocabulary
 	// Patch is the attempt's diff, for a rework after a conflict.
 	Patch string
 }
@@ -49,7 +50,7 @@ type Material struct {
 type loopData struct {
 	Contract                        contract.Contract
 	Iteration, Cap, Plateau         int
-	Baseline, Best, Sensitivity     string
+	Standing, Sensitivity           string
 	Timeout                         string
 	Frozen, Lessons, MarkerProblem  string
 	Context                         []text.File
@@ -66,6 +67,10 @@ type loopData struct {
 	Web                             bool
 	Plan, Hypothesis, Evidence      string
 	Fault                           *run.Fault
+	// Timing marks a time or a rate, Drifts a noisy metric, and ExactCases a suite that has no noise.
+	Timing, Drifts, ExactCases bool
+
+	profile *Profile
 }
 
 // Loop returns the prompt for an action that calls the agent.
@@ -74,11 +79,11 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 	past, sight := newHistory(m), m.Sight(a.Base)
 	d := &loopData{
 		Contract: m.Contract, Iteration: a.Iteration, Cap: m.Cap,
-		Baseline:    metric.Format(m.Model.Baseline(), m.Unit()),
-		Best:        metric.Format(m.Model.Best(), m.Unit()),
+		Timing: m.Terms.Judge.Timing, Drifts: drifts(m), ExactCases: !m.Model.Noisy && m.Terms.Judge.MaxPairs != 1 && len(m.Terms.Judge.Cases) > 1,
+		Standing:    standing(m),
 		Sensitivity: sensitivity(m),
 		Timeout:     text.Duration(min(m.Contract.AgentTimeout, cmp.Or(a.Within, m.Contract.AgentTimeout))),
-		Frozen:      frozen(m.Contract),
+		Frozen:      text.Line(strings.Join(Frozen(m.Contract), ", "), 1000),
 		Lessons:     text.Head(material.Lessons, LessonBytes),
 		Keeps:       past.keeps(), DeadEnds: past.deadEnds(), Recent: past.recent(),
 		Held: past.held(m.Held()), Undecided: past.undecided(), Dropped: past.dropped(),
@@ -86,18 +91,20 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 		Others:          others(m, a), MarkerProblem: m.MarkerProblem(),
 		Stance: attempt.Stance, Plateau: m.Ladder.Plateau(), Web: a.Web,
 		Plan: attempt.Plan, Hypothesis: attempt.Hypothesis(), Fault: attempt.Fault,
-		Notes: strings.TrimSpace(m.NotesFor(a)), MaxNotes: loop.MaxNotes, Idea: attempt.Idea,
+		Notes: strings.TrimSpace(m.NotesFor(a)), MaxNotes: loop.MaxNotes, Idea: attempt.Idea, profile: &Profile{},
 	}
 	if b := m.Bearing(attempt); b != nil && a.Kind != loop.Learn {
-		d.Line, d.LineValue, d.Steps = b, metric.Format(b.Value, m.Unit()), past.steps(b.Name)
-		d.OtherLines = past.pastLines(b.Name)
+		d.Line, d.LineValue, d.Steps = b, lineStanding(m, b), past.steps(b.Name)
+		if len(b.Path) == 0 { // later, its idea is settled
+			d.OtherLines = past.pastLines(b.Name)
+		}
 		d.Held, d.Undecided = "", "" // they are about the branch
 	}
 	d.Contract.Holdout, d.Contract.Hide = "", nil
 	if a.Kind == loop.Rework {
 		d.Evidence = attempt.Fault.Output + material.Patch
 	} else {
-		d.Results, d.Profile = resultsOf(m, sight.Sample, material.Output), excerptProfile(material.Profile)
+		d.Results, d.profile = resultsOf(m, sight.Sample, material.Output), NewProfile(material.Profile, material.Output, material.Code)
 	}
 	if err := d.fit(string(a.Kind)); err != nil {
 		return "", err
@@ -115,8 +122,10 @@ func (d *loopData) fit(name string) error {
 		weight int
 		cut    func(string, int) string
 	}{
-		{&d.Evidence, 8, text.Ends}, {&d.Notes, 6, text.Ends}, {&d.Profile, 5, text.Head},
-		{&d.Results.Cases, 4, text.Head}, {&d.Results.Output, 3, text.Ends}, {&d.Results.Others, 1, text.Head},
+		{&d.Evidence, 8, text.Ends}, {&d.Notes, 6, text.Ends},
+		{&d.Profile, 5, func(_ string, room int) string { return d.profile.excerpt(room) }},
+		{&d.Results.Cases, 4, func(_ string, room int) string { return d.Results.cases(min(room, casesBytes)) }},
+		{&d.Results.Output, 3, text.Ends}, {&d.Results.Others, 1, text.Head},
 		{&d.Recent, 4, text.Tail}, {&d.DeadEnds, 3, text.Tail}, {&d.Keeps, 2, text.Tail}, {&d.Held, 2, text.Head}, {&d.Undecided, 1, text.Tail},
 		{&d.Steps, 4, text.Tail}, {&d.OtherLines, 2, text.Tail}, {&d.Dropped, 3, text.Tail}, {&d.Others, 2, text.Tail}, {&d.Lessons, 2, text.Head}, {&d.EarlierDeadEnds, 1, text.Head},
 	}
@@ -132,22 +141,25 @@ func (d *loopData) fit(name string) error {
 	return nil // the goal and the commands alone are that long
 }
 
-// Places returns the end of a prompt, which only the agent's machine can write. paths
-// are variables with their values, and check is the command that measures the workspace, if any.
-func Places(paths []string, check string) string {
+// Places returns the end of a prompt, which only the agent's machine can write. paths are variables
+// with their values. check is the command that measures the workspace, if any, and profiles says that it can profile too.
+func Places(paths []string, check string, profiles bool) string {
 	section := "\n# Paths on this machine\n\n- " + strings.Join(paths, "\n- ") + "\n"
-	if check != "" {
-		section += "- To build and measure your working folder once, as hone does: `" + check + "`\n"
+	if check == "" {
+		return section
+	}
+	section += "- To measure your working folder once as hone does, compare it with the code before your edit, and find files that would void the attempt: `" + check + "`\n"
+	if profiles {
+		section += "- To profile it, and have the profiler's files cleared away: `" + check + " profile`\n"
 	}
 	return section
 }
 
-// frozen lists the frozen files, less any that might give the holdout away.
-func frozen(c contract.Contract) string {
-	files := slices.DeleteFunc(slices.Clone(c.Scope.Frozen), func(file string) bool {
+// Frozen returns the frozen files, less any that might give the holdout away.
+func Frozen(c contract.Contract) []string {
+	return slices.DeleteFunc(slices.Clone(c.Scope.Frozen), func(file string) bool {
 		return c.Holdout != "" && !strings.Contains(c.Verify+" "+c.Guard, file)
 	})
-	return text.Line(strings.Join(files, ", "), 1000)
 }
 
 func sensitivity(m *loop.Machine) string {

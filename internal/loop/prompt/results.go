@@ -14,19 +14,21 @@ import (
 )
 
 const (
-	shownCases = 12
+	shownCases = 40
 	// Output beyond searchedBytes is not searched for cases, and a line is cut at lineBytes.
 	searchedBytes, lineBytes = 256 << 10, 300
-	outputBytes              = 3 << 10
-	profileBytes             = 5 << 10
+	casesBytes, outputBytes  = 4 << 10, 3 << 10
 )
 
 // results is one run of verify, in three parts that do not repeat each other.
 type results struct {
-	// Cases are the worst of a suite, and Which says how many of how many.
+	// Cases are as many of a suite's as there is room for, and Which says which they are.
 	Cases, Which string
-	// Output is the rest of what verify printed, and Others the numbers that neither part shows.
+	// Output is the rest of what verify printed, and Others the side metrics that it does not show.
 	Output, Others string
+
+	// all has the lines of each case that is worth showing.
+	all []string
 }
 
 func resultsOf(m *loop.Machine, sample judge.Sample, output string) results {
@@ -37,32 +39,75 @@ func resultsOf(m *loop.Machine, sample judge.Sample, output string) results {
 	byCase, rest := sortLines(text.Ends(output, searchedBytes), names)
 	r := results{Output: excerpt(rest)}
 
-	worst := make([]int, len(names))
-	for i := range worst {
-		worst[i] = i
-	}
-	slices.SortStableFunc(worst, func(a, b int) int { return cmp.Compare(m.Loss(sample.Cases[b]), m.Loss(sample.Cases[a])) })
-	var lines []string
-	for _, i := range worst[:min(len(worst), shownCases)] {
+	var chosen []int
+	chosen, r.Which = chooseCases(m, sample.Cases[:len(names)])
+	for _, i := range chosen {
 		if own := byCase[i]; len(own) > 0 {
-			lines = append(lines, text.Head(strings.Join(own, "\n"), 2*lineBytes))
+			r.all = append(r.all, text.Head(strings.Join(own, "\n"), 2*lineBytes))
 		} else {
-			lines = append(lines, text.Line(names[i], 100)+": "+metric.Format(sample.Cases[i], m.Unit()))
+			r.all = append(r.all, text.Line(names[i], 100)+": "+metric.Format(sample.Cases[i], m.Unit()))
 		}
-	}
-	r.Cases, r.Which = strings.Join(lines, "\n"), "Its cases, the worst first"
-	if len(names) > shownCases {
-		r.Which = fmt.Sprintf("The worst %d of its %d cases", shownCases, len(names))
 	}
 
 	var others []string
-	for _, name := range slices.Sorted(maps.Keys(sample.Others)) {
-		if name != m.Contract.Metric && !slices.Contains(names, name) && !strings.Contains(r.Cases+r.Output, name) {
+	for _, name := range sideMetrics(m, sample.Others) {
+		if !shows(r.Output, name) {
 			others = append(others, text.Line(name, 60)+" "+metric.Format(sample.Others[name], m.Baseline.Form.Units[name]))
 		}
 	}
 	r.Others = strings.Join(others, ", ")
 	return r
+}
+
+// chooseCases returns the cases that are worth showing, in order, and the words that introduce them.
+func chooseCases(m *loop.Machine, values []float64) (chosen []int, which string) {
+	for i := range values {
+		chosen = append(chosen, i)
+	}
+	all := text.Count(len(values), "case")
+	if len(values) == 0 || metric.Geometric(m.Contract.Metric) {
+		return chosen, "Its " + all + ". Each weighs the same, so 10% on one with a small value is worth as much as 10% on the largest"
+	}
+	slices.SortStableFunc(chosen, func(a, b int) int { return cmp.Compare(m.Loss(values[b]), m.Loss(values[a])) })
+	// Several cases that share the best value have most likely passed, and leave nothing to gain.
+	best := values[chosen[len(chosen)-1]]
+	short := slices.IndexFunc(chosen, func(i int) bool { return values[i] == best })
+	if passed := len(values) - short; short > 0 && passed > 1 {
+		return chosen[:short], fmt.Sprintf("Of its %s, %d share the best value, %s. The other %d, the worst first", all, passed, metric.Format(best, m.Unit()), short)
+	}
+	return chosen, "Its " + all + ", the worst first"
+}
+
+// cases returns the first cases that fit in so many bytes, and says how many that leaves out.
+func (r *results) cases(room int) string {
+	n := 0
+	for n < min(len(r.all), shownCases) && len(r.all[n]) < room {
+		n, room = n+1, room-len(r.all[n])-1
+	}
+	if n == len(r.all) {
+		return strings.Join(r.all, "\n")
+	}
+	return strings.Join(append(r.all[:n:n], fmt.Sprintf("(and %d more, in verify.log)", len(r.all)-n)), "\n")
+}
+
+// sideMetrics returns the names of the numbers that are about the run as a whole, or
+// that the contract sets a bound on. The rest are columns of a case's own line.
+func sideMetrics(m *loop.Machine, others map[string]float64) []string {
+	named := m.Contract.Metrics()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(others)), func(name string) bool {
+		return name == m.Contract.Metric || !slices.Contains(named, name) && caseIn(name, m.Terms.Judge.Cases) >= 0
+	})
+}
+
+// shows reports whether one line of output has all the words of a name, which may join a row and a column.
+func shows(output, name string) bool {
+	for line := range strings.Lines(output) {
+		words := text.Words(line)
+		if !slices.ContainsFunc(text.Words(name), func(word string) bool { return !slices.Contains(words, word) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // sortLines gives each line of output to the case that it names, and with it the
@@ -143,15 +188,4 @@ func excerpt(lines []string) string {
 		}
 	}
 	return strings.Join(shown, "\n")
-}
-
-// excerptProfile takes the start, because profilers put the costliest first.
-func excerptProfile(profile string) string {
-	var lines []string
-	for line := range strings.Lines(text.Head(profile, 16*profileBytes)) {
-		if line = strings.TrimRight(line, " \t\n"); line != "" {
-			lines = append(lines, text.Head(line, lineBytes))
-		}
-	}
-	return text.Head(strings.Join(lines, "\n"), profileBytes)
 }

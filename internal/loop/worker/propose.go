@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/desk"
 	"github.com/hone/hone/internal/loop/prompt"
+	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
@@ -94,13 +95,24 @@ func (w *Worker) equip(r *agent.Request, o Order) (*desk.Desk, error) {
 	paths := []string{"HONE_RECORD=" + d.Record, "HONE_NOTES=" + d.Notes, "HONE_SCRATCH=" + d.Scratch}
 	r.Env, r.Readable = append(r.Env, paths...), []string{d.Record}
 	if r.ReadOnly {
-		r.Prompt += prompt.Places(paths[:1], "")
+		r.Prompt += prompt.Places(paths[:1], "", false)
 		return d, nil
 	}
 	r.Writable = d.Writable()
-	command, err := d.OfferCheck(desk.Check{Dir: r.Dir, Commands: w.contract.Commands(), Form: o.Form})
-	r.Prompt += prompt.Places(paths, command)
+	commands := w.openCommands()
+	command, err := d.OfferCheck(desk.Check{Dir: r.Dir, Base: o.Action.Base, Before: o.Before, Commands: commands, Form: o.Form})
+	r.Prompt += prompt.Places(paths, command, commands.Profile != "")
 	return d, err
+}
+
+// openCommands returns the run's commands, without all that could tell an agent of the holdout.
+func (w *Worker) openCommands() bench.Commands {
+	c := w.contract.Commands()
+	if c.Holdout != "" && strings.Contains(c.Profile, c.Holdout) {
+		c.Profile = ""
+	}
+	c.Guard, c.Holdout, c.Scope.Frozen = "", "", prompt.Frozen(w.contract)
+	return c
 }
 
 // collectNotes returns the notes if the agent has changed them.
@@ -183,7 +195,7 @@ func (w *Worker) snapshot(ctx context.Context, tree *git.Tree, a loop.Action, hy
 func (w *Worker) message(a loop.Action, hypothesis string) string {
 	subject := loop.Subject(hypothesis, a.Iteration)
 	body := ""
-	if strings.HasSuffix(subject, "…") {
+	if !strings.HasSuffix(subject, hypothesis) {
 		body = hypothesis + "\n\n"
 	}
 	return fmt.Sprintf("%s\n\n%sHone-Run: %s\nHone-Iteration: %d\n", subject, body, w.run.ID, a.Iteration)

@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
+	"github.com/hone/hone/internal/loop/desk"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run/awake"
@@ -33,6 +34,8 @@ type Order struct {
 	// Notes are the agent's. Record is the newest part of the run's, for a worker on another machine.
 	Notes  string      `json:"notes,omitempty"`
 	Record []text.File `json:"record,omitempty"`
+	// Before is what the agent's own readings are compared with.
+	Before *desk.Before `json:"before,omitempty"`
 }
 
 // Search is what the tuner knows.
