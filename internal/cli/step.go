@@ -80,7 +80,7 @@ func (app *App) step(ctx context.Context, call *stepCall) error {
 		return errors.Join(err, app.printStep(s.Rest()))
 	}
 	for _, gap := range (trust.Gate{Stored: s.Machine.Contract.Grants()}).Gaps(call.Grants()) {
-		app.sayf("warning: --%s is ignored, because the contract of run %s is fixed; `hone init --fresh-start` starts over.", gap.Setting, s.Run.ID)
+		app.sayf("warning: --%s is ignored, because run %s has its contract; `hone amend` changes that.", gap.Setting, s.Run.ID)
 	}
 	if err := s.Check(gate); err != nil {
 		return err

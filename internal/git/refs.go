@@ -89,10 +89,10 @@ func (r *Repo) moveIdle(ctx context.Context, ref string, from, to sha.Commit) (m
 		return false, err
 	}
 	// A later reset to the accepted tip is a person's doing again.
-	if accepted := acceptedRef(ref); r.commonFile(accepted) != "" {
-		return true, r.DeleteRefs(ctx, accepted)
+	if accepted, err := r.lookUp(ctx, acceptedRef(ref)); err != nil || accepted == "" {
+		return true, err
 	}
-	return true, nil
+	return true, r.DeleteRefs(ctx, acceptedRef(ref))
 }
 
 // InUse reports whether a branch, given by its full name, is checked out, being

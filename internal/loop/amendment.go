@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -179,6 +178,8 @@ func (m *Machine) applyAmendment(encoded json.RawMessage) error {
 		m.reviseRows(a)
 		m.adopt(next, a, moved)
 		m.reconsiderEnding()
+	} else if a.Offer != nil {
+		m.reconsiderEnding()
 	}
 	m.Contract = a.Contract
 	return nil
@@ -191,9 +192,8 @@ func (m *Machine) adopt(next *Machine, a Amendment, moved bool) {
 			m.sights[commit] = Sight{Sample: sight.Sample, Verify: sight.Verify}
 		}
 	}
-	remeasured := moved || !m.Contract.SameBaseline(a.Contract)
 	// A line would bring back what has been dropped or barred since it forked.
-	if remeasured || !m.Contract.SameScope(a.Contract) || !m.Contract.SameGates(a.Contract) || !a.Contract.Explore {
+	if a.Checked || !m.Contract.SameScope(a.Contract) || !a.Contract.Explore {
 		m.endExcursion()
 	}
 	m.Contract, m.Cap, m.Caps, m.Terms = a.Contract, a.Contract.Iterations, a.Contract.Caps, next.Terms
@@ -204,28 +204,26 @@ func (m *Machine) adopt(next *Machine, a Amendment, moved bool) {
 		m.amended.tip = m.Head
 	}
 	if a.Checked {
-		m.holdout = cmp.Or(sinceBaseline(a.Holdout, m.rows[0].Holdout), a.holdoutOfStart(m.rows[0]))
-	}
-	if remeasured {
-		m.takeHeadline(a)
-		m.Trials, m.tuning = nil, tuning{}
-		// What lost to the old tip may beat the new one. What was dropped must stay out.
+		m.holdout = sinceBaseline(a.Holdout, m.rows[0].Holdout)
+		if len(a.Chain) == 0 {
+			m.holdout = m.baselineHoldout()
+		}
+		// What lost to the old tip or the old gates may pass now. What was dropped must stay out.
 		maps.DeleteFunc(m.seen, func(_ string, iteration int) bool {
 			row, _ := m.Row(iteration)
 			return row.Reason != run.Dropped
 		})
 	}
+	if a.Estimates != nil {
+		m.takeHeadline(a)
+		m.Trials, m.tuning = nil, tuning{}
+	}
+	// A run that was stopped between two actions of a stint has its evidence by the old contract.
+	m.shelf.stint = nil
 	m.tipMoved(nil)
 	for _, open := range m.Open {
 		m.reconsider(open, a)
 	}
-}
-
-func (a Amendment) holdoutOfStart(baseline run.Row) *run.Holdout {
-	if len(a.Chain) > 0 {
-		return nil
-	}
-	return baseline.Holdout
 }
 
 func tipOf(start sha.Commit, chain []Link) sha.Commit {
@@ -237,10 +235,7 @@ func tipOf(start sha.Commit, chain []Link) sha.Commit {
 
 // takeHeadline makes the tip the incumbent, by its fresh pairs against the start.
 func (m *Machine) takeHeadline(a Amendment) {
-	m.headline, m.estimates = headline{}, a.Estimates
-	if a.Estimates != nil {
-		m.headline.result = a.Estimates.Headline
-	}
+	m.headline, m.estimates = headline{result: a.Estimates.Headline}, a.Estimates
 	m.headline.Trial = m.rewind(m.Head, a.Rounds)
 	if a.Sight != nil {
 		m.sights[m.Head] = *a.Sight
@@ -250,26 +245,41 @@ func (m *Machine) takeHeadline(a Amendment) {
 // reconsider has an attempt that was under way measured afresh, by the new contract.
 func (m *Machine) reconsider(open *Attempt, a Amendment) {
 	open.retries, open.failure = run.Retries{}, nil
-	if open.Proposal == nil || open.Verdict != nil || open.Fault != nil {
+	if open.step != nil && a.Incomparable {
+		m.retire(open.step)
+	}
+	if open.Proposal == nil || open.Verdict != nil {
 		return
 	}
+	// One with a fault loses its samples too, since a rework that changes nothing would go on from them.
+	guard := open.guard
 	m.restart(open)
 	open.inLane = false
 	if why, barred := a.Barred[open.Iteration]; barred {
 		open.Fault = &run.Fault{Reason: run.OutOfScope, Detail: why}
+	} else if open.Fault != nil && guard == run.Fail {
+		open.guard = guard
 	}
 }
+
+var reopened = run.Ending{Status: run.UserStop, Reason: "amended, and not yet resumed"}
+
+// Reopened reports whether the run had ended by itself, and an amendment has given it more to do.
+func (m *Machine) Reopened() bool { return m.Ended != nil && *m.Ended == reopened }
 
 // reconsiderEnding keeps the status of a run that has ended true.
 func (m *Machine) reconsiderEnding() {
 	if m.Ended == nil {
 		return
 	}
-	stopped := m.Ended.Status == run.UserStop || m.Ended.Status == run.Interrupted
+	stopped := m.Ended.Status == run.UserStop && !m.Reopened() || m.Ended.Status == run.Interrupted
 	switch ending := m.ending(); {
-	case m.amended.unfit() != nil, ending != nil && !stopped:
+	case m.amended.unfit() != nil:
 		m.Ended = ending
-	case !stopped:
-		m.Ended = &run.Ending{Status: run.UserStop, Reason: "amended, and not yet resumed"}
+	case stopped:
+	case ending == nil || m.triesOffer() && m.halted == nil && !m.timeIsUp():
+		m.Ended = new(reopened)
+	default:
+		m.Ended = ending
 	}
 }

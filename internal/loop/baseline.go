@@ -210,6 +210,6 @@ func baselineBlocker(kind Kind, f run.Fault) *run.Ending {
 	return &run.Ending{
 		Status: run.Blocker,
 		Reason: fmt.Sprintf("on the baseline, %s", f.Detail),
-		Detail: text.Paragraphs(f.Output, advice, "Then start a new run. Resuming this one would try the same commit and settings again."),
+		Detail: text.Paragraphs(f.Output, advice, "`hone amend` changes this run's settings, and `hone amend --onto HEAD` gives it a newer commit. A resume alone would try the same again."),
 	}
 }

@@ -36,7 +36,7 @@ func (m *Machine) ending() *run.Ending {
 	case m.capReached() != "":
 		return end(run.BudgetReached, "the %s budget is used up", m.capReached())
 	case m.Cap > 0 && m.counts.keeps+m.counts.discards >= m.Cap:
-		return end(run.CapReached, "iteration %d was the last", m.Cap)
+		return end(run.CapReached, "iteration %d was the last", m.counts.keeps+m.counts.discards)
 	case m.unmetered != "":
 		e := end(run.Blocker, "the agent reported no %s, so that budget cannot be held", m.unmetered)
 		e.Detail = run.UnmeteredAdvice(m.unmetered)

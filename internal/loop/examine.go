@@ -76,7 +76,8 @@ func (m *Machine) Examine(a *Amendment, with Examiner) error {
 	if err := e.measureStart(); err != nil {
 		return err
 	}
-	rebased := !m.Baseline.Done || !m.Contract.SameBaseline(a.Contract)
+	// The same contract too may be calibrated again, such as on another worker, and the judge then forgets the keeps.
+	rebased := slices.ContainsFunc(a.Steps, func(s Step) bool { return s.Action.Kind == Sample }) || !m.Baseline.Done
 	a.Incomparable = rebased && m.Baseline.Done && !(m.Contract.SameMetric(a.Contract) && m.resemblesBaseline(e.Model.Baseline()))
 	remeasured := rebased || !slices.Equal(a.Chain, m.chain)
 
@@ -112,6 +113,9 @@ func (m *Machine) successor(c contract.Contract) *Machine {
 	b.rounds, b.Rewrites, b.failures = slices.Clip(b.rounds), slices.Clip(b.Rewrites), next.usual
 	if c.Guard != m.Contract.Guard {
 		b.guarded, b.guard, b.probed = false, nil, false
+	}
+	if !m.Contract.SameScope(c) {
+		b.probed = false
 	}
 	if c.Holdout != m.Contract.Holdout {
 		b.HoldoutForm = nil

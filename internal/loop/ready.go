@@ -59,7 +59,7 @@ func (m *Machine) iterationActions(ending *run.Ending) []Action {
 	if len(m.offers) > 0 && (len(ready)+len(m.running) == 0 || m.slots() > 1) {
 		return append(ready, m.offerAction()...)
 	}
-	if ending != nil || !m.roomForAnother() || !m.overlaps() && (due || m.shelf.stint != nil) {
+	if ending != nil || len(m.offers) > 0 || !m.roomForAnother() || !m.overlaps() && (due || m.shelf.stint != nil) {
 		return ready
 	}
 	if m.mustAsk() {

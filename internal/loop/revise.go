@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/hone/hone/internal/run"
@@ -10,7 +11,7 @@ import (
 // leaves them. It is called before the machine adopts either.
 func (m *Machine) reviseRows(a Amendment) {
 	if !m.Baseline.Done {
-		m.rows = append(m.rows, *a.Baseline)
+		m.rows, m.amended.failing = append(m.rows, *a.Baseline), a.Failing
 		return
 	}
 	m.reviseHeld(a)
@@ -45,8 +46,14 @@ func (m *Machine) reviseRows(a Amendment) {
 		if row.Status == run.Keep {
 			m.noteMisgivings(row)
 		}
+		if row.Completes() && !m.whole(row.Group) {
+			m.misgivings = append(m.misgivings, fmt.Sprintf("Iterations %s were proven only together, and not all are still on the branch, so the gain of the rest is unproven.", row.Group.Names()))
+		}
 	}
 }
+
+// whole reports whether every member of a group is still a keep.
+func (m *Machine) whole(g *run.Group) bool { return len(g.Members(m.rows)) == len(g.Iterations) }
 
 func (m *Machine) revise(i int, change func(*run.Row)) {
 	if i >= 0 {
@@ -62,6 +69,10 @@ func (m *Machine) retire(row *run.Row) {
 		row.Former = &run.Former{Value: *value, Unit: m.Unit()}
 	}
 	row.Value, row.Candidate, row.Incumbent, row.Others, row.Cases = nil, nil, nil, nil, nil
+	if row.Step != nil {
+		step := *row.Step
+		step.Value, row.Step = nil, &step
+	}
 }
 
 // reviseHeld lets go the held attempts that the new scope bars, and all of them if
@@ -95,6 +106,7 @@ func (m *Machine) reviseKeeps(a Amendment) {
 		lost = lost || slices.ContainsFunc(a.Dropped, func(d Dropped) bool { return d.Iteration == link.Iteration })
 	}
 	for _, d := range a.Dropped {
+		m.leaveGroup(d.Iteration)
 		m.revise(m.rowOf(d.Iteration), func(row *run.Row) {
 			if row.Status == run.Keep {
 				m.counts.keeps, m.counts.discards = m.counts.keeps-1, m.counts.discards+1
@@ -117,5 +129,25 @@ func (m *Machine) reviseKeeps(a Amendment) {
 				row.Value = &a.Estimates.Best
 			}
 		})
+	}
+}
+
+// leaveGroup takes the value of its group from the keeps that were proven with a
+// dropped one. That one is put first, so that one of them still completes the group.
+func (m *Machine) leaveGroup(dropped int) {
+	row, _ := m.Row(dropped)
+	if row.Group == nil {
+		return
+	}
+	g := *row.Group
+	rest := slices.DeleteFunc(slices.Clone(g.Iterations), func(n int) bool { return n == dropped })
+	g.Iterations = slices.Concat([]int{dropped}, rest)
+	for _, n := range rest {
+		if member, _ := m.Row(n); member.Group != nil {
+			m.revise(m.rowOf(n), func(row *run.Row) {
+				m.retire(row)
+				row.Group = &g
+			})
+		}
 	}
 }

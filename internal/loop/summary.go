@@ -159,7 +159,7 @@ func (m *Machine) KeyLesson() string {
 	var best *run.Row
 	var group *run.Group
 	for i, row := range m.rows {
-		if row.Group != nil && (group == nil || row.Group.Effect.Gain > group.Effect.Gain) {
+		if row.Completes() && m.whole(row.Group) && (group == nil || row.Group.Effect.Gain > group.Effect.Gain) {
 			group = row.Group
 		}
 		if row.Status == run.Keep && row.Reason == run.Improved && row.Effect != nil && (best == nil || row.Effect.Gain > best.Effect.Gain) {
@@ -171,6 +171,8 @@ func (m *Machine) KeyLesson() string {
 		return fmt.Sprintf("the largest gain came from %d small changes together, %s", len(group.Iterations), group.Effect)
 	case best != nil:
 		return fmt.Sprintf("the largest gain came in iteration %d, %s: %s", best.Iteration, best.Effect, best.Description)
+	case slices.ContainsFunc(m.rows, run.Row.Completes):
+		return "the keeps were proven only together with one that was dropped"
 	case m.counts.keeps > 0:
 		return "no change was shown to improve the metric; the keeps won on the tie-break"
 	case len(m.shelf.held) > 0:

@@ -1,8 +1,10 @@
 package loop_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -23,6 +25,12 @@ type commit struct {
 	crashes, breaksGuard, cheats bool
 }
 
+// The commands that an amendment may bring. Verify then reads otherScale times as much.
+const (
+	strictGuard, otherVerify = "strict", "other"
+	otherScale               = 1e12
+)
+
 // world plays the engine, the agent and the commands.
 type world struct {
 	m       *loop.Machine
@@ -40,6 +48,8 @@ type world struct {
 	// worker measures, and reads more than the truth by the share slowness.
 	worker   string
 	slowness float64
+	// examining is the run as an amendment would make it, while that is being measured.
+	examining *loop.Machine
 }
 
 const callTokens = 100
@@ -80,7 +90,10 @@ func (w *world) control(c run.Control) { w.emit(loop.Event{Control: &c}) }
 // step starts any ready action or finishes any running one. It returns the
 // action that it started, and false when the run is over.
 func (w *world) step() (started *loop.Action, more bool) {
-	ready := w.m.Ready()
+	return w.stepAmong(w.m.Ready())
+}
+
+func (w *world) stepAmong(ready []loop.Action) (started *loop.Action, more bool) {
 	if len(ready)+len(w.running) == 0 {
 		return nil, false
 	}
@@ -112,6 +125,8 @@ func (w *world) outcome(a loop.Action) loop.Outcome {
 		return loop.Outcome{Fault: &run.Fault{Reason: run.Conflict}}
 	case a.Kind == loop.Reapply:
 		return loop.Outcome{Proposal: w.add(a, w.moved(string(a.Commit), a.Base))}
+	case a.Kind == loop.Graft:
+		return w.graft(a)
 	case a.Kind == loop.Combine:
 		return w.combine(a)
 	case a.Kind.Measures() && a.Kind != loop.Probe:
@@ -127,6 +142,22 @@ func (w *world) moved(id string, onto sha.Commit) commit {
 	c.parent, c.crashes, c.breaksGuard, c.cheats = onto, c.crashes || parent.crashes, c.breaksGuard || parent.breaksGuard, c.cheats || parent.cheats
 	return c
 }
+
+func (w *world) graft(a loop.Action) loop.Outcome {
+	change := a.Changes[0]
+	if change.Parent != a.Base && !a.Whole && w.chance(0.2) {
+		return loop.Outcome{Fault: &run.Fault{Reason: run.Conflict}}
+	}
+	c := w.commits[string(change.Commit)]
+	c.parent, c.value = a.Base, c.value*w.commits[string(a.Base)].value/w.commits[string(change.Parent)].value
+	if w.examining != nil && w.chance(0.3) {
+		return loop.Outcome{Fault: &run.Fault{Reason: run.OutOfScope, Detail: "barred"}}
+	}
+	return loop.Outcome{Proposal: w.add(a, c)}
+}
+
+// ugly is what only the strict guard minds: about one commit in four, whatever it is built on.
+func ugly(id sha.Commit) bool { return crc32.ChecksumIEEE([]byte(id))%4 == 0 }
 
 func (w *world) combine(a loop.Action) (o loop.Outcome) {
 	tip := a.Base
@@ -188,8 +219,13 @@ func (w *world) add(a loop.Action, c commit) *loop.Proposal {
 
 func (w *world) measure(a loop.Action) (o loop.Outcome) {
 	o.Worker, o.Seconds = w.worker, 0.1*float64(len(a.Takes))
+	terms := cmp.Or(w.examining, w.m).Contract
 	for _, take := range a.Takes {
 		c := w.commits[string(take.Commit)]
+		c.breaksGuard = c.breaksGuard || terms.Guard == strictGuard && take.Commit != terms.Start && ugly(take.Commit)
+		if terms.Verify == otherVerify {
+			c.value *= otherScale
+		}
 		c.value *= 1 + w.slowness
 		switch {
 		case c.crashes:
@@ -201,10 +237,11 @@ func (w *world) measure(a loop.Action) (o loop.Outcome) {
 		case a.Kind == loop.Holdout && c.cheats:
 			c.value *= 10
 		}
-		o.Readings = append(o.Readings, bench.Reading{
-			Sample: judge.Sample{Value: c.value * (1 + w.noise*w.random.NormFloat64()), Seconds: 0.1},
-			Form:   &bench.Form{Pins: make([]metric.Pin, 1)},
-		})
+		sample := judge.Sample{Value: c.value * (1 + w.noise*w.random.NormFloat64()), Seconds: 0.1}
+		if len(terms.Measuring.Constraints) > 0 {
+			sample.Others = map[string]float64{"memory": 100}
+		}
+		o.Readings = append(o.Readings, bench.Reading{Sample: sample, Form: &bench.Form{Pins: make([]metric.Pin, len(terms.Metrics()))}})
 	}
 	return o
 }

@@ -18,7 +18,7 @@ func (c Contract) SameMetric(other Contract) bool {
 func (c Contract) SameBaseline(other Contract) bool {
 	conditions := func(c Contract) []any {
 		m, w := c.Measuring, c.Workspace
-		return []any{c.Start, c.Metrics(), m.Pairing == Together, m.MaxPairs == 1, w.Setup, w.Build, fmt.Sprint(w.Copy, w.Link), c.Sandbox}
+		return []any{c.Start, c.Metrics(), m.Pairing == Together, m.MaxPairs == 1, m.IfMissing, w.Setup, w.Build, fmt.Sprint(m.OKExit, w.Copy, w.Link), c.Sandbox}
 	}
 	return c.SameMetric(other) && reflect.DeepEqual(conditions(c), conditions(other))
 }

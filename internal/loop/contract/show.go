@@ -92,12 +92,16 @@ func (c Contract) agent() []string {
 	model := func(label string, m run.Model) string {
 		return with(label, join(", ", m.Name, with("effort ", m.Effort)))
 	}
+	prices := ""
+	if p := c.Agent.Prices; p != nil {
+		prices = fmt.Sprintf("costed at your prices (in=%g,out=%g,cached=%g)", p.Input, p.Output, p.Cached)
+	}
 	return []string{
 		cmp.Or(c.Agent.Command, c.Agent.Name),
 		with("arguments ", strings.Join(c.Agent.Args, " ")),
 		model("model ", c.Agent.Strong),
 		model("for planned edits ", c.Agent.Cheap),
-		when(c.Agent.Prices != nil, "costed at your prices"),
+		prices,
 		when(c.Plan, "plans first"),
 		when(c.Explore, "explores other lines on a stall, with up to a third of the budget"),
 		when(c.Parallel > 1, fmt.Sprintf("%d at once", c.Parallel)),

@@ -86,7 +86,9 @@ func Open(s *host.Site, stored *store.Run) (*Step, error) {
 }
 
 // Finished reports whether the run has ended and nobody has asked it to go on.
-func (s *Step) Finished() bool { return files.Over(s.Machine) && !s.Mirror.Released() }
+func (s *Step) Finished() bool { return files.Over(s.Machine) && !s.released() }
+
+func (s *Step) released() bool { return s.Mirror.Released() || s.Machine.Reopened() }
 
 // Options returns how to drive the next phase. The caller must have called Check.
 func (s *Step) Options() (drive.Options, error) {
@@ -98,7 +100,7 @@ func (s *Step) Options() (drive.Options, error) {
 		}
 	}
 	switch {
-	case s.Mirror.Released():
+	case s.released():
 		o.Resume = &run.Control{Kind: run.Resume}
 	case m.Stopping != nil && m.Stopping.Status == run.Interrupted:
 		// Not through o.Resume, which would overrule a `hone stop` given since.
