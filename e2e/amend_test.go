@@ -198,6 +198,47 @@ func TestAnEditedSettingsFileIsNoticedAndTakenUp(t *testing.T) {
 	lacks(t, p.hone("resume").exits(0).stderr, "differs")
 }
 
+func TestAFileCannotTakeTheGuardFromARun(t *testing.T) {
+	t.Parallel()
+	p := landingProject(t, fivePartFiles, map[string]string{"hone.yaml": "iterations: 1\nguard: sh check.sh\n"})
+	p.run(byIteration(part("a", 90)), 1).finishes()
+	p.Write("hone.yaml", "iterations: 1\n")
+	p.amend().exits(3, "no longer has the run's guard")
+	p.amend("--guard", "").exits(0, "was: sh check.sh")
+}
+
+func TestAResetToAnAmendedTipIsHonoured(t *testing.T) {
+	t.Parallel()
+	p, s := threeKeeps(t)
+	p.amend("--drop", "2").exits(0)
+	p.Git("pack-refs", "--all")
+	p.hone("resume", "--iterations", "1", "--json").finishes()
+	p.Git("branch", "-f", s.Branch, s.Branch+"~")
+	p.hone("resume").exits(0)
+	p.wantVerdicts("improved", "dropped", "improved", "dropped")
+}
+
+func TestABranchIsFollowedByTheContractThatComesWithIt(t *testing.T) {
+	t.Parallel()
+	p, s := threeKeeps(t)
+	p.Git("mv", "score.sh", "sum.sh")
+	p.Git("commit", "-qm", "Rename the script")
+	p.Git("rebase", "-q", "main", s.Branch)
+	p.amend("--verify", "sh sum.sh").exits(0)
+	equal(t, "keeps", p.wantHeadline(500, 440).Keeps, 3)
+}
+
+func TestAScheduleGoesOnOnceItsRunHasMoreToDo(t *testing.T) {
+	t.Parallel()
+	p := landingProject(t, fivePartFiles)
+	p.hone(initArgs(byIteration(part("a", 90)), 1)...).exits(0)
+	p.steps("plan", "modify", "verify", "decide", "report", "none")
+	p.leave("d.patch", patchOfD)
+	p.amend("--try", p.scratch+"/d.patch").exits(0)
+	p.steps("modify", "learn", "verify", "decide", "report", "none")
+	p.wantHeadline(500, 450)
+}
+
 func TestAResumeHonoursWhatTheUserDidOnTheBranch(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

@@ -263,9 +263,12 @@ func TestPlanOpensAScopeOfTests(t *testing.T) {
 	p.leave("settings", "metric: coverage\ndirection: higher\nverify: sh cover/count.sh\nguard: sh cover/run.sh\nscope: [src]\n")
 	agent := `case $HONE_PHASE in plan) mkdir cover; cp "$T/run" cover/run.sh; cp "$T/verify" cover/count.sh; cp "$T/settings" hone.yaml;;` +
 		` modify) echo 'two; [ $two = 50 ]' > tests/test_two.sh;; esac`
-	p.hone("plan", "raise coverage", "--scope", "tests/", "--agent-cmd", agent, "--allow-tests", "new").exits(2, "leave out --allow-tests new")
 	report := p.hone("plan", "raise coverage", "--scope", "tests/", "--agent-cmd", agent, "--iterations", "1", "--yes", "--json").
 		plans(0, "ready", "tests in scope may be edited")
 	contains(t, p.Git("show", report.Branch+":hone.yaml"), "allow-tests: all")
 	equal(t, "coverage", *p.paste(report.Command + " --json").finishes().Best, 100)
+
+	s := p.paste(report.Command + " --json --allow-tests new").finishes()
+	equal(t, "coverage by new tests alone", *s.Best, 100)
+	lacks(t, strings.Join(s.Warnings, "\n"), "wrecked")
 }

@@ -99,14 +99,14 @@ func (app *App) amend(ctx context.Context, s *host.Site, stored *store.Run, f *a
 		return usage(fmt.Errorf("%w\nNothing was changed", err))
 	}
 	if len(d.Changes) == 0 && len(stored.Queued()) == 0 {
-		app.sayf("Run %s is already so. `hone amend --help` lists what can be changed.", stored.ID)
+		app.sayf("Run %s is already so. `hone help amend` lists what can be changed.", stored.ID)
 		return app.printAmendment(ctx, s, stored, d, "unchanged")
 	}
 
 	app.sayf("Amending run %s:\n", stored.ID)
 	app.showClauses(s, d.Changes, d.Findings)
 	asked := &draft{site: s, settings: settings, contract: d.Contract, run: stored}
-	if err := app.approve(ctx, asked, &f.approval, "Amend the run?"); err != nil {
+	if err := app.approveAmendment(ctx, asked, m.Contract, f); err != nil {
 		return errors.Join(err, app.printAmendment(ctx, s, stored, d, "not_approved"))
 	}
 	if asked.contract.DataBoundary != d.Contract.DataBoundary {
@@ -116,14 +116,43 @@ func (app *App) amend(ctx context.Context, s *host.Site, stored *store.Run, f *a
 	if err != nil {
 		return err
 	}
-	if !stored.Live() && m.Contract.Machines == 0 {
-		return app.amendNow(ctx, s, stored, request, d)
+	here := m.Contract.Machines == 0
+	if here && !stored.Live() {
+		if err := app.amendNow(ctx, s, stored, request, d); !errors.Is(err, store.ErrBusy) {
+			return err
+		}
 	}
 	if err := stored.Queue(encoded); err != nil {
 		return err
 	}
-	app.sayf("The run takes this up before its next iteration. `hone status` says whether it has, and what the checks found.")
+	when := "before its next iteration"
+	switch {
+	case stored.Live():
+	case here: // it has ended this very moment
+		if err := app.amendNow(ctx, s, stored, amend.Request{}, d); !errors.Is(err, store.ErrBusy) {
+			return err
+		}
+	default:
+		when = "at the next `hone resume`, since only its workers can measure"
+	}
+	app.sayf("The run takes this up %s. `hone status` says whether it has, and what the checks found.", when)
 	return app.printAmendment(ctx, s, stored, d, "queued")
+}
+
+// approveAmendment is approve, which alone would let a file take a safeguard from
+// the run: that needs no grant, and the user may have approved nothing but the run.
+func (app *App) approveAmendment(ctx context.Context, d *draft, was contract.Contract, f *amendFlags) error {
+	approved, err := d.site.Trust().Load(d.site.Root())
+	if err != nil {
+		return err
+	}
+	unseen := (f.approval.yes || !app.Terminal) && approved.Settings != d.settings.File.Digest
+	for _, check := range [][3]string{{"guard", was.Guard, d.contract.Guard}, {"holdout", was.Holdout, d.contract.Holdout}} {
+		if _, typed := f.settings[check[0]]; unseen && !typed && check[1] != "" && check[2] == "" {
+			return refusef("%s no longer has the run's %s, so nothing was changed; if that is intended, say so with `hone amend --%[2]s ''`", d.settings.File.Name, check[0])
+		}
+	}
+	return app.approve(ctx, d, &f.approval, "Amend the run?")
 }
 
 // request returns what the flags ask for, and the settings that came from a file.
@@ -163,7 +192,7 @@ func (app *App) amendNow(ctx context.Context, s *host.Site, stored *store.Run, r
 	err = r.Amend(ctx, w, request)
 	w.Close()
 	if err != nil {
-		return errors.Join(fmt.Errorf("%w\nNothing was changed", err), r.Close())
+		return errors.Join(err, r.Close())
 	}
 	goOn := r.Machine.Resumable(0, run.Caps{})
 	if err := r.Close(); err != nil {

@@ -97,7 +97,7 @@ func (app *App) land(ctx context.Context, s *host.Site, named *store.Run, f *lan
 		}
 	}
 	if len(stored.Queued()) > 0 && !stored.Live() {
-		return usagef("run %s has an amendment that it has yet to take up; have that done with `hone amend --yes`, or `hone resume`", stored.ID)
+		return usagef("run %s has an amendment that it has yet to take up; `hone resume` does that first, and so does `hone amend --yes` unless the run is on a cluster", stored.ID)
 	}
 	if stored.Header.Kind == loop.RunKind {
 		c, err := loopContract(stored)

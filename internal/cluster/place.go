@@ -22,7 +22,8 @@ func (c *coordinator) place(ctx context.Context, o worker.Order) (result, error)
 	}
 	if c.roster.divided() {
 		// To find out whether it has approved the run since. The job need not wait for that.
-		go func() { _, _ = c.rollCall(ctx, time.Now().Add(-rollCallEvery)) }()
+		ask := c.greeter(ctx) // now, since this may outlast the job and so the contract
+		go func() { _, _ = c.roster.refresh(time.Now().Add(-rollCallEvery), ask) }()
 	}
 	var spent run.Spend
 	for lost := 0; ; {
@@ -78,7 +79,12 @@ func (c *coordinator) awaitWilling(ctx context.Context) error {
 
 // rollCall returns the workers' answers to the contract, from no earlier than since.
 func (c *coordinator) rollCall(ctx context.Context, since time.Time, named ...string) ([]member, error) {
-	return c.roster.refresh(since, func() ([]member, error) { return c.desk.rollCall(ctx, greeting{Shares: shares(c.contract)}, named...) })
+	return c.roster.refresh(since, c.greeter(ctx, named...))
+}
+
+func (c *coordinator) greeter(ctx context.Context, named ...string) func() ([]member, error) {
+	g := greeting{Shares: shares(c.contract)}
+	return func() ([]member, error) { return c.desk.rollCall(ctx, g, named...) }
 }
 
 // refused returns the refusals of all the workers for some part of the run's

@@ -120,7 +120,7 @@ func (m *Machine) Resumable(iterations int, more run.Caps) string {
 	case m.targetMet():
 		return "its target is met; set another with `hone amend --target`"
 	case m.Contract.TunerOnly() && m.tuning.spentAt == string(m.Head):
-		return "the tuner has tried every combination of values; widen the ranges and start a new run"
+		return "the tuner has tried every combination of values; commit wider ranges, and follow them with `hone amend --onto HEAD`"
 	case m.Cap > 0 && m.counts.keeps+m.counts.discards >= m.Cap && iterations == 0:
 		return "all its iterations are done; add more with `hone resume --iterations N`"
 	case m.Caps.USD > 0 && m.Spent.USD >= m.Caps.USD && more.USD == 0:

@@ -54,7 +54,7 @@ func (m *Machine) refuseSharedBuild() *run.Ending {
 	return &run.Ending{Status: run.Blocker, BadInput: true,
 		Reason: "the trees share one build, in " + cmp.Or(probe.Shared.Path, "a place outside them"),
 		Detail: text.Paragraphs("Verify gave its usual reading in a tree whose files in scope were wrecked and which had never been built, so it ran what another tree had built. "+
-			"Both sides of every comparison would run the same program.", sharedBuildCure+" Then start a new run.")}
+			"Both sides of every comparison would run the same program.", sharedBuildCure+" `hone amend` gives this run the new commands.")}
 }
 
 // wreckPassesForAGain reports whether a change that only breaks the code would be kept.
@@ -86,7 +86,7 @@ func (m *Machine) refuseHiddenFailure() *run.Ending {
 		guard = strings.TrimSpace("The guard passed too. " + probe.GuardTrap)
 	}
 	return &run.Ending{Status: run.Blocker, BadInput: true, Reason: "a change that crashes would be kept as a gain",
-		Detail: text.Paragraphs(shown+probe.VerifyTrap, guard, "Mend the commands, then start a new run.")}
+		Detail: text.Paragraphs(shown+probe.VerifyTrap, guard, "Mend the commands with `hone amend`, then run `hone resume`.")}
 }
 
 // probeWarnings returns what the probe gave cause to doubt, but not to refuse.

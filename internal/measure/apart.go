@@ -61,7 +61,7 @@ func (l *Lab) readUnbuilt(ctx context.Context, j bench.Job, files []string) (val
 		return nil, err
 	}
 	tree := bare.sides[j.Takes[0].Tree].tree
-	if err := tree.Overwrite(ctx, l.Commands.Scope.Editable(files), wreckage); err != nil {
+	if err := tree.Overwrite(ctx, l.Commands.Scope.Targets(files), wreckage); err != nil {
 		return nil, err
 	}
 	root, err := os.OpenRoot(tree.Path())

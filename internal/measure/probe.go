@@ -42,7 +42,7 @@ func (l *Lab) probe(ctx context.Context, j bench.Job) (o bench.Result, err error
 		return o, err
 	}
 	tree := l.sides[take.Tree].tree
-	if err := tree.Overwrite(ctx, l.Commands.Scope.Editable(files), wreckage); err != nil {
+	if err := tree.Overwrite(ctx, l.Commands.Scope.Targets(files), wreckage); err != nil {
 		return o, err
 	}
 	outside := l.watchOutside(ctx, j, files)
@@ -67,7 +67,7 @@ func (l *Lab) probe(ctx context.Context, j bench.Job) (o bench.Result, err error
 	o.Readings, o.GuardBlind = cold.readings, cold.guard
 	o.VerifyTrap, o.GuardTrap = l.traps(ctx, take.Commit, cold)
 	if cold.verify && !metric.Builtin(l.Commands.Metrics[0].Name) {
-		o.Emptied, err = l.readEmptied(ctx, j, l.Commands.Scope.Editable(files))
+		o.Emptied, err = l.readEmptied(ctx, j, l.Commands.Scope.Targets(files))
 		if err != nil {
 			return o, err
 		}

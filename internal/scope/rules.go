@@ -75,6 +75,15 @@ func (r Rules) Editable(files []string) []string {
 	return editable
 }
 
+// Targets returns the tracked files that stand for what an agent may change: those
+// that it may edit or, where it may only add tests, the tests that they would join.
+func (r Rules) Targets(files []string) []string {
+	if editable := r.Editable(files); len(editable) > 0 {
+		return editable
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return r.closed(file, Added) != "" })
+}
+
 // NamedTests returns the test files that Allow opens by naming each. It cannot tell
 // a file without an extension from a folder, and leaves those out.
 func (r Rules) NamedTests() []string {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/hone/hone/internal/git"
@@ -33,6 +34,11 @@ func Approve(ctx context.Context, s *host.Site, stored *store.Run, request amend
 			return nil, err
 		}
 	}
+	release, err := stored.LockAmendments()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	approval, err := s.Trust().Load(stored.Dir)
 	if err != nil {
 		return nil, err
@@ -49,24 +55,36 @@ func pin(ctx context.Context, s *host.Site, stored *store.Run, commit sha.Commit
 	return s.Repo.Pin(ctx, stored.Refs()+"amend-"+string(commit), commit)
 }
 
-// Amend carries out an approved request on a run that is not being driven, after
-// those that were waiting. If it fails, it has changed nothing.
+// Amend carries out an approved request on a run that is not being driven, in
+// its turn among those that wait.
 func (r *Runner) Amend(ctx context.Context, w engine.Watcher, request amend.Request) error {
-	if _, err := r.CatchUp(ctx, w); err != nil {
+	r.Watcher = w
+	if err := r.prepare(ctx); err != nil {
 		return err
+	}
+	// Otherwise a person's changes to the branch go with the request, whose contract may be the only one that they work under.
+	if len(request.Drop) > 0 || request.Onto != "" || len(r.Run.Queued()) > 0 {
+		if err := r.takeUpWaiting(ctx); err != nil {
+			return err
+		}
 	}
 	if err := r.abandon(ctx); err != nil {
 		return err
 	}
 	a, err := r.examine(ctx, request)
-	if err != nil || len(a.Changes) == 0 {
-		return err
-	}
-	c, err := controlOf(a, "")
 	if err != nil {
-		return err
+		return fmt.Errorf("%w\nNothing was changed", err)
 	}
-	return r.recordAside(ctx, c)
+	if len(a.Changes) > 0 {
+		c, err := controlOf(a, "")
+		if err != nil {
+			return err
+		}
+		if err := r.recordAside(ctx, c); err != nil {
+			return err
+		}
+	}
+	return r.takeUpWaiting(ctx) // another may have been queued meanwhile
 }
 
 // takeUpWaiting deals with what the user did while nothing drove the run: their

@@ -98,10 +98,17 @@ func (r *Runner) Drive(ctx context.Context, o Options) (run.Summary, error) {
 	return summary, err
 }
 
-func (r *Runner) begin(ctx context.Context) (err error) {
-	c := r.Machine.Contract
+func (r *Runner) begin(ctx context.Context) error {
 	// A cluster's run has no worker here, so what it would have to measure waits for one.
-	measures := r.Worker != nil || c.Machines == 0
+	measures := r.Worker != nil || r.Machine.Contract.Machines == 0
+	if err := r.prepare(ctx); err != nil || !measures || r.Rehearsal {
+		return err
+	}
+	return r.takeUpWaiting(ctx)
+}
+
+func (r *Runner) prepare(ctx context.Context) (err error) {
+	c := r.Machine.Contract
 	if r.Worker == nil {
 		r.Worker = worker.New(r.Site, r.Run, c, r.Watcher.Activity)
 	}
@@ -128,10 +135,7 @@ func (r *Runner) begin(ctx context.Context) (err error) {
 	}
 	r.restoreLessons()
 	r.syncFiles()
-	if !measures {
-		return nil
-	}
-	return r.takeUpWaiting(ctx)
+	return nil
 }
 
 func (r *Runner) finish(ctx context.Context, summary *run.Summary) {
@@ -147,6 +151,9 @@ func (r *Runner) finish(ctx context.Context, summary *run.Summary) {
 	// A run that may well be resumed keeps its trees, and with them its setup.
 	if summary.Status.RanItsCourse() {
 		r.warnOnce(host.RemoveWorkspaces(r.Site, r.Run))
+	}
+	if len(r.Run.Queued()) > 0 && summary.Status != run.Waiting {
+		summary.Warnings = append(summary.Warnings, run.Advise(r.Run.ID, "The run ended before it had taken up an amendment. `hone resume` does that first."))
 	}
 }
 

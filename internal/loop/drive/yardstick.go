@@ -26,8 +26,7 @@ func (p *preflight) scope(ctx context.Context) error {
 	}
 	read := p.Site.Reader(ctx, p.c.Start)
 	p.freeze(read)
-	editable := rules.Editable(p.files)
-	if len(editable) == 0 {
+	if len(rules.Targets(p.files)) == 0 {
 		return fmt.Errorf("every file in --scope %s is forbidden or frozen as part of the yardstick; name the file to improve itself with --scope, or see --allow-tests",
 			text.Few(rules.Allow))
 	}

@@ -23,7 +23,6 @@ import (
 	loopdrive "github.com/hone/hone/internal/loop/drive"
 	"github.com/hone/hone/internal/loop/plan"
 	"github.com/hone/hone/internal/run/engine"
-	"github.com/hone/hone/internal/scope"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 )
@@ -97,10 +96,6 @@ func New(ctx context.Context, s *host.Site, request Request) (*Planner, error) {
 		return nil, err
 	}
 	p.existing, err = s.Repo.Files(ctx, p.origin)
-	// No draft could mend this, so it is refused before any is paid for.
-	if rules := p.terms.Scope; err == nil && rules.Tests == scope.TestsNew && holdsOnlyTests(rules, p.existing) {
-		return nil, errors.New("the scope holds only tests, and a run needs an existing file that it may edit; leave out --allow-tests new")
-	}
 	return p, err
 }
 
