@@ -180,3 +180,34 @@ func TestAWorkerReviewsAKeep(t *testing.T) {
 	equal(t, "the second is reviewed", rows[2].Reviewed, true)
 	equal(t, "reviews", fmt.Sprint(f.workersOf(s, loop.Review)), "map[a:2]")
 }
+
+func TestWorkersShareNotesLinesAndAnAmendment(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, score)
+	agent := `cat > "$T/prompt.$HONE_ITERATION"; cat "$HONE_NOTES" > "$T/notes.$HONE_ITERATION"; (cd "$HONE_RECORD"; echo * */*) > "$T/record.$HONE_ITERATION"
+echo "seen in $HONE_ITERATION" >> "$HONE_NOTES"
+case $HONE_ITERATION in 1|2) ` + gain + `;; 5) ` + hold("fifth") + `;; esac; ` + noOp
+	contract := lowerScore(agent, "--profile", "echo hot spot")
+	amended := append(slices.Clip(contract), "--guard", "sh score.sh")
+	f.hire(amended, "a", "b")
+	p := f.run(contract, "--iterations", "8")
+	f.await(p, "fifth")
+	f.start("hone", "amend", "--yes", "--drop", "1", "--guard", "sh score.sh", "--explore", "--iterations", "40").exits(0, "before its next iteration")
+	f.release("fifth")
+	s := p.ends(0, run.CapReached, "has been amended")
+
+	equal(t, "the result", fmt.Sprint(s.Keeps, *s.Baseline, *s.Best), "1 1000 990")
+	lines, workers := map[string]bool{}, map[string]bool{}
+	for _, row := range f.rows(40) {
+		if row.Step != nil {
+			_, worker, _ := strings.Cut(f.note("calls"), fmt.Sprintf("\n%d ", row.Iteration))
+			lines[row.Step.Line], workers[worker[:1]] = true, true
+		}
+	}
+	equal(t, "several lines, and the workers on them", fmt.Sprint(len(lines) > 1, len(workers)), "true 2")
+	for n := 1; n <= 10; n++ {
+		equal(t, fmt.Sprint("the note of iteration ", n), strings.Contains(f.note("notes.30"), fmt.Sprintf("seen in %d\n", n)), true)
+	}
+	equal(t, "the profile arrives", strings.Contains(f.note("prompt.30"), "hot spot"), true)
+	equal(t, "the record arrives", strings.Contains(f.note("record.30"), "20"), true)
+}
