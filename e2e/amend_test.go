@@ -275,12 +275,28 @@ func TestAResumeHonoursWhatTheUserDidOnTheBranch(t *testing.T) {
 	}
 }
 
+func TestAKeepThatTheUserEditedIsNotTakenForDropped(t *testing.T) {
+	t.Parallel()
+	p, s := threeKeeps(t)
+	p.Git("switch", "-q", s.Branch)
+	p.Write("src/c", "75\n")
+	p.Git("commit", "-qa", "--amend", "--no-edit")
+	p.Git("revert", "--no-edit", "HEAD~")
+	p.Git("switch", "-q", "main")
+	p.amend("--drop", "3").exits(2, "keep 3 is now your commit")
+	p.amend("--drop", "2").exits(0)
+	p.wantHeadline(500, 465)
+}
+
 func TestAChangeOfTheUsersIsJudgedLikeAnAgents(t *testing.T) {
 	t.Parallel()
 	p, s := threeKeeps(t)
+	p.commitPart("e", 1) // main has moved, which is no part of the change
 	p.Git("switch", "-qc", "mine")
 	p.commitPart("d", 150)
-	p.Git("switch", "-q", "main")
+	p.Git("commit", "-q", "--amend", "-m", "Größer, with a subject that is long enough to be folded in a mail")
+	p.leave("mail.patch", p.Git("format-patch", "-1", "--stdout"))
+	p.amend("--try", p.scratch+"/mail.patch").exits(0, "iteration: Größer, with a subject that is long enough")
 	p.leave("outside.patch", "--- /dev/null\n+++ b/extra\n@@ -0,0 +1 @@\n+x\n")
 	p.leave("saved.patch", "\ufeff"+strings.TrimSpace(strings.ReplaceAll(patchOfD, "\n", "\r\n")))
 	p.leave("prose.patch", "no patch\n")
@@ -291,7 +307,7 @@ func TestAChangeOfTheUsersIsJudgedLikeAnAgents(t *testing.T) {
 	p.amend("--try", "nothing").exits(2, "no file and no commit")
 	p.amend("--try", "2").exits(2, "on the branch already")
 	p.hone("resume", "--json").finishes()
-	p.wantVerdicts("improved", "improved", "improved", "not_better", "out_of_scope", "improved")
+	p.wantVerdicts("improved", "improved", "improved", "not_better", "not_better", "out_of_scope", "improved")
 	equal(t, "the branch", p.fiveParts(s.Branch), "90 80 70 60 100")
 }
 

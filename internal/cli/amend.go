@@ -191,6 +191,9 @@ func (app *App) amendNow(ctx context.Context, s *host.Site, stored *store.Run, r
 	w := app.watch(run.Cadence{}, nil)
 	err = r.Amend(ctx, w, request)
 	w.Close()
+	if errors.Is(err, context.Canceled) {
+		err = exitError{exitInterrupted, errors.New("interrupted; `hone status` shows the run as it stands")}
+	}
 	if err != nil {
 		return errors.Join(err, r.Close())
 	}

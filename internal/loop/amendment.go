@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
@@ -120,6 +121,9 @@ func (m *Machine) amendmentWarnings() (warnings []string) {
 	}
 	if own := slices.DeleteFunc(m.Chain(), func(l Link) bool { return !l.ByHand() }); len(own) > 0 {
 		warnings = append(warnings, "The branch and its figures include "+text.Count(len(own), "commit")+" that hone did not judge, because you put them there.")
+		if slices.ContainsFunc(own, func(l Link) bool { return strings.HasPrefix(l.Message, "Merge ") }) {
+			warnings = append(warnings, "What you merged into the branch counts as its gain or loss. `hone amend --onto REF` measures against REF instead.")
+		}
 	}
 	return warnings
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
@@ -175,6 +176,30 @@ func TestLinesStayWithinAThirdOfTheBudgetAndOffTheBranch(t *testing.T) {
 			t.Errorf("seed %d: %d of %d attempts were on lines: %+v", seed, onLines, sc.attempts, status)
 		}
 	}
+}
+
+func TestLinesStayWithinAThirdOfTheTime(t *testing.T) {
+	const budget = time.Hour
+	explored := 0.0
+	for seed := range 12 {
+		sc := dips[0].scenario([]float64{0, 0.02}[seed%2], true)
+		sc.attempts, sc.idea = 0, listed()
+		sc.adjust = func(c *contract.Contract) {
+			c.Explore, c.MaxPivots, c.Caps.Duration, c.Parallel = true, 0, budget, 1+seed%3
+		}
+		s, onLines := sc.begin(seed), 0.0
+		s.opened = func(a loop.Action) {
+			if attempt := s.m.Attempt(a.Iteration); attempt != nil && s.m.Bearing(attempt) != nil {
+				onLines += sc.agent*count(a.Kind.CallsAgent()) + sc.verify*float64(len(a.Takes))
+			}
+		}
+		share := func() float64 { return onLines / float64(s.m.Contract.Parallel) / budget.Seconds() }
+		if s.finish(); share() > 1.0/3 || s.m.Elapsed > budget {
+			t.Errorf("seed %d: lines took %.2f of the budget, and the run %s", seed, share(), s.m.Elapsed)
+		}
+		explored = max(explored, share())
+	}
+	bartest.AtLeast(t, "the largest share of the time on lines", explored, 0.2)
 }
 
 func TestExploringKeepsNoMoreChangesThatDoNothing(t *testing.T) {

@@ -47,7 +47,7 @@ func (m *Machine) reviseRows(a Amendment) {
 			m.noteMisgivings(row)
 		}
 		if row.Completes() && !m.whole(row.Group) {
-			m.misgivings = append(m.misgivings, fmt.Sprintf("Iterations %s were proven only together, and not all are still on the branch, so the gain of the rest is unproven.", row.Group.Names()))
+			m.misgivings = append(m.misgivings, fmt.Sprintf("Iterations %s were proven only together, and not all are still on the branch, so the figure in their rows no longer holds.", row.Group.Names()))
 		}
 	}
 }

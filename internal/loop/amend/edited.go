@@ -70,7 +70,7 @@ func (s *Stack) recognise(ctx context.Context, c git.Logged) (loop.Link, error) 
 		if link.Commit == c.ID {
 			return link, nil
 		}
-		if link.ByHand() || c.Parent == "" || c.Maker() == "" || !strings.Contains(c.Message+"\n", fmt.Sprintf("\nHone-Iteration: %d\n", link.Iteration)) {
+		if link.ByHand() || c.Parent == "" || c.Maker() == "" || !marked(c.Message, link.Iteration) {
 			continue
 		}
 		again, err := s.repo.Reapply(ctx, link.Commit, c.Parent)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"mime"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,9 +55,10 @@ func (s *Stack) retry(n int) (*loop.Offer, error) {
 	return &loop.Offer{Change: loop.Change{Iteration: n, Commit: row.Commit, Parent: row.Base}, Hypothesis: row.Description, Review: !ruled}, nil
 }
 
-// commits offers all that a ref has beyond the run's own commits and its start, as one change.
+// commits offers all that a ref has beyond the run's own commits and the user's main line, as one change.
 func (s *Stack) commits(ctx context.Context, commit sha.Commit, name string) (*loop.Offer, error) {
-	own, err := s.repo.Lacking(ctx, commit, string(s.Tip()))
+	forks := s.forks(ctx, commit)
+	own, err := s.repo.Lacking(ctx, commit, append(text.Strings(forks), string(s.Tip()))...)
 	if err != nil {
 		return nil, err
 	}
@@ -72,10 +74,49 @@ func (s *Stack) commits(ctx context.Context, commit sha.Commit, name string) (*l
 		subject, _, _ := strings.Cut(c.Message, "\n")
 		subjects = append(subjects, subject)
 	}
-	return &loop.Offer{Change: loop.Change{Commit: commit, Parent: own[0].Parent}, Hypothesis: loop.HypothesisIn(strings.Join(subjects, "; "))}, nil
+	parent := own[0].Parent
+	for _, fork := range forks { // it may have merged the main line since it left it
+		if later, err := s.repo.Reaches(ctx, fork, parent); err != nil {
+			return nil, err
+		} else if later {
+			parent = fork
+		}
+	}
+	return &loop.Offer{Change: loop.Change{Commit: commit, Parent: parent}, Hypothesis: loop.HypothesisIn(strings.Join(subjects, "; "))}, nil
 }
 
-var mailSubject = text.LazyRegexp(`(?m)^Subject: (?:\[[^\]]*\] )?(.*)`)
+// forks returns where a commit parts from the user's main line, which may have
+// moved since the run began. That is the checkout, unless they are on the commit's own branch.
+func (s *Stack) forks(ctx context.Context, commit sha.Commit) (forks []sha.Commit) {
+	for _, name := range []string{"HEAD", "refs/heads/main", "refs/heads/master"} {
+		tip, err := s.repo.Resolve(ctx, name)
+		if err != nil {
+			continue // no repository has them all
+		}
+		if fork, err := s.repo.MergeBase(ctx, commit, tip); err == nil && fork != commit {
+			forks = append(forks, fork)
+		}
+	}
+	return forks
+}
+
+var mailSubject = text.LazyRegexp(`(?m)^Subject: (.*(?:\n[ \t].*)*)`)
+
+// subjectOf returns the subject of a patch from `git format-patch`, or "". As a mail's, it may be folded and encoded.
+func subjectOf(patch string) string {
+	header := mailSubject().FindStringSubmatch(patch)
+	if header == nil {
+		return ""
+	}
+	subject := strings.Join(strings.Fields(header[1]), " ")
+	if decoded, err := new(mime.WordDecoder).DecodeHeader(subject); err == nil {
+		subject = decoded
+	}
+	if _, untagged, closed := strings.Cut(subject, "]"); closed && subject[0] == '[' {
+		subject = untagged
+	}
+	return loop.HypothesisIn(subject)
+}
 
 // patch offers a patch, which may have been made on the branch, on its start or on the user's checkout.
 func (s *Stack) patch(ctx context.Context, path string) (*loop.Offer, error) {
@@ -88,10 +129,7 @@ func (s *Stack) patch(ctx context.Context, path string) (*loop.Offer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	hypothesis := "the patch " + filepath.Base(path)
-	if subject := mailSubject().FindStringSubmatch(decoded); subject != nil {
-		hypothesis = loop.HypothesisIn(subject[1])
-	}
+	hypothesis := cmp.Or(subjectOf(decoded), "the patch "+filepath.Base(path))
 	checkout, _ := s.repo.Resolve(ctx, "HEAD") // an unborn branch is one base less
 	var first error
 	for _, base := range slices.Compact([]sha.Commit{s.Tip(), s.Start, cmp.Or(checkout, s.Start)}) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/loop"
@@ -61,6 +62,10 @@ func (s *Stack) Drop(ctx context.Context, iterations []int) error {
 			return fmt.Errorf("keep %d is now part of a commit of yours; take it out of the run's branch with git", n)
 		case !ended || row.Status != run.Keep && row.Reason != run.Dropped:
 			return fmt.Errorf("iteration %d is not a keep; `hone log` shows which are", n)
+		default:
+			if err := s.refuseReworked(ctx, row); err != nil {
+				return err
+			}
 		}
 	}
 	carried, misfits, err := Carry(ctx, s.repo, s.Links, s.Start)
@@ -76,6 +81,26 @@ func (s *Stack) Drop(ctx context.Context, iterations []int) error {
 	}
 	s.Links = carried
 	return err
+}
+
+// refuseReworked is for a keep that is off the branch already. If that is because a
+// person has edited its commit, then saying so would leave their version to be landed.
+func (s *Stack) refuseReworked(ctx context.Context, keep run.Row) error {
+	at := slices.IndexFunc(s.Links, func(l loop.Link) bool { return l.ByHand() && marked(l.Message, keep.Iteration) })
+	if at < 0 {
+		return nil
+	}
+	link := s.Links[at]
+	again, err := s.repo.ReapplyRange(ctx, link.Parent, link.Commit, s.Tip())
+	if err != nil || again.Commit != "" { // it has been reverted
+		return err
+	}
+	return fmt.Errorf("keep %d is now %s; %s", keep.Iteration, link, link.Remedy())
+}
+
+// marked reports whether a commit's message names it as that iteration's.
+func marked(message string, iteration int) bool {
+	return strings.Contains(message+"\n", fmt.Sprintf("\nHone-Iteration: %d\n", iteration))
 }
 
 // Onto moves the whole branch to another commit, which the user knows by name.
