@@ -46,6 +46,8 @@ func CheckIdeas(ideas []string) error {
 func parseIdeas(source string) []string {
 	var items []string
 	depth := -1 // the indentation of the item that may still go on
+	// Text that was pasted from a page or a terminal may indent with no-break spaces, or colour its bullets.
+	source = strings.ReplaceAll(text.Plain(source), "\u00a0", " ")
 	for _, line := range markdown.Parse(source).Uncommented() {
 		content, isBullet := markdown.Item(line.Text)
 		indent := len(line.Text) - len(strings.TrimLeft(line.Text, " \t"))
@@ -64,7 +66,7 @@ func parseIdeas(source string) []string {
 	var ideas []string
 	for _, item := range items {
 		if !strings.HasPrefix(strings.ToLower(item), "[x]") {
-			ideas = append(ideas, text.Plain(strings.TrimSpace(strings.TrimPrefix(item, "[ ]"))))
+			ideas = append(ideas, strings.TrimSpace(strings.TrimPrefix(item, "[ ]")))
 		}
 	}
 	return ideas

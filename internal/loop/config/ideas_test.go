@@ -12,6 +12,7 @@ func TestIdeasAreLinesOrBullets(t *testing.T) {
 		"- One\n  goes on\n  - and nests\n- Two\n":          {"One\n  goes on\n  - and nests", "Two"},
 		"- [ ] Open\n- [x] Done\n  with more\n\n---\n":      {"Open"},
 		"- Use this:\n```go\nx := 1\n```\n<!-- not yet -->": {"Use this:\nx := 1"},
+		"\x1b[1m- One\x1b[0m\n\u00a0\u00a0goes on\n":        {"One\n  goes on"},
 		"  One\n  Two\n": {"One", "Two"},
 	} {
 		if got := parseIdeas(source); !slices.Equal(got, want) {
