@@ -138,6 +138,8 @@ func TestBrowserHandlesALongRun(t *testing.T) {
 		b.shows(".headline", "95% interval")
 		equal(t, "marks in the chart", b.eval(`[...document.querySelectorAll("#plot path:not(.best, .band, .fresh)")]
 			.reduce((sum, path) => sum + path.getAttribute("d").split("M").length - 1, 0)`), fmt.Sprint(marks))
+		b.click("#tree-title")
+		equal(t, "the tree fits a few screens", b.eval(`(h => h > 200 && h < 2000)(document.querySelector(".tree").offsetHeight)`), "true")
 		b.click("#more")
 		b.shows("#shown", "225 of 5,001")
 		b.press("/1234:" + kb.Tab + kb.Enter)

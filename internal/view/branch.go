@@ -20,7 +20,11 @@ func WithBranch(ctx context.Context, repo *git.Repo, stored *store.Run, s run.Su
 		s.Warnings = append(slices.Clip(s.Warnings), warning)
 	}
 	if len(stored.Queued()) > 0 {
-		s.Warnings = append(slices.Clip(s.Warnings), "An amendment is waiting. The run takes it up before its next iteration.")
+		notice := "An amendment is waiting. The run takes it up before its next iteration."
+		if s.Status != run.Running && stored.Live() {
+			notice = "An amendment is under way. These figures are from before it."
+		}
+		s.Warnings = append(slices.Clip(s.Warnings), notice)
 	}
 	return s
 }

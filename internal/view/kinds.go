@@ -38,6 +38,7 @@ func fold[S, E any, M machine[E]](build func(S) M, notes func(M) run.Notes) func
 		apply := func(event E) error {
 			if measured, ok := any(event).(loop.Event); ok {
 				v.failures.note(measured)
+				v.noteAmendment(measured.Control)
 			}
 			return m.Apply(event)
 		}

@@ -17,12 +17,17 @@ type View struct {
 	Record run.Record
 	// Notes is the kind's own account of what the summary and the rows leave out.
 	Notes func() run.Notes
+	// Amending is set by a caller that holds the run's lock to amend it, so that the lock does not pass for a driver.
+	Amending bool
 
 	read func() error
 	live bool
 	// inbox is what had been sent to the run, and not cleared away, before the journal was read.
 	inbox    []run.Control
 	failures *failures
+	// queued names the amendments that were waiting then, and settled are those in the journal.
+	queued  []string
+	settled []Amendment
 }
 
 // Open folds the run's journal.
@@ -45,12 +50,14 @@ func unread(stored *store.Run) (*View, error) {
 
 // Refresh folds in what has been journalled since the last call.
 func (v *View) Refresh() error {
-	v.live, v.inbox = v.Run.Live(), v.Run.Inbox()
+	v.live, v.inbox, v.queued = v.Run.Live(), v.Run.Inbox(), v.Run.Queued()
 	return v.read()
 }
 
 // Summary returns the run as it stood at the last Refresh.
-func (v *View) Summary() run.Summary { return v.Run.Observed(v.Record.Summary(), v.live) }
+func (v *View) Summary() run.Summary {
+	return v.Run.Observed(v.Record.Summary(), v.live && !v.Amending)
+}
 
 // Rows returns the log, oldest first.
 func (v *View) Rows() []run.Row {

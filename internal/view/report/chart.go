@@ -51,6 +51,8 @@ type chart struct {
 	last   int
 	steps  []step
 	higher bool
+	// beside has the height of each attempt that does not lead, by iteration.
+	beside map[int]float64
 }
 
 // label is text at a place along an axis, in percent.
@@ -88,6 +90,7 @@ var (
 func chartOf(s run.Summary, rows []run.Row) *chart {
 	c := &chart{last: 1, Title: s.Metric, Drift: drift(s, rows), Dense: len(rows) > 300}
 	c.steps, c.higher = withTip(steps(rows), s, rows), s.Direction == run.Higher
+	c.lift(rows)
 	must, may := c.extent(s, rows)
 	if len(must) == 0 {
 		return nil
@@ -161,23 +164,39 @@ func (c *chart) place(row run.Row) (x, y float64) {
 	return c.xOf(row.Iteration), c.yOf(c.height(row))
 }
 
-// height returns the value at which a row that has one is drawn. That of an
-// attempt which was held may count in later keeps, and would pass for a large gain
-// at its own iteration. So a dot that is not on the line lies off it by its effect,
-// unless it is an explored step, whose effect is not against the incumbent.
+// height returns the value at which a row that has one is drawn.
 func (c *chart) height(row run.Row) float64 {
-	after, _ := slices.BinarySearchFunc(c.steps, row.Iteration, func(s step, iteration int) int { return s.iteration - iteration })
-	if row.Effect == nil || after == 0 || row.Reason == run.Explored || (leads(row) && row.Late == nil) {
-		return *row.Value
+	if height, found := c.beside[row.Iteration]; found {
+		return height
 	}
-	level, change := c.steps[after-1].value, -row.Effect.Gain
-	if c.higher {
-		change = row.Effect.Gain
+	return *row.Value
+}
+
+// lift puts each dot that is not on the line off its opponent by its effect. Its own value may
+// count in later keeps, or one that was dropped, and would pass for a gain where it is drawn.
+func (c *chart) lift(rows []run.Row) {
+	c.beside = map[int]float64{}
+	for _, row := range rows {
+		opponent := row.Iteration - 1
+		if row.Reason == run.Explored && row.Step != nil {
+			opponent = row.Step.From
+		}
+		after, _ := slices.BinarySearchFunc(c.steps, opponent+1, func(s step, iteration int) int { return s.iteration - iteration })
+		if row.Value == nil || row.Effect == nil || after == 0 || (leads(row) && row.Late == nil) {
+			continue
+		}
+		level, change := c.steps[after-1].value, -row.Effect.Gain
+		if parent, offLine := c.beside[opponent]; offLine && row.Reason == run.Explored {
+			level = parent
+		}
+		if c.higher {
+			change = row.Effect.Gain
+		}
+		if row.Effect.Relative {
+			change *= math.Abs(level)
+		}
+		c.beside[row.Iteration] = level + change
 	}
-	if row.Effect.Relative {
-		change *= math.Abs(level)
-	}
-	return level + change
 }
 
 func share(part, whole float64) float64 { return math.Round(1e4*part/whole) / 100 }

@@ -100,7 +100,7 @@ func spendFigure(s run.Summary) figure {
 	return spend
 }
 
-// Progress renders the chart, what was kept and why, what is held, and how the user's ideas fared.
+// Progress renders the chart, what was kept and why, what is held, the tree, and how the user's ideas fared.
 func (r *Run) Progress() (template.HTML, error) {
 	s, rows := r.Summary, r.log().verdicts
 	if !s.HasMetric() {
@@ -120,7 +120,8 @@ func (r *Run) Progress() (template.HTML, error) {
 		Total           int
 		Discards        []reasonCount
 		Ideas           []idea
-	}{s, chartOf(s, rows), keptFindings(s, largest(s, rows)), heldFindings(s), len(run.Keeps(rows)), tally(rows), r.ideas(r.view.Notes().UntriedIdeas)})
+		Tree            *tree
+	}{s, chartOf(s, rows), keptFindings(s, largest(s, rows)), heldFindings(s), len(run.Keeps(rows)), tally(rows), r.ideas(r.view.Notes().UntriedIdeas), r.tree()})
 }
 
 // Notes renders what the run learnt, the agent's notes, and the contract.

@@ -57,15 +57,15 @@ export function parse(html) {
 }
 
 /**
- * Replaces what an element holds, keeping the focus and open folds by their ids.
+ * Replaces what an element holds, keeping the focus and the state of folds by their ids.
  * @param {Element} parent
  * @param {...Node} children
  */
 export function refill(parent, ...children) {
   const focused = parent.contains(document.activeElement) ? document.activeElement?.id : "";
-  const open = [...parent.querySelectorAll("details[open][id]")].map((fold) => fold.id);
+  const folds = [...parent.querySelectorAll("details[id]")];
   parent.replaceChildren(...children);
-  for (const id of open) document.getElementById(id)?.setAttribute("open", "");
+  for (const fold of folds) document.getElementById(fold.id)?.toggleAttribute("open", fold.hasAttribute("open"));
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
