@@ -20,7 +20,7 @@ func (app *App) mcpCommand() *cobra.Command {
 		Use:     "mcp",
 		GroupID: groupSetUp,
 		Short:   "Let a coding agent start and follow runs, over MCP",
-		Long: "Serve the tools start, status, log, show, steer and stop on stdin and stdout.\n" +
+		Long: "Serve the tools start, compare, status, log, show, steer, amend and stop on stdio.\n" +
 			"An agent can start only a hone.yaml that you approved with `hone approve`.",
 		Example: "  claude mcp add hone -- hone mcp",
 		Args:    cobra.NoArgs,

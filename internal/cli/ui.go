@@ -12,9 +12,10 @@ import (
 
 func (app *App) uiCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "ui", GroupID: groupFollow, Short: "Follow, review, stop and steer runs in a browser",
+		Use: "ui", GroupID: groupFollow, Short: "Follow, review, steer and amend runs in a browser",
 		Long: "Serve a dashboard of the runs here on 127.0.0.1, and print its address. The\n" +
-			"address holds a token: whoever has it can read, stop and steer every run.",
+			"address holds a token: whoever has it can read, stop and steer every run, drop its\n" +
+			"keeps, retry its attempts and add ideas. Changing a contract takes `hone amend`.",
 		Args: cobra.NoArgs,
 	}
 	runID := addRunFlag(cmd)

@@ -24,7 +24,7 @@ const (
 )
 
 type runArgs struct {
-	Run string `json:"run,omitempty" jsonschema:"the run's id; if left out, the newest that is not an import, though stop and steer prefer one that is running"`
+	Run string `json:"run,omitempty" jsonschema:"the run's id; if left out, the newest that is not an import, though stop, steer and amend prefer one that is running"`
 }
 
 // toRead falls back on an import only if there is nothing else, so that status

@@ -1,5 +1,5 @@
-// Package mcp lets a coding agent start, follow, steer and stop runs, over the
-// Model Context Protocol.
+// Package mcp lets a coding agent start, follow, steer, amend and stop runs, over
+// the Model Context Protocol.
 //
 // The caller is not the operator. No tool approves anything, takes a command or
 // a path, or raises a limit; see [Server.start]. The server keeps no state: a
@@ -52,9 +52,14 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	addTool(s, server, runStatus, "status", reads,
 		"How a run stands: its status, phase, baseline, best value, counts, spend and held attempts. It is under way while its status is running.")
 	addTool(s, server, runLog, "log", reads, "A run's latest attempts, oldest first, each with its verdict and measured value. Iteration 0 is the baseline. "+
-		"A held row is undecided, not a failure, and may later become a keep. Where a row has a group, only the group's effect is proven, not the row's own.")
+		"A held row is undecided, not a failure, and may later become a keep. Where a row has a group, only the group's effect is proven, not the row's own. "+
+		"A dropped row was kept once and has left the branch. An explored row is a step on a line, and its effect is against the step before. "+
+		"Where a row has a former value, that and the values of its group and step are from before an amendment: never compare them with today's.")
 	addTool(s, server, show, "show", reads, "One attempt in full: its hypothesis, samples, verdict, diff and documents, and the paths of its logs.")
 	addTool(s, server, steer, "steer", controls, "Give guidance to the run's agent, from its next call on. It cannot change the scope, the commands or the limits.")
+	addTool(s, server, amend, "amend", &sdk.ToolAnnotations{DestructiveHint: new(true), OpenWorldHint: new(false)},
+		"Drop a keep, retry an attempt or add an idea, when the user asks for it. The first call only shows what would change, and a drop may take later keeps with it; "+
+			"a second call with its seal goes ahead. A running run takes it up before its next iteration. Any other is checked at once, which may take minutes. It cannot change the contract.")
 	addTool(s, server, stop, "stop", controls, "Stop a run after the work under way. What it kept stays, and the user can resume it.")
 
 	if err := server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}); err != nil {

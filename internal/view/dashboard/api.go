@@ -15,6 +15,7 @@ import (
 	"github.com/hone/hone/internal/run/store"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view"
+	"github.com/hone/hone/internal/view/redirect"
 	"github.com/hone/hone/internal/view/report"
 )
 
@@ -72,6 +73,9 @@ type state struct {
 	// Steering is the guidance that prompts carry. Displaced counts the notes before it.
 	Steering  []string `json:"steering,omitempty"`
 	Displaced int      `json:"displaced,omitempty"`
+	// Amendable means that the page may offer to amend the run.
+	Amendable  bool             `json:"amendable,omitempty"`
+	Amendments []view.Amendment `json:"amendments,omitempty"`
 	// History is left out when the page already has that Revision of it.
 	Revision string   `json:"revision,omitempty"`
 	History  *history `json:"history,omitempty"`
@@ -152,8 +156,9 @@ func (s *Server) describe(st *state, seen string) error {
 		return err
 	}
 	st.Revision = fmt.Sprint(st.Run, " ", stored.Summary.Status, " ", len(v.Rows()), " ", len(run.Revised(v.Record)), " ", stored.Summary.Headline != nil)
-	// The agent writes its notes before its attempt has a row.
-	st.Revision += fmt.Sprint(" ", crc32.ChecksumIEEE([]byte(v.Notes().Notebook)))
+	// The agent writes its notes before its attempt has a row, and an amendment may change only the contract.
+	notes := v.Notes()
+	st.Revision += fmt.Sprint(" ", crc32.ChecksumIEEE([]byte(notes.Notebook)), " ", len(notes.Contract))
 	if st.Revision == seen {
 		return nil
 	}
@@ -171,6 +176,7 @@ func (s *Server) requests(st *state, v *view.View) {
 	asked := v.Requests()
 	st.Status, st.StopState, st.Displaced = v.Summary().Status, v.StopState(), len(asked.Displaced)
 	st.Stopping = asked.Stop && st.Status == run.Running
+	st.Amendable, st.Amendments = redirect.Possible(s.site, v), s.amendments(v)
 	for _, guidance := range asked.Steering {
 		st.Steering = append(st.Steering, s.clean(guidance))
 	}
@@ -193,5 +199,10 @@ func (s *Server) details(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, view.ErrNoAttempt
 	}
-	return report.Of(s.site, v).Attempt(r.Context(), iteration)
+	attempt, err := report.Of(s.site, v).Attempt(r.Context(), iteration)
+	if err != nil {
+		return nil, err
+	}
+	remedy, err := s.remedy(v, iteration)
+	return remedy + attempt, err
 }

@@ -43,6 +43,8 @@ type Server struct {
 	// mu guards the shelf, and the views on it for as long as they are read.
 	mu    sync.Mutex
 	shelf shelf
+	// checking counts the amendments that are being measured.
+	checking sync.WaitGroup
 }
 
 // Listen opens a port on loopback; 0 picks a free one.
@@ -51,11 +53,11 @@ func Listen(ctx context.Context, s *host.Site, port int) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another --port, or leave it out", err)
 	}
-	return &Server{site: s, token: rand.Text(), listener: listener, shelf: shelf{s.Runs(), map[string]*folded{}}}, nil
+	return &Server{site: s, token: rand.Text(), listener: listener, shelf: shelf{s.Runs(), map[string]*folded{}, map[string]*check{}}}, nil
 }
 
 // URL returns the address that opens a run, or the newest if id is empty.
-// Whoever has it can read, stop and steer every run.
+// Whoever has it can read, stop, steer and amend every run.
 func (s *Server) URL(id string) string {
 	fragment := url.Values{"token": {s.token}}
 	if id != "" {
@@ -64,9 +66,12 @@ func (s *Server) URL(id string) string {
 	return "http://" + s.listener.Addr().String() + "/#" + fragment.Encode()
 }
 
-// Serve answers requests until ctx is done.
+// Serve answers requests until ctx is done. An amendment that is cut short by that goes back to waiting.
 func (s *Server) Serve(ctx context.Context) error {
-	server := &http.Server{Handler: local(s.routes()), ReadHeaderTimeout: 10 * time.Second}
+	ctx, stop := context.WithCancel(ctx)
+	defer s.checking.Wait()
+	defer stop()
+	server := &http.Server{Handler: local(s.routes(ctx)), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -74,11 +79,12 @@ func (s *Server) Serve(ctx context.Context) error {
 	return nil
 }
 
-func (s *Server) routes() http.Handler {
+func (s *Server) routes(serving context.Context) http.Handler {
 	api := http.NewServeMux()
 	api.Handle("GET /api/state", s.answer(s.state))
 	api.Handle("GET /api/runs/{run}/details/{subject}", s.answer(s.details))
-	for name, do := range actions {
+	api.Handle("POST /api/runs/{run}/preview", s.answer(s.preview))
+	for name, do := range s.actions(serving) {
 		api.Handle("POST /api/runs/{run}/"+name, s.answer(s.act(do)))
 	}
 
@@ -88,7 +94,9 @@ func (s *Server) routes() http.Handler {
 	// The paths mirror the source tree, so that one script can import the other.
 	mux.Handle("/report/assets/page.css", constant("text/css", report.Style))
 	mux.Handle("/report/assets/page.js", constant("text/javascript", report.Script))
-	for name, kind := range map[string]string{"live.css": "text/css", "live.js": "text/javascript", "controls.js": "text/javascript", "icon.svg": "image/svg+xml"} {
+	for name, kind := range map[string]string{
+		"live.css": "text/css", "live.js": "text/javascript", "controls.js": "text/javascript", "amend.js": "text/javascript", "icon.svg": "image/svg+xml",
+	} {
 		content, _ := assets.ReadFile("assets/" + name) // embedded
 		mux.Handle("/dashboard/assets/"+name, constant(kind, string(content)))
 	}

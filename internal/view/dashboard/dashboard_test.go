@@ -105,7 +105,8 @@ func TestOnlyItsOwnPageIsAnswered(t *testing.T) {
 		return func(r *http.Request) { r.Header.Set(name, value) }
 	}
 	host := func(name string) func(*http.Request) { return func(r *http.Request) { r.Host = name } }
-	for path, body := range map[string]string{"/api/state": "", "/api/runs/a/details/lessons": "", "/api/runs/a/stop": "{}", "/api/runs/a/steer": `{"text":"x"}`} {
+	for path, body := range map[string]string{"/api/state": "", "/api/runs/a/details/lessons": "", "/api/runs/a/stop": "{}",
+		"/api/runs/a/preview": `{"drop":1}`, "/api/runs/a/amend": `{"drop":1}`, "/api/runs/a/steer": `{"text":"x"}`} {
 		s.ask(http.StatusUnauthorized, path, body, header("Authorization", ""))
 		s.ask(http.StatusUnauthorized, path, body, header("Authorization", "Bearer wrong"))
 		s.ask(http.StatusForbidden, path, body, header("Origin", "http://127.0.0.1:1"))

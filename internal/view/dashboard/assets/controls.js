@@ -20,12 +20,22 @@ import { find, make } from "../../report/assets/page.js";
  * @property {string} action a name in actions.go
  * @property {string} title
  * @property {string} text commands stand in backticks
+ * @property {{label: string, text: string}[]} [changes]
  * @property {{id: string, label: string, body: object, drastic?: boolean}[]} choices
+ * @property {(taken: boolean) => void} [sent] is called when a choice has been sent
  */
 
 /**
- * Sets an element's text, with what stands in backticks as code. The same text is
- * left alone, to spare a selection and a screen reader.
+ * Returns text with what stands in backticks as code.
+ * @param {string} text
+ */
+export function coded(text) {
+  const parts = text.split("`");
+  return (parts.length % 2 ? parts.map((part, i) => (i % 2 ? make("code", "", part) : part)) : [text]).filter(Boolean);
+}
+
+/**
+ * Sets an element's text. The same text is left alone, to spare a selection and a screen reader.
  * @param {string} selector
  * @param {string} text
  */
@@ -33,9 +43,7 @@ function write(selector, text) {
   const element = find(selector, HTMLElement);
   if (element.dataset.text === text) return;
   element.dataset.text = text;
-  const parts = text.split("`");
-  const nodes = parts.length % 2 ? parts.map((part, i) => (i % 2 ? make("code", "", part) : part)) : [text];
-  element.replaceChildren(...nodes.filter(Boolean));
+  element.replaceChildren(...coded(text));
 }
 
 export class Controls {
@@ -111,19 +119,20 @@ export class Controls {
    * Asks before an action. The dialog names the run, and can act on no other.
    * @param {Question} question
    */
-  confirm({ action, title, text, choices }) {
+  confirm({ action, title, text, changes = [], choices, sent }) {
     const run = this.#run;
     write("#confirm-title", title);
     write("#confirm-text", text);
     find("#confirm-goal", HTMLElement).textContent = this.#goal;
     find("#confirm-run", HTMLElement).textContent = run;
-    const cancel = { id: `${action}-cancel`, label: "Cancel", body: undefined, drastic: false };
+    find("#confirm-changes", HTMLElement).replaceChildren(...changes.flatMap((c) => [make("dt", "", c.label), make("dd", "", c.text)]));
+    const cancel = { id: `${action}-cancel`, label: choices.length ? "Cancel" : "Close", body: undefined, drastic: false };
     const buttons = [cancel, ...choices].map(({ id, label, body, drastic }) => {
       const button = make("button", drastic ? "drastic" : "", label);
       button.id = id;
       button.addEventListener("click", () => {
         this.#dialog.close();
-        if (body) this.act(action, body, run);
+        if (body) this.act(action, body, run).then(sent);
       });
       return button;
     });

@@ -1,12 +1,13 @@
 // Keeps a run's page up to date.
 
 import { Page, find, make, parse, refill, remember } from "../../report/assets/page.js";
+import { Amendments } from "./amend.js";
 import { Controls } from "./controls.js";
 
 /**
  * @typedef {{id: string, kind: string, goal: string, claim: string, tone: string, about: string, running: boolean}} Listing
  * @typedef {{progress: string, notes: string, noun: string, entries: import("../../report/assets/page.js").Entry[]}} History
- * @typedef {Shown & import("./controls.js").Standing} State
+ * @typedef {Shown & import("./controls.js").Standing & import("./amend.js").Standing} State
  * @typedef {object} Shown
  * @property {string} project
  * @property {Listing[]} runs
@@ -30,6 +31,7 @@ const drawn = new Map();
 
 const page = new Page(async (subject) => parse(await call(`runs/${encodeURIComponent(run)}/details/${subject}`)));
 const controls = new Controls(call, refresh);
+const amendments = new Amendments(call, controls);
 
 /**
  * @param {string} path
@@ -114,6 +116,7 @@ function show(state) {
   find("#empty", HTMLElement).hidden = run !== "";
   find("#lessons", HTMLElement).hidden = !revision;
   controls.show(state, listing?.goal ?? "");
+  amendments.show(state);
   complain(state.problem ?? "");
   update("#runs", { run, runs: state.runs }, ({ runs }) => runs.map(link));
   update("#related", state.related ?? [], (all) => all.map(relative));
