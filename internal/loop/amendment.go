@@ -73,6 +73,8 @@ type amended struct {
 	failing []Failing
 	// tip is where the newest amendment that changed the branch left it.
 	tip sha.Commit
+	// rows is how many rows the run had when it was last amended.
+	rows int
 }
 
 // unfit returns the ending of a run whose branch fails its own contract, on which no attempt could be kept.
@@ -204,6 +206,7 @@ func (m *Machine) adopt(next *Machine, a Amendment, moved bool) {
 	m.Baseline, m.Model, m.usual = next.Baseline, next.Model, next.usual
 	m.Baseline.Done, m.chain, m.Head = true, a.Chain, tipOf(a.Contract.Start, a.Chain)
 	m.halted, m.outOfTime, m.unmetered, m.silence = nil, false, "", silence{}
+	m.amended.rows = len(m.rows)
 	if moved {
 		m.amended.tip = m.Head
 	}

@@ -40,8 +40,10 @@ func (m *Machine) Summary() run.Summary {
 	}
 	if e := m.Ending(); e != nil && e.Status != run.Waiting {
 		s.Warnings = append(s.Warnings, m.closingWarnings(s.Headline)...)
-		if advice := m.StallAdvice(); advice != "" && m.estimates != nil { // a format 1 run reads as it always did
-			s.Warnings = append(s.Warnings, advice)
+		for _, advice := range []string{m.whyBarren(*e), m.StallAdvice()} {
+			if advice != "" && m.estimates != nil { // a format 1 run reads as it always did
+				s.Warnings = append(s.Warnings, advice)
+			}
 		}
 		if len(m.ideas) > 0 {
 			s.Ideas = run.TallyIdeas(m.rows, len(m.UntriedIdeas()))
