@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -23,17 +22,10 @@ func goExample(t *testing.T, model *modeltest.Server) *project {
 	}
 	repo.Commit("Start", nil)
 	p := projectAt(t, repo)
-	// A cold build cache would cost more than the run.
-	p.env = append(model.Env(t, "claude", "go"), "GOCACHE="+goCache, "CGO_ENABLED=0", "GOTOOLCHAIN=local", "GOPROXY=off")
+	p.env = append(model.Env(t, "claude", "go"), goEnv...)
 	p.hone("approve", "--yes").exits(0)
 	return p
 }
-
-// goCache is read before the tests replace HOME.
-var goCache = func() string {
-	dir, _ := exec.Command("go", "env", "GOCACHE").Output()
-	return strings.TrimSpace(string(dir))
-}()
 
 func TestGoExampleWithTheTuner(t *testing.T) {
 	p := goExample(t, modeltest.Serve(t, modeltest.Steps()))
