@@ -40,8 +40,8 @@ func (m *Model) Profile(c Config) Profile {
 	if !p.Exact {
 		e.profileNoise(&p)
 	}
-	// A quick verify is not slow for the few pairs that fit in a very short --measure-time, as long as one run does.
-	if slow && m.Seconds >= min(1, c.measureSeconds()) && !c.Timing && !m.Seeded {
+	// A quick verify is not slow for the few pairs that fit in a very short --measure-time, as long as one does.
+	if slow && m.Seconds >= min(1, c.measureSeconds()/2) && !c.Timing && !m.Seeded {
 		p.Warnings = append(p.Warnings, "HONE_SEED has no visible effect on this slow metric; "+
 			"if verify uses random numbers, seed them from it, or a lucky seed will pass for a gain")
 	}
