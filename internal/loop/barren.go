@@ -26,7 +26,7 @@ func causes(c contract.Contract) []cause {
 	repeated := cause{[]run.Reason{run.Duplicate}, "repeated an earlier change", "give the agent new ideas with `hone amend --ideas FILE`"}
 	switch {
 	case c.TunerOnly():
-		lost.next = "widen the marked ranges, or mark other constants, and start a new run"
+		lost.next = "widen the marked ranges, or mark other constants, commit that, and follow it with `hone amend --onto HEAD`"
 		repeated.next = lost.next
 	case c.Profile != "":
 		lost.next = "give the agent a direction with `hone steer \"...\"`, or more room with `hone amend --scope`"
@@ -44,7 +44,7 @@ func causes(c contract.Contract) []cause {
 		{[]run.Reason{run.GuardFailed}, "failed the guard", "say what must not change with `hone steer \"...\"`, or replace a guard that is too strict with `hone amend --guard`"},
 		{[]run.Reason{run.ConstraintFailed}, "broke a constraint", "if the gain is worth that price, loosen it with `hone amend --constraint`"},
 		{[]run.Reason{run.HoldoutFailed}, "failed the holdout", "such gains fit only verify's inputs, so give it more varied ones with `hone amend --verify`"},
-		{[]run.Reason{run.Vetoed}, "won but did not pass the review", "close the shortcut in verify or the guard, or overrule the review with `hone amend --review off`"},
+		{[]run.Reason{run.Vetoed}, "won but did not pass the review", "close the shortcut in verify or the guard, or overrule the review of one attempt with `hone amend --try N`"},
 		{[]run.Reason{run.Dropped}, "won but left the branch in an amendment", "go on under the new contract with `hone resume`"},
 		repeated,
 		{[]run.Reason{run.Inconclusive}, "could not be told from noise", "allow more pairs with `hone amend --measure-time`, or measure something steadier, such as a count of instructions"},

@@ -36,7 +36,7 @@ func TestABarrenRunNamesItsCommonestCause(t *testing.T) {
 	for reason, next := range map[run.Reason]string{
 		run.NoChange: "may edit files", run.OutOfScope: "--scope", run.Suppression: "--allow-suppressions", run.Timeout: "--agent-timeout",
 		run.Crash: "--setup", run.NoMetric: "--forbid", run.GuardFailed: "--guard", run.ConstraintFailed: "--constraint",
-		run.HoldoutFailed: "--verify", run.Vetoed: "--review off", run.Dropped: "hone resume", run.Duplicate: "--ideas",
+		run.HoldoutFailed: "--verify", run.Vetoed: "--try N", run.Dropped: "hone resume", run.Duplicate: "--ideas",
 		run.Inconclusive: "--measure-time", run.NotBetter: "--profile", run.Explored: "--profile",
 	} {
 		other := run.NoChange
