@@ -95,6 +95,7 @@ func TestAMorningOfAmendments(t *testing.T) {
 }
 
 func TestAConflictWithMainChangesNothing(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p, s := threeKeeps(t)
 	p.commitPart("b", 99)
@@ -105,6 +106,7 @@ func TestAConflictWithMainChangesNothing(t *testing.T) {
 }
 
 func TestAKeepThatNeedsADroppedOneIsReported(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := landingProject(t, fivePartFiles)
 	p.run(byIteration(part("a", 90), part("a", 80), part("c", 70)), 3).finishes()
@@ -119,6 +121,7 @@ func TestAKeepThatNeedsADroppedOneIsReported(t *testing.T) {
 }
 
 func TestKeepsAreCheckedAgainstAStricterContract(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p, _ := threeKeeps(t)
 	p.amend("--guard", "false").exits(1, "on the baseline", "Nothing was changed")
@@ -208,6 +211,7 @@ func TestAFileCannotTakeTheGuardFromARun(t *testing.T) {
 }
 
 func TestAResetToAnAmendedTipIsHonoured(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p, s := threeKeeps(t)
 	p.amend("--drop", "2").exits(0)
@@ -229,6 +233,7 @@ func TestABranchIsFollowedByTheContractThatComesWithIt(t *testing.T) {
 }
 
 func TestAScheduleGoesOnOnceItsRunHasMoreToDo(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := landingProject(t, fivePartFiles)
 	p.hone(initArgs(byIteration(part("a", 90)), 1)...).exits(0)
@@ -240,6 +245,7 @@ func TestAScheduleGoesOnOnceItsRunHasMoreToDo(t *testing.T) {
 }
 
 func TestAResumeHonoursWhatTheUserDidOnTheBranch(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		edit     func(p *project)
@@ -289,6 +295,7 @@ func TestAKeepThatTheUserEditedIsNotTakenForDropped(t *testing.T) {
 }
 
 func TestAChangeOfTheUsersIsJudgedLikeAnAgents(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p, s := threeKeeps(t)
 	p.commitPart("e", 1) // main has moved, which is no part of the change
@@ -312,6 +319,7 @@ func TestAChangeOfTheUsersIsJudgedLikeAnAgents(t *testing.T) {
 }
 
 func TestAmendKilledAtRandom(t *testing.T) {
+	long(t)
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	prepare := func() (*project, run.Summary, []string) {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestSharedOutputFolderBecomesOneForEachTree(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, share := range map[string]func(p *project){
 		"variable": func(p *project) { p.env = append(p.env, "CARGO_TARGET_DIR="+p.scratch+"/shared") },
@@ -54,6 +55,7 @@ func TestBuildInAFixedPlaceIsRefused(t *testing.T) {
 }
 
 func TestBuildThatStaysApartIsLeftAlone(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, c := range map[string]struct{ build, verify string }{
 		"with a log outside": {`echo built >> "$T/log"; mkdir -p build; cp src/value build/app`, "sh app.sh build"},

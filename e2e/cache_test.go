@@ -18,6 +18,7 @@ grep -q '^[0-9]*$' src/value && cp src/value $1/app`,
 func (p *project) fullBuilds() int { return strings.Count(p.note("full"), "\n") }
 
 func TestEachTreeBuildsFromScratchOnce(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		folder string
@@ -42,6 +43,7 @@ func TestEachTreeBuildsFromScratchOnce(t *testing.T) {
 }
 
 func TestCachesOutliveAKillAndServeLand(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, crate)
 	p.Git("config", "user.name", "A")
@@ -65,6 +67,7 @@ func TestFolderThatIsNoBuildOutputIsNotKept(t *testing.T) {
 }
 
 func TestCachesAreGivenUpWhenTheCommandsCannotBeTrustedWithThem(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for advice, flags := range map[string][]string{
 		"`set -e`":   {"--verify", "sh build.sh target; test -e target/app && sh app.sh target"},

@@ -45,6 +45,7 @@ func (p *project) outcome() string {
 }
 
 func TestKilledAtRandomMoments(t *testing.T) {
+	long(t)
 	t.Parallel()
 	t.Run("exact", func(t *testing.T) {
 		t.Parallel()

@@ -56,6 +56,7 @@ func TestALineMustPassTheHoldout(t *testing.T) {
 }
 
 func TestAnExcursionKilledAtRandom(t *testing.T) {
+	long(t)
 	t.Parallel()
 	want := slices.Concat([]string{"not_better"}, slices.Repeat([]string{"duplicate"}, 11), slices.Repeat([]string{"explored"}, 6), []string{"improved"})
 	random := rand.New(rand.NewPCG(3, 4))

@@ -112,6 +112,7 @@ func TestDurationCutsACallShort(t *testing.T) {
 }
 
 func TestBaselineThatWouldEatTheTimeBudgetIsWarnedOf(t *testing.T) {
+	long(t)
 	t.Parallel()
 	newProject(t).run(countDown, 1, "--verify", "sleep 1; sh score.sh", "--duration", "6s").exits(0, "the baseline alone will use")
 }

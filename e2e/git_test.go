@@ -79,6 +79,7 @@ func TestCheckingOutTheRunsBranchLosesNoKeep(t *testing.T) {
 }
 
 func TestUnusualRepositories(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, shape := range map[string]func(p *project, elsewhere string) string{
 		"detached": func(p *project, _ string) string {

@@ -37,6 +37,24 @@ var (
 	tools string
 )
 
+var withLong = flag.Bool("long", false, "also run the long scenarios")
+
+// long marks a scenario of many processes. Together these take longer than all
+// other tests, so they wait for -long. .ci/run finds them by this call on their first line.
+func long(t *testing.T) {
+	t.Helper()
+	if !*withLong {
+		t.Skip("a long scenario; run it with -long")
+	}
+}
+
+// goEnv lets a test's own HOME build Go programs. A cold build cache would cost
+// more than the run, so the real one is looked up before the tests replace HOME.
+var goEnv = func() []string {
+	cache, _ := exec.Command("go", "env", "GOCACHE").Output()
+	return []string{"GOCACHE=" + strings.TrimSpace(string(cache)), "CGO_ENABLED=0", "GOTOOLCHAIN=local", "GOPROXY=off"}
+}()
+
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "hone-e2e-")
 	if err == nil {

@@ -119,6 +119,7 @@ func TestSmallGainsAreHeldAndThenKeptAsAGroup(t *testing.T) {
 }
 
 func TestHeldAttemptsAreShownAsOpenAndStopSkipsTheirLastTrial(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, smallGains)
 	// Five discards in a row would be a pivot.
@@ -158,6 +159,7 @@ func TestHeldAttemptsAreShownAsOpenAndStopSkipsTheirLastTrial(t *testing.T) {
 }
 
 func TestAGroupIsSplitAroundTheMemberThatFailsTheGuard(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, smallGains)
 	p.hone(smallArgs(append([]string{smallGain, smallGain + "; : > src/broken"}, times(4, smallGain)...))...).finishes()
@@ -168,6 +170,7 @@ func TestAGroupIsSplitAroundTheMemberThatFailsTheGuard(t *testing.T) {
 }
 
 func TestOfTwoHeldAttemptsThatConflictOneJoinsTheGroup(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, smallGains)
 	rivals := []string{"echo a > src/notes; " + smallGain, "echo b > src/notes; " + smallGain}
@@ -189,6 +192,7 @@ func TestOneSampleHoldsNothing(t *testing.T) {
 }
 
 func TestStepsHoldAndCombine(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, smallGains)
 	p.hone(initArgs(phased(smallGain), 5, "--verify", "sh small.sh", "--seed", "1")...).exits(0)
@@ -211,6 +215,7 @@ func TestStepsHoldAndCombine(t *testing.T) {
 }
 
 func TestHeldAttemptsAreMeasuredWhileTheAgentWorks(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, smallGains)
 	// The last agent ends only once an earlier attempt has been run again.
@@ -223,6 +228,7 @@ func TestHeldAttemptsAreMeasuredWhileTheAgentWorks(t *testing.T) {
 const compute = `i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); done; `
 
 func TestPairsRunTogetherOnlyWhereThatMisleadsNobody(t *testing.T) {
+	long(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux can keep a command on one core")
 	}
@@ -282,6 +288,7 @@ func (p *project) skipUnlessVerifyGot(cores float64) {
 }
 
 func TestAVerifyThatFailsNowAndThenLosesNothing(t *testing.T) {
+	long(t)
 	t.Parallel()
 	// One run in twenty fails, the very first among them.
 	const flaky = `n=0; [ ! -e "$T/all" ] || read -r n < "$T/all"; echo $((n + 1)) > "$T/all"; [ $((n % 20)) != 0 ] || exit 1; . ./small.sh`
@@ -295,6 +302,7 @@ func TestAVerifyThatFailsNowAndThenLosesNothing(t *testing.T) {
 }
 
 func TestAGuardThatFailsOnceLosesNoGain(t *testing.T) {
+	long(t)
 	t.Parallel()
 	const flaky = `[ ! -e "$T/fail" ] || { rm "$T/fail"; exit 1; }`
 	t.Run("alone", func(t *testing.T) {
@@ -313,6 +321,7 @@ func TestAGuardThatFailsOnceLosesNoGain(t *testing.T) {
 }
 
 func TestTheEditsOfAnAgentThatTimesOutAreMeasured(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t)
 	p.run(byIteration(set(90)+"; sleep 600", "echo '1 +' > src/value; sleep 600"), 2, "--agent-timeout", "2s").finishes()
@@ -321,6 +330,7 @@ func TestTheEditsOfAnAgentThatTimesOutAreMeasured(t *testing.T) {
 }
 
 func TestANoisyMetricAroundZeroShowsItsEffectInItsUnit(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, smallGains)
 	p.env = append(p.env, "START=0")

@@ -35,6 +35,7 @@ func (p *project) history(branch string) string {
 }
 
 func TestLandTakesTheBranchAsTheUserLeftIt(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := threeParts(t)
 	s := p.run(byIteration(lower("a"), lower("b"), lower("c")), 3).finishes()
@@ -78,6 +79,7 @@ func TestLandTakesTheBranchAsTheUserLeftIt(t *testing.T) {
 }
 
 func TestLandTakesTheBranchOfATaskOrARefinementAsItStands(t *testing.T) {
+	long(t)
 	t.Parallel()
 	work := lower("a") + "; " + lower("b") + "; " + goodTask
 	for _, args := range [][]string{
@@ -111,6 +113,7 @@ func checkedOutInMidRun(t *testing.T) (*project, run.Summary) {
 }
 
 func TestLandLosesNoKeepThatNeverReachedTheBranch(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p, s := checkedOutInMidRun(t)
 	p.Git("switch", "-q", "main")
@@ -127,6 +130,7 @@ func TestLandLosesNoKeepThatNeverReachedTheBranch(t *testing.T) {
 }
 
 func TestStatusAndCleanMindKeepsThatTheBranchLacks(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, then := range map[string]string{
 		"still checked out": "true",

@@ -10,6 +10,7 @@ import (
 )
 
 func TestALandingSurvivesGarbageCollection(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p, _ := countedProject(t)
 	collect := fmt.Sprintf("(unset GIT_INDEX_FILE GIT_DIR; git -C '%s' gc -q --prune=now)\n", p.Dir)
@@ -37,6 +38,7 @@ func TestAHookEndsWithAKilledLanding(t *testing.T) {
 }
 
 func TestAHalfUpdatedCheckoutIsSaidAndCanBeFinished(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, trouble := range map[string]string{"a write fails": "exit 1", "a kill": pause("writing")} {
 		t.Run(name, func(t *testing.T) {

@@ -18,6 +18,7 @@ const sealing = `[filter "seal"]
 `
 
 func TestLandStoresNothingPastAFilter(t *testing.T) {
+	long(t)
 	t.Parallel()
 	const covers = "src/*.conf filter=seal\n"
 	for name, c := range map[string]struct {
@@ -67,6 +68,7 @@ func TestLandStoresNothingPastAFilter(t *testing.T) {
 }
 
 func TestLandTakesAFilteredFileThatTheUserHasStored(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := landingProject(t, map[string]string{".gitattributes": "src/*.conf filter=seal\nsrc/value filter=tidy\nsrc/notes filter=absent\n"})
 	s := p.run(set(90)+"; echo more >> src/notes; echo password > src/new.conf", 1).finishes()

@@ -19,6 +19,7 @@ echo "score: $((v + n / 65536 % 701 - 350))"
 `
 
 func TestLandTakesAGroupAsItWasProven(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := landingProject(t, map[string]string{"score.sh": gainPerFile})
 	p.run(`echo > src/gain.$HONE_ITERATION; echo "Hypothesis: idea $HONE_ITERATION"`, 3, "--seed", "1").finishes()

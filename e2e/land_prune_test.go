@@ -64,6 +64,7 @@ func TestPruneDropsExactlyTheKeepThatALaterOneMadeUseless(t *testing.T) {
 }
 
 func TestPruneKeepsWhatEarnsItsPlaceInAnotherWay(t *testing.T) {
+	long(t)
 	t.Parallel()
 	// Once z is set, no other setting moves the score, but each has a use.
 	p := landingProject(t, settingsOf("g=0 c=0 h=0 a=0 b=0 t=0 z=0",

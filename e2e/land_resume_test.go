@@ -94,6 +94,7 @@ func TestAKilledLandingGoesOn(t *testing.T) {
 }
 
 func TestAnotherLandingStartsAfresh(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, between := range map[string]func(*project, run.Summary) (flags []string){
 		"options": func(*project, run.Summary) []string { return []string{"--squash"} },
@@ -134,6 +135,7 @@ func TestAnotherLandingStartsAfresh(t *testing.T) {
 }
 
 func TestThePruneBudgetOutlastsAKill(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p, _ := countedProject(t)
 	p.killLanding(5, "--prune-budget", "1h")

@@ -7,6 +7,7 @@ import (
 )
 
 func TestLandBringsARefinementsWholeChainThroughItsChecks(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := landingProject(t)
 	agent := `cat > /dev/null; if [ $HONE_PHASE = lens ]; then echo "Take step $(cat src/value)"; echo '- [ ] it is done'

@@ -57,6 +57,7 @@ func (p *project) message(commit string) string {
 }
 
 func TestLandGatesOnTheTargetsHead(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := landingProject(t, map[string]string{"extra": "0\n", "size": "5\n", "held": "0\n"})
 	verify := `read -r v < src/value; read -r e < extra; read -r s < size; [ ! -e hang ] || { ` + pause("verify") + `; }; echo "score: $((v + $e))"; echo "size: $s"`
@@ -106,6 +107,7 @@ func TestLandGatesOnTheTargetsHead(t *testing.T) {
 }
 
 func TestLandCommitsAsTheUser(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t)
 	p.run(set(90), 1).finishes()

@@ -69,6 +69,7 @@ func TestWinAfterThreeIterationsWithoutAnEdit(t *testing.T) {
 }
 
 func TestLongRunHasNoHiddenCapAndABoundedPrompt(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t)
 	// Most attempts are out of scope, which is the quickest way to a long history.

@@ -16,6 +16,7 @@ func (c mcpClient) amends(wish toolArgs, previewed ...string) result {
 }
 
 func TestMCPAmendsAFinishedRunOnlyAsPreviewed(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := landingProject(t, fivePartFiles)
 	s := p.run(byIteration(part("a", 90), part("a", 80), part("c", 70)), 3).finishes()

@@ -18,6 +18,7 @@ echo "score: $((v * (1000 + sum) / 100))"
 `}
 
 func TestNoiseIsNotKeptButARealGainIsEvenAfterALuckySample(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, noisy)
 	comment := `echo "# $HONE_ITERATION" >> src/notes`
@@ -42,6 +43,7 @@ func TestOneSampleRuleKeepsLuckAndSaysSo(t *testing.T) {
 }
 
 func TestSeedsArePairedSoReshufflingLosesAndASmallSteadyGainWins(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, map[string]string{"src/salt": "1\n"})
 	verify := `read -r v < src/value; read -r salt < src/salt; echo "score: $(( (500 + HONE_SEED / salt % 1000) * v ))"`
@@ -52,6 +54,7 @@ func TestSeedsArePairedSoReshufflingLosesAndASmallSteadyGainWins(t *testing.T) {
 }
 
 func TestEnvironmentThatShiftsBetweenStopAndResumeKeepsNoNoOp(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for _, shift := range []string{"-20", "20"} {
 		p := newProject(t)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestVerifyThatIgnoresSIGTERMIsEndedAtItsTimeout(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t)
 	verify := `if [ -e src/hang ]; then trap '' TERM; echo $$ > "$T/pid"; while :; do sleep 1; done; fi; sh score.sh`

@@ -155,6 +155,7 @@ func TestReleasedRunsGoOn(t *testing.T) {
 }
 
 func TestAFrozenRunWithHeldAttemptsShowsWhatItShowedAndGoesOn(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := thawFolder(t, heldRun)
 	before := p.status()

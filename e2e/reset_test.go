@@ -33,6 +33,7 @@ func TestStoredAnswerIsNotKept(t *testing.T) {
 }
 
 func TestWarmedCacheNeedsNoFlagAndTemporaryFoldersGo(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, map[string]string{".gitignore": "target/\ndata/\nreport\n", "src/code.sh": "echo 100\n"})
 	verify := `[ -e target/deps ] || { mkdir -p target; : > target/deps; echo >> "$T/builds"; }
@@ -49,6 +50,7 @@ func TestWarmedCacheNeedsNoFlagAndTemporaryFoldersGo(t *testing.T) {
 }
 
 func TestChangeThatSpoilsACacheInHomeIsFoundOut(t *testing.T) {
+	long(t)
 	t.Parallel()
 	const reads = `[ "$(cat ~/cache)" = good ] && echo 100 || echo 240`
 	spoil := func(t *testing.T, code string) *project {

@@ -69,6 +69,7 @@ func TestAKeepDoesWithoutAReviewThatTheCapsDoNotAllow(t *testing.T) {
 }
 
 func TestAVetoTakesOneMemberOfAGroup(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t, smallGains)
 	agent := reviewed(hundredTokens+vetoOf(2), byIteration(times(7, smallGain)...))

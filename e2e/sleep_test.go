@@ -30,6 +30,7 @@ func (p *project) suspend(h *process, name string) {
 }
 
 func TestTimeAsleepCountsAgainstNothing(t *testing.T) {
+	long(t)
 	t.Parallel()
 	limits := []string{"--duration", "8s", "--verify-timeout", "8s", "--agent-timeout", "8s"}
 	// The sample that sleeps reads badly, as a timed one would.
@@ -63,6 +64,7 @@ func wantAwake(t *testing.T, s run.Summary, total time.Duration) {
 }
 
 func TestTaskSleepsPastItsDuration(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t)
 	began := time.Now()

@@ -145,6 +145,7 @@ func TestStepDoesOnePhase(t *testing.T) {
 }
 
 func TestStepsDecideAsRunDoes(t *testing.T) {
+	long(t)
 	t.Parallel()
 	agent := phased(`n=$HONE_ITERATION; case $n in
 		3) ;;
@@ -189,6 +190,7 @@ func TestStepsDecideAsRunDoes(t *testing.T) {
 }
 
 func TestStepYieldsAndKeepsAnEditMadeMeanwhile(t *testing.T) {
+	long(t)
 	t.Parallel()
 	p := newProject(t)
 	p.hone(initArgs(phased(`[ $HONE_ITERATION != 1 ] || { `+pause("editing")+"; }; "+countDown), 3)...).exits(0)

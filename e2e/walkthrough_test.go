@@ -1,5 +1,3 @@
-//go:build walkthrough
-
 package e2e
 
 import (
@@ -32,6 +30,7 @@ func exchangesIn(page string) []exchange {
 
 // With -v this prints each command's whole output, from which to refresh the page.
 func TestTheWalkthroughWorksAsWritten(t *testing.T) {
+	long(t)
 	// What must be both on the page and in the output, by how the command begins.
 	telling := map[string][]string{
 		"hone compare":   {"% better", "BenchmarkTop", "pairs"},

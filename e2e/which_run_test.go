@@ -143,6 +143,7 @@ func (p *project) follow(s run.Summary) result {
 }
 
 func TestACapThatCannotBeHeldCanBeTakenAway(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for _, flag := range []string{"--max-cost", "--max-tokens"} {
 		t.Run("run "+flag, func(t *testing.T) {
