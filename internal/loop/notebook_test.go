@@ -27,7 +27,7 @@ func TestMergedNotesHoldBothAgentsEdits(t *testing.T) {
 		merged := strings.Split(mergeNotes(join(base), join(a), join(b)), "\n")
 		for _, own := range [][]string{a, b} {
 			want := slices.DeleteFunc(slices.Clone(own), func(l string) bool {
-				return slices.Contains(base, l) && !(slices.Contains(a, l) && slices.Contains(b, l))
+				return slices.Contains(base, l) && (!slices.Contains(a, l) || !slices.Contains(b, l))
 			})
 			got := slices.DeleteFunc(slices.Clone(merged), func(l string) bool { return !slices.Contains(own, l) })
 			if !slices.Equal(got, want) {

@@ -256,7 +256,7 @@ func (s *sim) graft(a loop.Action) loop.Outcome {
 	}
 	rewrites := func(all []int) bool { return slices.ContainsFunc(all, func(n int) bool { return s.ideas[n].rewrite }) }
 	steps, contains := without(line, fork), line
-	if len(without(fork, line)) == 0 && !(rewrites(steps) && rewrites(without(tip, fork))) {
+	if len(without(fork, line)) == 0 && (!rewrites(steps) || !rewrites(without(tip, fork))) {
 		contains = slices.Concat(tip, steps)
 	}
 	s.bundles[a.Iteration] = steps[:len(steps)-1]

@@ -46,13 +46,13 @@ func (b *Before) compare(now judge.Sample, unit string) string {
 	}
 	effect := judge.Between(b.Judge, b.Value, now.Value)
 	words := fmt.Sprintf(" Before your edit it read %s: %s.", metric.Format(b.Value, unit), effect)
-	const clear = 3 * math.Sqrt2 // standard deviations of one reading
+	const telling = 3 * math.Sqrt2 // standard deviations of one reading
 	switch {
 	case b.Exact:
 		return words + b.changedCases(now.Cases, unit)
 	case b.Noise == 0:
 		return words + " The metric may be noisy, and then one reading means little."
-	case math.Abs(effect.Gain) < clear*b.Noise:
+	case math.Abs(effect.Gain) < telling*b.Noise:
 		return words + " That means little: readings of the same code vary by about " + text.Percent(b.Noise) + ". hone will judge by paired runs."
 	}
 	return words + " That is beyond the usual noise of " + text.Percent(b.Noise) + ", but it is one reading, and the machine's load may have changed."

@@ -15,11 +15,11 @@ func TestALongProfileKeepsTheCodeInScope(t *testing.T) {
 		"0.10% bench bench [.] semver::parseRange::h0123456789abcdef",
 		"0.10% bench bench [.] parseRange(char const*)",
 	} {
-		output := "BenchmarkRange-2 100 12 ns/op\nflat flat% sum% cum cum%\n"
+		output := []byte("BenchmarkRange-2 100 12 ns/op\nflat flat% sum% cum cum%\n")
 		for i := range 300 {
-			output += fmt.Sprintf("0.01s 0.7%% 50%% 0.01s 0.7%% runtime.internal%d\n", i)
+			output = fmt.Appendf(output, "0.01s 0.7%% 50%% 0.01s 0.7%% runtime.internal%d\n", i)
 		}
-		got := NewProfile(output+own, "BenchmarkRange-2 90 13.5 ns/op\n", func() Vocabulary { return code }).String()
+		got := NewProfile(string(output)+own, "BenchmarkRange-2 90 13.5 ns/op\n", func() Vocabulary { return code }).String()
 		left := fmt.Sprintf("has %d more lines", 300-strings.Count(got, "runtime."))
 		if !strings.HasPrefix(got, "flat flat%") || !strings.Contains(got, own) || !strings.Contains(got, left) {
 			t.Errorf("want the heading first, %q and %q in:\n%s", own, left, got)
