@@ -42,8 +42,10 @@ type chart struct {
 	Longest    string
 	Levels     []label
 	Band, Best string
-	Series     []series
-	Legend     []series
+	// Lapses bridge the stretches of Best over which the branch's value is not known.
+	Lapses string
+	Series []series
+	Legend []series
 	// Dense shrinks the dots of a long run.
 	Dense bool
 
@@ -83,6 +85,7 @@ var (
 	afresh    = series{Class: "fresh", Name: "Start to end, measured afresh", Colour: "#1d2125", Size: 1.25}
 	beyond    = series{Class: "beyond", Name: "Off the scale", Colour: "#9aa0a6", Size: 1.5}
 	valueless = series{Class: "valueless", Name: "No value", Colour: "#c98412", Size: 1.5}
+	lapse     = series{Class: "lapse", Name: "Keeps measured again as a whole", Colour: "#0b7d62", Size: 2}
 	noiseBand = series{Class: "band", Name: "Noise of one sample (±2σ)", Colour: "#cfe6df"}
 )
 
@@ -253,6 +256,8 @@ type step struct {
 	iteration int
 	value     float64
 	late      bool
+	// lapses is the first keep after it whose value an amendment has put out of date, or 0.
+	lapses int
 }
 
 // steps takes rows in the order of deciding. A late keep steps at the newest
@@ -263,15 +268,23 @@ func steps(rows []run.Row) []step {
 	for _, row := range rows {
 		newest = max(newest, row.Iteration)
 		value, _ := row.Judged()
-		if !leads(row) || value == nil || (row.Group != nil && !row.Completes()) {
+		former := value == nil && row.Former != nil
+		if !leads(row) || !former && (value == nil || row.Group != nil && !row.Completes()) {
 			continue
 		}
 		// Parallel attempts are decided out of order, and the line must not turn back.
 		reached = max(reached, row.Iteration)
+		if row.Group != nil { // its other members may come later in the rows
+			newest = max(newest, slices.Max(row.Group.Iterations))
+		}
 		if row.Late != nil {
 			reached = newest
 		}
-		all = append(all, step{reached, *value, row.Late != nil})
+		if !former {
+			all = append(all, step{iteration: reached, value: *value, late: row.Late != nil})
+		} else if last := len(all) - 1; last >= 0 {
+			all[last].lapses = cmp.Or(all[last].lapses, reached)
+		}
 	}
 	return all
 }
@@ -282,7 +295,7 @@ func withTip(all []step, s run.Summary, rows []run.Row) []step {
 	if len(all) == 0 || s.Best == nil || s.Head == s.Start || s.Imported {
 		return all
 	}
-	at := all[len(all)-1].iteration
+	at := max(all[len(all)-1].iteration, all[len(all)-1].lapses)
 	for _, row := range rows {
 		if value, _ := row.Judged(); value != nil && leads(row) && row.Commit == s.Head {
 			return all
@@ -297,13 +310,18 @@ func withTip(all []step, s run.Summary, rows []run.Row) []step {
 // staircase draws the best value so far, and the noise around it.
 func (c *chart) staircase(s run.Summary) {
 	steps := c.steps
-	var best, around strings.Builder
+	var best, lapses, around strings.Builder
 	for i, step := range steps {
 		from, to := c.xOf(step.iteration), c.xOf(c.last)
-		if i+1 < len(steps) {
+		switch {
+		case i+1 == len(steps):
+		case step.lapses > 0: // a level line would give the next step the gains of all the keeps between
+			to = c.xOf(step.lapses)
+			fmt.Fprintf(&lapses, "M%.1f %.1fL%.1f %.1f", to, c.yOf(step.value), c.xOf(steps[i+1].iteration), c.yOf(steps[i+1].value))
+		default:
 			to = c.xOf(steps[i+1].iteration)
 		}
-		if i == 0 {
+		if i == 0 || steps[i-1].lapses > 0 {
 			fmt.Fprintf(&best, "M%.1f %.1fH%.1f", from, c.yOf(step.value), to)
 		} else {
 			fmt.Fprintf(&best, "V%.1fH%.1f", c.yOf(step.value), to)
@@ -312,7 +330,7 @@ func (c *chart) staircase(s run.Summary) {
 			fmt.Fprintf(&around, "M%.1f %.1fH%.1fV%.1fH%.1fz", from, c.yOf(low), to, c.yOf(high), from)
 		}
 	}
-	c.Best, c.Band = best.String(), around.String()
+	c.Best, c.Lapses, c.Band = best.String(), lapses.String(), around.String()
 }
 
 func (c *chart) marks(s run.Summary, rows []run.Row) {
@@ -370,6 +388,9 @@ func (c *chart) marks(s run.Summary, rows []run.Row) {
 	}
 	c.Legend = slices.Clone(c.Series)
 	slices.Reverse(c.Legend)
+	if c.Lapses != "" {
+		c.Legend = append(c.Legend, lapse)
+	}
 	if c.Band != "" {
 		c.Legend = append(c.Legend, noiseBand)
 	}

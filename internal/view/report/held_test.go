@@ -18,7 +18,7 @@ func decidedRun(t *testing.T) *Run {
 }
 
 func TestTheLineStepsWhenALateKeepHappenedByItsProvenValue(t *testing.T) {
-	want := []step{{0, 1000, false}, {1, 900, false}, {6, 881, true}, {7, 850, true}}
+	want := []step{{iteration: 0, value: 1000}, {iteration: 1, value: 900}, {iteration: 6, value: 881, late: true}, {iteration: 7, value: 850, late: true}}
 	if got := steps(decidedRun(t).log().verdicts); !slices.Equal(got, want) {
 		t.Errorf("steps %v, want %v", got, want)
 	}

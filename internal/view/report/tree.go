@@ -14,16 +14,34 @@ import (
 
 // These keep the tree of a long run to a few screens. The list of attempts has them all.
 const (
-	maxLeaves = 20
+	maxLeaves = 15
 	maxKnots  = 10
+	// leastHidden is the fewest that are worth hiding, since saying so takes room too.
+	leastHidden = 4
 )
+
+// excess returns how many of the oldest to hide, so that about limit are left.
+func excess(count, limit int) int {
+	if count-limit < leastHidden {
+		return 0
+	}
+	return count - limit
+}
 
 // tree is a run's attempts by what each was built on. The trunk is the branch, oldest first.
 type tree struct {
 	// Older are the knots behind a fold.
 	Older, Knots []*knot
-	// Open marks a tree that tells more than the list of keeps does, and Lines one with strands.
-	Open, Lines bool
+	// Open marks a tree that tells more than the list of keeps does.
+	Open bool
+}
+
+// OlderLines counts the strands behind the fold.
+func (t *tree) OlderLines() (n int) {
+	for _, k := range t.Older {
+		n += len(k.Strands)
+	}
+	return n
 }
 
 // knot is a commit that is on the branch, or once was.
@@ -52,6 +70,8 @@ type strand struct {
 	Steps []leaf
 	// Joins marks the strand whose last step is the next knot.
 	Joins bool
+	// Moved marks one that is drawn beside a later knot than it began on, in order to join.
+	Moved bool
 	on    *knot
 }
 
@@ -85,11 +105,11 @@ func treeOf(s run.Summary, rows []run.Row, chain []loop.Link) *tree {
 	}
 	g.addByHand(0)
 	for _, k := range g.knots {
-		k.Omitted = max(0, len(k.Leaves)-maxLeaves)
+		k.Omitted = excess(len(k.Leaves), maxLeaves)
 		k.Leaves = k.Leaves[k.Omitted:]
 	}
-	older := max(0, len(g.knots)-maxKnots)
-	return &tree{g.knots[:older], g.knots[older:], g.open, len(g.strands) > 0}
+	older := excess(len(g.knots), maxKnots)
+	return &tree{g.knots[:older], g.knots[older:], g.open}
 }
 
 func (g *grower) add(row run.Row) {
@@ -140,6 +160,10 @@ func (g *grower) parent(row run.Row) *knot {
 	if k := g.at[row.Base]; k != nil {
 		return k
 	}
+	// A line may begin on an earlier keep, which keeps its number when its commit is rewritten.
+	if i := slices.IndexFunc(g.knots, func(k *knot) bool { return row.Step != nil && k.Iteration == row.Step.From }); i >= 0 {
+		return g.knots[i]
+	}
 	return g.newest()
 }
 
@@ -153,7 +177,7 @@ func (g *grower) addStep(row run.Row, l leaf, promoted bool) {
 	s.Steps = append(s.Steps, l)
 	if promoted { // it is drawn last before its knot, so that the two can be joined
 		s.on.Strands = slices.DeleteFunc(s.on.Strands, func(other *strand) bool { return other == s })
-		s.on, s.Joins = g.newest(), true
+		s.on, s.Joins, s.Moved = g.newest(), true, s.on != g.newest()
 		s.on.Strands = append(s.on.Strands, s)
 	}
 }
@@ -167,9 +191,9 @@ func (g *grower) about(row run.Row) string {
 	case row.Reason == run.Dropped:
 		parts = []string{"off the branch: " + text.Line(row.Detail, 120)}
 	case row.Group != nil && !row.Completes():
-		parts = []string{"in a group with the next"}
+		parts = []string{"kept in a group"}
 	case row.Group != nil:
-		parts = append(parts, "completes a group")
+		parts = append(parts, "completes its group")
 	case row.Step != nil:
 		parts = append(parts, briefEffect(row), "line "+row.Step.Line+" as one change")
 	default:

@@ -23,7 +23,7 @@ func outline(t *tree) string {
 		fmt.Fprintf(&b, "%s %d:", k.Group, k.Iteration)
 		numbers(k.Leaves)
 		for _, s := range k.Strands {
-			fmt.Fprintf(&b, " | %s from %s, joins %v:", s.Name, s.From, s.Joins)
+			fmt.Fprintf(&b, " | %s from %s, joins %v, moved %v:", s.Name, s.From, s.Joins, s.Moved)
 			numbers(s.Steps)
 		}
 		b.WriteString("\n")
@@ -46,18 +46,45 @@ func TestTheTreeHangsEachAttemptOnItsParent(t *testing.T) {
 	add(run.Discard, run.Explored, "c6", &run.Step{Line: "1a", From: 6})
 	add(run.Keep, run.Improved, "mine", &run.Step{Line: "1a", From: 6})
 	add(run.Discard, run.NotBetter, "rewritten since", nil)
+	add(run.Discard, run.Explored, "rewritten since", &run.Step{Line: "2a", From: 1, Followed: true})
 	link := func(iteration int, commit sha.Commit) loop.Link {
 		return loop.Link{Change: loop.Change{Iteration: iteration, Commit: commit}}
 	}
 	const want = `baseline 0: 2
-keep 1:
+keep 1: | 2a from attempt 1, joins false, moved false: 11
 dropped 3: 4
-by-hand -1: 5 | 1b from attempt 1, joins false: 7 | 1a from the start, joins true: 6 (8) 9
+by-hand -1: 5 | 1b from attempt 1, joins false, moved false: 7 | 1a from the start, joins true, moved true: 6 (8) 9
 keep 9: 10
 by-hand -1:
 `
 	if got := outline(treeOf(run.Summary{Metric: "score"}, rows, []loop.Link{link(1, "c1"), link(0, "mine"), link(9, "c9"), link(0, "last")})); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestTheTreeFoldsOnlyWhatIsWorthAFold(t *testing.T) {
+	for keeps, want := range map[int]int{maxKnots: 0, maxKnots + 2: 0, maxKnots + 3: 4} {
+		rows := []run.Row{{Status: run.Baseline}}
+		for len(rows) <= keeps {
+			rows = append(rows, run.Row{Iteration: len(rows), Status: run.Keep})
+		}
+		if got := len(treeOf(run.Summary{}, rows, nil).Older); got != want {
+			t.Errorf("with %d keeps, %d commits are folded away, want %d", keeps, got, want)
+		}
+	}
+}
+
+func TestTheChartGivesNoKeepTheGainsOfThoseBeforeIt(t *testing.T) {
+	rows := []run.Row{
+		{Status: run.Baseline, Value: new(100.0)},
+		{Iteration: 2, Status: run.Keep, Former: &run.Former{Value: 90}},
+		{Iteration: 3, Status: run.Keep, Former: &run.Former{Value: 80}},
+		{Iteration: 5, Status: run.Keep, Value: new(70.0)},
+	}
+	c := chartOf(run.Summary{Metric: "score", Direction: run.Lower}, rows)
+	want := fmt.Sprintf("M%.1f %.1fL%.1f %.1f", c.xOf(2), c.yOf(100), c.xOf(5), c.yOf(70))
+	if c.Lapses != want || strings.Contains(c.Best, "V") {
+		t.Errorf("the line is %s, bridged by %s; want no step, and the bridge %s", c.Best, c.Lapses, want)
 	}
 }
 
