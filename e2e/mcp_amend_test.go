@@ -41,12 +41,17 @@ func TestMCPAmendsAFinishedRunOnlyAsPreviewed(t *testing.T) {
 	contains(t, p.Read("autoresearch-lessons.md"), "## dropped", "taken off the branch")
 	lacks(t, p.Read("autoresearch-lessons.md"), "score 490", "3 kept")
 
+	c.call("amend", toolArgs{"retry": 2}).exits(1, "conflicts with the branch in src/a")
 	c.amends(toolArgs{"retry": 1}, "attempt 1 again").exits(0, `"progress":"done"`)
 	c.amends(toolArgs{"idea": "Try e"}, "--iterations").exits(0, `"progress":"done"`)
+	c.call("amend", toolArgs{"retry": 1}).exits(1, "sent already")
+	c.call("amend", toolArgs{"idea": "Try e "}).exits(1, "sent already")
 	p.hone("resume", "--iterations", "2", "--json").finishes()
 	rows := p.log()
 	equal(t, "the retry", rows[4].RetryOf, 1)
 	equal(t, "the idea", rows[5].Idea, "Try e")
+	c.call("amend", toolArgs{"retry": 1}).exits(1, "already has the change")
+	c.call("amend", toolArgs{"idea": "Try e"}).exits(0, `"not_sent"`)
 }
 
 func TestMCPSaysThatAnAmendmentWaitsOrLeavesAKeepFailing(t *testing.T) {
@@ -56,6 +61,7 @@ func TestMCPSaysThatAnAmendmentWaitsOrLeavesAKeepFailing(t *testing.T) {
 	p.await("second")
 	c := p.mcp()
 	c.amends(toolArgs{"drop": 1}, "before its next iteration").exits(0, `"progress":"waiting"`, "the drop of keep 1")
+	c.call("amend", toolArgs{"drop": 1}).exits(1, "sent already")
 	p.leave("second.go", "")
 	h.wait().finishes()
 	p.wantVerdicts("dropped", "improved", "improved")

@@ -38,13 +38,19 @@ func TestBrowserDropsRetriesAndAddsAnIdea(t *testing.T) {
 	b.click("#amend-cancel")
 	b.click("#drop")
 	b.shows("#confirm", "Drop keep 1?")
+	// Neither a key nor the end of a double click acts through the question.
+	b.press("j")
+	b.eval(`document.getElementById("amend").dispatchEvent(new MouseEvent("click", {detail: 2}))`)
+	b.look()
+	b.shows("#confirm", "Drop keep 1?")
+	b.shows("#detail", "Attempt 1")
 	p.leave("slow", "")
 	b.click("#amend")
 	p.await("guard")
 	b.shows(newestAmendment, "Under way: the drop of keep 1")
 	lacks(t, b.text("main"), "is waiting", "Running", "Amended.")
 	p.leave("guard.go", "")
-	b.shows(newestAmendment, "Amended. Drop: keep 1")
+	b.shows(newestAmendment, "Amended. Dropped keeps 1 and 2.")
 	b.shows(".headline", "500 → 430")
 	b.shows("#tree .dropped", "idea 1", "off the branch")
 	p.wantVerdicts("dropped", "dropped", "improved", "improved")
@@ -57,7 +63,8 @@ func TestBrowserDropsRetriesAndAddsAnIdea(t *testing.T) {
 
 	b.remedy(1, "#retry", "Retry attempt 1?", "hone resume --run "+s.RunID)
 	b.click("#amend")
-	b.shows(newestAmendment, "Amended. Try: attempt 1 again")
+	b.shows(newestAmendment, "Amended. Lined up a retry of attempt 1.")
+	lacks(t, b.text("#amendments"), "Dropped")
 	b.click("#idea")
 	b.press("Try <b>e</b>" + kb.Enter)
 	b.shows("#confirm", "Add this idea?", s.RunID, "Try <b>e</b>", "--iterations")
@@ -83,6 +90,22 @@ func TestBrowserSaysWhatAnAmendmentWaitsForAndWhyItWasRefused(t *testing.T) {
 	b.remedy(1, "#drop", "Drop keep 1?", "before its next iteration")
 	b.click("#amend")
 	b.shows(newestAmendment, "Waiting: the drop of keep 1", "before its next iteration")
+
+	// A preview that comes after Back asks nothing.
+	b.until(`!document.getElementById("sheet").open && history.state === null`)
+	b.click("#entry-1")
+	b.shows("#detail", "Attempt 1")
+	b.eval(`(real => window.fetch = async (path, how) => {
+		if (!path.endsWith("/preview")) return real(path, how);
+		await new Promise((back) => addEventListener("popstate", back));
+		window.fetch = real;
+		setTimeout(() => window.answered = true, 100);
+		return Response.json({ changes: [], when: "", seal: "" });
+	})(fetch)`)
+	b.click("#drop")
+	b.eval("history.back()")
+	b.until("window.answered")
+	equal(t, "the question", b.text("#confirm"), "")
 
 	driver.signal(syscall.SIGKILL)
 	driver.wait()

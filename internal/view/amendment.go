@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -38,65 +39,126 @@ func (v *View) noteAmendment(c *run.Control) {
 	if c == nil || c.Kind != run.Amend || json.Unmarshal(c.Amendment, &a) != nil {
 		return
 	}
-	var changes []string
-	for _, change := range a.Changes {
-		changes = append(changes, change.Label+": "+change.Text)
-	}
-	settled := Amendment{c.Message, Done, "Amended. " + text.Line(strings.Join(changes, ". "), 400)}
-	for _, failing := range a.Failing {
-		settled.Text += fmt.Sprintf(". But %s now fails: %s", failing.Link, text.Line(failing.Detail, 120))
-	}
-	if c.Message == "" {
-		settled.ID = fmt.Sprint(len(v.settled))
-	}
-	switch {
-	case a.Refused != "":
-		settled.Progress, settled.Text = Refused, "Refused, and nothing was changed: "+text.Line(a.Refused, 600)
-	case len(changes) == 0:
-		settled.Text = "The run was already so."
+	settled := Amendment{cmp.Or(c.Message, fmt.Sprint(len(v.settled))), Done, outcome(a)}
+	if a.Refused != "" {
+		settled.Progress = Refused
+	} else if a.Offer != nil {
+		v.retries = append(v.retries, a.Offer.Iteration)
 	}
 	v.settled = append(v.settled, settled)
+}
+
+// outcome is brief, because the run's rows and its contract have the particulars.
+func outcome(a loop.Amendment) string {
+	switch {
+	case a.Refused != "":
+		return "Refused, and nothing was changed: " + text.Line(a.Refused, 600)
+	case len(a.Changes) == 0:
+		return "The run was already so."
+	}
+	said := []string{"Amended."}
+	if len(a.Dropped) > 0 {
+		var dropped []int
+		for _, d := range a.Dropped {
+			dropped = append(dropped, d.Iteration)
+		}
+		said = append(said, "Dropped "+keeps(dropped)+".")
+	}
+	if a.Offer != nil && a.Offer.Iteration > 0 {
+		said = append(said, fmt.Sprintf("Lined up a retry of attempt %d.", a.Offer.Iteration))
+	}
+	if len(a.Ideas) > 0 {
+		said = append(said, "Added "+ideas(a.Ideas)+".")
+	}
+	for _, failing := range a.Failing {
+		said = append(said, fmt.Sprintf("But %s now fails: %s.", failing.Link, text.Line(failing.Detail, 120)))
+	}
+	return strings.Join(said, " ")
+}
+
+// keeps reads like "keep 3" or "keeps 3 and 5".
+func keeps(iterations []int) string {
+	if len(iterations) == 1 {
+		return fmt.Sprint("keep ", iterations[0])
+	}
+	return "keeps " + text.Series(text.Strings(iterations), "and")
+}
+
+func ideas(all []string) string {
+	if len(all) == 1 {
+		return "the idea “" + text.Line(all[0], 60) + "”"
+	}
+	return text.Count(len(all), "idea")
 }
 
 // Amendments returns the run's amendments as they stood at the last Refresh, oldest first.
 func (v *View) Amendments() []Amendment {
 	all := slices.Clone(v.settled)
 	running := v.Summary().Status == run.Running
-	busy := (v.live || v.Amending) && !running
-	for _, name := range v.queued {
-		if slices.ContainsFunc(v.settled, func(a Amendment) bool { return a.ID == name }) {
-			continue
-		}
-		switch what := v.request(name); {
-		case busy:
-			all, busy = append(all, Amendment{name, UnderWay, "Under way: " + what + ". The run is as it was until the checks are done."}), false
+	for i, name := range v.unsettled() {
+		what := brief(v.request(name))
+		a := Amendment{name, Waiting, "Waiting: " + what + ". "}
+		switch {
 		case running:
-			all = append(all, Amendment{name, Waiting, "Waiting: " + what + ". The run checks it before its next iteration."})
-		case v.live || v.Amending:
-			all = append(all, Amendment{name, Waiting, "Waiting: " + what + ". It is next."})
+			a.Text += "The run checks it before its next iteration."
+		case !v.live && !v.Amending:
+			a.Text += run.Command(v.Run.ID, "resume") + " takes it up."
+		case i > 0:
+			a.Text += "Another is being checked first."
 		default:
-			all = append(all, Amendment{name, Waiting, "Waiting: " + what + ". " + run.Command(v.Run.ID, "resume") + " takes it up."})
+			a.Progress, a.Text = UnderWay, "Under way: "+what+". The run is as it was until the checks are done."
 		}
+		all = append(all, a)
 	}
 	return all
 }
 
-// request says in a few words what a waiting amendment asks for.
-func (v *View) request(name string) string {
-	var r amend.Request
-	encoded, _ := v.Run.ReadQueued(name) // it may just have been settled, and then has no particulars
+// Outstanding returns what the user has asked for and the run has yet to do: the
+// requests that wait, and the retries and ideas that it has taken up but not judged.
+func (v *View) Outstanding() (drops, retries []int, ideas []string) {
+	retries, ideas = slices.Clone(v.retries), v.Notes().UntriedIdeas
+	for _, row := range v.Record.Rows() {
+		if i := slices.Index(retries, row.RetryOf); row.Offered && i >= 0 {
+			retries = slices.Delete(retries, i, i+1)
+		}
+	}
+	for _, name := range v.unsettled() {
+		r := v.request(name)
+		drops, ideas = append(drops, r.Drop...), append(ideas, r.Ideas...)
+		if r.Try != nil {
+			retries = append(retries, r.Try.Iteration)
+		}
+	}
+	return drops, retries, ideas
+}
+
+// unsettled names the amendments that wait. One stays in the queue for a moment after it is journalled.
+func (v *View) unsettled() []string {
+	return slices.DeleteFunc(slices.Clone(v.queued), func(name string) bool {
+		return slices.ContainsFunc(v.settled, func(a Amendment) bool { return a.ID == name })
+	})
+}
+
+// request returns what a waiting amendment asks for. That is nothing if it has just left the queue.
+func (v *View) request(name string) (r amend.Request) {
+	encoded, _ := v.Run.ReadQueued(name)
 	_ = json.Unmarshal(encoded, &r)
+	return r
+}
+
+// brief says in a few words what a request asks for.
+func brief(r amend.Request) string {
 	var parts []string
 	if len(r.Drop) > 0 {
-		parts = append(parts, "the drop of keep "+text.Series(text.Strings(r.Drop), "and"))
+		parts = append(parts, "the drop of "+keeps(r.Drop))
 	}
 	if r.Try != nil && r.Try.Iteration > 0 {
 		parts = append(parts, fmt.Sprint("a retry of attempt ", r.Try.Iteration))
 	}
 	if len(r.Ideas) > 0 {
-		parts = append(parts, fmt.Sprintf("the idea %q", text.Line(r.Ideas[0], 60)))
+		parts = append(parts, ideas(r.Ideas))
 	}
-	if len(parts) != 1 || len(r.Settings) > 0 || r.Onto != "" || len(r.Ideas) > 1 {
+	if len(parts) != 1 || len(r.Settings) > 0 || r.Onto != "" {
 		return "an amendment"
 	}
 	return parts[0]

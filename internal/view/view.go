@@ -28,6 +28,8 @@ type View struct {
 	// queued names the amendments that were waiting then, and settled are those in the journal.
 	queued  []string
 	settled []Amendment
+	// retries has the attempt that each settled offer repeats, or 0 for the user's own change.
+	retries []int
 }
 
 // Open folds the run's journal.

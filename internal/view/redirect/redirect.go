@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/host"
@@ -66,6 +67,16 @@ func Consider(ctx context.Context, s *host.Site, v *view.View, wish Wish) (*Prev
 	if err != nil {
 		return nil, err
 	}
+	drops, retries, ideas := v.Outstanding()
+	// A second tab or a repeated call would otherwise spend an iteration on the same thing.
+	switch {
+	case slices.Contains(drops, wish.Drop):
+		return nil, fmt.Errorf("the drop of keep %d has been sent already", wish.Drop)
+	case wish.Retry > 0 && slices.Contains(retries, wish.Retry):
+		return nil, fmt.Errorf("a retry of attempt %d has been sent already, and has no verdict yet", wish.Retry)
+	case wish.Idea != "" && slices.Contains(ideas, request.Ideas[0]):
+		return nil, errors.New("that idea has been sent already, and has no verdict yet")
+	}
 	draft, err := drive.DraftAmendment(ctx, s, v.Run, m, request)
 	if err != nil {
 		return nil, err
@@ -77,7 +88,13 @@ func Consider(ctx context.Context, s *host.Site, v *view.View, wish Wish) (*Prev
 	if len(draft.Changes) == 0 {
 		return nil, fmt.Errorf("run %s is already so", v.Run.ID)
 	}
+	if err := fits(ctx, s, request.Try, draft); err != nil {
+		return nil, err
+	}
 	p := &Preview{When: when(v, m, wish), site: s, run: v.Run, request: request, draft: draft}
+	if wish.Drop > 0 && len(drops) > 0 {
+		p.When += " Another drop comes first, and may change which keeps go with this one."
+	}
 	for _, change := range draft.Changes {
 		p.Changes = append(p.Changes, run.Clause{Label: change.Label, Text: s.Masker.Mask(text.Plain(change.Text))})
 	}
@@ -111,20 +128,40 @@ func (w Wish) request(ctx context.Context, s *host.Site, m *loop.Machine) (reque
 	return request, err
 }
 
+// fits refuses a retry that would use up an iteration without being measured.
+func fits(ctx context.Context, s *host.Site, retry *loop.Offer, d *drive.Draft) error {
+	if retry == nil {
+		return nil
+	}
+	tip := (&amend.Stack{Start: d.Contract.Start, Links: d.Chain}).Tip()
+	r, err := s.Repo.ReapplyRange(ctx, retry.Parent, retry.Commit, tip)
+	switch {
+	case err != nil:
+		return err
+	case r.Empty:
+		return fmt.Errorf("the branch already has the change of attempt %d", retry.Iteration)
+	case len(r.Conflicts) > 0:
+		return fmt.Errorf("attempt %d conflicts with the branch in %s; add it as an idea, and the agent will make the change again", retry.Iteration, text.Few(r.Conflicts))
+	}
+	return nil
+}
+
 func when(v *view.View, m *loop.Machine, wish Wish) string {
 	s := v.Summary()
 	running, resume := s.Status == run.Running, run.Command(v.Run.ID, "resume")
 	switch spent := m.Resumable(0, run.Caps{}); {
 	case running && wish.Drop > 0:
 		return "The run takes this up before its next iteration. A keep that is made until then goes too, if it cannot stand without this one."
-	case running:
+	case running && !v.Requests().Stop:
 		return "The run takes this up before its next iteration."
-	case m.Contract.Machines > 0:
+	case m.Contract.Machines > 0 && !running:
 		return "This waits until the run goes on with its cluster."
 	case wish.Drop > 0:
 		return "What is left is checked and measured now, which may take minutes."
 	case wish.Idea != "" && s.IterationCap > 0 && s.Iterations >= s.IterationCap:
 		return "The run has used its iterations, so this is tried only if " + run.Command(v.Run.ID, "resume --iterations N") + " adds more."
+	case s.DurationSeconds > 0 && s.ElapsedSeconds >= s.DurationSeconds:
+		return "The run has used its time, so this is tried only if " + run.Command(v.Run.ID, "resume --duration D") + " adds more."
 	case wish.Idea != "" && spent != "":
 		return run.Advise(v.Run.ID, "It is tried only if the run goes on, and for now "+spent+".")
 	}

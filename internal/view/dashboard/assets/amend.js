@@ -17,6 +17,8 @@ export class Amendments {
   /** @type {Set<string> | undefined} the amendments that were settled before this page came to the run, and so are no news */
   #old;
   #listed = "";
+  /** Counts what the user has asked or walked away from, so that a late preview is dropped. */
+  #turn = 0;
   #post;
   #controls;
   #form = find("#new-idea", HTMLFormElement);
@@ -34,6 +36,7 @@ export class Amendments {
       event.preventDefault();
       if (this.#idea.value.trim()) this.#ask({ idea: this.#idea.value }, "Add this idea?", "Add it");
     });
+    addEventListener("popstate", () => this.#turn++);
     find("#detail", HTMLElement).addEventListener("click", ({ target }) => {
       const { drop, retry } = target instanceof HTMLElement ? target.dataset : {};
       if (drop) this.#ask({ drop: Number(drop) }, `Drop keep ${drop}?`, "Drop it");
@@ -50,7 +53,9 @@ export class Amendments {
     this.#form.hidden = !amendable;
     const settled = amendments.filter(({ progress }) => progress === "done" || progress === "refused");
     if (amendable) this.#old ??= new Set(settled.map(({ id }) => id));
-    const news = amendments.filter(({ id }) => !this.#old?.has(id)).reverse();
+    // The page itself shows what was done, so only the last of those is repeated here.
+    const lastDone = settled.filter(({ progress }) => progress === "done").at(-1);
+    const news = amendments.filter((a) => !this.#old?.has(a.id) && (a.progress !== "done" || a === lastDone)).reverse();
     const listed = JSON.stringify(news);
     if (listed === this.#listed) return;
     this.#listed = listed;
@@ -63,11 +68,11 @@ export class Amendments {
    * @param {string} label
    */
   async #ask(wish, title, label) {
-    const run = this.#run;
+    const [run, turn] = [this.#run, ++this.#turn];
     const question = await this.#post(`runs/${encodeURIComponent(run)}/preview`, wish).then(
       ({ changes, when, seal }) => ({ title, changes, text: when, choices: [{ id: "amend", label, body: { ...wish, seal }, drastic: Boolean(wish.drop) }] }),
       (error) => ({ title: "That cannot be done", text: error.message, choices: [] }));
-    if (run !== this.#run) return; // the page has moved on
+    if (run !== this.#run || turn !== this.#turn) return;
     this.#controls.confirm({
       ...question,
       action: "amend",

@@ -130,7 +130,8 @@ export class Controls {
     const buttons = [cancel, ...choices].map(({ id, label, body, drastic }) => {
       const button = make("button", drastic ? "drastic" : "", label);
       button.id = id;
-      button.addEventListener("click", () => {
+      button.addEventListener("click", ({ detail }) => {
+        if (detail > 1) return; // the end of a double click that began on what the dialog now covers
         this.#dialog.close();
         if (body) this.act(action, body, run).then(sent);
       });

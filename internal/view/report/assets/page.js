@@ -282,7 +282,8 @@ export class Page {
   /** @param {KeyboardEvent} event */
   #key(event) {
     const typing = event.target instanceof Element && event.target.matches("input, textarea, select");
-    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    const asked = event.target instanceof Element && event.target.closest("dialog:not(#sheet)");
+    if (typing || asked || event.ctrlKey || event.metaKey || event.altKey) return;
     const way = { j: 1, k: -1 }[event.key];
     if (way && this.#sheet.open) {
       this.#step(way);
