@@ -63,10 +63,18 @@ func Tally(cases []judge.Case) string {
 
 // CaseEffect words the effect on a case, as a guess unless it is beyond noise.
 func CaseEffect(c judge.Case) judge.Words {
-	if c.Moved || c.Effect.Exact {
-		return c.Effect.Words()
+	if !c.Moved && !c.Effect.Exact {
+		return Estimate(&c.Effect)
 	}
-	return Estimate(&c.Effect)
+	words := c.Effect.Words()
+	// The case's value stands just before, and a bare amount would read as a second value.
+	switch e := c.Effect; {
+	case !e.Relative && e.Gain > 0:
+		words.Claim = "better by " + e.Format(e.Gain)
+	case !e.Relative && e.Gain < 0:
+		words.Claim = "worse by " + e.Format(-e.Gain)
+	}
+	return words
 }
 
 func columns(cases []judge.Case, unit string) string {
