@@ -27,7 +27,7 @@ func (s *Scanner) suggest(c *collector, err *Error) {
 	again, taken := s.rescan(2*s.window, nil, c.main, queries...), map[string]bool{}
 	for _, tried := range again.collectors[1:] {
 		reading, _, refusal := again.read(tried)
-		f, _ := again.chosen(tried)
+		f, _, _ := again.choose(tried)
 		id := reading.Line // of the two means, one is enough
 		if !tried.suite() {
 			id += fmt.Sprint(reading.Value, f.subject)
@@ -115,7 +115,7 @@ func (s *Scanner) adviseMissing(c *collector, err *Error) {
 			err.advice = "The output names other numbers: " + strings.Join(names[:min(len(names), maxSuggestions)], ", ") + ".\n" + err.advice
 		}
 	}
-	if (len(err.Candidates) == 0 || namesFault(c.name)) && !namesTime(c.name) && len(err.names) == 0 {
+	if (len(err.Candidates) == 0 || mentions(c.name, faults)) && !namesTime(c.name) && len(err.names) == 0 {
 		zero := Query{Name: c.Name, Pattern: c.Pattern, IfMissing: new(0.0)}
 		err.Suggestions = []Suggestion{{zero, Reading{Unit: c.Pin.Unit}, "If a count of zero is left out, --if-missing 0"}}
 	}
@@ -129,11 +129,8 @@ func hasWords(phrase, name string) bool {
 	})
 }
 
-// namesFault reports whether name counts something that tools stop mentioning at zero.
-func namesFault(name string) bool {
-	faults := []string{"fail", "error", "problem", "warning", "issue", "violation", "offen", "skip", "vulnerab", "finding"}
-	return slices.ContainsFunc(faults, func(fault string) bool { return strings.Contains(strings.ToLower(name), fault) })
-}
+// faults are the things that tools stop mentioning at zero.
+const faults = "fail error problem warning issue violation offen skip vulnerab finding"
 
 // lastLines returns the last few lines of output that contain needle.
 func (s *Scanner) lastLines(needle string) []string {

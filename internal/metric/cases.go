@@ -46,22 +46,16 @@ func (f *fact) member(name string) bool {
 		parent, _, nested := strings.Cut(f.subject, "/")
 		return nested && f.primary && (same(name, parent) || same("Benchmark"+name, parent))
 	}
-	_, found := withoutWord(f.key, name)
-	return f.form == formMetric && found
+	return f.form == formMetric && withoutWord(f.key, name) != f.key
 }
 
-// withoutWord takes word off either end of key.
-func withoutWord(key, word string) (rest string, found bool) {
+// withoutWord takes word off either end of key, if it is there.
+func withoutWord(key, word string) string {
 	const marks = " _-./:[]"
-	n := len(key) - len(word)
-	switch {
-	case n < 2:
-	case same(key[n:], word) && strings.Contains(marks, key[n-1:n]):
-		return strings.Trim(key[:n], marks), true
-	case same(key[:len(word)], word) && strings.Contains(marks, key[len(word):len(word)+1]):
-		return strings.Trim(key[len(word):], marks), true
+	if rest := cmp.Or(before(key, word, marks), after(key, word, marks)); rest != "" {
+		return strings.Trim(rest, marks)
 	}
-	return key, false
+	return key
 }
 
 // summarises reports whether f is computed from the cases, and so is not one.
@@ -83,7 +77,7 @@ func (c *collector) cases() []fact {
 		if f.form != form && !c.sum { // the same results again, as when hyperfine prints JSON too
 			continue
 		}
-		name, _ := withoutWord(cmp.Or(f.label, g.pin.Subject, g.pin.Key, c.name), c.name)
+		name := withoutWord(cmp.Or(f.label, g.pin.Subject, g.pin.Key, c.name), c.name)
 		if f.form == formBenchmark {
 			name = withoutProcs(f.subject)
 		}
@@ -126,7 +120,7 @@ func (c *collector) average() fact {
 	all, n := cases[len(cases)-1], float64(len(cases))
 	var sum, ticks float64
 	for _, f := range cases {
-		if !f.finite() || f.unit != all.unit || f.notation >= dotted || f.notation == commaMark {
+		if !f.finite() || !f.addsTo(all.unit) {
 			f.value = math.NaN()
 			return f
 		}
@@ -147,6 +141,9 @@ func (c *collector) average() fact {
 // listCases returns a suite's cases. If they are pinned they must all be there,
 // and come in the pin's order.
 func (c *collector) listCases() ([]Case, *Error) {
+	if !c.suite() {
+		return nil, nil
+	}
 	facts := c.cases()
 	if len(c.found.groups) > MaxCases || len(facts) > MaxCases {
 		if c.sum {
@@ -155,30 +152,25 @@ func (c *collector) listCases() ([]Case, *Error) {
 		return nil, &Error{Problem: TooLarge, summary: fmt.Sprintf("%s has over %d cases", quote(c.Name), MaxCases), advice: "Have the command run fewer, or give a narrower name."}
 	}
 	pinned := c.Pin.CaseNames()
-	place := make(map[string]int, len(pinned))
-	for i, name := range pinned {
-		place[name] = i
-	}
-	cases := make([]Case, max(len(pinned), len(facts)))
-	for i, f := range facts {
-		at, known := place[f.label]
+	var cases []Case
+	for _, f := range facts {
 		switch {
 		case c.geomean && f.value <= 0:
 			return nil, &Error{
 				Problem: NotANumber, Candidates: []string{excerpt(f.line)}, summary: "a geometric mean needs every case above zero, and " + quote(f.label) + " is not",
 				advice: "For scores and counts, take the mean.", names: []string{c.name + "#mean"},
 			}
-		case len(pinned) == 0:
-			at = i
-		case !known:
+		case len(pinned) > 0 && !slices.Contains(pinned, f.label):
 			return nil, changed(&f, "the case %s was not there at the baseline", quote(f.label))
 		}
-		cases[at] = Case{f.label, f.value}
+		cases = append(cases, Case{f.label, f.value})
 	}
 	for i, name := range pinned {
-		if cases[i].Name == "" {
+		at := slices.IndexFunc(cases, func(one Case) bool { return one.Name == name })
+		if at < i {
 			return nil, changed(&c.found.shown[0], "the case %s was there at the baseline, and is missing", quote(name))
 		}
+		cases[i], cases[at] = cases[at], cases[i]
 	}
 	return cases, nil
 }

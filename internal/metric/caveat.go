@@ -15,8 +15,11 @@ const (
 	partOfName caveat = " " // the 300 of "parse 300 rows: 12 ms", or a row's index
 )
 
-func (c caveat) allows(name string) bool {
-	return c == "" || slices.ContainsFunc(strings.Fields(string(c)), func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
+func (c caveat) allows(name string) bool { return c == "" || mentions(name, string(c)) }
+
+// mentions reports whether name contains one of the stems, which spaces separate.
+func mentions(name, stems string) bool {
+	return slices.ContainsFunc(strings.Fields(stems), func(stem string) bool { return strings.Contains(strings.ToLower(name), stem) })
 }
 
 // flag gives a caveat to the facts of the tokens from first to last.

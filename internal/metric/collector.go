@@ -23,12 +23,10 @@ type collector struct {
 	needle  string
 	unit    string // when the name is a unit, which the next run may rescale
 
-	found    matches
-	stray    *fact // answers to the name but not to the pin
-	lastStep int   // when a training log last gave the name a value
-	seen     int
-	sizes    []float64 // the numbers that follow the name in those of benchmarks
-	skipped  bool      // output beyond the limits mentioned the name
+	found   matches
+	stray   *fact     // answers to the name but not to the pin
+	sizes   []float64 // the numbers that follow the name in those of benchmarks
+	skipped bool      // output beyond the limits mentioned the name
 }
 
 // matches are the facts of one rank.
@@ -52,8 +50,8 @@ type group struct {
 	pin      Pin
 	count    int
 	last     fact
-	seen     int
 	values   []float64 // of a benchmark run with -count, or of cases that have one name
+	early    bool      // a training log follows, so this is a starting value and not the result
 	restarts bool      // the step went backwards
 	repeats  bool      // the latest step has two values
 }
@@ -63,19 +61,15 @@ func (c *collector) pinned() bool { return c.Pin.Form != "" && c.Pin.Form != for
 // offer adds f if it answers to the name.
 func (c *collector) offer(f *fact) {
 	if f.primary && f.sized(c.name) && len(c.sizes) < maxGroups {
-		size, _, _ := scanNumber(f.subject[len(c.name)+1:])
+		size, _, _ := scanNumber(after(f.subject, c.name, " "))
 		c.sizes = append(c.sizes, size.value)
 	}
 	switch how := f.fit(c.name); {
 	case c.isSize(f):
 	case how != unrelated:
 		c.add(f, how)
-	case c.suite() && f.member(c.name):
+	case c.suite() && f.member(c.name), c.unit != "" && c.unit == f.unit && c.unit == unitOf(f.hint).base:
 		c.add(f, loose)
-	case c.unit != "" && c.unit == f.unit:
-		if u, _ := parseUnit(f.hint); u.base == c.unit {
-			c.add(f, loose)
-		}
 	}
 }
 
@@ -89,10 +83,11 @@ func (c *collector) add(f *fact, how fit) {
 	if c.averages() && f.summarises() || c.nth == 0 && !f.caveat.allows(c.name) || c.nth > 0 && f.form == formCase {
 		return
 	}
-	c.seen++
 	f.fitted = how
 	if f.form == formStep && how == exact {
-		c.lastStep = c.seen
+		for _, g := range c.found.groups {
+			g.early = g.last.form == formLabel
+		}
 	}
 	id, rank := f.pin(), f.rank(how)
 	if f.superseded && c.nth == 0 { // kept for the runs that are pinned to it
@@ -101,8 +96,7 @@ func (c *collector) add(f *fact, how fit) {
 	switch {
 	case c.pinned() && c.nth == 0 && !c.suite() && !c.Pin.admits(id), c.pinned() && (c.averages() || f.form == formCase) && c.Pin.Form != id.Form:
 		if c.stray == nil && f.form != formBare {
-			stray := *f
-			c.stray = &stray
+			c.stray = new(*f)
 		}
 		return
 	case c.Pin.Form == formAbsent && f.form != formDetail && f.form != formBare:
@@ -130,19 +124,19 @@ func (c *collector) add(f *fact, how fit) {
 		m.groups, m.byID[key] = append(m.groups, g), g
 	}
 	if g != nil {
-		g.add(f, c.seen)
+		g.add(f)
 	}
 }
 
 func (m *matches) addToSum(n number) {
 	m.sum.value += n.value
 	m.sum.tick = max(m.sum.tick, n.tick)
-	if n.unit != m.sum.unit || n.notation >= dotted || n.notation == commaMark {
+	if !n.addsTo(m.sum.unit) {
 		m.sum.value = math.NaN()
 	}
 }
 
-func (g *group) add(f *fact, seen int) {
+func (g *group) add(f *fact) {
 	if g.count > 0 {
 		switch order := slices.Compare(f.step[:], g.last.step[:]); {
 		case order < 0:
@@ -156,7 +150,7 @@ func (g *group) add(f *fact, seen int) {
 	if len(g.values) < maxRepeats {
 		g.values = append(g.values, f.value)
 	}
-	g.count, g.last, g.seen = g.count+1, *f, seen
+	g.count, g.last, g.early = g.count+1, *f, false
 }
 
 // result is the one fact that a group stands for: its only member, the last
@@ -178,9 +172,12 @@ func (g *group) result() (fact, bool) {
 }
 
 // choose picks the fact that answers the query, and says how many lines it rests
-// on when that must not change. subject is what the main metric is about.
-func (c *collector) choose(subject string) (f fact, count int, ok bool) {
+// on when that must not change.
+func (s *Scanner) choose(c *collector) (f fact, count int, ok bool) {
 	m := &c.found
+	if m.count == 0 {
+		return f, 0, false
+	}
 	last := m.shown[len(m.shown)-1]
 	switch {
 	case c.nth > 0:
@@ -194,19 +191,21 @@ func (c *collector) choose(subject string) (f fact, count int, ok bool) {
 		return last, 0, true
 	}
 	groups := m.groups
-	elsewhere := func(g *group) bool { return g.last.subject != subject }
-	if near := slices.DeleteFunc(slices.Clone(groups), elsewhere); subject != "" && len(near) > 0 {
-		groups = near
+	if !c.main {
+		subject := s.mainSubject()
+		elsewhere := func(g *group) bool { return g.last.subject != subject }
+		if near := slices.DeleteFunc(slices.Clone(groups), elsewhere); subject != "" && len(near) > 0 {
+			groups = near
+		}
 	}
 	forms := map[string]bool{}
 	for i, g := range groups {
 		next, ok := g.result()
-		early := !c.pinned() && next.form == formLabel && g.seen < c.lastStep // a starting value, not the result
 		form := next.form
 		if form == formCase { // benchmark-ips prints its results again, in a comparison
 			form += next.key
 		}
-		if !ok || early || forms[form] || i > 0 && !agree(f.number, next.number) {
+		if !ok || g.early && !c.pinned() || forms[form] || i > 0 && !agree(f.number, next.number) {
 			return f, 0, false
 		}
 		forms[form] = true

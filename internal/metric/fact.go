@@ -81,11 +81,9 @@ func (f *fact) fit(name string) fit {
 	if (f.form == formJSON || f.form == formStep) && f.hasPath(name) {
 		return exact
 	}
-	if f.subject != "" {
-		for _, subject := range f.subjects() {
-			if f.primary && same(name, subject) || f.qualifiedBy(name, subject) {
-				return exact
-			}
+	for _, subject := range f.subjects() {
+		if subject != "" && (f.primary && same(name, subject) || f.qualifiedBy(name, subject)) {
+			return exact
 		}
 	}
 	switch named := f.hasKey(name); {
@@ -98,10 +96,7 @@ func (f *fact) fit(name string) fit {
 }
 
 // sized reports whether the subject is name and then a number, as "parse 300 rows" is.
-func (f *fact) sized(name string) bool {
-	rest := f.subject[min(len(name), len(f.subject)):]
-	return len(rest) > 1 && rest[0] == ' ' && isDigit(rest[1]) && same(name, f.subject[:len(name)])
-}
+func (f *fact) sized(name string) bool { return digitRun(after(f.subject, name, " ")) > 0 }
 
 func (f *fact) subjects() [4]string {
 	if f.form != formBenchmark {
@@ -117,41 +112,43 @@ func (f *fact) hasKey(name string) bool {
 
 // qualifiedBy reports whether name is the subject and the key, in either order.
 func (f *fact) qualifiedBy(name, subject string) bool {
-	rest := len(name) - len(subject) - 1
-	if rest < 1 || subject == "" {
-		return false
-	}
-	answers := func(key string) bool { return f.hasKey(key) || same(key, f.hint) }
-	return fold(name[len(subject)]) == ' ' && same(name[:len(subject)], subject) && answers(name[len(subject)+1:]) ||
-		name[rest] == ' ' && same(name[rest+1:], subject) && answers(name[:rest])
+	answers := func(key string) bool { return key != "" && (f.hasKey(key) || same(key, f.hint)) }
+	return answers(after(name, subject, " _-")) || answers(before(name, subject, " "))
 }
 
 // describedBy reports whether name is the noun of a longer key: "loss" in
 // "final loss" and in "loss on the test set", but not in "loss scale".
 func (f *fact) describedBy(name string) bool {
-	key := f.key
+	first, _, _ := strings.Cut(f.key, " ")
+	next, _, _ := strings.Cut(after(f.key, name, " "), " ")
 	switch {
 	case f.form == formMetric:
 		return false
 	case f.form == formJSON:
 		return strings.HasSuffix(f.path(), "."+jsonPath(name))
-	case f.counted:
-		first, _, _ := strings.Cut(key, " ")
-		last := key[strings.LastIndexByte(key, ' ')+1:]
-		if same(singular(name), singular(first)) || same(singular(name), singular(last)) {
-			return true
-		}
-	}
-	rest := len(key) - len(name) - 1
-	if rest < 1 {
-		return false
-	}
-	if key[rest] == ' ' && same(key[rest+1:], name) {
+	case f.counted && oneOf(singular(name), singular(first), singular(lastWord(f.key))):
 		return true
 	}
-	next, _, _ := strings.Cut(key[len(name)+1:], " ")
-	return key[len(name)] == ' ' && same(key[:len(name)], name) && (strings.HasPrefix(next, "(") || isFiller(next))
+	return before(f.key, name, " ") != "" || strings.HasPrefix(next, "(") || isFiller(next)
 }
+
+// after returns the rest of a phrase that opens with name and one of the marks, or "".
+func after(phrase, name, marks string) string {
+	if at := len(name); at < len(phrase) && strings.IndexByte(marks, phrase[at]) >= 0 && same(phrase[:at], name) {
+		return phrase[at+1:]
+	}
+	return ""
+}
+
+// before returns the rest of a phrase that ends with one of the marks and name, or "".
+func before(phrase, name, marks string) string {
+	if at := len(phrase) - len(name) - 1; at >= 0 && strings.IndexByte(marks, phrase[at]) >= 0 && same(phrase[at+1:], name) {
+		return phrase[:at]
+	}
+	return ""
+}
+
+func lastWord(phrase string) string { return phrase[strings.LastIndexByte(phrase, ' ')+1:] }
 
 // pin is the identity of f with everything left out that honest runs change.
 func (f *fact) pin() Pin {

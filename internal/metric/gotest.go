@@ -35,14 +35,12 @@ func (b *goTest) read(line, text string) []fact {
 		if !known {
 			u.base = key
 		}
-		f := fact{number: n.in(u), form: formBenchmark, subject: b.pending, scope: b.pkg, key: key, line: line}
+		f := fact{number: n.in(u), form: formBenchmark, subject: b.pending, scope: b.pkg, key: key, alias: strings.TrimSuffix(key, "/op"), line: line}
 		switch key {
 		case "ns/op":
 			f.alias, f.hint, f.primary = "time", "sec/op", true
 		case "B/op":
 			f.alias = "bytes"
-		default:
-			f.alias = strings.TrimSuffix(key, "/op")
 		}
 		facts = append(facts, f)
 	}

@@ -1,7 +1,7 @@
 package metric
 
 import (
-	"strconv"
+	"cmp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -49,87 +49,63 @@ var bareNonNumber = text.LazyRegexp(`([:,\[]\s*)(?:NaN|-?Infinity)\b`)
 // readJSON emits every number in doc and reports whether doc is JSON.
 func readJSON(doc string, emit func(*fact)) bool {
 	if !gjson.Valid(doc) {
-		if !strings.Contains(doc, "NaN") && !strings.Contains(doc, "Infinity") {
-			return false
-		}
-		if doc = bareNonNumber().ReplaceAllString(doc, "${1}null"); !gjson.Valid(doc) {
+		doc = bareNonNumber().ReplaceAllString(doc, "${1}null")
+		if !gjson.Valid(doc) {
 			return false
 		}
 	}
-	root := gjson.Parse(doc)
-	record := fact{form: formJSON}
-	if root.IsObject() { // a line of a training log has a counter beside its numbers
-		root.ForEach(func(key, v gjson.Result) bool {
-			if axis := counterAxis(key.Str); axis >= 0 && v.Type == gjson.Number {
-				record.form, record.step[axis] = formStep, v.Num
-			}
-			return true
-		})
+	root, record := gjson.Parse(doc), fact{form: formJSON}
+	for key, v := range root.ForEach { // a line of a training log has a counter beside its numbers
+		if axis := counterAxis(key.Str); axis >= 0 && v.Type == gjson.Number {
+			record.form, record.step[axis] = formStep, v.Num
+		}
 	}
 	walkJSON(root, "", record, emit)
 	return true
 }
 
 func walkJSON(parent gjson.Result, path string, record fact, emit func(*fact)) {
-	command := ""
-	if strings.HasPrefix(path, "results.") && strings.Count(path, ".") == 1 && parent.Get("times").IsArray() {
-		command = parent.Get("command").Str // hyperfine, whose times are in seconds
-	}
-	if name := entryName(parent); name != "" {
-		record.label = name
-	}
-	index := 0
-	parent.ForEach(func(key, v gjson.Result) bool {
+	hyperfine := strings.HasPrefix(path, "results.") && strings.Count(path, ".") == 1 && parent.Get("times").IsArray() && parent.Get("command").Str != ""
+	record.subject, record.partial, record.label = path, path != "", cmp.Or(entryName(parent), record.label)
+	for key, v := range parent.ForEach {
 		f := record
-		f.subject, f.key, f.partial = path, key.Str, path != ""
-		if parent.IsArray() {
-			f.key = strconv.Itoa(index)
-			index++
-		}
+		f.key = strings.Clone(key.String()) // so that a kept fact does not keep the document
 		if len(path)+len(f.key) > maxJSONPath {
-			return true
+			continue
 		}
-		f.key = strings.Clone(f.key) // so that a kept fact does not keep the document
 		if v.Type == gjson.JSON {
 			walkJSON(v, f.path(), record, emit)
-			return true
+			continue
 		}
-		text := v.Raw
-		if v.Type == gjson.String {
-			text = v.Str
-		}
+		text := cmp.Or(v.Str, v.Raw)
 		n, rest, ok := scanValue(text)
 		if !ok || rest != "" || len(text) > maxJSONPath {
-			return true
+			continue
 		}
 		if v.Type == gjson.Number {
 			n.notation = plain
 		}
 		f.number, f.line = n, f.path()+": "+text
-		if command != "" && oneOf(f.key, "mean", "stddev", "median", "user", "system", "min", "max") {
+		if hyperfine && oneOf(f.key, "mean", "stddev", "median", "user", "system", "min", "max") {
 			f.unit, f.partial = seconds, false
 		}
 		emit(&f)
-		return true
-	})
+	}
 }
 
 // entryName returns what an object calls itself, with JMH's parameters if it has any.
 func entryName(object gjson.Result) (name string) {
-	var params []string
-	object.ForEach(func(key, v gjson.Result) bool {
-		switch {
-		case name == "" && v.Type == gjson.String && oneOf(key.Str, "name", "benchmark", "command", "case", "id"):
+	for key, v := range object.ForEach {
+		if name == "" && oneOf(key.Str, "name", "benchmark", "command", "case", "id") {
 			name = excerpt(v.Str)
-		case key.Str == "params" && object.Get("primaryMetric").Exists():
-			v.ForEach(func(key, v gjson.Result) bool {
-				params = append(params, key.Str+"="+v.String())
-				return true
-			})
 		}
-		return object.IsObject()
-	})
-	return strings.Join(append([]string{name}, params...), " ")
+	}
+	if object.Get("primaryMetric").Exists() {
+		for key, v := range object.Get("params").ForEach {
+			name += " " + key.Str + "=" + v.String()
+		}
+	}
+	return name
 }
 
 func (f *fact) path() string {

@@ -106,9 +106,7 @@ func (r *reader) recognise(line, trimmed, previous string) (facts []fact, whole 
 		}
 		for j, g := range l.figures {
 			n, _, ok := scanValue(strings.TrimSpace(groups[j+2]))
-			if u, _ := parseUnit(g.unit); n.unit == "" {
-				n = n.in(u)
-			}
+			n = n.assume(unitOf(g.unit))
 			if g.key == perIteration {
 				n.notation = plain // its commas are thousands in every locale
 			}

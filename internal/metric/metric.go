@@ -57,18 +57,14 @@ type Usage struct {
 
 // Builtin reports whether name is measured from the command, not read from its output.
 func Builtin(name string) bool {
-	_, ok := Usage{}.reading(name)
+	_, ok := Usage{}.readings()[name]
 	return ok
 }
 
-func (u Usage) reading(name string) (Reading, bool) {
-	switch name {
-	case "wall":
-		return Reading{Value: u.Wall.Seconds(), Unit: seconds}, true
-	case "cpu":
-		return Reading{Value: u.CPU.Seconds(), Unit: seconds}, true
-	case "rss":
-		return Reading{Value: float64(u.MaxRSS), Unit: byteUnit}, true
+func (u Usage) readings() map[string]Reading {
+	return map[string]Reading{
+		"wall": {Value: u.Wall.Seconds(), Unit: seconds},
+		"cpu":  {Value: u.CPU.Seconds(), Unit: seconds},
+		"rss":  {Value: float64(u.MaxRSS), Unit: byteUnit},
 	}
-	return Reading{}, false
 }

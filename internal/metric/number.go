@@ -38,6 +38,19 @@ func (n number) in(u unit) number {
 	return n
 }
 
+// assume gives n the unit of its label or heading, unless it was printed with one.
+func (n number) assume(u unit) number {
+	if n.unit != "" {
+		return n
+	}
+	return n.in(u)
+}
+
+// addsTo reports whether n can be summed with numbers in unit, without a doubt about its separators.
+func (n number) addsTo(unit string) bool {
+	return n.unit == unit && n.notation != commaMark && n.notation != dotted && n.notation != spaced
+}
+
 // shift multiplies by a power of ten in decimal, which rounds only once.
 func shift(v float64, exp int) float64 {
 	if exp == 0 || math.IsNaN(v) || math.IsInf(v, 0) {
@@ -72,9 +85,9 @@ func scanValue(s string) (n number, rest string, ok bool) {
 	case word == "":
 	case !attached && (len(rest)-len(start) > 2 || strings.HasPrefix(after, ":") || strings.HasPrefix(after, "=")):
 		// The word is the next column or label, as in "max=9 min=2".
-	case known && (after == "" || !isDigit(after[0])):
+	case known && digitRun(after) == 0:
 		return n.in(u), after, true
-	case word == "m" && (after == "" || !isDigit(after[0])): // minutes, metres or milli
+	case word == "m" && digitRun(after) == 0: // minutes, metres or milli
 		n.unit = word
 		return n, after, true
 	case attached:
@@ -101,8 +114,8 @@ func unitWord(s string) string {
 func scanNonNumber(s string) (number, string, bool) {
 	body := strings.TrimLeft(s, "+-")
 	for _, word := range [...]string{"nan", "inf", "infinity", "∞", "n/a", "null", "<not supported>", "<not counted>"} {
-		if hasPrefixFold(body, word) && (len(body) == len(word) || !isWordByte(body[len(word)])) {
-			return notANumber, body[len(word):], true
+		if end := min(len(word), len(body)); strings.EqualFold(body[:end], word) && (end == len(body) || !isWordByte(body[end])) {
+			return notANumber, body[end:], true
 		}
 	}
 	return number{}, s, false
@@ -127,7 +140,7 @@ func scanCompound(total number, s string) (number, string, bool) {
 	if size == 0 {
 		return total, s, false
 	}
-	parts := 1
+	largest := size
 	for {
 		part, after, ok := scanNumber(strings.TrimLeft(s, " ,"))
 		smaller, after := durationUnit(after)
@@ -138,12 +151,8 @@ func scanCompound(total number, s string) (number, string, bool) {
 			break
 		}
 		total, size, s = addPart(total, math.Round(size/smaller), part), smaller, after
-		parts++
 	}
-	if parts == 1 {
-		return total, s, false
-	}
-	return total.in(unit{seconds, 0, size}), s, true
+	return total.in(unit{seconds, 0, size}), s, size < largest
 }
 
 func durationUnit(s string) (size float64, rest string) {
@@ -177,21 +186,14 @@ func addPart(total number, radix float64, part number) number {
 
 // scanNumber reads a sign, digits with any separators, and an exponent.
 func scanNumber(s string) (n number, rest string, ok bool) {
-	rest = s
-	sign := 1.0
-	for _, prefix := range [...]string{"-", "−", "+"} {
-		if after, found := strings.CutPrefix(s, prefix); found {
-			if rest = after; prefix != "+" {
-				sign = -1
-			}
-		}
+	sign, size := utf8.DecodeRuneInString(s)
+	negative := sign == '-' || sign == '−'
+	if !negative && sign != '+' {
+		size = 0
 	}
-	var (
-		groups = make([]string, 1, 8)
-		marks  = make([]rune, 0, 8)
-	)
-	groups[0] = rest[:digitRun(rest)]
-	rest = rest[len(groups[0]):]
+	run := digitRun(s[size:])
+	groups, marks := append(make([]string, 0, 8), s[size:size+run]), make([]rune, 0, 8)
+	rest = s[size+run:]
 	for {
 		mark, size := utf8.DecodeRuneInString(rest)
 		run := digitRun(rest[size:])
@@ -218,14 +220,9 @@ func scanNumber(s string) (n number, rest string, ok bool) {
 	if !ok {
 		return notANumber, rest, true
 	}
-	text := make([]byte, 0, 40)
-	for _, group := range groups {
-		text = append(text, group...)
-	}
-	text = strconv.AppendInt(append(text, 'e'), int64(exp-decimals), 10)
-	value, _ := strconv.ParseFloat(string(text), 64) // out of range is ±Inf, which is refused later
-	if value != 0 {
-		value *= sign
+	value, _ := strconv.ParseFloat(strings.Join(groups, "")+"e"+strconv.Itoa(exp-decimals), 64) // out of range is ±Inf, which is refused later
+	if negative && value != 0 {
+		value = -value
 	}
 	return number{value: value, tick: math.Pow10(min(exp-decimals, 308)), notation: style}, rest, true
 }
@@ -294,7 +291,3 @@ func digitRun(s string) int {
 func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
 func isLetter(c byte) bool   { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 func isWordByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' }
-
-func hasPrefixFold(s, prefix string) bool {
-	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
-}

@@ -1,10 +1,10 @@
 package metric
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/hone/hone/internal/text"
 )
 
 const (
@@ -14,16 +14,14 @@ const (
 )
 
 // mismatch finds a test's complaint, whose numbers are its data and no measure of anything.
-var mismatch = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(expected|want(ed)?)\b.*\b(got|but|actual|received)\b|\bgot\b.*\b(expected|want(ed)?)\b`)
-})
+var mismatch = text.LazyRegexp(`(?i)\b(expected|want(ed)?)\b.*\b(got|but|actual|received)\b|\bgot\b.*\b(expected|want(ed)?)\b`)
 
 // Others returns a few more numbers from the end of the output, under names that
 // read them unambiguously. It leaves out what the queries read.
 func (s *Scanner) Others() map[string]Reading {
 	taken := map[Pin]bool{}
 	for _, c := range s.collectors {
-		if f, ok := s.chosen(c); ok {
+		if f, _, ok := s.choose(c); ok {
 			taken[f.identity()] = true
 		}
 		for _, g := range c.found.groups {
@@ -40,7 +38,7 @@ func (s *Scanner) Others() map[string]Reading {
 	others := map[string]Reading{}
 	for _, c := range again.collectors {
 		reading, _, err := again.read(c)
-		f, _ := again.chosen(c)
+		f, _, _ := again.choose(c)
 		asked := slices.ContainsFunc(s.collectors, func(q *collector) bool { return same(q.Name, c.Name) })
 		if id := f.identity(); err == nil && !taken[id] && !asked && len(others) < maxOthers {
 			taken[id], others[c.Name] = true, reading
@@ -55,10 +53,7 @@ func (f *fact) identity() Pin { return Pin{Form: f.form, Subject: f.subject, Key
 // names lists the wanted names that might work, those of the plainest forms first.
 func (s *Scanner) names(wanted func(*fact, string) bool) []string {
 	var byRank [2*weakest + 4][]string
-	seen, subject := map[Pin]bool{}, ""
-	if len(s.collectors) > 0 {
-		subject = s.mainSubject(&collector{})
-	}
+	seen, subject := map[Pin]bool{}, s.mainSubject()
 	s.rescan(othersTail, func(f *fact) {
 		id, rank := f.identity(), 2*f.rank(exact)
 		if f.caveat != "" || f.superseded || seen[id] || len(seen) == maxGroups || counterAxis(f.key) >= 0 || f.key != "" && digitRun(f.key) == len(f.key) {

@@ -1,6 +1,7 @@
 package metric
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -49,19 +50,9 @@ func (q Quantity) In(unit string) (float64, error) {
 	return 0, fmt.Errorf("%s is %s, but the metric is %s: write %s", Format(q.Value, q.Unit), kind(q.Unit), kind(unit), example)
 }
 
-func kind(unit string) string {
-	switch unit {
-	case seconds:
-		return "a time"
-	case byteUnit:
-		return "a size"
-	case percent:
-		return "a percentage"
-	case "":
-		return "a plain number"
-	}
-	return "in " + unit
-}
+var kinds = map[string]string{seconds: "a time", byteUnit: "a size", percent: "a percentage", "": "a plain number"}
+
+func kind(unit string) string { return cmp.Or(kinds[unit], "in "+unit) }
 
 // Format writes a value for people: 450.5 ms, 2.147 MB, 72.7%, 0.993217.
 func Format(value float64, unit string) string {

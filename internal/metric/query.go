@@ -40,13 +40,9 @@ func splitName(name string) (string, choice) {
 
 // compilePattern also returns a word that every match contains, or "".
 func compilePattern(pattern string) (*regexp.Regexp, string, error) {
-	re, err := regexp.Compile(pattern)
+	tree, err := syntax.Parse(pattern, syntax.Perl) // the only step of compiling that can fail
 	if err != nil {
 		return nil, "", fmt.Errorf(`--pattern: %w; write a Go regular expression with the number in a group, such as 'score: (\S+)'`, err)
-	}
-	tree, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return nil, "", fmt.Errorf("--pattern: %w", err)
 	}
 	var literals []rune
 	for _, part := range append([]*syntax.Regexp{tree}, tree.Sub...) {
@@ -57,7 +53,7 @@ func compilePattern(pattern string) (*regexp.Regexp, string, error) {
 	if slices.Contains(literals, '\n') {
 		return nil, "", errors.New("--pattern is matched against one line at a time: take the line break out of it")
 	}
-	return re, longestWord(string(literals)), nil
+	return regexp.MustCompile(pattern), longestWord(string(literals)), nil
 }
 
 // longestWord returns the longest run of ASCII letters and digits, in lower case.
@@ -98,8 +94,8 @@ func captured(re *regexp.Regexp, line string, match []int) fact {
 		return f
 	}
 	// A unit outside the group still counts: it may be another one in the next run.
-	if u, known := parseUnit(unitWord(strings.TrimPrefix(after, " "))); known && rest == "" && isDigit(text[len(text)-1]) && n.unit == "" {
-		n = n.in(u)
+	if rest == "" && isDigit(text[len(text)-1]) {
+		n = n.assume(unitOf(unitWord(strings.TrimPrefix(after, " "))))
 	}
 	f.number = n
 	return f

@@ -1,6 +1,7 @@
 package metric
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -25,36 +26,27 @@ func (s *Scanner) Read(i int) (Reading, Pin, error) {
 }
 
 func (s *Scanner) read(c *collector) (Reading, Pin, *Error) {
-	if reading, ok := s.usage.reading(c.Name); ok && c.pattern == nil {
+	if reading, ok := s.usage.readings()[c.Name]; ok && c.pattern == nil {
 		return reading, Pin{Form: formUsage, Unit: reading.Unit}, s.replayed(c)
 	}
 	if c.found.count == 0 || s.unconvincing(c) || c.found.count == 1 && c.isSize(&c.found.shown[0]) {
 		return s.absent(c)
 	}
-	f, count, ok := c.choose(s.mainSubject(c))
+	f, count, ok := s.choose(c)
 	if !ok {
 		return Reading{}, Pin{}, &Error{Problem: Ambiguous}
 	}
-	var cases []Case
-	if c.suite() {
-		var err *Error
-		cases, err = c.listCases()
-		if err != nil {
-			return Reading{}, Pin{}, err
-		}
-	}
-	if err := s.distrust(c, &f); err != nil {
+	cases, badCases := c.listCases()
+	comma, badMark := s.settleMark(c, &f)
+	if err := cmp.Or(badCases, s.distrust(c, &f), badMark); err != nil {
 		return Reading{}, Pin{}, err
 	}
 	pin := f.pin()
-	pin.Unit, pin.Count, pin.Thousands = f.unit, count, f.notation == eitherComma && !c.comma
+	pin.Unit, pin.Count, pin.Comma, pin.Thousands = f.unit, count, comma, f.notation == eitherComma && !c.comma
 	for _, one := range cases {
 		pin.Cases += one.Name + "\n"
 	}
 	var err *Error
-	if pin.Comma, err = s.settleMark(c, &f); err != nil {
-		return Reading{}, Pin{}, err
-	}
 	if c.pinned() {
 		err, pin = c.departure(&f, pin), c.Pin
 	}
@@ -76,31 +68,19 @@ func (s *Scanner) read(c *collector) (Reading, Pin, *Error) {
 // unconvincing reports whether all that was found is a number without a name
 // that is not plainly the result: alone, last, and among no named numbers.
 func (s *Scanner) unconvincing(c *collector) bool {
-	from := &s.stdout
-	if s.silent() {
-		from = &s.stderr
-	}
-	picked := c.nth > 0 || c.last || c.suite()
+	from, picked := s.results(), c.nth > 0 || c.last || c.suite()
 	return c.found.shown[0].form == formBare && !c.pinned() && !picked && (!from.endsBare || from.labelled)
 }
 
-// mainSubject is what the main metric is about, as far as that concerns c. A suite
-// is about no one thing, so there another name must say which it means.
-func (s *Scanner) mainSubject(c *collector) string {
-	if !c.main && !s.collectors[0].suite() {
-		if f, ok := s.chosen(s.collectors[0]); ok {
+// mainSubject is what the main metric is about. A suite is about no one thing,
+// so there another name must say which it means.
+func (s *Scanner) mainSubject() string {
+	if len(s.collectors) > 0 && !s.collectors[0].suite() {
+		if f, _, ok := s.choose(s.collectors[0]); ok {
 			return f.subject
 		}
 	}
 	return ""
-}
-
-func (s *Scanner) chosen(c *collector) (fact, bool) {
-	if c.found.count == 0 {
-		return fact{}, false
-	}
-	f, _, ok := c.choose(s.mainSubject(c))
-	return f, ok
 }
 
 func (s *Scanner) absent(c *collector) (Reading, Pin, *Error) {
@@ -119,9 +99,7 @@ func (s *Scanner) absent(c *collector) (Reading, Pin, *Error) {
 		return Reading{}, Pin{}, s.failure()
 	}
 	pin := c.Pin
-	if pin.Form == "" {
-		pin.Form = formAbsent
-	}
+	pin.Form = cmp.Or(pin.Form, formAbsent)
 	return Reading{Value: *c.IfMissing, Unit: pin.Unit}, pin, nil
 }
 
@@ -130,7 +108,8 @@ func (s *Scanner) distrust(c *collector, f *fact) *Error {
 	switch {
 	case !f.finite():
 		err := &Error{Problem: NotANumber, Candidates: []string{excerpt(f.line)}, summary: quote(c.Name) + " is not a finite number"}
-		if err.advice = "Make the command print a number there."; c.pattern != nil {
+		err.advice = "Make the command print a number there."
+		if c.pattern != nil {
 			err.advice = `The group of --pattern must hold one whole number: (\S+) or ([\d.,]+) usually does.`
 		}
 		return err
@@ -174,24 +153,25 @@ func (s *Scanner) failure() *Error {
 // 1,234 is a thousand and more unless something suggests otherwise; then the user must say.
 func (s *Scanner) settleMark(c *collector, f *fact) (comma bool, err *Error) {
 	told := c.comma || c.point
-	comma = c.comma || !c.point && (c.Pin.Comma || !c.pinned() && f.notation == commaMark)
-	suspect := !told && !c.Pin.Comma && s.comma && !s.point
+	comma = c.comma || !c.point && (c.Pin.Comma || f.notation == commaMark)
+	suspect := !told && !c.Pin.Comma && s.notations[commaMark] && !s.notations[pointMark]
 	var doubtful bool
 	switch f.notation {
 	case plain:
 	case pointMark:
 		doubtful = comma
 	case commaMark:
-		doubtful = c.point
-		comma = comma || !c.point
+		doubtful = c.point || c.Pin.Thousands // a baseline of 12,345 that is followed by 0,987 may have been misread
 	case eitherComma:
 		// Seconds and percentages are printed to three places far more often than in thousands.
 		fractional := f.unit == percent || f.unit == seconds && f.tick == 1
-		if doubtful = suspect || fractional && !told && !c.pinned() && !s.point; comma {
+		doubtful = suspect || fractional && !told && !c.pinned() && !s.notations[pointMark]
+		if comma {
 			f.number = f.in(unit{f.unit, -3, 1})
 		}
 	case eitherPoint:
-		if doubtful = suspect || comma && !told; c.comma {
+		doubtful = suspect || comma && !told
+		if c.comma {
 			f.number = f.in(unit{f.unit, 3, 1})
 		}
 	case dotted:
@@ -199,8 +179,7 @@ func (s *Scanner) settleMark(c *collector, f *fact) (comma bool, err *Error) {
 	case spaced:
 		doubtful = !told
 	}
-	// A baseline of 12,345 that is followed by 0,987 may have been misread.
-	if doubtful = doubtful || f.notation == commaMark && c.Pin.Thousands; !doubtful {
+	if !doubtful {
 		return comma, nil
 	}
 	name := strings.NewReplacer("#comma", "", "#point", "").Replace(c.Name)

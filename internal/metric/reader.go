@@ -64,7 +64,7 @@ func (r *reader) document(text, line string, end int) int {
 	if line == "" || line[0] != '{' && line[0] != '[' {
 		return 0
 	}
-	doc, size := line, max(end, 1)
+	doc, size := line, end
 	if documentSize(line) != len(line) {
 		start := strings.IndexByte(text, line[0])
 		doc = text[start : start+documentSize(text[start:])]
@@ -165,10 +165,8 @@ func (r *reader) metricLine(rest, line string) {
 		}
 		rest = strings.TrimLeft(rest[at+1:], " \t")
 		n := notANumber
-		if rest != "" {
-			if read, after, ok := scanFigure(rest); ok && (after == "" || strings.ContainsAny(after[:1], " \t,;")) {
-				n, rest = read, after
-			}
+		if read, after, ok := scanFigure(rest); ok && (after == "" || strings.ContainsAny(after[:1], " \t,;")) {
+			n, rest = read, after
 		}
 		r.emit(&fact{number: n, form: formMetric, key: name, line: line})
 	}

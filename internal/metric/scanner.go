@@ -17,13 +17,13 @@ type Scanner struct {
 	named          bool        // some query needs the built-in readers
 	observe        func(*fact) // sees every fact
 
-	mu           sync.Mutex // held while either stream is being read
-	finished     bool
-	evicted      bool // the output outgrew the window
-	usage        Usage
-	cached       string // go test's line about a replayed result
-	failed       string // go test's line about a failure
-	point, comma bool   // decimal marks that the output is known to use
+	mu        sync.Mutex // held while either stream is being read
+	finished  bool
+	evicted   bool // the output outgrew the window
+	usage     Usage
+	cached    string           // go test's line about a replayed result
+	failed    string           // go test's line about a failure
+	notations [spaced + 1]bool // those that the output uses
 }
 
 // NewScanner prepares to answer the queries. The first is the main metric; where
@@ -65,7 +65,8 @@ func (s *Scanner) Stderr() io.Writer { return &s.stderr }
 func (s *Scanner) Finish(u Usage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.usage = u; !s.finished {
+	s.usage = u
+	if !s.finished {
 		s.finished = true
 		s.stdout.finish()
 		s.stderr.finish()
@@ -88,7 +89,7 @@ func (s *Scanner) match(line string) {
 		for _, match := range found {
 			if match[0] < match[1] {
 				f := captured(c.pattern, line, match)
-				s.noteMark(f.notation)
+				s.notations[f.notation] = true
 				c.add(&f, exact)
 			}
 		}
@@ -102,24 +103,24 @@ func (s *Scanner) collect(f *fact, from *stream) {
 	if s.observe != nil {
 		s.observe(f)
 	}
-	s.noteMark(f.notation)
+	s.notations[f.notation] = true
 	bare := f.form == formBare
 	from.labelled = from.labelled || !bare && !from.endsBare && f.rank(exact) <= 2
 	for _, c := range s.collectors {
 		if c.byName && !bare {
 			c.offer(f)
-		} else if c.byName && c.main && (from == &s.stdout || s.silent()) {
+		} else if c.byName && c.main && from == s.results() {
 			c.add(f, exact)
 		}
 	}
 }
 
-// silent reports whether the output has ended with nothing on stdout.
-func (s *Scanner) silent() bool { return s.finished && strings.TrimSpace(s.stdout.tail) == "" }
-
-func (s *Scanner) noteMark(style notation) {
-	s.point = s.point || style == pointMark
-	s.comma = s.comma || style == commaMark
+// results is the stream in which a number without a name counts: stdout, unless it has ended empty.
+func (s *Scanner) results() *stream {
+	if s.finished && strings.TrimSpace(s.stdout.tail) == "" {
+		return &s.stderr
+	}
+	return &s.stdout
 }
 
 // skipped notes text from a line that is too long to read in full.

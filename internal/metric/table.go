@@ -30,11 +30,11 @@ func (t *table) read(line string) []fact {
 		}
 		return nil // a rule or a blank line
 	}
+	line = strings.ReplaceAll(strings.ReplaceAll(line, "│", "|"), "┃", "|")
 	if branch := max(strings.Index(line, "├─ "), strings.Index(line, "╰─ ")); branch >= 0 && t.delimiter == "|" {
-		return t.treeRow(line[branch+len("├─ "):])
-	}
-	if strings.ContainsAny(line, "│┃") {
-		line = strings.NewReplacer("│", "|", "┃", "|").Replace(line)
+		// divan's first cell holds both a name and a figure. A group's row has no figures, and the table goes on below it.
+		split := table{heading: strings.Replace(strings.TrimSpace(t.heading), "  ", "|", 1), delimiter: "|"}
+		return split.delimitedRow(strings.Replace(line[branch+len("├─ "):], "  ", "|", 1), true)
 	}
 	var facts []fact
 	switch {
@@ -47,13 +47,6 @@ func (t *table) read(line string) []fact {
 		*t = headedBy(line)
 	}
 	return facts
-}
-
-// treeRow reads a row of divan's, whose first cell holds both a name and a figure.
-// A group's row has no figures, and the table goes on below it.
-func (t *table) treeRow(line string) []fact {
-	split := table{heading: strings.Replace(strings.TrimSpace(t.heading), "  ", "|", 1), delimiter: "|"}
-	return split.delimitedRow(strings.Replace(strings.ReplaceAll(line, "│", "|"), "  ", "|", 1), true)
 }
 
 // headedBy returns the table that line could start, or the zero table.
@@ -144,12 +137,9 @@ func spacedRow(heading, line string) []fact {
 		}
 		f := fact{number: v.number, key: name}
 		if same(words[len(words)-1].text, "units") && oneOf(name, "score", "error") { // JMH
-			printed := line[strings.LastIndexByte(line, ' ')+1:]
-			if u, _ := parseUnit(printed); v.unit == "" {
-				f.number = v.in(u)
-			}
+			f.number = v.assume(unitOf(lastWord(line)))
 			if same(name, "score") {
-				f.hint = printed
+				f.hint = lastWord(line)
 			}
 		}
 		facts = append(facts, f)
@@ -163,11 +153,8 @@ func rowValues(line string, at int) []cell {
 	for rest := strings.TrimLeft(line[at:], " "); rest != ""; rest = strings.TrimLeft(rest, " ") {
 		n, after, ok := scanFigure(rest)
 		if ok && (after == "" || after[0] == ' ') {
-			from := utf8.RuneCountInString(line[:len(line)-len(rest)])
-			size := utf8.RuneCountInString(rest[:len(rest)-len(after)])
-			if before, _, spread := strings.Cut(rest[:len(rest)-len(after)], "±"); spread {
-				size = utf8.RuneCountInString(strings.TrimSpace(before))
-			}
+			figure, _, _ := strings.Cut(rest[:len(rest)-len(after)], "±") // the spread may stand under the next heading
+			from, size := utf8.RuneCountInString(line[:len(line)-len(rest)]), utf8.RuneCountInString(strings.TrimSpace(figure))
 			values, rest = append(values, cell{from: from, to: from + size, number: n}), after
 			continue
 		}
@@ -183,12 +170,11 @@ func cells(line, separator string) []cell {
 	var found []cell
 	at := 0
 	for part := range strings.SplitSeq(line, separator) {
-		size := utf8.RuneCountInString(part)
 		if text := strings.TrimSpace(part); text != "" {
 			from := at + strings.Index(part, text)
 			found = append(found, cell{text: text, from: from, to: from + utf8.RuneCountInString(text)})
 		}
-		at += size + len(separator)
+		at += utf8.RuneCountInString(part) + len(separator)
 	}
 	return found
 }
@@ -227,9 +213,7 @@ func finishRow(facts []fact, corner, subject, line string) []fact {
 		case !oneOf(name, "rounds", "iterations", "outliers", "count", "calls", "n"):
 			u = shared
 		}
-		if f.unit == "" {
-			f.number = f.in(u)
-		}
+		f.number = f.assume(u)
 	}
 	main := slices.IndexFunc(facts, func(f fact) bool { return oneOf(f.key, "mean", "avg", "time", "score") })
 	if main < 0 {

@@ -88,9 +88,8 @@ func (s *sentence) readCounters() {
 
 // phase tells a log's training lines from its evaluation lines.
 func (s *sentence) phase() string {
-	for i := range s.tokens {
-		name := strings.Trim(s.tokens[i].text, "[]()")
-		if oneOf(name, "train", "training", "val", "valid", "validation", "eval", "test") {
+	for _, t := range s.tokens {
+		if name := strings.Trim(t.text, "[]()"); oneOf(name, "train", "training", "val", "valid", "validation", "eval", "test") {
 			return name
 		}
 	}
@@ -103,16 +102,13 @@ func (s *sentence) add(f fact, t *token) {
 		f.subject = s.subject
 	}
 	if name, u := splitUnit(f.key); name != f.key {
-		if f.alias, f.key = f.key, name; f.unit == "" {
-			f.number = f.in(u)
-		}
+		f.alias, f.key, f.number = f.key, name, f.assume(u)
 	}
 	if f.hint == "" && strings.Contains(t.text, "/") && f.unit != "" {
 		f.hint = t.printedUnit()
 	}
-	if f.unit == "" && (strings.HasSuffix(f.key, "/sec") || strings.HasSuffix(f.key, "/s")) { // Requests/sec: 6890
-		u, _ := parseUnit(f.key[strings.LastIndexByte(f.key, ' ')+1:])
-		f.number = f.in(u)
+	if strings.HasSuffix(f.key, "/sec") || strings.HasSuffix(f.key, "/s") { // Requests/sec: 6890
+		f.number = f.assume(unitOf(lastWord(f.key)))
 	}
 	s.facts = append(s.facts, f)
 }
@@ -157,9 +153,9 @@ func (s *sentence) readLabel(i int) {
 		t.claimed = true
 	default:
 		t.claimed = true
-		f := fact{form: formLabel, key: label, alias: s.withoutAsides(first, last+1)}
-		if before := &s.tokens[first-1]; f.alias == "" && before.kind == word && len(before.text) <= 2 { // cachegrind pads "I   refs"
-			f.alias = before.text + " " + label
+		f := fact{form: formLabel, key: label, alias: withoutAsides(s.tokens[first : last+1])}
+		if lead := &s.tokens[first-1]; f.alias == "" && lead.kind == word && len(lead.text) <= 2 { // cachegrind pads "I   refs"
+			f.alias = lead.text + " " + label
 		}
 		if s.tokens[at+1].text == "per" && s.isName(at+2) { // best of 5: 965 nsec per loop
 			f.hint = s.span(at+1, at+2)
@@ -209,16 +205,15 @@ func (s *sentence) span(first, last int) string {
 	return s.line[s.tokens[first].start:s.tokens[last].end()]
 }
 
-func (s *sentence) withoutAsides(first, end int) string {
-	label := s.tokens[first:end]
-	if !slices.ContainsFunc(label, func(t token) bool { return t.kind == aside }) {
-		return ""
-	}
+func withoutAsides(label []token) string {
 	var words []string
 	for _, t := range label {
 		if t.kind != aside {
 			words = append(words, t.text)
 		}
+	}
+	if len(words) == len(label) {
+		return ""
 	}
 	return strings.Join(words, " ")
 }

@@ -1,6 +1,7 @@
 package metric
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -32,10 +33,12 @@ func (t *token) end() int { return t.start + len(t.text) }
 // printedUnit returns the unit of a value as the line spells it.
 func (t *token) printedUnit() string {
 	_, rest, _ := scanNumber(t.text)
-	if first := unitWord(strings.TrimLeft(rest, " [(")); first != "" {
-		return first
-	}
-	return strings.Trim(rest[strings.LastIndexAny(rest, "0123456789")+1:], " []()") // 1.2 ± 0.1 ms
+	return cmp.Or(unitWord(strings.TrimLeft(rest, " [(")), afterDigits(rest))
+}
+
+// afterDigits returns the ms of "1.2 ± 0.1 ms".
+func afterDigits(figure string) string {
+	return strings.Trim(figure[strings.LastIndexAny(figure, "0123456789")+1:], " []()")
 }
 
 // tokenize appends the tokens of line, between two pauses so that every other token has neighbours.
@@ -116,9 +119,6 @@ func nextWord(s string) (token, int) {
 // asideSize measures brackets that belong to a label, as opposed to "(3 errors)".
 func asideSize(s string) int {
 	size := strings.IndexAny(s[:min(len(s), 64)], ")]") + 1
-	if size == 0 {
-		return 0
-	}
 	rest := strings.TrimLeft(s[size:], " ")
 	if strings.HasPrefix(rest, ":") || strings.HasPrefix(rest, "=") || !strings.ContainsAny(s[:size], "0123456789:=") {
 		return size
@@ -128,7 +128,7 @@ func asideSize(s string) int {
 
 // scanFigure reads a value with what may trail it: "45/50", "3 of 5", "1.2 ± 0.1 ms", "0.3 [ms]".
 func scanFigure(s string) (number, string, bool) {
-	if c := s[0] | 0x20; isLetter(c) && c != 'n' && c != 'i' {
+	if s == "" || isLetter(s[0]) && fold(s[0]) != 'n' && fold(s[0]) != 'i' { // spares most words the search for NaN and Inf
 		return number{}, s, false
 	}
 	n, rest, ok := scanValue(s)
@@ -144,10 +144,8 @@ func scanFigure(s string) (number, string, bool) {
 		if !ok {
 			break
 		}
-		if n.unit == "" && other.unit != "" && other.unit != percent {
-			tail := strings.TrimRight(s[:len(s)-len(after)], " ")
-			u, _ := parseUnit(strings.TrimSpace(tail[strings.LastIndexAny(tail, "0123456789")+1:]))
-			n = n.in(u)
+		if other.unit != "" && other.unit != percent {
+			n = n.assume(unitOf(afterDigits(s[:len(s)-len(after)])))
 		}
 		rest = after
 		break
@@ -169,14 +167,9 @@ func bracketedUnit(text string) (unit, bool) {
 	if _, after, ok := strings.Cut(" "+text, " in "); ok {
 		text = after
 	}
-	if strings.ContainsAny(text, " +") || text == "min" { // beside a label, min is the minimum
-		return noUnit, false
-	}
 	u, ok := parseUnit(strings.TrimPrefix(text, "#"))
-	if !ok || strings.Contains(text, "/") && !Timing(u.base) && u.base != byteUnit {
-		return noUnit, false
-	}
-	return u, true
+	otherRatio := strings.Contains(text, "/") && !Timing(u.base) && u.base != byteUnit
+	return u, ok && !otherRatio && !strings.ContainsAny(text, " +") && text != "min" // beside a label, min is the minimum
 }
 
 // splitUnit separates a label such as "Mean [ms]" from its unit.

@@ -1,6 +1,7 @@
 package metric
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 )
@@ -81,32 +82,34 @@ func parseUnit(word string) (unit, bool) {
 	return u, true
 }
 
+// simpleUnit looks a word up. The case of a single letter matters: M is not m.
 func simpleUnit(word string) (unit, bool) {
 	u, ok := knownUnits()[word]
 	if !ok && len(word) > 1 && len(word) <= len("milliseconds") {
 		u, ok = knownUnits()[strings.ToLower(word)]
 	}
-	if !ok {
-		return noUnit, false
-	}
-	return u, true
+	return cmp.Or(u, noUnit), ok
 }
 
 // prefixed reads the counted things that tools rescale between runs, such as Kelem and Mops.
 func prefixed(word string) unit {
-	if len(word) > 1 {
-		switch word[1:] {
-		case "elem", "ops", "op", "req", "bit", "bits", "tok", "FLOP":
-			if u, ok := knownUnits()[word[:1]]; ok && u.base == "" {
-				return unit{word[1:], u.exp, 1}
-			}
+	for _, thing := range [...]string{"elem", "ops", "op", "req", "bit", "bits", "tok", "FLOP"} {
+		prefix, found := strings.CutSuffix(word, thing)
+		if u, ok := knownUnits()[prefix]; found && ok && len(prefix) == 1 && u.base == "" {
+			return unit{thing, u.exp, 1}
 		}
 	}
 	return unit{word, 0, 1}
 }
 
+// unitOf is the unit that word spells, or none.
+func unitOf(word string) unit {
+	u, _ := parseUnit(word)
+	return u
+}
+
 // Timing reports whether unit is a time or a rate per time, and so expected to be noisy.
 func Timing(unit string) bool {
-	u, _ := parseUnit(unit)
+	u := unitOf(unit)
 	return u.base == seconds || strings.HasSuffix(u.base, "/s")
 }
