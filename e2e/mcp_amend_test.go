@@ -41,11 +41,12 @@ func TestMCPAmendsAFinishedRunOnlyAsPreviewed(t *testing.T) {
 	contains(t, p.Read("autoresearch-lessons.md"), "## dropped", "taken off the branch")
 	lacks(t, p.Read("autoresearch-lessons.md"), "score 490", "3 kept")
 
+	c.call("amend", toolArgs{"drop": 2}).exits(1, "dropped already")
 	c.call("amend", toolArgs{"retry": 2}).exits(1, "conflicts with the branch in src/a")
 	c.amends(toolArgs{"retry": 1}, "attempt 1 again").exits(0, `"progress":"done"`)
 	c.amends(toolArgs{"idea": "Try e"}, "--iterations").exits(0, `"progress":"done"`)
 	c.call("amend", toolArgs{"retry": 1}).exits(1, "sent already")
-	c.call("amend", toolArgs{"idea": "Try e "}).exits(1, "sent already")
+	c.call("amend", toolArgs{"idea": "Try e "}).exits(1, "has that idea already")
 	p.hone("resume", "--iterations", "2", "--json").finishes()
 	rows := p.log()
 	equal(t, "the retry", rows[4].RetryOf, 1)

@@ -111,6 +111,7 @@ func TestBrowserSaysWhatAnAmendmentWaitsForAndWhyItWasRefused(t *testing.T) {
 	driver.wait()
 	b.look()
 	b.shows(newestAmendment, "hone resume --run", "Waiting")
+	lacks(t, b.text("main"), "before its next iteration")
 	p.leave("second.go", "")
 	p.Git("switch", "-q", p.status().Branch)
 	p.hone("resume", "--json").finishes()

@@ -20,8 +20,10 @@ func WithBranch(ctx context.Context, repo *git.Repo, stored *store.Run, s run.Su
 		s.Warnings = append(slices.Clip(s.Warnings), warning)
 	}
 	if len(stored.Queued()) > 0 {
-		notice := "An amendment is waiting. The run takes it up before its next iteration."
-		if s.Status != run.Running && stored.Live() {
+		notice := "An amendment is waiting. " + run.Command(stored.ID, "resume") + " takes it up."
+		if s.Status == run.Running {
+			notice = "An amendment is waiting. The run takes it up before its next iteration."
+		} else if stored.Live() {
 			notice = "An amendment is under way. These figures are from before it."
 		}
 		s.Warnings = append(slices.Clip(s.Warnings), notice)

@@ -75,7 +75,7 @@ func Consider(ctx context.Context, s *host.Site, v *view.View, wish Wish) (*Prev
 	case wish.Retry > 0 && slices.Contains(retries, wish.Retry):
 		return nil, fmt.Errorf("a retry of attempt %d has been sent already, and has no verdict yet", wish.Retry)
 	case wish.Idea != "" && slices.Contains(ideas, request.Ideas[0]):
-		return nil, errors.New("that idea has been sent already, and has no verdict yet")
+		return nil, errors.New("the run has that idea already, and no verdict on it yet")
 	}
 	draft, err := drive.DraftAmendment(ctx, s, v.Run, m, request)
 	if err != nil {
@@ -85,8 +85,8 @@ func Consider(ctx context.Context, s *host.Site, v *view.View, wish Wish) (*Prev
 	if err := s.CheckRun(v.Run, draft.Contract.Grants(), host.Stated{}); err != nil {
 		return nil, err
 	}
-	if len(draft.Changes) == 0 {
-		return nil, fmt.Errorf("run %s is already so", v.Run.ID)
+	if len(draft.Changes) == 0 { // a retry or an idea is always a change
+		return nil, fmt.Errorf("keep %d has been dropped already", wish.Drop)
 	}
 	if err := fits(ctx, s, request.Try, draft); err != nil {
 		return nil, err
@@ -111,7 +111,9 @@ func (w Wish) request(ctx context.Context, s *host.Site, m *loop.Machine) (reque
 		request.Drop = []int{w.Drop}
 	case w.Idea != "" && w == Wish{Idea: w.Idea}:
 		request.Ideas = []string{s.Masker.Mask(text.Plain(strings.TrimSpace(w.Idea)))}
-		err = config.CheckIdeas(request.Ideas)
+		if config.CheckIdeas(request.Ideas) != nil { // its advice is about a file and a flag
+			err = fmt.Errorf("that idea is %d bytes long; say it in a few sentences", len(request.Ideas[0]))
+		}
 	case w.Retry > 0 && w == Wish{Retry: w.Retry}:
 		// Offer takes what is no attempt's number for a file or a ref.
 		if _, ended := m.Row(w.Retry); !ended {
