@@ -115,7 +115,7 @@ func (s *Scanner) adviseMissing(c *collector, err *Error) {
 			err.advice = "The output names other numbers: " + strings.Join(names[:min(len(names), maxSuggestions)], ", ") + ".\n" + err.advice
 		}
 	}
-	if (len(err.Candidates) == 0 || mentions(c.name, faults)) && !namesTime(c.name) && len(err.names) == 0 {
+	if (len(err.Candidates) == 0 || mentions(c.name, faults)) && !namesTime(c.name) && len(err.names) == 0 && s.mayBeZero(c) {
 		zero := Query{Name: c.Name, Pattern: c.Pattern, IfMissing: new(0.0)}
 		err.Suggestions = []Suggestion{{zero, Reading{Unit: c.Pin.Unit}, "If a count of zero is left out, --if-missing 0"}}
 	}
@@ -131,6 +131,15 @@ func hasWords(phrase, name string) bool {
 
 // faults are the things that tools stop mentioning at zero.
 const faults = "fail error problem warning issue violation offen skip vulnerab finding"
+
+var diagnostic = text.LazyRegexp(`(?m)^\S+[:(]\d+[:,]\d+\)?: `) // a.py:5:1: E302
+
+// mayBeZero reports whether nothing hints at a count that was not read: neither
+// a complaint about a file, nor a mention of the name other than "no issues found".
+func (s *Scanner) mayBeZero(c *collector) bool {
+	unread := func(line string) bool { return c.needle != "" && !hasWords(line, "no") }
+	return !slices.ContainsFunc(s.lastLines(c.needle), unread) && !diagnostic().MatchString(s.stdout.tail+"\n"+s.stderr.tail)
+}
 
 // lastLines returns the last few lines of output that contain needle.
 func (s *Scanner) lastLines(needle string) []string {

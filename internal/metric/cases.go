@@ -69,8 +69,10 @@ func (f *fact) summarises() bool {
 // cases returns one fact for each case, with its name as the label.
 func (c *collector) cases() []fact {
 	groups := c.found.groups
-	form := cmp.Or(c.Pin.Form, groups[0].last.form)
-	packages := slices.ContainsFunc(groups, func(g *group) bool { return g.last.scope != groups[0].last.scope })
+	// A summary, such as Google Benchmark's "Run on (2 X 2445 MHz CPU s)", yields to the rows below it.
+	first := max(slices.IndexFunc(groups, func(g *group) bool { return g.last.form != formSummary }), 0)
+	form := cmp.Or(c.Pin.Form, groups[first].last.form)
+	packages := slices.ContainsFunc(groups, func(g *group) bool { return g.last.scope != groups[first].last.scope })
 	var cases []fact
 	for _, g := range groups {
 		f, single := g.result()

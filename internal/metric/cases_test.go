@@ -37,6 +37,8 @@ func TestTheCasesOfEachTool(t *testing.T) {
 		{"hz#geomean", "     name      hz     mean\n   · big     2.00   0.2503\n   · small   8.00   0.0008\n", "big|small", 4},
 		{"mean#geomean", "Benchmark 1: ./a\n  Time (mean ± σ):  2.0 s ±  0.1 s\nBenchmark 2: ./b\n  Time (mean ± σ):  8.0 s ±  0.1 s\n", "./a|./b", 4},
 		{"mean#geomean", `{"results": [{"command": "./a", "mean": 2, "times": [2]}, {"command": "./b", "mean": 8, "times": [8]}]}`, "./a|./b", 4},
+		{"mean#mean", capture(t, "tools/hyperfine-text-and-json.txt"), "./work 3", 0.4505},
+		{"CPU#mean", capture(t, "more/google-benchmark.txt"), "BM_Fill/64|BM_Fill/4096", 58.9e-9},
 		{"ms#geomean", "METRIC parse_ms=2\nMETRIC render.ms=8\nMETRIC items=3\n", "parse|render", 4},
 		{"score#sum", "METRIC score=1\nMETRIC score=0\n", "score #1|score #2", 1},
 		{"score#mean", `{"id": "q1", "score": 1}` + "\n" + `{"id": "q2", "score": 0}` + "\n", "q1|q2", 0.5},

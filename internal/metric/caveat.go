@@ -57,7 +57,7 @@ func (s *sentence) compares(i int) bool {
 	if next == "times" {
 		ratio, next = true, s.tokens[i+2].text
 	}
-	return ratio && oneOf(next, "better", "worse", "more", "less", "fewer", "smaller", "larger") ||
+	return ratio && oneOf(next, "better", "worse", "more", "less", "fewer", "smaller", "larger", "greater", "higher", "lower") ||
 		(ratio || Timing(s.tokens[i].unit)) && oneOf(next, "faster", "slower")
 }
 

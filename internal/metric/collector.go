@@ -183,7 +183,13 @@ func (s *Scanner) choose(c *collector) (f fact, count int, ok bool) {
 	case c.nth > 0:
 		return m.nth, m.count, c.nth <= m.count
 	case c.averages():
-		return c.average(), m.count, true
+		f = c.average()
+		for _, g := range m.groups {
+			if g.last.form == f.form { // a pinned run sees no other
+				count += g.count
+			}
+		}
+		return f, count, true
 	case c.sum:
 		last.number = m.sum
 		return last, m.count, true

@@ -24,6 +24,7 @@ type figure struct {
 	key, alias, hint string
 	unit             string // when none is printed
 	primary          bool
+	grouped          bool // its separators mark thousands in every locale
 }
 
 // A nameSource is where a line without a name of its own takes one from.
@@ -49,7 +50,7 @@ var layouts = []layout{
 	{mark: "time:", pattern: shape(`(.* )?time: *\[# (#) #\]$`), unnamed: lineAbove, figures: []figure{{key: "time", primary: true}}},
 	{mark: "thrpt:", pattern: shape(`(.* )?thrpt: *\[# (#) #\]$`), unnamed: latestName, figures: []figure{{key: "thrpt"}}},
 	// libtest, and cargo's report on a target without tests
-	{mark: " bench:", pattern: shape(`test (.*) \.\.\. bench:(.+)`), figures: []figure{{key: perIteration, alias: "time", hint: "bench", primary: true}}},
+	{mark: " bench:", pattern: shape(`test (.*) \.\.\. bench:(.+)`), figures: []figure{{key: "ns/iter", alias: "time", hint: "bench", primary: true, grouped: true}}},
 	{mark: "test result:", pattern: shape(`()test result: ok\. 0 passed; 0 failed; 0 ignored`)},
 	// GNU time
 	{
@@ -67,9 +68,12 @@ var layouts = []layout{
 	{mark: "s/iter", pattern: shape(`(\pL.*?) +(\S+ \S?s/iter) +(#)`), shared: true, figures: []figure{{key: "avg", alias: "time", primary: true}, {key: "p75"}}},
 	{mark: ": Mean +-", pattern: shape(`(.+): Mean \+- std dev: (#)`), shared: true, figures: []figure{{key: "mean", primary: true}}},
 	{mark: "per loop (", pattern: shape(`()(#) ± # per loop \(mean`), shared: true, figures: []figure{{key: "mean", alias: "time"}}},
+	// benny, whose ranking comes only with the last of its redrawn reports
+	{mark: " ops/s, ±", pattern: shape(`()([\d. ]+ ops/s), \S+ +\|`), shared: true, unnamed: lineAbove, figures: []figure{{key: "ops/s", primary: true, grouped: true}}},
+	// redis-benchmark, whose progress is no result
+	{mark: " (overall: ", pattern: shape(`().+: rps=`)},
+	{mark: " requests per second", pattern: shape(`(.+): (\S+) requests per second`), shared: true, figures: []figure{{key: "rps", alias: "requests per second", primary: true}}},
 }
-
-const perIteration = "ns/iter"
 
 // The lines that open the reports which need rules of their own.
 const (
@@ -98,7 +102,7 @@ func (r *reader) recognise(line, trimmed, previous string) (facts []fact, whole 
 		if _, _, isValue := scanValue(name); isValue && l.figures == nil && l.tool == "" {
 			continue // "Benchmark 1: 12 ms" names no command
 		}
-		sources := [...]string{lineAbove: strings.TrimSpace(previous), latestName: r.name, unusedName: r.name}
+		sources := [...]string{lineAbove: strings.TrimSuffix(strings.TrimSpace(previous), ":"), latestName: r.name, unusedName: r.name}
 		name = cmp.Or(name, sources[l.unnamed])
 		r.name = cmp.Or(name, r.name)
 		if l.unnamed == unusedName {
@@ -107,8 +111,8 @@ func (r *reader) recognise(line, trimmed, previous string) (facts []fact, whole 
 		for j, g := range l.figures {
 			n, _, ok := scanValue(strings.TrimSpace(groups[j+2]))
 			n = n.assume(unitOf(g.unit))
-			if g.key == perIteration {
-				n.notation = plain // its commas are thousands in every locale
+			if g.grouped {
+				n.notation = plain
 			}
 			if ok && (name != "" || l.unnamed != unusedName) {
 				facts = append(facts, fact{number: n, form: formReport, subject: name, key: g.key, alias: g.alias, hint: g.hint, primary: g.primary, line: line})

@@ -52,6 +52,8 @@ func TestWhatIsNeverTheMetric(t *testing.T) {
 		{"parse 300  2 µs/iter  3 µs\nsummary\n  parse 300", "parse", "2e-06 s"},
 		{"parse 300\n   time: [1 ms 2 ms 3 ms]", "parse", "missing"},
 		{"Benchmarking fib 20\nBenchmarking fib 20: Analyzing\nfib 20  time: [1 ms 2 ms 3 ms]", "fib", "0.002 s"},
+		{"fib 20:\n  12 ms", "fib", "missing"},
+		{"Found 3 errors:", "errors", "3"},
 		{"Ran 5 tests in 3 s", "Ran", "5"},
 		{"allocs 300 time: 12 ms", "allocs", "300"},
 
@@ -103,6 +105,23 @@ func TestTheFirstSuggestionIsTheLikeliest(t *testing.T) {
 	}
 }
 
+func TestZeroIsSuggestedOnlyWhereNothingHintsAtACount(t *testing.T) {
+	for _, c := range []struct {
+		output, name string
+		offered      bool
+	}{
+		{"3 passed in 1s", "failed", true},
+		{"Success: no issues found in 1 source file", "issues", true},
+		{capture(t, "more/flake8.txt"), "errors", false},
+		{capture(t, "more/locust.txt"), "fails", false},
+	} {
+		_, _, err := scan(t, c.output, Query{Name: c.name}).Read(0)
+		if err == nil || strings.Contains(err.Error(), "--if-missing 0") != c.offered {
+			t.Errorf("%s: got %v", c.name, err)
+		}
+	}
+}
+
 // These lines have layouts now. Runs that were pinned to them as text must go on.
 func TestPinsFromBeforeALayoutWasKnown(t *testing.T) {
 	for _, c := range []struct {
@@ -112,6 +131,7 @@ func TestPinsFromBeforeALayoutWasKnown(t *testing.T) {
 	}{
 		{"fib: Mean +- std dev: 71 us +- 5 us", "mean", Pin{Form: formLabel, Subject: "fib", Key: "Mean", Unit: "s"}, "7.1e-05 s"},
 		{"parse  121.400k (± 2.1%) i/s -  617.100k in  5.08s", "parse", Pin{Form: formLabel, Key: "parse"}, "121400"},
+		{capture(t, "more/redis-benchmark.txt"), "SET", Pin{Form: formLabel, Key: "SET"}, "22222.22"},
 	} {
 		expect(t, c.output, Query{Name: c.name, Pin: c.pin}, c.want)
 	}

@@ -125,7 +125,7 @@ func (r *reader) text(line, text string, known []fact) []fact {
 			f.form = formDetail
 		}
 		f.superseded = len(known) > 0
-		if f.superseded && f.at < strings.Index(line, known[0].subject)+len(known[0].subject) {
+		if f.superseded && strings.HasPrefix(text, known[0].subject) && f.at < strings.Index(line, known[0].subject)+len(known[0].subject) {
 			f.caveat = partOfName
 		}
 	}

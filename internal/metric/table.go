@@ -198,7 +198,7 @@ func headingOver(v cell, values, columns, words []cell) string {
 // chooses the column that the row's name alone stands for, if there is one.
 func finishRow(facts []fact, corner, subject, line string) []fact {
 	_, shared := splitUnit(corner)
-	total := oneOf(subject, "total", "totals", "all files", "all", "overall", "sum")
+	total := oneOf(strings.TrimSuffix(subject, ":"), "total", "totals", "all files", "all", "overall", "sum")
 	for i := range facts {
 		f := &facts[i]
 		f.form, f.subject, f.partial, f.line = formTable, subject, !total, line

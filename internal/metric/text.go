@@ -118,6 +118,9 @@ func (s *sentence) add(f fact, t *token) {
 func (s *sentence) addRun(f fact, i int) {
 	for {
 		s.add(f, &s.tokens[i])
+		if next := s.tokens[i+1:]; next[0].kind == aside && next[1].kind == value && strings.Contains(s.line[s.tokens[i].end():next[0].start], ">") {
+			s.add(f, &next[1]) // [old] 5 ms -> [new] 3 ms
+		}
 		if i++; s.tokens[i].kind == comma {
 			i++
 		}
@@ -145,7 +148,7 @@ func (s *sentence) readLabel(i int) {
 	label := s.span(first, last)
 	glued := s.tokens[i].text == ":" && t.start == s.tokens[i].end()
 	switch {
-	case t.kind != value || s.startsTally(at):
+	case t.kind != value || s.startsTally(at) || s.isBucket(at):
 		if s.subject == "" && !glued && s.tokens[i].text == ":" {
 			s.subject, s.subjectEnd = label, t.start
 		}
@@ -201,6 +204,12 @@ func (s *sentence) startsTally(i int) bool {
 		len(next) > 3 && next[1].kind == comma && next[2].kind == value && next[3].kind == word
 }
 
+// isBucket recognises the 50 of a histogram such as "lat: 50=83%".
+func (s *sentence) isBucket(i int) bool {
+	t := &s.tokens[i]
+	return digitRun(t.text) == len(t.text) && strings.HasPrefix(s.line[t.end():], "=")
+}
+
 func (s *sentence) span(first, last int) string {
 	return s.line[s.tokens[first].start:s.tokens[last].end()]
 }
@@ -251,6 +260,7 @@ func (s *sentence) readNeighbours(i int) {
 	switch {
 	case t.unit == seconds && end < i && oneOf(s.tokens[i-1].text, "in", "took"):
 		s.add(fact{form: formProse, key: "time", hint: s.tokens[max(end-1, 0)].text}, t)
+	case end < i && last > i && same(s.tokens[first].text, "no"): // "no issues found in 1 file" counts files
 	case first < end && !namesPrevious && (end == i || s.tokens[first-1].kind != value):
 		f := fact{form: formProse, key: s.span(first, end-1)}
 		if end == i && last == i && s.leads(first, 0) {
@@ -258,6 +268,9 @@ func (s *sentence) readNeighbours(i int) {
 		}
 		if t.unit != "" && t.unit != percent {
 			f.hint = t.printedUnit()
+		}
+		if s.line[s.tokens[last].end():] == ":" && t.unit == "" && t.tick == 1 { // "fib 20:" heads what follows
+			f.caveat = partOfName
 		}
 		s.addRun(f, i)
 	}
