@@ -126,7 +126,7 @@ func TestKeepsAreCheckedAgainstAStricterContract(t *testing.T) {
 	p, _ := threeKeeps(t)
 	p.amend("--guard", "false").exits(1, "on the baseline", "Nothing was changed")
 
-	p.amend("--guard", "grep -q 100 src/a && grep -q 100 src/c").exits(0, "keep 1", "keep 3", "--drop 3")
+	p.amend("--guard", "grep -q 100 src/a && grep -q 100 src/c").exits(0, "keep 1", "keep 3", "--drop 3", "cannot go on while keep 1 fails")
 	rows := p.log()
 	if rows[1].Fails == "" || rows[2].Fails != "" || rows[3].Fails == "" {
 		t.Errorf("the wrong keeps fail: %+v", rows)

@@ -197,18 +197,19 @@ func (app *App) amendNow(ctx context.Context, s *host.Site, stored *store.Run, r
 	if err != nil {
 		return errors.Join(err, r.Close())
 	}
-	goOn := r.Machine.Resumable(0, run.Caps{})
+	outlook := "`hone resume` goes on from here"
+	if unfit := r.Machine.Unfit(); unfit != nil {
+		outlook = "The run cannot go on while " + unfit.Reason
+	} else if why := r.Machine.Resumable(0, run.Caps{}); why != "" {
+		outlook = "The run has nothing left to do: " + why
+	}
 	if err := r.Close(); err != nil {
 		return err
 	}
 	if err := app.printAmendment(ctx, s, stored, d, "done"); err != nil {
 		return err
 	}
-	if goOn == "" {
-		app.sayf("\nAmended. `hone resume` goes on from here.")
-	} else {
-		app.sayf("\nAmended. The run has nothing left to do: %s.", goOn)
-	}
+	app.sayf("\nAmended. %s.", outlook)
 	return nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
@@ -39,6 +38,8 @@ type Link struct {
 	Change
 	Author  string `json:"author,omitempty"`
 	Message string `json:"message,omitempty"`
+	// Merge means that the person's commit brought in another branch.
+	Merge bool `json:"merge,omitempty"`
 }
 
 // ByHand reports whether the commit is a person's.
@@ -71,25 +72,29 @@ type amended struct {
 	history []run.Clause
 	refused string
 	failing []Failing
-	// tip is where the newest amendment that changed the branch left it.
-	tip sha.Commit
-	// rows is how many rows the run had when it was last amended.
+	// rewritten means that one of them has changed the branch.
+	rewritten bool
+	// rows is how many rows the run had when its contract or its branch last changed.
 	rows int
 }
 
-// unfit returns the ending of a run whose branch fails its own contract, on which no attempt could be kept.
-func (a amended) unfit() *run.Ending {
-	i := slices.IndexFunc(a.failing, func(f Failing) bool { return f.Blocks })
+// Unfit returns the ending of a run whose branch fails its own contract, so that no
+// attempt could be kept on it. It is nil for any other run.
+func (m *Machine) Unfit() *run.Ending {
+	i := slices.IndexFunc(m.amended.failing, func(f Failing) bool { return f.Blocks })
 	if i < 0 {
 		return nil
 	}
-	f := a.failing[i]
+	f := m.amended.failing[i]
 	return &run.Ending{Status: run.Blocker, Reason: fmt.Sprintf("%s fails the contract: %s", f.Link, f.Detail),
 		Detail: text.Paragraphs(f.Output, "Nothing can be kept on top of it, so "+f.Remedy()+", or loosen the contract. Then run `hone resume`.")}
 }
 
 // Amendments returns what the user has changed, oldest first.
 func (m *Machine) Amendments() []run.Clause { return m.amended.history }
+
+// Amended reports whether the user has changed anything.
+func (m *Machine) Amended() bool { return len(m.amended.history) > 0 }
 
 // Refused says why the newest amendment changed nothing, or returns "".
 func (m *Machine) Refused() string {
@@ -100,7 +105,7 @@ func (m *Machine) Refused() string {
 }
 
 // Rewritten reports whether the branch may have to move other than forwards.
-func (m *Machine) Rewritten() bool { return m.amended.tip != "" }
+func (m *Machine) Rewritten() bool { return m.amended.rewritten }
 
 // Current returns the contract with the limits that resumes have added to.
 func (m *Machine) Current() contract.Contract {
@@ -123,7 +128,7 @@ func (m *Machine) amendmentWarnings() (warnings []string) {
 	}
 	if own := slices.DeleteFunc(m.Chain(), func(l Link) bool { return !l.ByHand() }); len(own) > 0 {
 		warnings = append(warnings, "The branch and its figures include "+text.Count(len(own), "commit")+" that hone did not judge, because you put them there.")
-		if slices.ContainsFunc(own, func(l Link) bool { return strings.HasPrefix(l.Message, "Merge ") }) {
+		if slices.ContainsFunc(own, func(l Link) bool { return l.Merge }) {
 			warnings = append(warnings, "What you merged into the branch counts as its gain or loss. `hone amend --onto REF` measures against REF instead.")
 		}
 	}
@@ -160,6 +165,9 @@ func (m *Machine) applyAmendment(encoded json.RawMessage) error {
 	if a.Refused != "" {
 		return nil
 	}
+	if a.Incomparable {
+		clear(m.sights)
+	}
 	next := m.successor(a.Contract)
 	for _, step := range a.Steps {
 		if err := step.Outcome.fits(step.Action); err != nil {
@@ -173,67 +181,89 @@ func (m *Machine) applyAmendment(encoded json.RawMessage) error {
 	}
 
 	for _, change := range a.Changes {
-		m.amended.history = append(m.amended.history, run.Clause{Label: change.Label, Text: fmt.Sprintf("after iteration %d: %s", m.started, change.Text)})
+		change.Text = fmt.Sprintf("after iteration %d: %s", m.started, change.Text)
+		m.amended.history = append(m.amended.history, change)
 	}
 	m.ideas = append(m.ideas, a.Ideas...)
 	if a.Offer != nil {
 		m.offers = append(m.offers, *a.Offer)
 	}
-	moved := !slices.Equal(a.Chain, m.chain) || a.Contract.Start != m.Contract.Start
-	if moved || len(m.Current().ChangesTo(a.Contract)) > 0 || !m.Baseline.Done {
+	if m.unsettledBy(a) {
 		m.reviseRows(a)
-		m.adopt(next, a, moved)
-		m.reconsiderEnding()
-	} else if a.Offer != nil {
-		m.reconsiderEnding()
+		m.adopt(next, a)
 	}
-	m.Contract = a.Contract
+	m.Contract = a.Contract // its Source may be all that differs
+	m.reconsiderEnding()
 	return nil
 }
 
-// adopt takes over the new contract, its baseline, and the branch as it now stands.
-func (m *Machine) adopt(next *Machine, a Amendment, moved bool) {
-	if a.Contract.Profile != m.Contract.Profile {
-		for commit, sight := range m.sights {
-			m.sights[commit] = Sight{Sample: sight.Sample, Verify: sight.Verify}
-		}
-	}
-	// A line would bring back what has been dropped or barred since it forked.
-	if a.Checked || !m.Contract.SameScope(a.Contract) || !a.Contract.Explore {
-		m.endExcursion()
-	}
-	m.Contract, m.Cap, m.Caps, m.Terms = a.Contract, a.Contract.Iterations, a.Contract.Caps, next.Terms
-	m.Baseline, m.Model, m.usual = next.Baseline, next.Model, next.usual
-	m.Baseline.Done, m.chain, m.Head = true, a.Chain, tipOf(a.Contract.Start, a.Chain)
-	m.halted, m.outOfTime, m.unmetered, m.silence = nil, false, "", silence{}
+// unsettledBy is false for an amendment that only brings more to try, and so leaves the work under way alone.
+func (m *Machine) unsettledBy(a Amendment) bool {
+	return !m.Baseline.Done || m.movedBy(a) || len(m.Current().ChangesTo(a.Contract)) > 0
+}
+
+func (m *Machine) movedBy(a Amendment) bool {
+	return a.Contract.Start != m.Contract.Start || !slices.Equal(a.Chain, m.chain)
+}
+
+// adopt takes over the new contract, its baseline from next, and the branch as it now stands.
+func (m *Machine) adopt(next *Machine, a Amendment) {
+	m.forgetOutdated(a)
 	m.amended.rows = len(m.rows)
-	if moved {
-		m.amended.tip = m.Head
-	}
-	if a.Checked {
+	m.amended.rewritten = m.amended.rewritten || m.movedBy(a)
+
+	m.Contract, m.Cap, m.Caps = a.Contract, a.Contract.Iterations, a.Contract.Caps
+	m.Terms, m.Baseline, m.Model, m.usual = next.Terms, next.Baseline, next.Model, next.usual
+	m.Baseline.Done = true
+	m.chain, m.Head = a.Chain, TipOf(a.Contract.Start, a.Chain)
+	switch {
+	case !a.Checked:
+	case len(a.Chain) == 0:
+		m.holdout = m.baselineHoldout()
+	default:
 		m.holdout = sinceBaseline(a.Holdout, m.rows[0].Holdout)
-		if len(a.Chain) == 0 {
-			m.holdout = m.baselineHoldout()
-		}
-		// What lost to the old tip or the old gates may pass now. What was dropped must stay out.
-		maps.DeleteFunc(m.seen, func(_ string, iteration int) bool {
-			row, _ := m.Row(iteration)
-			return row.Reason != run.Dropped
-		})
 	}
 	if a.Estimates != nil {
 		m.takeHeadline(a)
-		m.Trials, m.tuning = nil, tuning{}
 	}
-	// A run that was stopped between two actions of a stint has its evidence by the old contract.
-	m.shelf.stint = nil
 	m.tipMoved(nil)
 	for _, open := range m.Open {
 		m.reconsider(open, a)
 	}
 }
 
-func tipOf(start sha.Commit, chain []Link) sha.Commit {
+// forgetOutdated drops the conclusions that held only under the old contract, or on the old branch.
+func (m *Machine) forgetOutdated(a Amendment) {
+	// The amendment may be the cure for whatever halted the run.
+	m.halted, m.outOfTime, m.unmetered, m.silence = nil, false, "", silence{}
+	// A run may have been stopped between two actions of a stint.
+	m.shelf.stint = nil
+
+	rescoped := !m.Contract.SameScope(a.Contract)
+	if a.Contract.Profile != m.Contract.Profile {
+		for commit, sight := range m.sights {
+			m.sights[commit] = Sight{Sample: sight.Sample, Verify: sight.Verify}
+		}
+	}
+	// A line would bring back what has been dropped or barred since it forked.
+	if a.Checked || rescoped || !a.Contract.Explore {
+		m.endExcursion()
+	}
+	// What lost to the old tip or the old gates may pass now. What was dropped must stay out.
+	if a.Checked {
+		maps.DeleteFunc(m.seen, func(_ string, iteration int) bool {
+			row, _ := m.Row(iteration)
+			return row.Reason != run.Dropped
+		})
+	}
+	// The tuner's losses were on the old tip, and its markers were those in the old scope.
+	if a.Estimates != nil || rescoped {
+		m.Trials, m.tuning = nil, tuning{}
+	}
+}
+
+// TipOf returns the last commit of a branch that begins at start.
+func TipOf(start sha.Commit, chain []Link) sha.Commit {
 	if len(chain) == 0 {
 		return start
 	}
@@ -280,13 +310,11 @@ func (m *Machine) reconsiderEnding() {
 		return
 	}
 	stopped := m.Ended.Status == run.UserStop && !m.Reopened() || m.Ended.Status == run.Interrupted
-	switch ending := m.ending(); {
-	case m.amended.unfit() != nil:
-		m.Ended = ending
-	case stopped:
-	case ending == nil || m.triesOffer() && m.halted == nil && !m.timeIsUp():
+	if stopped && m.Unfit() == nil {
+		return
+	}
+	m.Ended = m.ending()
+	if m.Ended == nil || m.triesOffer() && !m.cannotMeasure() {
 		m.Ended = new(reopened)
-	default:
-		m.Ended = ending
 	}
 }

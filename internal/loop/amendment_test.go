@@ -25,23 +25,28 @@ func (w *world) Do(next *loop.Machine, a loop.Action) (loop.Outcome, error) {
 	return w.outcome(a), nil
 }
 
-func (w *world) Carry(links []loop.Link, onto sha.Commit) (carried []loop.Link, _ error) {
+func (w *world) Reapply(commit, onto sha.Commit) (sha.Commit, error) {
+	id := fmt.Sprint("carried-", len(w.commits))
+	w.commits[id] = w.moved(string(commit), onto)
+	return sha.Commit(id), nil
+}
+
+func (w *world) carry(links []loop.Link, onto sha.Commit) (carried []loop.Link) {
 	for _, link := range links {
 		if link.Parent != onto {
-			id := fmt.Sprint("carried-", len(w.commits))
-			w.commits[id] = w.moved(string(link.Commit), onto)
-			link.Commit, link.Parent = sha.Commit(id), onto
+			link.Commit, _ = w.Reapply(link.Commit, onto)
+			link.Parent = onto
 		}
 		carried, onto = append(carried, link), link.Commit
 	}
-	return carried, nil
+	return carried
 }
 
 // amend has edit change the run as it stands, and takes the result up as the driver would.
 func (w *world) amend(edit func(*loop.Amendment)) {
 	a := &loop.Amendment{Contract: w.m.Current(), Chain: w.m.Chain()}
 	edit(a)
-	a.Chain, _ = w.Carry(a.Chain, a.Contract.Start)
+	a.Chain = w.carry(a.Chain, a.Contract.Start)
 	if err := w.m.Examine(a, w); err != nil {
 		a = &loop.Amendment{Refused: err.Error(), Actions: a.Actions}
 	}
@@ -169,10 +174,11 @@ func checkKeeps(t *rapid.T, w *world, a loop.Action) {
 		return
 	}
 	last, c := keeps[len(keeps)-1], w.m.Contract
-	kept := w.commits[string(last.Commit)]
-	if keeps[0].Base != w.m.Head || kept.value >= w.commits[string(w.m.Head)].value || kept.crashes || kept.breaksGuard ||
-		c.Holdout != "" && kept.cheats || c.Guard == strictGuard && ugly(last.Commit) {
-		t.Fatalf("%+v is kept on %s as %+v", kept, w.m.Head, last)
+	kept, tip := w.commits[string(last.Commit)], w.commits[string(w.m.Head)]
+	// The tip may have been kept before there was a holdout, and is what the holdout compares with.
+	if keeps[0].Base != w.m.Head || kept.value >= tip.value || kept.crashes || kept.breaksGuard ||
+		c.Holdout != "" && kept.cheats && !tip.cheats || c.Guard == strictGuard && ugly(last.Commit) {
+		t.Fatalf("%+v is kept on %+v as %+v", kept, tip, last)
 	}
 }
 
@@ -226,5 +232,24 @@ func checkAmendedReplay(t *rapid.T, w *world, first contract.Contract) {
 	// Examining is not replayed, so it must have left no trace.
 	if !reflect.DeepEqual(replayed.Rows(), w.m.Rows()) || !reflect.DeepEqual(replayed.Summary(), w.m.Summary()) || !reflect.DeepEqual(replayed.Model, w.m.Model) {
 		t.Fatal("the journal tells of another run")
+	}
+}
+
+func TestAResumeAfterAProfileWasCutShortAndTheTipFailed(t *testing.T) {
+	w := newWorld(contract.Contract{Profile: "profile", Iterations: 30, Parallel: 1}, 1)
+	w.winRate = 1
+	finish := func(o loop.Outcome) {
+		w.emit(loop.Event{Finished: &run.Finished[loop.Outcome]{ID: w.running[0].ID, Outcome: o}})
+		w.running = nil
+	}
+	for len(w.m.Chain()) == 0 || len(w.running) == 0 || w.running[0].Kind != loop.Profile {
+		w.step()
+	}
+	finish(loop.Outcome{Cut: true})
+	w.step() // the first pair of the headline
+	finish(loop.Outcome{Fault: &run.Fault{Reason: run.Timeout}})
+	w.control(run.Control{Kind: run.Resume})
+	if ready := w.m.Ready(); len(ready) != 1 || ready[0].Kind != loop.Profile {
+		t.Errorf("next is %+v", ready)
 	}
 }

@@ -59,7 +59,7 @@ func (m *Machine) resume(more int) {
 	for _, a := range m.Open {
 		a.retries, a.failure = run.Retries{}, nil
 		// Nothing that was measured while the incumbent was failing means anything.
-		if m.usual.Streak > 0 && a.inLane && !a.busy && a.dossier.review.veto == "" {
+		if m.usual.Streak > 0 && a.inLane && a.Proposal != nil && !a.busy && a.dossier.review.veto == "" {
 			a.Fault = nil
 			m.restart(a)
 			a.inLane = false
@@ -98,7 +98,7 @@ func (m *Machine) start(action Action) error {
 			return fmt.Errorf("action %s starts while iteration %d is not waiting for one", action.ID, action.Iteration)
 		}
 		a.busy = true
-		a.inLane = a.inLane || action.Kind.Measures() || action.Kind == Reapply
+		a.inLane = a.inLane || action.Kind.Measures() && action.Kind != Profile || action.Kind == Reapply
 	}
 	if action.Kind.CallsAgent() {
 		m.notebook.lend(action.ID)
@@ -182,8 +182,7 @@ func (m *Machine) finish(id string, o Outcome) error {
 		m.applyBaseline(action, o)
 	case action.Kind.CallsAgent():
 		m.applyCall(a, action, o)
-	case action.Kind == Profile:
-		a.inLane = false
+	case action.Kind == Profile: // noteOutput has all that it leaves
 	case action.Kind.Measures():
 		m.applyMeasurement(a, action, o)
 	case action.Early && o.Fault != nil && o.Fault.Reason == run.Conflict:
@@ -342,7 +341,7 @@ func (m *Machine) applyRow(a *Attempt, row run.Row) {
 		m.Ladder.climb(row)
 	}
 	a.Verdict, a.inLane = &row, false
-	if !m.Stepping || a.Tuned || a.Offer != nil {
+	if !m.Stepping || !a.byAgent() {
 		m.close(a)
 	}
 }

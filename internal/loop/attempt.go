@@ -44,7 +44,7 @@ func (m *Machine) next(a *Attempt) (Action, bool) {
 	case a.Tuned:
 		return m.tune(a)
 	case a.Offer != nil:
-		return m.grafting(a, a.Offer.Change)
+		return m.grafting(a.Iteration, a.Offer.Change)
 	case !a.planned && (m.Contract.Plan || m.Stepping):
 		return m.call(a, Plan, PhasePlan)
 	}
@@ -82,7 +82,7 @@ func (m *Machine) afterFault(a *Attempt) (Action, bool) {
 		row.Reason, row.Detail = run.Timeout, "the agent was ended at its timeout, and with its edits "+row.Detail
 		return m.record(row, PhaseDecide), true
 	}
-	if !a.Tuned && a.Offer == nil && a.Mends[reason] < mendsAllowed(reason) {
+	if a.byAgent() && a.Mends[reason] < mendsAllowed(reason) {
 		row.Status, row.Pivot = run.Rework, false
 	} else if reason == run.Conflict {
 		row.Reason = run.Inconclusive
@@ -217,9 +217,12 @@ func (m *Machine) row(a *Attempt, verdict run.Verdict, reason run.Reason, detail
 	return row
 }
 
+// byAgent is false for a trial of the tuner's and for a change that the user has offered.
+func (a *Attempt) byAgent() bool { return !a.Tuned && a.Offer == nil }
+
 // climbs reports whether the attempt's failure says that the agent is running out of ideas.
 func (a *Attempt) climbs() bool {
-	return !a.Tuned && !a.echo && a.Idea == "" && a.Offer == nil && a.line == nil
+	return a.byAgent() && !a.echo && a.Idea == "" && a.line == nil
 }
 
 // Hypothesis returns what the attempt is trying, in one line.

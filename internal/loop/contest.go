@@ -205,6 +205,12 @@ func (m *Machine) observe(c *contest, action Action, o Outcome, weight float64) 
 	return nil
 }
 
+// confirms reports whether a fault stands where no agent will look into it. The guard
+// must have failed twice, because once may be a flake.
+func (c *contest) confirms(fault *run.Fault) bool {
+	return fault != nil && (fault.Reason != run.GuardFailed || c.guardFailures > 1)
+}
+
 func (m *Machine) candidateFailed(c *contest, t *trial.Trial, kind Kind, fault run.Fault) *run.Fault {
 	c.failure = &fault
 	if kind == Guard {

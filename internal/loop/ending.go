@@ -15,8 +15,8 @@ func (m *Machine) ending() *run.Ending {
 		return &run.Ending{Status: s, Reason: fmt.Sprintf(format, args...)}
 	}
 	switch {
-	case m.amended.unfit() != nil:
-		return m.amended.unfit()
+	case m.Unfit() != nil:
+		return m.Unfit()
 	case m.targetMet():
 		return end(run.GoalMet, "the target %s was met", m.Contract.Target)
 	case m.halted != nil:
@@ -55,6 +55,9 @@ func (m *Machine) ending() *run.Ending {
 	}
 	return nil
 }
+
+// cannotMeasure reports whether the run is ending in a way that stops even a change which needs no agent.
+func (m *Machine) cannotMeasure() bool { return m.halted != nil || m.Unfit() != nil || m.timeIsUp() }
 
 func (m *Machine) targetMet() bool {
 	return m.Baseline.Done && m.Terms.Target != nil && m.Loss(m.Model.Best()) <= m.Loss(*m.Terms.Target)
@@ -116,7 +119,7 @@ func (m *Machine) allowance() (run.Caps, bool) {
 // returns "" when the run can go on.
 func (m *Machine) Resumable(iterations int, more run.Caps) string {
 	switch {
-	case m.amended.unfit() != nil, m.triesOffer() && !m.timeIsUp():
+	case m.Unfit() != nil, m.triesOffer() && !m.timeIsUp():
 	case m.targetMet():
 		return "its target is met; set another with `hone amend --target`"
 	case m.Contract.TunerOnly() && m.tuning.spentAt == string(m.Head):

@@ -11,7 +11,7 @@ import (
 type Estimates struct {
 	Best  float64 `json:"best"`
 	Noise float64 `json:"noise,omitempty"`
-	// Headline comes only with the End.
+	// Headline comes only with the End, and with an amendment.
 	Headline *run.Headline `json:"headline,omitempty"`
 }
 

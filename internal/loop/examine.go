@@ -53,8 +53,9 @@ type Failing struct {
 type Examiner interface {
 	// Do carries out an action of next, the run as it would be.
 	Do(next *Machine, a Action) (Outcome, error)
-	// Carry makes links again on another commit, less those that do not fit.
-	Carry(links []Link, onto sha.Commit) ([]Link, error)
+	// Reapply makes a commit again on another. It returns "" for one that does not fit there.
+	Reapply(commit, onto sha.Commit) (sha.Commit, error)
+	// Note tells the user what is being done.
 	Note(string)
 }
 
@@ -68,6 +69,9 @@ type examination struct {
 // Examine measures all that an amendment puts in doubt, and writes the findings
 // into it. It changes nothing of the run. An error means that it cannot be made.
 func (m *Machine) Examine(a *Amendment, with Examiner) error {
+	if i := slices.IndexFunc(m.Open, (*Attempt).byAgent); i >= 0 && a.Contract.TunerOnly() {
+		return fmt.Errorf("iteration %d still needs an agent, so the tuner cannot take over yet; let `hone resume` finish it", m.Open[i].Iteration)
+	}
 	e := examination{m.successor(a.Contract), with, a}
 	defer func() { a.Actions = e.actions }()
 	if e.halted != nil {
@@ -77,26 +81,29 @@ func (m *Machine) Examine(a *Amendment, with Examiner) error {
 		return err
 	}
 	// The same contract too may be calibrated again, such as on another worker, and the judge then forgets the keeps.
-	rebased := slices.ContainsFunc(a.Steps, func(s Step) bool { return s.Action.Kind == Sample }) || !m.Baseline.Done
-	a.Incomparable = rebased && m.Baseline.Done && !(m.Contract.SameMetric(a.Contract) && m.resemblesBaseline(e.Model.Baseline()))
-	remeasured := rebased || !slices.Equal(a.Chain, m.chain)
+	calibrated := !m.Baseline.Done || slices.ContainsFunc(a.Steps, func(s Step) bool { return s.Action.Kind == Sample })
+	if calibrated && m.Baseline.Done {
+		a.Incomparable = !m.Contract.SameMetric(a.Contract) || !m.resemblesBaseline(e.Model.Baseline())
+	}
+	tipUnknown := calibrated || m.movedBy(*a)
+	// Any change may be the cure for what failed last time, even a longer deadline.
+	secondChance := len(m.amended.failing) > 0 && m.unsettledBy(*a)
 
-	rescoped := !m.Contract.SameScope(a.Contract)
-	a.Checked = remeasured || !m.Contract.SameGates(a.Contract) || len(m.amended.failing) > 0 && rescoped
+	a.Checked = tipUnknown || secondChance || !m.Contract.SameGates(a.Contract)
 	if a.Checked {
 		if err := e.findFailing(); err != nil {
 			return err
 		}
 	}
-	if rescoped || a.Checked && len(m.amended.failing) > 0 {
+	if secondChance || !m.Contract.SameScope(a.Contract) {
 		if err := e.holdToScope(m.undecided()); err != nil {
 			return err
 		}
 	}
-	if !remeasured {
-		return nil
+	if tipUnknown {
+		return e.measureTip()
 	}
-	return e.measureTip()
+	return nil
 }
 
 // successor returns a machine with the new contract, that knows as much of the
@@ -146,6 +153,10 @@ func (e examination) do(a Action) (Outcome, error) {
 	return e.with.Do(e.Machine, a)
 }
 
+// trialName returns a name that no earlier trial has had, so that the trees are restored for it.
+func (e examination) trialName() string { return fmt.Sprint("amendment ", e.actions) }
+
+// measureStart takes the steps of a baseline that the new contract still lacks.
 func (e examination) measureStart() error {
 	for {
 		a := e.baselineAction()
@@ -175,83 +186,125 @@ func (e examination) measureStart() error {
 	}
 }
 
-// findFailing bisects the branch for the first commit that fails a gate, and
-// then again without that one, until what is left passes.
+// gate returns what to run next for a contest, or its fault, or neither once it has passed.
+type gate func(*contest) (*check, *run.Fault)
+
+// findFailing names each commit of the branch that fails a gate. It finds the first
+// to fail the gate that the tip fails, takes that one out, and begins again.
 func (e examination) findFailing() error {
 	if len(e.found.Chain) > 0 {
 		e.with.Note("Checking the branch against the contract.")
 	}
-	start := e.Contract.Start
-	for links := e.found.Chain; len(links) > 0; {
-		c, fault, err := e.audit(tipOf(start, links))
-		if len(e.found.Failing) == 0 && c != nil {
-			e.found.Holdout = e.HoldoutScore(c.holdout.Rounds)
+	blocked := false
+	for links := e.found.Chain; ; {
+		standing, commits, err := e.restack(links)
+		if err != nil || len(commits) == 0 {
+			return err
+		}
+		tip := e.againstStart(commits[len(commits)-1])
+		failed, fault, err := e.audit(tip)
+		if len(e.found.Failing) == 0 { // so this is the branch's own tip
+			e.found.Holdout = e.HoldoutScore(tip.holdout.Rounds)
+			blocked = passesOn(fault)
 		}
 		if err != nil || fault == nil {
 			return err
 		}
-		passes, fails := -1, len(links)-1
-		for fails-passes > 1 {
-			middle := (passes + fails) / 2
-			_, found, err := e.audit(links[middle].Commit)
-			switch {
-			case err != nil:
-				return err
-			case found != nil:
-				fails, fault = middle, found
-			default:
-				passes = middle
-			}
-		}
-		// A later attempt is set against the tip on the holdout, so only that failure does not pass on.
-		e.found.Failing = append(e.found.Failing, Failing{links[fails], fault.Detail, fault.Output, fault.Reason != run.HoldoutFailed})
-		rest, err := e.with.Carry(links[fails+1:], links[fails].Parent)
+		at, fault, err := e.bisect(commits, failed, fault)
 		if err != nil {
 			return err
 		}
-		links = slices.Concat(links[:fails], rest)
+		e.found.Failing = append(e.found.Failing, Failing{standing[at], fault.Detail, fault.Output, blocked && passesOn(fault)})
+		links = slices.Delete(standing, at, at+1)
 	}
-	return nil
 }
 
-// audit puts a commit through the gates that do not ask for a gain, against the start.
-func (e examination) audit(commit sha.Commit) (*contest, *run.Fault, error) {
-	c := new(e.newContest(fmt.Sprint("amendment ", e.actions), commit, e.Contract.Start))
+// passesOn reports whether every attempt on top of a commit would have its fault too.
+// On the holdout, an attempt only has to match the tip.
+func passesOn(fault *run.Fault) bool { return fault != nil && fault.Reason != run.HoldoutFailed }
+
+// restack puts links on the start, one upon another. It returns those that fit, and the commit that each becomes.
+func (e examination) restack(links []Link) (standing []Link, commits []sha.Commit, err error) {
+	tip := e.Contract.Start
+	for _, link := range links {
+		commit := link.Commit
+		if link.Parent != tip {
+			commit, err = e.with.Reapply(commit, tip)
+			if err != nil {
+				return nil, nil, err
+			}
+		}
+		if commit != "" {
+			standing, commits = append(standing, link), append(commits, commit)
+			tip = commit
+		}
+	}
+	return standing, commits, nil
+}
+
+func (e examination) againstStart(commit sha.Commit) *contest {
+	return new(e.newContest(e.trialName(), commit, e.Contract.Start))
+}
+
+// audit returns the first gate that c fails, of those that do not ask for a gain.
+func (e examination) audit(c *contest) (gate, *run.Fault, error) {
+	guard := func(c *contest) (*check, *run.Fault) { return e.guardCheck(c), nil }
+	for _, g := range []gate{guard, e.verifyCheck, e.eachCheck, e.holdoutCheck} {
+		if fault, err := e.putThrough(c, g); fault != nil || err != nil {
+			return g, fault, err
+		}
+	}
+	return nil, nil, nil
+}
+
+// verifyCheck holds c to the constraints. Without any, verify must at least work.
+func (e examination) verifyCheck(c *contest) (*check, *run.Fault) {
+	switch {
+	case len(e.Terms.Judge.Constraints) > 0:
+		return e.quietCheck(c)
+	case len(c.quiet.Rounds) == 0:
+		return &check{kind: Sample, round: c.quiet.Round(e.Rules(), trial.CandidateAlone), quiet: true}, nil
+	}
+	return nil, nil
+}
+
+// bisect returns the first of the commits to fail g, and its fault. The last is known to have that one.
+func (e examination) bisect(commits []sha.Commit, g gate, fault *run.Fault) (int, *run.Fault, error) {
+	passes, fails := -1, len(commits)-1
+	for fails-passes > 1 {
+		middle := (passes + fails) / 2
+		found, err := e.putThrough(e.againstStart(commits[middle]), g)
+		switch {
+		case err != nil:
+			return 0, nil, err
+		case found != nil:
+			fails, fault = middle, found
+		default:
+			passes = middle
+		}
+	}
+	return fails, fault, nil
+}
+
+func (e examination) putThrough(c *contest, g gate) (*run.Fault, error) {
 	for {
-		next, fault := e.auditCheck(c)
+		next, fault := g(c)
 		if next == nil {
-			return c, fault, nil
+			return fault, nil
 		}
 		a := c.stamp(e.action(next.kind, PhaseVerify, 0, c.metric.Opponent), *next)
 		o, err := e.do(a)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		fault = e.observe(c, a, o, 0)
-		switch {
-		case e.halted != nil:
-			return nil, nil, errors.New(e.halted.Reason)
-		case fault != nil && (fault.Reason != run.GuardFailed || c.guardFailures > 1): // once may be a flake
-			return c, fault, nil
+		if e.halted != nil {
+			return nil, errors.New(e.halted.Reason)
+		}
+		if c.confirms(fault) {
+			return fault, nil
 		}
 	}
-}
-
-func (m *Machine) auditCheck(c *contest) (*check, *run.Fault) {
-	if next := m.guardCheck(c); next != nil {
-		return next, nil
-	}
-	if len(m.Terms.Judge.Constraints) > 0 {
-		if next, fault := m.quietCheck(c); next != nil || fault != nil {
-			return next, fault
-		}
-	} else if len(c.quiet.Rounds) == 0 { // verify must at least work
-		return &check{kind: Sample, round: c.quiet.Round(m.Rules(), trial.CandidateAlone), quiet: true}, nil
-	}
-	if next, fault := m.eachCheck(c); next != nil || fault != nil {
-		return next, fault
-	}
-	return m.holdoutCheck(c)
 }
 
 // holdToScope checks each keep, and each change that may become one, as if it were made today.
@@ -290,8 +343,8 @@ func (e examination) holdToScope(undecided []Change) error {
 // measureTip takes the pairs that say what the branch is now worth.
 func (e examination) measureTip() error {
 	start := e.Contract.Start
-	t := e.headlineTrial(tipOf(start, e.found.Chain))
-	t.Name = fmt.Sprint("amendment ", e.actions)
+	t := e.headlineTrial(TipOf(start, e.found.Chain))
+	t.Name = e.trialName()
 	if t.Candidate != start {
 		e.with.Note("Measuring the branch against the starting commit.")
 	}
@@ -309,10 +362,11 @@ func (e examination) measureTip() error {
 			break // the gates have named the commit that breaks verify
 		}
 	}
-	e.found.Rounds, e.found.Sight = t.Rounds, new(e.Sight(t.Candidate))
+	e.found.Rounds = t.Rounds
 	e.rewind(t.Candidate, t.Rounds)
 	e.found.Estimates = e.estimatesOf(&e.Model)
 	if len(t.Rounds) > 0 {
+		e.found.Sight = new(e.Sight(t.Candidate))
 		e.found.Estimates.Headline = run.HeadlineOf(e.Model.Compare(e.Terms.Judge, t.Rounds))
 	}
 	return nil

@@ -245,7 +245,7 @@ func (m *Machine) endExcursion() {
 // note folds the verdict of an attempt.
 func (e *exploration) note(a *Attempt, row run.Row, loss func(float64) float64) {
 	switch {
-	case a.line == nil && !a.Tuned && a.Offer == nil:
+	case a.line == nil && a.byAgent():
 		e.stalled++
 	case a.line == nil:
 	case row.Status == run.Keep:

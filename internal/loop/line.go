@@ -111,7 +111,7 @@ func (m *Machine) measureStep(a *Attempt) (Action, bool) {
 	if m.Loss(*row.Value) >= m.Loss(a.line.level) {
 		return m.record(row, PhaseDecide), true
 	}
-	action, free := m.grafting(a, Change{Commit: a.Proposal.Commit, Parent: a.line.fork})
+	action, free := m.grafting(a.Iteration, Change{Commit: a.Proposal.Commit, Parent: a.line.fork})
 	action.Phase, action.Whole = PhaseVerify, true
 	return action, free
 }

@@ -19,9 +19,8 @@ func (m *Machine) triesOffer() bool {
 // offerAction opens the next offer, if it may start. It calls no agent, so of the
 // limits only time holds it back.
 func (m *Machine) offerAction() []Action {
-	stopped := m.halted != nil || m.amended.unfit() != nil || m.Stopping != nil || m.timeIsUp()
-	action, free := m.grafting(&Attempt{Iteration: m.started + 1}, m.offers[0].Change)
-	if stopped || !free || m.shelf.stint != nil {
+	action, free := m.grafting(m.started+1, m.offers[0].Change)
+	if !free || m.cannotMeasure() || m.Stopping != nil || m.shelf.stint != nil {
 		return nil
 	}
 	return []Action{action}
@@ -34,9 +33,9 @@ func (m *Machine) takeOffer(a *Attempt) {
 	}
 }
 
-func (m *Machine) grafting(a *Attempt, change Change) (Action, bool) {
+func (m *Machine) grafting(iteration int, change Change) (Action, bool) {
 	slot, free := m.freeSlot()
-	action := m.action(Graft, PhaseModify, a.Iteration, m.Head)
+	action := m.action(Graft, PhaseModify, iteration, m.Head)
 	action.Slot, action.Changes = slot, []Change{change}
 	return action, free
 }

@@ -82,3 +82,18 @@ func TestANoisyMetricIsToldInPercentages(t *testing.T) {
 		}
 	}
 }
+
+func TestAgentsThatShareARecordAreSentToOutputOfTheirOwn(t *testing.T) {
+	s := scenario{attempts: 2, verify: 1, agent: 60, noise: gaussian(0), idea: listed(), adjust: func(c *contract.Contract) { c.Parallel = 2 }}.begin(1)
+	var prompts string
+	s.opened = func(a loop.Action) {
+		if a.Kind == loop.Modify {
+			written, _ := prompt.Loop(s.m, a, prompt.Material{})
+			prompts += written
+		}
+	}
+	s.finish()
+	if !strings.Contains(prompts, "`agent-0/verify.log` is") || !strings.Contains(prompts, "`agent-1/verify.log` is") {
+		t.Error(prompts)
+	}
+}

@@ -98,9 +98,7 @@ func (m *Machine) allowed(action Action, a *Attempt, ending *run.Ending) bool {
 		return !m.deciding()
 	case ending == nil:
 		return true
-	case m.halted != nil || m.amended.unfit() != nil || m.timeIsUp():
-		return false
-	case action.Kind == Profile:
+	case m.cannotMeasure(), action.Kind == Profile:
 		return false
 	case action.Kind == Rework:
 		return a.failure == nil && m.capReached() == ""
@@ -153,6 +151,9 @@ func (m *Machine) freeSlot() (int, bool) {
 func (m *Machine) laneFree(inLane bool) bool {
 	taken := 0
 	if m.shelf.stint != nil {
+		taken++
+	}
+	if m.underWay(Profile) {
 		taken++
 	}
 	for _, other := range m.Open {

@@ -31,9 +31,7 @@ func (m *Machine) reviseRows(a Amendment) {
 		})
 	}
 	m.reviseKeeps(a)
-	if a.Checked || !m.Contract.SameScope(a.Contract) {
-		m.amended.failing = a.Failing
-	}
+	m.amended.failing = a.Failing
 	m.misgivings = nil
 	for i, row := range m.rows {
 		fails := ""

@@ -79,5 +79,5 @@ func (m *Machine) needsProfile(commit sha.Commit) bool {
 func (m *Machine) profiling(a *Attempt, commit sha.Commit, phase Phase) (Action, bool) {
 	action := m.action(Profile, phase, a.Iteration, commit)
 	action.Round = trial.Round{Seed: trial.HomeSeed(m.Contract.Seed), Takes: []Take{{Commit: commit}}}
-	return action, m.laneFree(a.inLane) && !m.underWay(Profile)
+	return action, m.laneFree(false) && !m.underWay(Profile)
 }

@@ -77,7 +77,7 @@ func (m *Machine) overlaps() bool {
 
 // lastAction opens a stint for what is still held once the run is ending.
 func (m *Machine) lastAction(ending *run.Ending) (Action, bool) {
-	if ending == nil || ending.Status == run.GoalMet || m.Stopping != nil || m.usual.Stopped() || m.amended.unfit() != nil || len(m.shelf.held) == 0 {
+	if ending == nil || ending.Status == run.GoalMet || m.Stopping != nil || m.usual.Stopped() || m.Unfit() != nil || len(m.shelf.held) == 0 {
 		return Action{}, false
 	}
 	pairsInTime := m.pairsIn(1 << 30)
@@ -304,8 +304,7 @@ func (m *Machine) applyStintMeasurement(s *stint, action Action, o Outcome) {
 		return
 	}
 	fault := m.observe(&s.contest, action, o, s.Purpose.weight())
-	// No agent will look into a group's guard, so a flake is ruled out by running it again.
-	if fault != nil && (fault.Reason != run.GuardFailed || s.guardFailures > 1) {
+	if s.confirms(fault) {
 		s.fault = fault
 	}
 	if action.Kind == Sample && s.metric.Pairs()-s.metric.Resumed > s.Free {

@@ -38,7 +38,7 @@ func (s *Stack) Follow(ctx context.Context, tip sha.Commit) error {
 		return fmt.Errorf("it begins with a commit of another history, %.10s; rebase it onto the run's start", links[0].Commit)
 	}
 	// A branch that was rebased begins with another branch's commits. They are its new start, and no gain of the run's.
-	own, err := s.repo.Lacking(ctx, tip, "--exclude=hone/*", "--branches", "--remotes")
+	own, err := s.repo.Lacking(ctx, tip, "--exclude=hone/*", "--branches", "--exclude=*/hone/*", "--remotes")
 	if err != nil {
 		return err
 	}

@@ -36,12 +36,7 @@ func StackOf(repo *git.Repo, m *loop.Machine) (*Stack, error) {
 }
 
 // Tip returns the last commit.
-func (s *Stack) Tip() sha.Commit {
-	if len(s.Links) == 0 {
-		return s.Start
-	}
-	return s.Links[len(s.Links)-1].Commit
-}
+func (s *Stack) Tip() sha.Commit { return loop.TipOf(s.Start, s.Links) }
 
 func (s *Stack) lose(link loop.Link, why string) {
 	if !link.ByHand() {
@@ -68,15 +63,15 @@ func (s *Stack) Drop(ctx context.Context, iterations []int) error {
 			}
 		}
 	}
-	carried, misfits, err := Carry(ctx, s.repo, s.Links, s.Start)
+	carried, misfits, err := s.carry(ctx, s.Links, s.Start)
 	for _, misfit := range misfits {
 		switch {
-		case len(misfit.Conflicts) == 0:
+		case len(misfit.conflicts) == 0:
 			s.lose(misfit.Link, "it changes nothing without what the user dropped")
 		case misfit.ByHand():
-			return fmt.Errorf("%s cannot stand without what would be dropped: it conflicts in %s; revert the keep on the run's branch with git instead", misfit.Link, text.Few(misfit.Conflicts))
+			return fmt.Errorf("%s cannot stand without what would be dropped: it conflicts in %s; revert the keep on the run's branch with git instead", misfit.Link, text.Few(misfit.conflicts))
 		default:
-			s.lose(misfit.Link, "it builds on what the user dropped, and conflicts in "+text.Few(misfit.Conflicts)+" without it")
+			s.lose(misfit.Link, "it builds on what the user dropped, and conflicts in "+text.Few(misfit.conflicts)+" without it")
 		}
 	}
 	s.Links = carried
@@ -123,13 +118,13 @@ func (s *Stack) Onto(ctx context.Context, commit sha.Commit, name string) error 
 			break
 		}
 	}
-	carried, misfits, err := Carry(ctx, s.repo, s.Links, start)
+	carried, misfits, err := s.carry(ctx, s.Links, start)
 	if err != nil {
 		return err
 	}
 	for _, misfit := range misfits {
-		if len(misfit.Conflicts) > 0 {
-			return fmt.Errorf("%s conflicts with %s in %s; %s, then follow %[2]s again", misfit.Link, name, text.Few(misfit.Conflicts), misfit.Remedy())
+		if len(misfit.conflicts) > 0 {
+			return fmt.Errorf("%s conflicts with %s in %s; %s, then follow %[2]s again", misfit.Link, name, text.Few(misfit.conflicts), misfit.Remedy())
 		}
 		s.lose(misfit.Link, name+" has it already")
 	}
@@ -152,31 +147,32 @@ func (s *Stack) carryGroundwork(ctx context.Context, commit sha.Commit, name str
 	if whole, err := s.repo.ReapplyRange(ctx, groundwork[0].Parent, s.Start, commit); err != nil || whole.Empty {
 		return commit, err
 	}
-	carried, misfits, err := Carry(ctx, s.repo, groundwork, commit)
+	carried, misfits, err := s.carry(ctx, groundwork, commit)
 	for _, misfit := range misfits {
-		if len(misfit.Conflicts) > 0 {
-			return "", fmt.Errorf("the run began on commit %.10s, which conflicts with %s in %s; land the run, or start a new one from %[2]s", misfit.Commit, name, text.Few(misfit.Conflicts))
+		if len(misfit.conflicts) > 0 {
+			return "", fmt.Errorf("the run began on commit %.10s, which conflicts with %s in %s; land the run, or start a new one from %[2]s", misfit.Commit, name, text.Few(misfit.conflicts))
 		}
 	}
-	return (&Stack{Start: commit, Links: carried}).Tip(), err
+	return loop.TipOf(commit, carried), err
 }
 
-// Misfit is a link that could not be carried. Without Conflicts, it would change nothing.
-type Misfit struct {
+// misfit is a link that could not be carried. Without conflicts, it would change nothing.
+type misfit struct {
 	loop.Link
-	Conflicts []string
+	conflicts []string
 }
 
-// Carry makes each link again on the one before it, starting on onto. One that stands there already stays the same commit.
-func Carry(ctx context.Context, repo *git.Repo, links []loop.Link, onto sha.Commit) (carried []loop.Link, misfits []Misfit, err error) {
+// carry makes each link again on the one before it, starting on onto. One that
+// stands there already stays the same commit.
+func (s *Stack) carry(ctx context.Context, links []loop.Link, onto sha.Commit) (carried []loop.Link, misfits []misfit, err error) {
 	for _, link := range links {
 		if link.Parent != onto {
-			r, err := repo.Reapply(ctx, link.Commit, onto)
+			r, err := s.repo.Reapply(ctx, link.Commit, onto)
 			if err != nil {
 				return nil, nil, err
 			}
 			if r.Commit == "" {
-				misfits = append(misfits, Misfit{link, r.Conflicts})
+				misfits = append(misfits, misfit{link, r.Conflicts})
 				continue
 			}
 			link.Commit, link.Parent = r.Commit, onto
@@ -187,5 +183,5 @@ func Carry(ctx context.Context, repo *git.Repo, links []loop.Link, onto sha.Comm
 }
 
 func byHand(c git.Logged) loop.Link {
-	return loop.Link{Change: loop.Change{Commit: c.ID, Parent: c.Parent}, Author: c.Author, Message: c.Message}
+	return loop.Link{Change: loop.Change{Commit: c.ID, Parent: c.Parent}, Author: c.Author, Message: c.Message, Merge: c.Merged != ""}
 }

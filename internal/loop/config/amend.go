@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -70,6 +71,9 @@ func Amend(c contract.Contract, changes contract.Settings) (contract.Contract, e
 	}
 
 	next := s.c
+	if missing := next.Missing(); len(missing) > 0 {
+		return c, fmt.Errorf("a run cannot do without its %s, which has no default; give it a value", missing[0])
+	}
 	if err := option.ResolveAgent(&next.Agent); err != nil {
 		return c, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -196,14 +197,21 @@ func (c Check) tidy(ctx context.Context, s *host.Site, before []string, out io.W
 		return err
 	}
 	for _, file := range written {
-		if slices.Contains(inScope, file) {
-			continue
-		}
-		if content, untracked := s.Repo.ReadFile(ctx, head, file); untracked != nil {
-			err = errors.Join(err, os.RemoveAll(s.Path(file)))
-		} else {
-			err = errors.Join(err, textfile.Write(s.Path(file), content))
+		if !slices.Contains(inScope, file) {
+			err = errors.Join(err, restore(ctx, s, head, file))
 		}
 	}
 	return err
+}
+
+// restore makes a file what it is in a commit. Git cannot do that here, because a sandbox keeps the index read-only.
+func restore(ctx context.Context, s *host.Site, commit sha.Commit, file string) error {
+	content, err := s.Repo.ReadFile(ctx, commit, file)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return os.RemoveAll(s.Path(file))
+	case err != nil:
+		return err
+	}
+	return textfile.Write(s.Path(file), content)
 }

@@ -234,10 +234,8 @@ func (r *Runner) examine(ctx context.Context, request amend.Request) (*loop.Amen
 		return &loop.Amendment{}, err
 	}
 	a := &d.Amendment
-	if len(a.Chain) > 0 {
-		err = pin(ctx, r.Site, r.Run, a.Chain[len(a.Chain)-1].Commit)
-	}
-	if err := errors.Join(err, pin(ctx, r.Site, r.Run, a.Contract.Start)); err != nil {
+	// The start is among the tip's ancestors.
+	if err := pin(ctx, r.Site, r.Run, loop.TipOf(a.Contract.Start, a.Chain)); err != nil {
 		return a, err
 	}
 	r.Worker.Use(a.Contract)
@@ -258,7 +256,7 @@ func (e examiner) Do(next *loop.Machine, a loop.Action) (loop.Outcome, error) {
 	return o, cmp.Or(e.ctx.Err(), err) // being cut off can look like a command's failure
 }
 
-func (e examiner) Carry(links []loop.Link, onto sha.Commit) ([]loop.Link, error) {
-	carried, _, err := amend.Carry(e.ctx, e.Site.Repo, links, onto)
-	return carried, err
+func (e examiner) Reapply(commit, onto sha.Commit) (sha.Commit, error) {
+	r, err := e.Site.Repo.Reapply(e.ctx, commit, onto)
+	return r.Commit, err
 }

@@ -1,6 +1,7 @@
 package drive_test
 
 import (
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -16,13 +17,19 @@ func TestMain(m *testing.M) { os.Exit(gittest.Main(m)) }
 
 // newRun makes a run whose first attempt is a gain, and whose second is a loss.
 func newRun(t *testing.T) (*gittest.Repo, *drive.Runner) {
-	repo := gittest.New(t, map[string]string{"src/value": "10\n"})
-	s, given := hosttest.Site(t, repo), config.New()
-	for name, value := range map[string]string{
-		"goal": "Lower it", "metric": "score", "direction": "lower", "scope": "src", "iterations": "2",
-		"verify": `read -r v < src/value; echo "score: $v"`, "on-keep": `echo $HONE_VALUE >> kept`,
+	return runOf(t, map[string]string{"src/value": "10\n"}, map[string]string{
+		"iterations": "2", "verify": `read -r v < src/value; echo "score: $v"`, "on-keep": `echo $HONE_VALUE >> kept`,
 		"agent-cmd": `echo $((HONE_ITERATION * 7)) > src/value; echo "Hypothesis: idea $HONE_ITERATION"`,
-	} {
+	})
+}
+
+// runOf makes a run that is to lower the score of a repository with those files.
+func runOf(t *testing.T, files, settings map[string]string) (*gittest.Repo, *drive.Runner) {
+	repo := gittest.New(t, files)
+	s, given := hosttest.Site(t, repo), config.New()
+	all := map[string]string{"goal": "Lower it", "metric": "score", "direction": "lower", "scope": "src"}
+	maps.Copy(all, settings)
+	for name, value := range all {
 		hosttest.Must(t, given.Set(name, value))
 	}
 	c, err := given.Contract()

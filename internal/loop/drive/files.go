@@ -58,7 +58,7 @@ func (r *Runner) changed() {
 	})
 	r.shown.rows, r.shown.revisions, r.shown.analyses = len(m.Rows()), len(m.Revised()), len(m.Analyses)
 	if len(fresh) > 0 && !r.Rehearsal {
-		r.warnOnce(r.log.Sync(m.Rows()))
+		r.warnOnce(r.log.Sync(m.Rows(), m.Amended()))
 	}
 	if taught && !r.Rehearsal {
 		r.syncLessons(r.lessonsOf(r.Run.ID, m))
@@ -111,7 +111,7 @@ func (r *Runner) narrateBaseline() {
 }
 
 func (r *Runner) syncFiles() {
-	r.warnOnce(r.log.Sync(r.Machine.Rows()))
+	r.warnOnce(r.log.Sync(r.Machine.Rows(), r.Machine.Amended()))
 	r.syncLessons(r.lessonsOf(r.Run.ID, r.Machine))
 	r.warnOnce(r.SyncState())
 }

@@ -69,7 +69,7 @@ func (r *Runner) withRecord(order worker.Order) func(context.Context) (worker.Or
 			changed = append(changed, i)
 		}
 	}
-	entries := []desk.Entry{r.frontEntry(m.Sight(order.Action.Base))}
+	entries := []desk.Entry{r.frontEntry(order.Action)}
 	for _, i := range changed {
 		if rows[i].Status != run.Rework {
 			entries = append(entries, r.attemptEntry(rows, i))
@@ -84,14 +84,15 @@ func (r *Runner) withRecord(order worker.Order) func(context.Context) (worker.Or
 	}
 }
 
-// frontEntry is the index, and the whole output about the commit that is being worked on.
-func (r *Runner) frontEntry(sight loop.Sight) desk.Entry {
+// frontEntry is the index, and the whole output about the commit that a call works on.
+func (r *Runner) frontEntry(call loop.Action) desk.Entry {
+	sight, folder := r.Machine.Sight(call.Base), prompt.OutputFolder(r.Machine.Contract, call.Slot)
 	index, censor := prompt.IndexHeader+strings.Join(r.recording.index, ""), r.censor()
 	return desk.Entry{Folder: ".", Files: func(context.Context) []text.File {
 		return []text.File{
 			{Name: "index.tsv", Text: censor(index)},
-			{Name: "verify.log", Text: censor(r.output(sight.Verify, "verify"))},
-			{Name: "profile.log", Text: censor(r.output(sight.Profile, "profile"))},
+			{Name: folder + "verify.log", Text: censor(r.output(sight.Verify, "verify"))},
+			{Name: folder + "profile.log", Text: censor(r.output(sight.Profile, "profile"))},
 		}
 	}}
 }
@@ -100,9 +101,12 @@ func (r *Runner) frontEntry(sight loop.Sight) desk.Entry {
 func (r *Runner) attemptEntry(rows []run.Row, last int) desk.Entry {
 	row, censor := rows[last], r.censor()
 	trail := r.Machine.Trail(row.Iteration)
-	// Its reworks lie no further back than the other open attempts can have pushed them.
-	nearby := rows[max(last-8*r.Machine.Contract.Parallel, 0) : last+1]
-	own := slices.DeleteFunc(slices.Clone(nearby), func(other run.Row) bool { return other.Iteration != row.Iteration })
+	var own []run.Row
+	for i := range last + 1 {
+		if rows[i].Iteration == row.Iteration {
+			own = append(own, rows[i])
+		}
+	}
 	verdict := prompt.Verdict(r.Machine, own)
 	return desk.Entry{Folder: fmt.Sprintf("attempts/%04d", row.Iteration), Files: func(ctx context.Context) []text.File {
 		diff, _ := r.Site.Repo.Diff(ctx, row.Base, row.Commit, false) // not every attempt has a commit

@@ -17,8 +17,8 @@ func TestAnAmendmentCorrectsTheTablesAndKeepsTheUsersNotes(t *testing.T) {
 		t.Run(table.name, func(t *testing.T) {
 			s := folder(t)
 			sync, path := table.open(s, "r1"), s.Path(table.name)
-			check(t, sync(runtest.Decided()))
-			check(t, sync(runtest.Amended()))
+			check(t, sync(runtest.Decided(), false))
+			check(t, sync(runtest.Amended(), true))
 			file, err := read(path)
 			check(t, err)
 			if keeps := strings.Count(file, table.separator+"keep"+table.separator); keeps != 3 || !strings.Contains(file, "dropped by the user") {
@@ -31,7 +31,7 @@ func TestAnAmendmentCorrectsTheTablesAndKeepsTheUsersNotes(t *testing.T) {
 			}
 			edited := strings.Replace(file, "Inline the lexer", "Inline the lexer (ask Bo)", 1)
 			check(t, os.WriteFile(path, []byte(edited), 0o644))
-			check(t, table.open(s, "r1")(runtest.Amended()))
+			check(t, table.open(s, "r1")(runtest.Amended(), true))
 			if again, _ := read(path); again != edited {
 				t.Errorf("a second pass made\n%s\nof\n%s", again, edited)
 			}

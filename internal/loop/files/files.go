@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -54,9 +53,6 @@ func locked(s *host.Site, do func() error) error {
 // It marks what is to be corrected when the attempt is decided.
 const heldNote = "held, and may yet be kept"
 
-// failsNote marks a keep that an amendment has found fault with. A later one may clear it.
-const failsNote = "; " + narrate.FailsNow + ": "
-
 // detail puts a row's reason in words.
 func detail(row run.Row) string {
 	words := row.Detail
@@ -69,15 +65,7 @@ func detail(row run.Row) string {
 		words = row.Group.String()
 	}
 	if row.Fails != "" {
-		words += failsNote + row.Fails
+		words += "; " + narrate.FailsNow + ": " + row.Fails
 	}
 	return words
-}
-
-// amended reports whether an amendment may have changed rows that were already written.
-func amended(rows []run.Row) bool {
-	return slices.ContainsFunc(rows, func(row run.Row) bool {
-		remeasured := row.Iteration > 0 && !row.Time.IsZero() && row.Time.Before(rows[0].Time)
-		return row.Former != nil || row.Reason == run.Dropped || row.Fails != "" || remeasured
-	})
 }

@@ -42,12 +42,14 @@ func mirror(s *host.Site, id string) *Mirror {
 // A table is a run file with a row for each attempt. open returns its writer for a run.
 var tables = []struct {
 	name, separator string
-	open            func(s *host.Site, id string) func([]run.Row) error
+	open            func(s *host.Site, id string) func(rows []run.Row, amended bool) error
 }{
-	{run.DefaultLog, ",", func(s *host.Site, id string) func([]run.Row) error {
+	{run.DefaultLog, ",", func(s *host.Site, id string) func(rows []run.Row, amended bool) error {
 		return (&LoopLog{Site: s, Name: run.DefaultLog, RunID: id}).Sync
 	}},
-	{statefile.ResultsName, "\t", func(s *host.Site, id string) func([]run.Row) error { return mirror(s, id).writeResults }},
+	{statefile.ResultsName, "\t", func(s *host.Site, id string) func(rows []run.Row, amended bool) error {
+		return mirror(s, id).writeResults
+	}},
 }
 
 func TestALateKeepCorrectsItsRowAndNothingElse(t *testing.T) {
@@ -65,19 +67,19 @@ func TestALateKeepCorrectsItsRowAndNothingElse(t *testing.T) {
 					return file
 				}
 				// Another run has the same iterations, and keeps them held.
-				write := func(s *host.Site, rows []run.Row) func([]run.Row) error {
+				write := func(s *host.Site, rows []run.Row) func(rows []run.Row, amended bool) error {
 					sync := table.open(s, "r1")
-					check(t, sync(rows[:3]))
-					check(t, table.open(s, "r2")(runtest.Held()))
-					check(t, sync(rows))
+					check(t, sync(rows[:3], false))
+					check(t, table.open(s, "r2")(runtest.Held(), false))
+					check(t, sync(rows, false))
 					return sync
 				}
 				fresh, s := folder(t), folder(t)
 				write(fresh, runtest.Decided())
 				sync := write(s, runtest.Held())
 				check(t, os.WriteFile(s.Path(table.name), []byte(edit(content(s))), 0o644))
-				for _, sync := range []func([]run.Row) error{sync, sync, table.open(s, "r1")} {
-					check(t, sync(runtest.Decided()))
+				for _, sync := range []func(rows []run.Row, amended bool) error{sync, sync, table.open(s, "r1")} {
+					check(t, sync(runtest.Decided(), false))
 					got, want := content(s), edit(content(fresh))
 					// A kept row's summary is its commit's subject, made from the journal.
 					got, want = strings.ReplaceAll(got, " (ask Bo)", ""), strings.ReplaceAll(want, " (ask Bo)", "")
@@ -99,13 +101,13 @@ func TestALateKeepCorrectsItsRowAndNothingElse(t *testing.T) {
 func TestALineThatWasDeletedComesBackAlone(t *testing.T) {
 	s := folder(t)
 	log := &LoopLog{Site: s, Name: run.DefaultLog, RunID: "r1"}
-	check(t, log.Sync(runtest.Held()))
+	check(t, log.Sync(runtest.Held(), false))
 	file, err := read(s.Path(log.Name))
 	check(t, err)
 	lines := strings.SplitAfter(file, "\n")
 	rest := strings.Replace(file, lines[3], "", 1)
 	check(t, os.WriteFile(s.Path(log.Name), []byte(rest), 0o644))
-	check(t, log.Sync(runtest.Held()))
+	check(t, log.Sync(runtest.Held(), false))
 	if got, _ := read(s.Path(log.Name)); got != rest+lines[3] {
 		t.Errorf("got:\n%s", got)
 	}
@@ -116,7 +118,7 @@ func TestALogThatASpreadsheetSavedIsCorrectedInPlace(t *testing.T) {
 	const saved = "0.0;0;1000;0;baseline;baseline;;r1\r\n1.0;1;900;-100;keep;Reuse;;r1\r\n" +
 		"2.0; 2; 882; -118; discard; \"Inline; ask Bo [inconclusive: " + heldNote + "]\"; ; r1\r\n"
 	check(t, os.WriteFile(s.Path(run.DefaultLog), []byte(saved), 0o644))
-	check(t, (&LoopLog{Site: s, Name: run.DefaultLog, RunID: "r1"}).Sync(runtest.Decided()[:3]))
+	check(t, (&LoopLog{Site: s, Name: run.DefaultLog, RunID: "r1"}).Sync(runtest.Decided()[:3], false))
 	got, _ := read(s.Path(run.DefaultLog))
 	if strings.Count(got, "\n") != 3 || !strings.Contains(got, `2;cccccccccc;850;-150;keep;"Inline; ask Bo [in_group: 2 and 4`) {
 		t.Errorf("got:\n%s", got)

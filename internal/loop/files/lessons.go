@@ -73,7 +73,7 @@ func Lessons(runID, user string, m *loop.Machine) []lessons.Entry {
 	}
 	entries := lessonWriter{runID, m, run.Timeline(run.WithLosses(m.Rows()))}.entries(user)
 	for i := range entries {
-		entries[i].Revised = len(m.Amendments()) > 0
+		entries[i].Revised = m.Amended()
 	}
 	return entries
 }

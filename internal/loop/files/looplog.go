@@ -60,8 +60,8 @@ func editionOf(row *run.Row) edition {
 }
 
 // Sync adds the rows that the file lacks, and corrects those that have since
-// been decided or amended.
-func (l *LoopLog) Sync(rows []run.Row) error {
+// been decided. In a run that was amended, any row may have changed.
+func (l *LoopLog) Sync(rows []run.Row, amended bool) error {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -69,10 +69,10 @@ func (l *LoopLog) Sync(rows []run.Row) error {
 	if err != nil {
 		return err
 	}
-	return locked(l.Site, func() error { return l.sync(path, run.WithLosses(rows)) })
+	return locked(l.Site, func() error { return l.sync(path, run.WithLosses(rows), amended) })
 }
 
-func (l *LoopLog) sync(path string, rows []run.Row) error {
+func (l *LoopLog) sync(path string, rows []run.Row, amended bool) error {
 	revised := false
 	for i, written := range l.written {
 		revised = revised || written != editionOf(&rows[i])
@@ -83,7 +83,7 @@ func (l *LoopLog) sync(path string, rows []run.Row) error {
 		err = appendTo(path, l.format(rows[0].Value, rows[len(l.written):]))
 	} else {
 		l.written = nil
-		appendable, err = l.rewrite(path, func(file string) string { return l.reconcile(file, rows) })
+		appendable, err = l.rewrite(path, func(file string) string { return l.reconcile(file, rows, amended) })
 	}
 	for i := len(l.written); i < len(rows); i++ {
 		l.written = append(l.written, editionOf(&rows[i]))
@@ -132,7 +132,7 @@ type slot struct {
 
 // reconcile returns the file with this run's lines corrected, and with the rows
 // that it lacks at the end. Every other line stays as it is.
-func (l *LoopLog) reconcile(file string, rows []run.Row) string {
+func (l *LoopLog) reconcile(file string, rows []run.Row, amended bool) string {
 	lines := slices.Collect(strings.Lines(file))
 	found := map[slot][]int{}
 	for i, line := range lines {
@@ -146,7 +146,6 @@ func (l *LoopLog) reconcile(file string, rows []run.Row) string {
 		}
 	}
 	var missing []run.Row
-	wasAmended := amended(rows)
 	for _, row := range rows {
 		at := slot{float64(row.Iteration), row.Status == run.Rework}
 		if len(found[at]) == 0 {
@@ -155,7 +154,7 @@ func (l *LoopLog) reconcile(file string, rows []run.Row) string {
 		}
 		i := found[at][0]
 		found[at], lines[i] = found[at][1:], l.correct(lines[i], rows[0].Value, row)
-		if wasAmended || strings.Contains(lines[i], failsNote) {
+		if amended {
 			lines[i] = l.amend(lines[i], rows[0].Value, row)
 		}
 	}

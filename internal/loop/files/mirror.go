@@ -228,7 +228,7 @@ func (w *Mirror) syncResults() error {
 	if _, err := os.Lstat(w.files.Results); err == nil && w.listed == changes {
 		return nil
 	}
-	if err := w.writeResults(w.machine.Rows()); err != nil {
+	if err := w.writeResults(w.machine.Rows(), w.machine.Amended()); err != nil {
 		return err
 	}
 	w.listed = changes
@@ -237,7 +237,7 @@ func (w *Mirror) syncResults() error {
 
 // writeResults adds the iterations that the results file lacks, and corrects
 // those that were held or amended. It knows its own rows by the start of their note.
-func (w *Mirror) writeResults(rows []run.Row) error {
+func (w *Mirror) writeResults(rows []run.Row, amended bool) error {
 	table, err := w.files.ReadResults()
 	if err != nil {
 		return err
@@ -248,7 +248,6 @@ func (w *Mirror) writeResults(rows []run.Row) error {
 		listed[mark] = i
 	}
 	var missing []statefile.Result
-	wasAmended := amended(rows)
 	for _, row := range run.WithLosses(rows) {
 		switch at, found := listed[w.mark(row)]; {
 		case !isVerdict(row):
@@ -256,7 +255,7 @@ func (w *Mirror) writeResults(rows []run.Row) error {
 			missing = append(missing, w.result(row))
 		default:
 			w.correct(table, at, row)
-			if wasAmended {
+			if amended {
 				w.amend(table, at, row)
 			}
 		}

@@ -73,7 +73,7 @@ func (e Earlier) label() string {
 }
 
 // deadEnds returns the newest discards that say something about their idea, and
-// adds them to settled.
+// adds them to settled. A step on a line says nothing: it may be part of a keep.
 func (e Earlier) deadEnds(settled map[string]bool) []string {
 	untested := []run.Reason{run.NoChange, run.Duplicate, run.OutOfScope, run.Inconclusive}
 	var lines []string
@@ -81,7 +81,7 @@ func (e Earlier) deadEnds(settled map[string]bool) []string {
 		if len(lines) == deadEndRows {
 			break
 		}
-		if row.Status != run.Discard || row.Tuned || slices.Contains(untested, row.Reason) || settled[idea(row)] {
+		if row.Status != run.Discard || row.Tuned || row.Step != nil || slices.Contains(untested, row.Reason) || settled[idea(row)] {
 			continue
 		}
 		settled[idea(row)] = true

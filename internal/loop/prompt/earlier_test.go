@@ -16,6 +16,7 @@ func TestEarlierDeadEndsAreBoundedAndShared(t *testing.T) {
 	short := Earlier{Summary: run.Summary{RunID: "r1", Metric: "score"}, Rows: []run.Row{
 		{Status: run.Discard, Reason: run.Crash, Description: "threads"},
 		{Status: run.Discard, Reason: run.OutOfScope, Description: "never measured"},
+		{Status: run.Discard, Reason: run.Explored, Description: "groundwork", Step: &run.Step{Followed: true}},
 		{Status: run.Discard, Description: "Second try"},
 		{Status: run.Keep, Description: "second try"},
 	}}

@@ -59,7 +59,8 @@ type loopData struct {
 	Line                            *loop.Bearing
 	LineValue, Steps, OtherLines    string
 	Results                         results
-	Profile, Notes, Idea            string
+	Profile, OutputFolder           string
+	Notes, Idea                     string
 	MaxNotes                        int
 	EarlierDeadEnds                 string
 	Steering                        []string
@@ -91,7 +92,8 @@ func Loop(m *loop.Machine, a loop.Action, material Material) (string, error) {
 		Others:          others(m, a), MarkerProblem: m.MarkerProblem(),
 		Stance: attempt.Stance, Plateau: m.Ladder.Plateau(), Web: a.Web,
 		Plan: attempt.Plan, Hypothesis: attempt.Hypothesis(), Fault: attempt.Fault,
-		Notes: strings.TrimSpace(m.NotesFor(a)), MaxNotes: loop.MaxNotes, Idea: attempt.Idea, profile: &Profile{},
+		Notes: strings.TrimSpace(m.NotesFor(a)), MaxNotes: loop.MaxNotes, Idea: attempt.Idea,
+		OutputFolder: OutputFolder(m.Contract, a.Slot), profile: &Profile{},
 	}
 	if b := m.Bearing(attempt); b != nil && a.Kind != loop.Learn {
 		d.Line, d.LineValue, d.Steps = b, lineStanding(m, b), past.steps(b.Name)

@@ -7,10 +7,20 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/loop"
+	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/text"
 )
+
+// OutputFolder is where the record has the output for the code of the agent in a slot.
+// Agents that share a record may be at work on different commits.
+func OutputFolder(c contract.Contract, slot int) string {
+	if c.Parallel == 1 || c.Machines > 0 {
+		return ""
+	}
+	return fmt.Sprintf("agent-%d/", slot)
+}
 
 // IndexHeader names the columns of IndexLine.
 const IndexHeader = "iteration\tstatus\treason\tvalue\thypothesis\tresult\tfiles\n"
