@@ -25,6 +25,8 @@ type Trees struct {
 	// Confined turns the sandbox on, with Hide unreadable.
 	Confined bool
 	Hide     []string
+	// Activity, if set, is told of a set-up, which can be slow enough to look like a hang.
+	Activity func(line string)
 }
 
 // Trees returns the workspaces of a run.
@@ -46,6 +48,10 @@ func (t Trees) Prepare(ctx context.Context, tree *git.Tree, commit sha.Commit, l
 	}
 	if due, err := tree.NeedsSetup(ctx, commit); err != nil || !due {
 		return nil, err
+	}
+	if t.Activity != nil {
+		t.Activity("setting up a new tree")
+		defer t.Activity("")
 	}
 	_, fault, err := t.Run(ctx, Command{
 		Role: "setup", Text: t.Workspace.Setup, Dir: tree.Path(), Log: log, Env: env, Timeout: setupTimeout, Sandbox: t.Sandbox(tree),

@@ -74,7 +74,7 @@ func (g Group) String() string { return g.Words().String() }
 func (g Group) Words() judge.Words {
 	words := g.Effect.Words()
 	if len(g.Lost) > 0 {
-		words.Claim = fmt.Sprintf("before the drop of %s, %s together were %s", text.Series(text.Strings(g.Lost), "and"), g.Names(), words.Claim)
+		words.Claim = fmt.Sprintf("%s together were %s before the drop of %s", g.Names(), words.Claim, text.Series(text.Strings(g.Lost), "and"))
 		return words
 	}
 	words.Claim = g.Names() + " together are " + words.Claim

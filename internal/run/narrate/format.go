@@ -257,6 +257,10 @@ func result(s run.Summary) string {
 		return s.Outcome
 	}
 	line := fmt.Sprintf("%s: baseline %s, best %s", s.Metric, Value(s.Baseline, s.Unit), Value(s.Best, s.Unit))
+	if s.Headline != nil && !s.Headline.Effect.Exact {
+		// The machine's speed drifts, so these may be far from the values in the log.
+		line += ", measured side by side"
+	}
 	if s.Target != nil {
 		line += ", target " + Value(s.Target, s.Unit)
 	}

@@ -40,6 +40,10 @@ func Estimate(e *judge.Effect) judge.Words {
 		return judge.Words{Claim: "no estimate yet"}
 	}
 	words := e.Words()
+	if e.Bounded && e.Low < 0 && e.High > 0 {
+		// A sign would mean one thing after "better" and the opposite after "worse".
+		words.Caveat = fmt.Sprintf("95%% interval %s worse to %s better", e.Format(-e.Low), e.Format(e.High))
+	}
 	return judge.Words{Claim: "perhaps " + words.Claim, Caveat: cmp.Or(words.Caveat, "too few pairs for an interval")}
 }
 

@@ -77,7 +77,7 @@ func Open(s *host.Site, stored *store.Run) (*Runner, error) {
 
 // Drive runs rounds until the task ends or is stopped.
 func (r *Runner) Drive(ctx context.Context, o engine.Options) (run.Summary, error) {
-	r.watcher = o.Watcher
+	r.watcher, r.trees.Activity = o.Watcher, o.Watcher.Activity
 	if _, err := r.CatchUp(ctx); err != nil {
 		return run.Summary{}, err
 	}

@@ -24,5 +24,5 @@ func TestTheFooterFollowsLateKeeps(t *testing.T) {
 	s := runtest.Summary(decided)
 	p.update(s, noon)
 	same(t, shown(p.totals(noon, 79)), "  7 done · 4 kept, 1 held · 0s in\n")
-	same(t, shown(rowLines(held[2], s, 120)), "   2  held            882  Inline the lexer  → perhaps 2.0% better (95% interval -1.0% to 5.0%)\n")
+	same(t, shown(rowLines(held[2], s, 120)), "   2  held            882  Inline the lexer  → perhaps 2.0% better (95% interval 1.0% worse to 5.0% better)\n")
 }
