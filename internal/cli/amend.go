@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,17 +140,21 @@ func (app *App) amend(ctx context.Context, s *host.Site, stored *store.Run, f *a
 	return app.printAmendment(ctx, s, stored, d, "queued")
 }
 
-// approveAmendment is approve, which alone would let a file take a safeguard from
-// the run: that needs no grant, and the user may have approved nothing but the run.
+// approveAmendment is approve, and also refuses to let a file that the user has not
+// seen take the guard or the holdout away. Grants cannot catch that: they cover only what is added.
 func (app *App) approveAmendment(ctx context.Context, d *draft, was contract.Contract, f *amendFlags) error {
 	approved, err := d.site.Trust().Load(d.site.Root())
 	if err != nil {
 		return err
 	}
 	unseen := (f.approval.yes || !app.Terminal) && approved.Settings != d.settings.File.Digest
-	for _, check := range [][3]string{{"guard", was.Guard, d.contract.Guard}, {"holdout", was.Holdout, d.contract.Holdout}} {
-		if _, typed := f.settings[check[0]]; unseen && !typed && check[1] != "" && check[2] == "" {
-			return refusef("%s no longer has the run's %s, so nothing was changed; if that is intended, say so with `hone amend --%[2]s ''`", d.settings.File.Name, check[0])
+	for _, safeguard := range []struct{ flag, was, now string }{
+		{"guard", was.Guard, d.contract.Guard},
+		{"holdout", was.Holdout, d.contract.Holdout},
+	} {
+		_, typed := f.settings[safeguard.flag]
+		if unseen && !typed && safeguard.was != "" && safeguard.now == "" {
+			return refusef("%s no longer has the run's %s, so nothing was changed; if that is intended, say so with `hone amend --%[2]s ''`", d.settings.File.Name, safeguard.flag)
 		}
 	}
 	return app.approve(ctx, d, &f.approval, "Amend the run?")
@@ -158,7 +163,8 @@ func (app *App) approveAmendment(ctx context.Context, d *draft, was contract.Con
 // request returns what the flags ask for, and the settings that came from a file.
 func (f *amendFlags) request(ctx context.Context, s *host.Site, m *loop.Machine) (request amend.Request, filed *loopconfig.Settings, err error) {
 	filed, request.Settings = loopconfig.New(), contract.Settings{}
-	if f.config != "" || len(f.settings)+len(f.drop) == 0 && f.onto+f.try+f.ideas == "" {
+	bare := len(f.settings) == 0 && len(f.drop) == 0 && cmp.Or(f.onto, f.try, f.ideas) == ""
+	if bare || f.config != "" {
 		request, filed, err = loopdrive.EditedSettings(s, m.Contract, f.config)
 		if err != nil {
 			return request, nil, err

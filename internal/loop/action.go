@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -55,6 +56,11 @@ const (
 	// End finishes the run.
 	End Kind = "end"
 )
+
+// UnmarshalText refuses an action that this hone does not know.
+func (k *Kind) UnmarshalText(name []byte) error {
+	return run.ReadKind(k, name, "action", Plan, Modify, Rework, Learn, Review, Tune, Ask, Sample, Guard, Holdout, Probe, Profile, Reapply, Graft, Record, Combine, Settle, End)
+}
 
 // CallsAgent reports whether actions of this kind spend the budget.
 func (k Kind) CallsAgent() bool { return k == Modify || k == Rework || k.ReadOnly() }
@@ -229,6 +235,13 @@ type Outcome struct {
 	bench.Findings
 	// Worker names the machine, when the run has several.
 	Worker string `json:"worker,omitempty"`
+}
+
+func (o Outcome) fits(a Action) error {
+	if (a.Kind == Sample || a.Kind == Holdout) && !o.Cut && o.Fault == nil && len(o.Readings) != len(a.Takes) {
+		return fmt.Errorf("action %s has %d readings for %d takes", a.ID, len(o.Readings), len(a.Takes))
+	}
+	return nil
 }
 
 // Spent lets the engine count the spend of a call that was abandoned.

@@ -8,6 +8,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/measure/bench"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 	"github.com/hone/hone/internal/trial"
 )
@@ -236,4 +237,13 @@ func values(rounds []judge.Round) (candidate, incumbent []float64) {
 		}
 	}
 	return candidate, incumbent
+}
+
+// incumbentFailed lets the round be repeated, until the failures are too many for flakes.
+func (m *Machine) incumbentFailed(f run.Fault) {
+	m.usual.Fail(f.Reason == run.Timeout)
+	if m.usual.Stopped() {
+		m.halted = &run.Ending{Status: run.Blocker, Reason: "the incumbent stopped working: " + f.Detail,
+			Detail: text.Paragraphs(f.Output, "This commit worked earlier in the run, so something around it has changed. Fix that, then run `hone resume`.")}
+	}
 }

@@ -45,7 +45,7 @@ func (m *Machine) ending() *run.Ending {
 		return m.Stopping
 	case m.timeIsUp():
 		return end(run.BudgetReached, "the time budget is used up")
-	case m.Contract.TunerOnly() && m.tuning.spentAt == string(m.Head):
+	case m.exhausted():
 		return end(run.CapReached, "the tuner has tried every combination of values")
 	}
 	for _, a := range m.Open {
@@ -122,7 +122,7 @@ func (m *Machine) Resumable(iterations int, more run.Caps) string {
 	case m.Unfit() != nil, m.triesOffer() && !m.timeIsUp():
 	case m.targetMet():
 		return "its target is met; set another with `hone amend --target`"
-	case m.Contract.TunerOnly() && m.tuning.spentAt == string(m.Head):
+	case m.exhausted():
 		return "the tuner has tried every combination of values; commit wider ranges, and follow them with `hone amend --onto HEAD`"
 	case m.Cap > 0 && m.counts.keeps+m.counts.discards >= m.Cap && iterations == 0:
 		return "all its iterations are done; add more with `hone resume --iterations N`"

@@ -11,6 +11,15 @@ import (
 	"github.com/hone/hone/internal/text/sha"
 )
 
+// A change that is worse until it has been tuned can never win a single attempt. So a run
+// that has stalled goes on an excursion: a few lines (line.go), each with its own strategy.
+// Every line first gets the same few attempts, since its first value says little about
+// its last. The rest go, one at a time, to the line that would end furthest ahead if it
+// went on recovering as it has, and to none if no line would reach the incumbent.
+//
+// Where no gain lies behind a dip, all that is wasted. Lines therefore have a fixed share
+// of each budget, and each excursion in vain makes the run wait longer before the next.
+
 // These were chosen in simulation; docs/evidence.md has the landscapes and the figures.
 const (
 	// stallAfter is how many of the agent's attempts in a row must bring no keep.
@@ -29,11 +38,12 @@ type exploration struct {
 	left int
 	// stalled counts the agent's attempts on the tip since the last keep or excursion.
 	stalled int
-	// fruitful counts those that came before a keep.
-	fruitful int
-	// excursions counts them all, and barren those in a row that promoted no line.
-	excursions, barren int
+	// waited is the sum of what stalled had reached at each keep.
+	waited int
+	// excursions counts them all, and inVain those in a row that promoted no line.
+	excursions, inVain int
 
+	// These are what all lines have used of the budgets.
 	attempts int
 	spent    run.Spend
 	seconds  float64
@@ -76,10 +86,14 @@ func (e *exploration) charge(a *Attempt, o Outcome) {
 	}
 }
 
+func (e *exploration) busy() bool {
+	return slices.ContainsFunc(e.lines, func(l *line) bool { return l.busy })
+}
+
 // exploring reports whether an excursion is under way, or is about to begin.
 func (m *Machine) exploring() bool {
 	next, _ := m.nextLine()
-	return next != nil || slices.ContainsFunc(m.exploration.lines, func(l *line) bool { return l.busy })
+	return next != nil || m.exploration.busy()
 }
 
 // StallAdvice suggests --explore to a run that has stalled without it, and is empty for any other.
@@ -99,8 +113,11 @@ func (m *Machine) roomToExplore() int {
 		{m.Caps.USD, m.Spent.USD, e.spent.USD},
 		{float64(m.Caps.Tokens), float64(m.Spent.Tokens), float64(e.spent.Tokens)},
 	} {
-		if each := max(b.used/float64(max(m.started, 1)), b.onLines/float64(max(e.attempts, 1))); b.limit > 0 && each > 0 {
-			room = min(room, (excursionShare*b.limit-b.onLines)/each, (b.limit-b.used)/each)
+		left := min(excursionShare*b.limit-b.onLines, b.limit-b.used)
+		// Attempts on lines may cost more than others do.
+		each := max(b.used/float64(max(m.started, 1)), b.onLines/float64(max(e.attempts, 1)))
+		if b.limit > 0 && each > 0 {
+			room = min(room, left/each)
 		}
 	}
 	const rounding = 1e-9
@@ -111,7 +128,7 @@ func (m *Machine) roomToExplore() int {
 // set if that begins an excursion.
 func (m *Machine) nextLine() (next *line, opened []Start) {
 	e := &m.exploration
-	if !m.Contract.Explore || m.ideasTaken < len(m.ideas) {
+	if !m.Contract.Explore || m.ideaWaits() {
 		return nil, nil
 	}
 	room := m.roomToExplore()
@@ -122,10 +139,11 @@ func (m *Machine) nextLine() (next *line, opened []Start) {
 		}
 	}
 	stalled := e.stalled >= e.patience(m.counts.keeps) || m.outOfPivots() && e.stalled > 0
-	if !stalled || room <= openingAttempts || slices.ContainsFunc(e.lines, func(l *line) bool { return l.busy }) {
+	if !stalled || room <= openingAttempts || e.busy() {
 		return nil, nil
 	}
-	opened = m.starts()[:min(max((room-furtherAttempts)/openingAttempts, 1), mostLines)]
+	affordable := max((room-furtherAttempts)/openingAttempts, 1)
+	opened = m.starts()[:min(affordable, mostLines)]
 	return m.newLine(opened[0]), opened
 }
 
@@ -141,7 +159,7 @@ func (m *Machine) chooseLine(open []*line, left int) *line {
 		return least
 	}
 	if len(idle) < len(open) {
-		return nil
+		return nil // a busy one may turn out to be the most promising
 	}
 	best := slices.MaxFunc(idle, func(a, b *line) int { return cmp.Compare(a.promise(left, m.Loss), b.promise(left, m.Loss)) })
 	if best.promise(left, m.Loss) <= 0 {
@@ -154,9 +172,16 @@ func (m *Machine) chooseLine(open []*line, left int) *line {
 // been rare, a long wait for the next says little. And each excursion that finds
 // nothing makes it likelier that there is nothing to find.
 func (e *exploration) patience(keeps int) int {
-	const usualWaits, mostBarren = 4, 8
-	return max(stallAfter, usualWaits*e.fruitful/max(keeps, 1)) << (2 * min(e.barren, mostBarren))
+	const usualWaits, growth, mostGrowths = 4, 4, 8
+	patience := max(stallAfter, usualWaits*e.waited/max(keeps, 1))
+	for range min(e.inVain, mostGrowths) {
+		patience *= growth
+	}
+	return patience
 }
+
+// endStall is called at each keep.
+func (e *exploration) endStall() { e.waited, e.stalled = e.waited+e.stalled, 0 }
 
 // starts returns the lines of a new excursion, the most generally useful first.
 func (m *Machine) starts() []Start {
@@ -217,7 +242,8 @@ func (m *Machine) join(a *Attempt, first Action) {
 			e.lines = append(e.lines, m.newLine(start))
 		}
 		e.left, e.stalled = len(e.lines)*openingAttempts+furtherAttempts, 0
-		e.excursions, e.barren = e.excursions+1, e.barren+1
+		e.excursions++
+		e.inVain++ // until one of its lines is kept
 	}
 	a.line = e.find(first.Line)
 	if a.line != nil {
@@ -244,14 +270,16 @@ func (m *Machine) endExcursion() {
 
 // note folds the verdict of an attempt.
 func (e *exploration) note(a *Attempt, row run.Row, loss func(float64) float64) {
-	switch {
-	case a.line == nil && a.byAgent():
-		e.stalled++
-	case a.line == nil:
-	case row.Status == run.Keep:
-		a.line.busy, a.line.closed, e.barren = false, true, 0
-	default:
-		a.line.busy = false
+	if a.line == nil {
+		if a.byAgent() {
+			e.stalled++
+		}
+		return
+	}
+	a.line.busy = false
+	if row.Status == run.Keep {
+		a.line.closed, e.inVain = true, 0
+	} else {
 		a.line.follow(row, loss)
 	}
 }

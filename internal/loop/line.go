@@ -11,9 +11,14 @@ import (
 	"github.com/hone/hone/internal/text/sha"
 )
 
-// line is a strand of attempts that build on each other, away from the branch. Its
-// estimates only choose what to try. It reaches the branch as one change, by the
-// same fresh trial and the same gates as any attempt.
+// An attempt on a line begins as a step: a few pairs set it against the line's tip, and
+// the line's value moves by that ratio. Such a value is too rough to keep anything by, and
+// is biased, because the line follows the steps that looked best. So when it passes the
+// incumbent's, the same attempt becomes the line's trial. All the steps are grafted onto the
+// branch as one change, which meets the judge and the gates afresh, as any attempt does.
+// If that merely loses, the attempt ends as the step that it was, and the line goes on.
+
+// line is a strand of attempts that build on each other, away from the branch.
 type line struct {
 	Start
 	// fork is the incumbent when it began, and level that one's value.
@@ -74,7 +79,7 @@ func (l *line) follow(row run.Row, loss func(float64) float64) {
 		return
 	}
 	description := row.Description
-	if n := len(step.Path); n > 0 {
+	if n := len(step.Path); n > 0 { // it went on trial, so its row may be named for the whole line
 		description = step.Path[n-1]
 	}
 	l.tip = position{row.Iteration, step.Commit, *step.Value, append(slices.Clip(l.tip.path), description)}
@@ -121,7 +126,8 @@ func (m *Machine) stepRow(a *Attempt) run.Row {
 	l, rounds := a.line, a.contest.step.Rounds
 	c := m.Model.Compare(m.Terms.Judge, rounds)
 	if !m.Model.Noisy && len(rounds) > 0 {
-		c = m.Model.Compare(m.Terms.Judge, []judge.Round{rounds[0], rounds[0]}) // once is as good as twice
+		// Compare calls an effect exact once a second pair agrees, and this one would.
+		c = m.Model.Compare(m.Terms.Judge, []judge.Round{rounds[0], rounds[0]})
 	}
 	value := chained(l.tip.value, c)
 	row := m.row(a, run.Discard, run.Explored, "")
@@ -172,7 +178,8 @@ func (m *Machine) markPromotion(a *Attempt, row *run.Row) {
 	if c := m.Model.Compare(m.Terms.Judge, a.metric.Rounds); c.Pairs > 0 && a.Parent == l.fork {
 		step.Value = new(chained(l.level, c))
 	}
-	switch lost := []run.Reason{run.NotBetter, run.Inconclusive, run.Duplicate, run.NoChange}; {
+	lost := []run.Reason{run.NotBetter, run.Inconclusive, run.Duplicate, run.NoChange}
+	switch {
 	case row.Status == run.Keep || row.Held:
 		if n := len(step.Path); n > 1 {
 			row.Detail += fmt.Sprintf("; line %s as one change of %s", l.Name, text.Count(n, "step"))

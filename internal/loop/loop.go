@@ -11,8 +11,8 @@
 // Attempts and groups pass the same gates (contest.go).
 //
 // A run that stalls may go on an excursion (excursion.go), whose attempts build on
-// each other along lines (line.go). The user may change a run (amendment.go), once
-// all that the change puts in doubt has been measured again (examine.go).
+// each other along lines (line.go). The user may change a run (amendment.go): what
+// the change puts in doubt is measured again (examine.go), and then it is adopted (adopt.go).
 //
 // Invariants: each iteration ends in exactly one row that is not a rework; no
 // more iterations start than the cap allows; and a commit is kept only after it,
@@ -201,8 +201,7 @@ func (m *Machine) rowOf(iteration int) int {
 	return slices.IndexFunc(m.rows, func(row run.Row) bool { return row.Iteration == iteration && row.Status != run.Rework })
 }
 
-// Chain returns the commits of the branch, oldest first.
-func (m *Machine) Chain() []Link { return slices.Clone(m.chain) }
+func (m *Machine) ideaWaits() bool { return m.ideasTaken < len(m.ideas) }
 
 // UntriedIdeas returns those of the user's ideas that have no verdict yet, in order.
 func (m *Machine) UntriedIdeas() []string {

@@ -49,7 +49,8 @@ func (m *Machine) iterationActions(ending *run.Ending) []Action {
 
 	// Work on held attempts comes first. Unless it overlaps with the agents, it has the machine to itself.
 	action, due := m.heldAction(ending, waiting)
-	if !m.overlaps() && (due || m.shelf.stint != nil) {
+	exclusive := !m.overlaps() && (due || m.shelf.stint != nil)
+	if exclusive {
 		ready = slices.DeleteFunc(ready, func(a Action) bool { return a.Kind.CallsAgent() })
 	}
 	if due {
@@ -59,7 +60,7 @@ func (m *Machine) iterationActions(ending *run.Ending) []Action {
 	if len(m.offers) > 0 && (len(ready)+len(m.running) == 0 || m.slots() > 1) {
 		return append(ready, m.offerAction()...)
 	}
-	if ending != nil || len(m.offers) > 0 || !m.roomForAnother() || !m.overlaps() && (due || m.shelf.stint != nil) {
+	if ending != nil || len(m.offers) > 0 || !m.roomForAnother() || exclusive {
 		return ready
 	}
 	if m.mustAsk() {
@@ -84,7 +85,7 @@ func (m *Machine) nextIteration() (Action, bool) {
 	next.line, opened = m.nextLine()
 	action, free := m.advance(next)
 	if next.line == nil {
-		return action, free && (!m.outOfPivots() || m.ideasTaken < len(m.ideas))
+		return action, free && (!m.outOfPivots() || m.ideaWaits())
 	}
 	action.Line, action.Lines = next.line.Name, opened
 	return action, free
@@ -109,7 +110,7 @@ func (m *Machine) allowed(action Action, a *Attempt, ending *run.Ending) bool {
 // roomForAnother lets each agent propose again while its last change waits to
 // be measured, but no further, because changes go stale.
 func (m *Machine) roomForAnother() bool {
-	if m.Cap > 0 && m.started >= m.Cap || m.Contract.TunerOnly() && m.tuning.spentAt == string(m.Head) {
+	if m.Cap > 0 && m.started >= m.Cap || m.exhausted() {
 		return false
 	}
 	for _, a := range m.Open {

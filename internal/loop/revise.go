@@ -11,18 +11,17 @@ import (
 // leaves them. It is called before the machine adopts either.
 func (m *Machine) reviseRows(a Amendment) {
 	if !m.Baseline.Done {
-		m.rows, m.amended.failing = append(m.rows, *a.Baseline), a.Failing
+		m.rows = append(m.rows, *a.Baseline)
 		return
 	}
 	m.reviseHeld(a)
 	if a.Incomparable {
-		for i := range m.rows[1:] {
-			m.revise(i+1, m.retire)
+		for i := range m.rows {
+			m.revise(i, m.retire)
 		}
 	}
 	if a.Baseline != nil {
 		m.revise(0, func(row *run.Row) {
-			m.retire(row)
 			former := row.Former
 			*row = *a.Baseline
 			if a.Incomparable {
@@ -31,21 +30,35 @@ func (m *Machine) reviseRows(a Amendment) {
 		})
 	}
 	m.reviseKeeps(a)
-	m.amended.failing = a.Failing
-	m.misgivings = nil
-	for i, row := range m.rows {
-		fails := ""
-		if f := slices.IndexFunc(m.amended.failing, func(f Failing) bool { return !f.ByHand() && f.Iteration == row.Iteration }); f >= 0 && row.Status == run.Keep {
-			fails = m.amended.failing[f].Detail
+	m.markFailing(a.Failing)
+	m.restateMisgivings()
+}
+
+// markFailing says on the row of each keep how it fails the contract, and clears what no longer holds.
+func (m *Machine) markFailing(failing []Failing) {
+	details := map[int]string{}
+	for _, f := range slices.Backward(failing) { // so that the first about a keep stands
+		if !f.ByHand() {
+			details[f.Iteration] = f.Detail
 		}
-		if fails != row.Fails {
+	}
+	for i, row := range m.rows {
+		if fails := details[row.Iteration]; row.Status != run.Rework && fails != row.Fails {
 			m.revise(i, func(row *run.Row) { row.Fails = fails })
 		}
+	}
+}
+
+// restateMisgivings leaves only those about the keeps that remain, and adds the groups that have been broken up.
+func (m *Machine) restateMisgivings() {
+	m.misgivings = nil
+	for _, row := range m.rows {
 		if row.Status == run.Keep {
 			m.noteMisgivings(row)
 		}
 		if row.Completes() && !m.whole(row.Group) {
-			m.misgivings = append(m.misgivings, fmt.Sprintf("Iterations %s were proven only together, and not all are still on the branch, so the figure in their rows no longer holds.", row.Group.Names()))
+			m.misgivings = append(m.misgivings, fmt.Sprintf(
+				"Iterations %s were proven only together, and not all are still on the branch, so the figure in their rows no longer holds.", row.Group.Names()))
 		}
 	}
 }
@@ -123,6 +136,7 @@ func (m *Machine) reviseKeeps(a Amendment) {
 			if row.Late != nil {
 				row.Late = &run.Late{After: row.Late.After, Order: order}
 			}
+			// Of the keeps that lost their values, only the tip has been measured again.
 			if i == len(a.Chain)-1 && row.Former != nil && len(a.Rounds) > 0 && a.Estimates != nil {
 				row.Value = &a.Estimates.Best
 			}

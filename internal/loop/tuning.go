@@ -18,7 +18,7 @@ type tuning struct {
 	// inARow counts the trials since the last attempt of an agent.
 	inARow int
 	// spentAt is a commit at which the tuner had nothing left to try.
-	spentAt string
+	spentAt sha.Commit
 	problem string
 	// draft is the newest attempt that added markers and was not kept. Markers gain
 	// nothing until they are searched, so trials build on it for as long as it stands on the tip.
@@ -53,17 +53,20 @@ func (m *Machine) buildOnDraft(a *Attempt) {
 
 // MarkerProblem says why the tuner cannot read the incumbent's markers, or "".
 func (m *Machine) MarkerProblem() string {
-	if m.tuning.spentAt != string(m.tuned()) {
+	if m.tuning.spentAt != m.tuned() {
 		return ""
 	}
 	return m.tuning.problem
 }
 
+// exhausted reports whether a run with no agent has tried every combination of values.
+func (m *Machine) exhausted() bool { return m.Contract.TunerOnly() && m.tuning.spentAt == m.Head }
+
 func (m *Machine) tunerIsNext() bool {
 	if m.Contract.TunerOnly() {
 		return true
 	}
-	return m.started > 0 && m.tuning.inARow < m.Contract.TuneTrials && m.tuning.spentAt != string(m.tuned())
+	return m.started > 0 && m.tuning.inARow < m.Contract.TuneTrials && m.tuning.spentAt != m.tuned()
 }
 
 // tune starts one trial at a time, so that each knows the values of the others.
@@ -80,7 +83,7 @@ func (m *Machine) tune(a *Attempt) (Action, bool) {
 
 // tunerSpent hands the iteration to the agent or, without one, takes it back.
 func (m *Machine) tunerSpent(a *Attempt, action Action, problem string) {
-	m.tuning = tuning{spentAt: string(cmp.Or(action.Commit, action.Base)), problem: problem, draft: m.tuning.draft}
+	m.tuning = tuning{spentAt: cmp.Or(action.Commit, action.Base), problem: problem, draft: m.tuning.draft}
 	a.Tuned = false
 	if m.Contract.TunerOnly() {
 		m.close(a)

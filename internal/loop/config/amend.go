@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -57,8 +58,7 @@ func Amend(c contract.Contract, changes contract.Settings) (contract.Contract, e
 	s.c, s.review, s.tune = c, c.Review, c.TuneTrials > 0
 	changed := func(name string) bool { _, is := changes[name]; return is }
 	// Another agent knows nothing of this one's models and arguments.
-	name, command := slices.Concat(changes["agent"], []string{""})[0], slices.Concat(changes["agent-cmd"], []string{""})[0]
-	if command != "" && c.Agent.Command == "" || name != "" && name != c.Agent.Name || changed("agent-cmd") && command == "" {
+	if replacesAgent(c.Agent, changes) {
 		s.c.Agent = run.Agent{}
 	}
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
@@ -82,6 +82,7 @@ func Amend(c contract.Contract, changes contract.Settings) (contract.Contract, e
 	} else if s.tune && next.TuneTrials == 0 {
 		next.TuneTrials = defaultTuneTrials
 	}
+	// As for a new run, a time limit lifts the limit on pivots.
 	if next.Caps.Duration > 0 && c.Caps.Duration == 0 && !changed("max-pivots") {
 		next.MaxPivots = 0
 	}
@@ -90,6 +91,16 @@ func Amend(c contract.Contract, changes contract.Settings) (contract.Contract, e
 		next.Review = reviewsByDefault(next)
 	}
 	return next, next.Validate()
+}
+
+// replacesAgent is false for another command in place of a command, which may well take the same arguments.
+func replacesAgent(was run.Agent, changes contract.Settings) bool {
+	name := cmp.Or(changes["agent"]...)
+	if name != "" && name != was.Name {
+		return true
+	}
+	command, changed := changes["agent-cmd"]
+	return changed && (cmp.Or(command...) == "" || was.Command == "")
 }
 
 // SourceOf returns the settings file as it stands, for a contract to remember. path is as for Load.

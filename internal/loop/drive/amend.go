@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -62,7 +61,8 @@ func (r *Runner) Amend(ctx context.Context, w engine.Watcher, request amend.Requ
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
-	// Otherwise a person's changes to the branch go with the request, whose contract may be the only one that they work under.
+	// A person's changes to the branch must be on record before a request rewrites them. Any
+	// other request takes them along, because its contract may be the only one that they work under.
 	if len(request.Drop) > 0 || request.Onto != "" || len(r.Run.Queued()) > 0 {
 		if err := r.takeUpWaiting(ctx); err != nil {
 			return err
@@ -146,85 +146,9 @@ func (r *Runner) placeBranch(ctx context.Context) error {
 	return repo.AcceptBranch(ctx, branch, head)
 }
 
-// interlude takes up the amendments that wait for a run, between its iterations.
-type interlude struct{ *Runner }
-
-func (i interlude) Defers(a loop.Action) bool { return i.Machine.Begins(a) }
-
-func (i interlude) Due() bool { return i.nextQueued() != "" }
-
-// nextQueued passes over a request that a crash kept from being removed after it was journalled.
-func (i interlude) nextQueued() string {
-	for _, name := range i.Run.Queued() {
-		if !i.Machine.Received(name) {
-			return name
-		}
-		_ = i.Run.Unqueue(name) // Received keeps it from counting twice
-	}
-	return ""
-}
-
-// Take answers the oldest request. One that cannot be met is journalled as refused, and the run goes on.
-func (i interlude) Take(ctx context.Context) (run.Control, error) {
-	queued := i.Run.Queued()
-	edited, err := i.branchEdited(ctx)
-	if err != nil {
-		return run.Control{}, err
-	}
-	// A person's changes to the branch come first and alone, so that they are on record before a request rewrites them.
-	a := &loop.Amendment{}
-	if edited {
-		a, err = i.examine(ctx, amend.Request{})
-		if err == nil {
-			return controlOf(a, "")
-		}
-		if len(queued) == 0 {
-			return run.Control{}, err
-		}
-	} else if len(queued) > 0 {
-		a, err = i.examineQueued(ctx, queued[0])
-	}
-	if ctx.Err() != nil || len(queued) == 0 {
-		return run.Control{}, cmp.Or(ctx.Err(), errors.New("the amendment was withdrawn"))
-	}
-	if err != nil {
-		a = &loop.Amendment{Refused: i.Site.Masker.Mask(err.Error()), Actions: a.Actions}
-	}
-	return controlOf(a, queued[0])
-}
-
-func (i interlude) Taken(ctx context.Context, c run.Control) error {
-	if c.Message != "" {
-		_ = i.Run.Unqueue(c.Message) // Received keeps it from counting twice
-	}
-	if refused := i.Machine.Refused(); refused != "" {
-		i.Watcher.Warn(refused)
-	} else if c.Message != "" {
-		i.Watcher.Note("The run has been amended.")
-	}
-	i.Worker.Use(i.Machine.Contract)
-	var unread error
-	i.context, unread = readContext(i.Site, i.Machine.Contract.Context)
-	i.syncFiles()
-	return errors.Join(unread, i.placeBranch(ctx))
-}
-
 func controlOf(a *loop.Amendment, message string) (run.Control, error) {
 	encoded, err := json.Marshal(a)
 	return run.Control{Kind: run.Amend, Amendment: encoded, Message: message}, err
-}
-
-func (r *Runner) examineQueued(ctx context.Context, name string) (*loop.Amendment, error) {
-	encoded, unread := r.Run.ReadQueued(name)
-	approval, err := r.Site.Trust().Load(r.Run.Dir)
-	if err := cmp.Or(unread, err); err != nil {
-		return &loop.Amendment{}, err
-	}
-	request, err := amend.Decode(encoded, approval.Grants)
-	if err != nil {
-		return &loop.Amendment{}, err
-	}
-	return r.examine(ctx, request)
 }
 
 // examine returns the amendment that a request comes to, with all its measuring done. It is never nil.
