@@ -26,12 +26,12 @@ type amendable struct {
 // finishedRun returns a run that has made each of the edits.
 func finishedRun(t *testing.T, settings map[string]string, edits ...string) amendable {
 	t.Parallel()
-	agent := "case $HONE_ITERATION in"
+	var cases strings.Builder
 	for i, edit := range edits {
-		agent += fmt.Sprintf(" %d) %s;;", i+1, edit)
+		fmt.Fprintf(&cases, " %d) %s;;", i+1, edit)
 	}
 	all := map[string]string{
-		"iterations": fmt.Sprint(len(edits)), "agent-cmd": agent + " esac; echo Done",
+		"iterations": fmt.Sprint(len(edits)), "agent-cmd": "case $HONE_ITERATION in" + cases.String() + " esac; echo Done",
 		"verify": `read -r a < src/a; read -r b < src/b; echo "score: $((a + b))"`,
 	}
 	maps.Copy(all, settings)
@@ -150,7 +150,7 @@ func TestAFailingCommitIsNamedAsTheBranchHasIt(t *testing.T) {
 	}
 }
 
-func TestALongerDeadlineClearsAKeepThatMissedTheOldOne(t *testing.T) {
+func TestALongerDeadlineGivesAFailingKeepASecondChance(t *testing.T) {
 	a := finishedRun(t, nil, "echo 9 > src/a")
 	slow := a.repo.Path("slow")
 	a.repo.Write("slow", "")
