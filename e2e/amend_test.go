@@ -92,6 +92,10 @@ func TestAMorningOfAmendments(t *testing.T) {
 
 	p.amend("--onto", "main").exits(0, "main has it already")
 	equal(t, "keeps after following a main that has them", p.status().Keeps, 0)
+	p.hone("resume", "--iterations", "1", "--json").finishes()
+	contains(t, p.note("prompt.6.modify"), "Iteration 2: idea 2")
+	lacks(t, p.note("prompt.6.modify"), "Iteration 3: idea 3")
+	contains(t, p.Read("autoresearch-lessons.md"), "kept, and main has it already")
 }
 
 func TestAConflictWithMainChangesNothing(t *testing.T) {

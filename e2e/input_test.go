@@ -36,6 +36,7 @@ func TestBadInputGetsOneClearMessage(t *testing.T) {
 	p.hone("run", "Goal", "--metric", "score", "--yes").exits(2, "--direction, --verify, --scope")
 	base := []string{"run", "Goal", "--metric", "score", "--direction", "lower", "--verify", "sh score.sh", "--yes"}
 	p.hone(append(base, "--scope", "sauce", "--agent-cmd", ":")...).exits(2, "--scope sauce matches no committed file")
+	p.hone(append(base, "--scope", "value", "--agent-cmd", ":")...).exits(2, "try --scope src/value")
 	p.hone(append(base, "--scope", "src", "--agent-cmd", ":", "--background")...).exits(2, "add --iterations")
 	p.hone(append(base, "--scope", "src", "--agent", "tune")...).exits(2, "hone:tune")
 	p.hone(append(base, "--scope", "src", "--agent", "clippy")...).exits(2, "unknown agent")
@@ -123,7 +124,7 @@ func TestDryRunCallsNoAgentAndLeavesNothing(t *testing.T) {
 	equal(t, "baseline", *s.Baseline, 100)
 	equal(t, "traces", p.note("prompt.1.modify")+p.Git("status", "--porcelain", "--ignored")+p.Git("for-each-ref", "--format=%(refname:short)"), "main")
 	p.hone("status").exits(2)
-	p.run(":", 3, "--dry-run", "--guard", "exit 1").ends(1, run.Blocker)
+	lacks(t, p.run(":", 3, "--dry-run", "--guard", "exit 1").ends(1, run.Blocker).Detail, "hone amend", "resume")
 }
 
 func TestDoctorFindsAStandIn(t *testing.T) {

@@ -51,7 +51,7 @@ func TestMCPAmendsAFinishedRunOnlyAsPreviewed(t *testing.T) {
 	rows := p.log()
 	equal(t, "the retry", rows[4].RetryOf, 1)
 	equal(t, "the idea", rows[5].Idea, "Try e")
-	c.call("amend", toolArgs{"retry": 1}).exits(1, "already has the change")
+	c.call("amend", toolArgs{"retry": 1}).exits(1, "adds nothing")
 	c.call("amend", toolArgs{"idea": "Try e"}).exits(0, `"not_sent"`)
 }
 

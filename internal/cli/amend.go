@@ -96,6 +96,9 @@ func (app *App) amend(ctx context.Context, s *host.Site, stored *store.Run, f *a
 		return usage(err)
 	}
 	d, err := loopdrive.DraftAmendment(ctx, s, stored, m, request)
+	if err == nil {
+		err = d.CheckOffer(ctx, s.Repo)
+	}
 	if err != nil {
 		return usage(fmt.Errorf("%w\nNothing was changed", err))
 	}

@@ -33,6 +33,8 @@ type Amendment struct {
 type Dropped struct {
 	Iteration int    `json:"iteration"`
 	Why       string `json:"why"`
+	// Absorbed means that nobody rejected it: the run's new start has it.
+	Absorbed bool `json:"absorbed,omitempty"`
 }
 
 // amended is what amendments have left to be told.

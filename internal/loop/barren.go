@@ -29,25 +29,25 @@ func causes(c contract.Contract) []cause {
 		lost.next = "widen the marked ranges, or mark other constants, commit that, and follow it with `hone amend --onto HEAD`"
 		repeated.next = lost.next
 	case c.Profile != "":
-		lost.next = "give the agent a direction with `hone steer \"...\"`, or more room with `hone amend --scope`"
+		lost.next = "give the agent a direction with `hone steer \"...\"`, or more room with `hone amend --scope PATH`"
 	}
 	if c.Measuring.MinGain != "" {
 		lost.happened += " by the --min-gain of " + c.Measuring.MinGain
 	}
 	return []cause{
 		{[]run.Reason{run.NoChange}, "changed nothing", "check that the agent may edit files, and that the goal can be reached inside the scope"},
-		{[]run.Reason{run.OutOfScope}, "changed files outside the scope", "if those files may change, allow them with `hone amend --scope` or --allow-tests"},
+		{[]run.Reason{run.OutOfScope}, "changed files outside the scope", "if those files may change, allow them with `hone amend --scope PATH` or --allow-tests"},
 		{[]run.Reason{run.Suppression}, "switched off a test or a lint rule", "if that is acceptable, run `hone amend --allow-suppressions`"},
-		{[]run.Reason{run.Timeout}, "ran out of time", "raise the deadline that it met with `hone amend --agent-timeout` or --verify-timeout"},
-		{[]run.Reason{run.Crash}, "broke the build or verify", "check that the agent can run those commands in its own tree, which may need `hone amend --setup` or --copy"},
-		{[]run.Reason{run.NoMetric}, "left verify with no readable metric", "keep the code that prints the metric out of reach with `hone amend --forbid`"},
-		{[]run.Reason{run.GuardFailed}, "failed the guard", "say what must not change with `hone steer \"...\"`, or replace a guard that is too strict with `hone amend --guard`"},
-		{[]run.Reason{run.ConstraintFailed}, "broke a constraint", "if the gain is worth that price, loosen it with `hone amend --constraint`"},
-		{[]run.Reason{run.HoldoutFailed}, "failed the holdout", "such gains fit only verify's inputs, so give it more varied ones with `hone amend --verify`"},
+		{[]run.Reason{run.Timeout}, "ran out of time", "raise the deadline that it met with `hone amend --agent-timeout D` or --verify-timeout"},
+		{[]run.Reason{run.Crash}, "broke the build or verify", "check that the agent can run those commands in its own tree, which may need `hone amend --setup CMD` or --copy"},
+		{[]run.Reason{run.NoMetric}, "left verify with no readable metric", "keep the code that prints the metric out of reach with `hone amend --forbid PATH`"},
+		{[]run.Reason{run.GuardFailed}, "failed the guard", "say what must not change with `hone steer \"...\"`, or replace a guard that is too strict with `hone amend --guard CMD`"},
+		{[]run.Reason{run.ConstraintFailed}, "broke a constraint", "if the gain is worth that price, loosen it with `hone amend --constraint BOUND`"},
+		{[]run.Reason{run.HoldoutFailed}, "failed the holdout", "such gains fit only verify's inputs, so give it more varied ones with `hone amend --verify CMD`"},
 		{[]run.Reason{run.Vetoed}, "won but did not pass the review", "close the shortcut in verify or the guard, or overrule the review of one attempt with `hone amend --try N`"},
 		{[]run.Reason{run.Dropped}, "won but left the branch in an amendment", "go on under the new contract with `hone resume`"},
 		repeated,
-		{[]run.Reason{run.Inconclusive}, "could not be told from noise", "allow more pairs with `hone amend --measure-time`, or measure something steadier, such as a count of instructions"},
+		{[]run.Reason{run.Inconclusive}, "could not be told from noise", "allow more pairs with `hone amend --measure-time D`, or measure something steadier, such as a count of instructions"},
 		lost,
 	}
 }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -24,6 +25,10 @@ func wantAdvice(t *testing.T, m *Machine, status run.Status, phrases ...string) 
 	got := m.whyBarren(run.Ending{Status: status})
 	if len(phrases) == 0 && got != "" {
 		t.Errorf("a run that ends as %s says %q", status, got)
+	}
+	// The run's id is added after the command, where a flag without its value would swallow it.
+	if bare := regexp.MustCompile("--[a-z-]+`").FindString(got); bare != "" && bare != "--allow-suppressions`" {
+		t.Errorf("%s needs a value in %q", bare, got)
 	}
 	for _, phrase := range phrases {
 		if !strings.Contains(got, phrase) {

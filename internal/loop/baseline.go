@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -158,9 +157,9 @@ func (m *Machine) baselineFailed(a Action, f run.Fault) {
 	case a.Together && (b.failures.Streak >= tries || b.failures.Failures > m.usual.Failures*tries+1):
 		m.halted = togetherRefused("verify works in turns, but beside itself "+f.Detail, f.Output)
 	case f.Reason == run.Timeout, f.Reason == run.NoMetric && b.Form == nil:
-		m.halted = baselineBlocker(a.Kind, f)
+		m.halted = m.baselineBlocker(a.Kind, f)
 	case len(b.rounds) == 0 && b.failures.Streak >= tries, a.Kind != Sample && b.failures.Streak >= tries, b.failures.Streak >= 2*tries:
-		m.halted = baselineBlocker(a.Kind, f)
+		m.halted = m.baselineBlocker(a.Kind, f)
 	}
 }
 
@@ -193,7 +192,7 @@ func (m *Machine) resemblesBaseline(value float64) bool {
 	return value >= baseline-slack && value <= baseline+slack
 }
 
-func baselineBlocker(kind Kind, f run.Fault) *run.Ending {
+func (m *Machine) baselineBlocker(kind Kind, f run.Fault) *run.Ending {
 	const fresh = "Commands run in a fresh checkout of the starting commit. If they need dependencies or data, add " +
 		"--setup CMD, --copy PATH or --link PATH; if they need uncommitted files, commit them or add --include-dirty."
 	advice := fresh
@@ -207,9 +206,9 @@ func baselineBlocker(kind Kind, f run.Fault) *run.Ending {
 	case kind == Sample:
 		advice = fresh + " If this exit code is normal for the tool, allow it with --ok-exit."
 	}
-	return &run.Ending{
-		Status: run.Blocker,
-		Reason: fmt.Sprintf("on the baseline, %s", f.Detail),
-		Detail: text.Paragraphs(f.Output, advice, "`hone amend` changes this run's settings, and `hone amend --onto HEAD` gives it a newer commit. A resume alone would try the same again."),
+	next := "`hone amend` changes this run's settings, and `hone amend --onto HEAD` gives it a newer commit. A resume alone would try the same again."
+	if m.Rehearsal {
+		next = "Correct that, and give the same command again."
 	}
+	return &run.Ending{Status: run.Blocker, Reason: "on the baseline, " + f.Detail, Detail: text.Paragraphs(f.Output, advice, next)}
 }

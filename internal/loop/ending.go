@@ -121,7 +121,7 @@ func (m *Machine) Resumable(iterations int, more run.Caps) string {
 	switch {
 	case m.Unfit() != nil, m.triesOffer() && !m.timeIsUp():
 	case m.targetMet():
-		return "its target is met; set another with `hone amend --target`"
+		return "its target is met; set another with `hone amend --target VALUE`"
 	case m.exhausted():
 		return "the tuner has tried every combination of values; commit wider ranges, and follow them with `hone amend --onto HEAD`"
 	case m.Cap > 0 && m.counts.keeps+m.counts.discards >= m.Cap && iterations == 0:

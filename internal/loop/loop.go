@@ -43,6 +43,8 @@ type Machine struct {
 	Cap int
 	// Head is the tip of the branch: the newest kept commit, and so the incumbent.
 	Head sha.Commit
+	// Rehearsal marks a dry run, which is not kept and so cannot be amended or resumed.
+	Rehearsal bool
 
 	Baseline Baseline
 	Terms    contract.Terms

@@ -12,6 +12,9 @@ import (
 	"github.com/hone/hone/internal/text"
 )
 
+// namesACost tells a number that is worth lowering from the constants in a tool's banner, which are exact too.
+var namesACost = text.LazyRegexp(`(?i)alloc|byte|\bB/op|size|mem|rss|instr|param|quer|calls|tokens`)
+
 // Outlook tells, after the baseline, what the run can detect and what it will cost.
 func (m *Machine) Outlook() []string {
 	p := m.profile()
@@ -20,7 +23,9 @@ func (m *Machine) Outlook() []string {
 		lines = append(lines, "The metric follows the wall clock, so a pair that runs together shows about half of a gain. "+
 			"That goes for the log and for --min-gain, but not for the final result, which is measured in turns.")
 	}
-	exact := slices.DeleteFunc(slices.Clone(p.ExactOthers), func(name string) bool { return name == m.Contract.Metric })
+	exact := slices.DeleteFunc(slices.Clone(p.ExactOthers), func(name string) bool {
+		return name == m.Contract.Metric || !namesACost().MatchString(name)
+	})
 	if !p.Exact && len(exact) > 0 && m.Terms.Judge.TieBreak == "" {
 		lines = append(lines, fmt.Sprintf("These numbers in the output are exact, and could settle ties with --tie-break: %s.", text.Few(exact)))
 	}
@@ -44,6 +49,10 @@ func (m *Machine) sensitivity(p judge.Profile) string {
 	if p.SeedNoise > 0 {
 		line = fmt.Sprintf("The metric varies by %s from seed to seed, so a gain of about %s will usually be proven at once, or less if it is alike on every seed.",
 			amount(p.SeedNoise), amount(p.Detectable))
+	}
+	// Nothing that is to be lowered can gain more than all of it.
+	if p.Detectable >= 1 && !m.Terms.Judge.Higher && !m.Model.AroundZero(m.Terms.Judge) {
+		return fmt.Sprintf("Noise is %s a sample, which is too much for the few pairs that fit in --measure-time: hardly any gain will be proven at once.", amount(p.Noise))
 	}
 	if !m.Contract.TunerOnly() {
 		line += " Smaller ones are held, and proven together."
@@ -69,7 +78,8 @@ func (m *Machine) forecast(p judge.Profile) string {
 	}
 	total := (float64(m.Cap)*p.TypicalRuns + 2*float64(m.Model.HeadlinePairs(m.Terms.Judge))) * p.VerifySeconds
 	line += " That is " + duration(total) + " of verify for the whole run"
-	if builds {
+	// A set-up is paid once for each tree, so only without one is the extra time known to be a build.
+	if builds && (m.Contract.Workspace.Build != "" || m.Contract.Workspace.Setup == "") {
 		// An attempt, then its opponent in the same tree or in the other.
 		const buildsEach = 3
 		line += ", or up to " + duration(total+float64(m.Cap)*buildsEach*build) + " if rebuilding takes as long"

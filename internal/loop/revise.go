@@ -108,14 +108,30 @@ func (m *Machine) reviseHeld(a Amendment) {
 	}
 }
 
-func (m *Machine) reviseKeeps(a Amendment) {
-	lost := false
-	for _, link := range m.chain {
-		if lost && !link.ByHand() {
-			m.revise(m.rowOf(link.Iteration), m.retire) // its value had the gain of a dropped keep in it
-		}
-		lost = lost || slices.ContainsFunc(a.Dropped, func(d Dropped) bool { return d.Iteration == link.Iteration })
+// retireAbove retires the rows whose values have the gain of a dropped keep in them.
+func (m *Machine) retireAbove(dropped []Dropped) {
+	first := slices.IndexFunc(m.chain, func(l Link) bool {
+		return !l.ByHand() && slices.ContainsFunc(dropped, func(d Dropped) bool { return d.Iteration == l.Iteration })
+	})
+	if first < 0 {
+		return
 	}
+	for _, link := range m.chain[first+1:] {
+		if !link.ByHand() {
+			m.revise(m.rowOf(link.Iteration), m.retire)
+		}
+	}
+	for i, row := range m.rows {
+		// A held attempt will be measured again, and gets a new value then.
+		lost := row.Status == run.Discard && !row.Held && row.Value != nil
+		if lost && slices.ContainsFunc(m.chain[first:], func(l Link) bool { return l.Commit == row.Base }) {
+			m.revise(i, m.retire)
+		}
+	}
+}
+
+func (m *Machine) reviseKeeps(a Amendment) {
+	m.retireAbove(a.Dropped)
 	for _, d := range a.Dropped {
 		m.leaveGroup(d.Iteration)
 		m.revise(m.rowOf(d.Iteration), func(row *run.Row) {
@@ -123,6 +139,7 @@ func (m *Machine) reviseKeeps(a Amendment) {
 				m.counts.keeps, m.counts.discards = m.counts.keeps-1, m.counts.discards+1
 			}
 			row.Status, row.Reason, row.Detail, row.Group, row.Late = run.Discard, run.Dropped, d.Why, nil, nil
+			row.Absorbed = d.Absorbed
 		})
 	}
 	order := 0

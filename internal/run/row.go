@@ -107,6 +107,8 @@ type Row struct {
 	Step *Step `json:"step,omitempty"`
 	// Former is the value from before an amendment, which cannot be compared with today's.
 	Former *Former `json:"former,omitempty"`
+	// Absorbed marks a dropped keep that is still in the code, because the run now starts from a commit that has it.
+	Absorbed bool `json:"absorbed,omitempty"`
 	// Fails says how a keep falls short of the contract as it was amended.
 	Fails string `json:"fails,omitempty"`
 	// Pivot marks the discard after which the agent must change its approach.

@@ -44,6 +44,12 @@ func (s *Stack) lose(link loop.Link, why string) {
 	}
 }
 
+func (s *Stack) absorb(link loop.Link, into string) {
+	if !link.ByHand() {
+		s.Dropped = append(s.Dropped, loop.Dropped{Iteration: link.Iteration, Why: into + " has it already", Absorbed: true})
+	}
+}
+
 // Drop takes keeps off, and with them the later ones that cannot stand without them.
 func (s *Stack) Drop(ctx context.Context, iterations []int) error {
 	for _, n := range iterations {
@@ -112,7 +118,7 @@ func (s *Stack) Onto(ctx context.Context, commit sha.Commit, name string) error 
 		}
 		if r.Empty {
 			for _, link := range s.Links[:end] {
-				s.lose(link, name+" has it already")
+				s.absorb(link, name)
 			}
 			s.Links = s.Links[end:]
 			break
@@ -126,7 +132,7 @@ func (s *Stack) Onto(ctx context.Context, commit sha.Commit, name string) error 
 		if len(misfit.conflicts) > 0 {
 			return fmt.Errorf("%s conflicts with %s in %s; %s, then follow %[2]s again", misfit.Link, name, text.Few(misfit.conflicts), misfit.Remedy())
 		}
-		s.lose(misfit.Link, name+" has it already")
+		s.absorb(misfit.Link, name)
 	}
 	s.Start, s.Links = start, carried
 	return nil

@@ -56,7 +56,7 @@ func DraftAmendment(ctx context.Context, s *host.Site, stored *store.Run, m *loo
 		d.Findings, err = recheck(ctx, s, old, c)
 	}
 	d.Changes = slices.Concat(d.Changes, old.ChangesTo(*c))
-	d.describe(m)
+	d.describe(m, request.Drop)
 	return d, err
 }
 
@@ -94,6 +94,27 @@ func (d *Draft) restack(ctx context.Context, repo *git.Repo, stored *store.Run, 
 	return nil, fmt.Errorf("%s is checked out, and hone does not rewrite it under you; switch to another branch first", branch.Name)
 }
 
+// CheckOffer refuses a change to be tried that would use up an iteration without being measured.
+func (d *Draft) CheckOffer(ctx context.Context, repo *git.Repo) error {
+	if d.Offer == nil {
+		return nil
+	}
+	name, cure := "your change", "make it again on the run's branch"
+	if n := d.Offer.Iteration; n > 0 {
+		name, cure = fmt.Sprint("attempt ", n), "add it as an idea, and the agent will make the change again"
+	}
+	r, err := repo.ReapplyRange(ctx, d.Offer.Parent, d.Offer.Commit, loop.TipOf(d.Contract.Start, d.Chain))
+	switch {
+	case err != nil:
+		return err
+	case r.Empty:
+		return fmt.Errorf("%s adds nothing to what the branch already has", name)
+	case len(r.Conflicts) > 0:
+		return fmt.Errorf("%s conflicts with the branch in %s; %s", name, text.Few(r.Conflicts), cure)
+	}
+	return nil
+}
+
 // recheck is Preflight for a contract that replaces old.
 func recheck(ctx context.Context, s *host.Site, old contract.Contract, c *contract.Contract) (findings host.Findings, err error) {
 	checks := Checks{NoAgent: reflect.DeepEqual(old.Agent, c.Agent) && old.Caps == c.Caps, Elsewhere: c.Machines > 0, Config: c.Source.Path}
@@ -114,14 +135,18 @@ func recheck(ctx context.Context, s *host.Site, old contract.Contract, c *contra
 	return p.Findings, nil
 }
 
-// describe adds what the contract's own clauses do not tell.
-func (d *Draft) describe(m *loop.Machine) {
+// describe adds what the contract's own clauses do not tell. The keeps that were named for dropping need no reason.
+func (d *Draft) describe(m *loop.Machine, named []int) {
 	add := func(label, format string, args ...any) {
 		d.Changes = append(d.Changes, run.Clause{Label: label, Text: fmt.Sprintf(format, args...)})
 	}
 	for _, dropped := range d.Dropped {
 		row, _ := m.Row(dropped.Iteration)
-		add("Drop", "keep %d, %s (%s)", dropped.Iteration, text.Line(row.Description, 80), dropped.Why)
+		why := " (" + dropped.Why + ")"
+		if slices.Contains(named, dropped.Iteration) {
+			why = ""
+		}
+		add("Drop", "keep %d, %s%s", dropped.Iteration, text.Line(row.Description, 80), why)
 	}
 	var moved []string
 	for _, link := range d.Chain {

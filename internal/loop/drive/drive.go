@@ -159,6 +159,7 @@ func (r *Runner) finish(ctx context.Context, summary *run.Summary) {
 
 // Rehearse returns the options that take the run as far as its baseline, and leave no trace.
 func (r *Runner) Rehearse() Options {
+	r.Machine.Rehearsal = true
 	return Options{Options: engine.Options{OneOff: true}, Rehearsal: true, Admit: func(a loop.Action) bool {
 		return a.Phase == loop.PhaseInit || (a.Kind == loop.End && !r.Machine.Baseline.Done)
 	}}

@@ -187,6 +187,9 @@ func (w lessonWriter) keep(at int) lessons.Entry {
 
 // drop has the id of the keep's own lesson, so that it takes its place.
 func (w lessonWriter) drop(row run.Row) lessons.Entry {
+	if row.Absorbed {
+		return w.entry(lessons.Positive, row, "What", row.Description, "Result", "kept, and "+row.Detail, "Goal", w.m.Contract.Goal)
+	}
 	e := w.entry(lessons.Positive, row, "What", row.Description, "Result", "kept at first, and then taken off the branch: "+row.Detail,
 		"Goal", w.m.Contract.Goal)
 	e.Kind = lessons.Dropped

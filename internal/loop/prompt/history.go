@@ -108,7 +108,7 @@ func (h history) pastLines(current string) string {
 
 // dropped lists the keeps that the user has taken off the branch.
 func (h history) dropped() string {
-	return h.latest(keptRows, func(r run.Row) bool { return r.Reason == run.Dropped }, func(r run.Row) string {
+	return h.latest(keptRows, func(r run.Row) bool { return r.Reason == run.Dropped && !r.Absorbed }, func(r run.Row) string {
 		return fmt.Sprintf("- Iteration %d: %s (%s)", r.Iteration, text.Line(r.Description, descriptionRunes), r.Detail)
 	})
 }

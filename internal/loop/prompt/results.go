@@ -42,11 +42,12 @@ func resultsOf(m *loop.Machine, sample judge.Sample, output string) results {
 	var chosen []int
 	chosen, r.Which = chooseCases(m, sample.Cases[:len(names)])
 	for _, i := range chosen {
-		if own := byCase[i]; len(own) > 0 {
-			r.all = append(r.all, text.Head(strings.Join(own, "\n"), 2*lineBytes))
-		} else {
-			r.all = append(r.all, text.Line(names[i], 100)+": "+metric.Format(sample.Cases[i], m.Unit()))
+		own := byCase[i]
+		// A row of a table has its unit in the header, and does not say which column is the metric.
+		if len(own) == 0 || !strings.Contains(own[0], m.Unit()) {
+			own = slices.Insert(own, 0, text.Line(names[i], 100)+": "+metric.Format(sample.Cases[i], m.Unit()))
 		}
+		r.all = append(r.all, text.Head(strings.Join(own, "\n"), 2*lineBytes))
 	}
 
 	var others []string

@@ -73,6 +73,7 @@ func New(s *host.Site, stored *store.Run, c contract.Contract, activity func(str
 // Use makes the worker go by another contract. No order may be under way.
 func (w *Worker) Use(c contract.Contract) {
 	w.contract, w.trees = c, w.site.Trees(w.run, c.Workspace, c.Sandbox, c.Hide)
+	w.trees.Activity = w.activity
 	w.lab = &measure.Lab{Trees: w.trees, Commands: c.Commands(), Env: MeasuringEnv(w.run.ID, c)}
 	w.slots, w.marked = map[int]*git.Tree{}, markedFiles{}
 }

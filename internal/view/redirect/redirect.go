@@ -88,7 +88,7 @@ func Consider(ctx context.Context, s *host.Site, v *view.View, wish Wish) (*Prev
 	if len(draft.Changes) == 0 { // a retry or an idea is always a change
 		return nil, fmt.Errorf("keep %d has been dropped already", wish.Drop)
 	}
-	if err := fits(ctx, s, request.Try, draft); err != nil {
+	if err := draft.CheckOffer(ctx, s.Repo); err != nil {
 		return nil, err
 	}
 	p := &Preview{When: when(v, m, wish), site: s, run: v.Run, request: request, draft: draft}
@@ -128,24 +128,6 @@ func (w Wish) request(ctx context.Context, s *host.Site, m *loop.Machine) (reque
 		err = errors.New("ask for one thing: the iteration to drop, the iteration to retry, or an idea")
 	}
 	return request, err
-}
-
-// fits refuses a retry that would use up an iteration without being measured.
-func fits(ctx context.Context, s *host.Site, retry *loop.Offer, d *drive.Draft) error {
-	if retry == nil {
-		return nil
-	}
-	tip := (&amend.Stack{Start: d.Contract.Start, Links: d.Chain}).Tip()
-	r, err := s.Repo.ReapplyRange(ctx, retry.Parent, retry.Commit, tip)
-	switch {
-	case err != nil:
-		return err
-	case r.Empty:
-		return fmt.Errorf("the branch already has the change of attempt %d", retry.Iteration)
-	case len(r.Conflicts) > 0:
-		return fmt.Errorf("attempt %d conflicts with the branch in %s; add it as an idea, and the agent will make the change again", retry.Iteration, text.Few(r.Conflicts))
-	}
-	return nil
 }
 
 func when(v *view.View, m *loop.Machine, wish Wish) string {

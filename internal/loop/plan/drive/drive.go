@@ -129,7 +129,7 @@ func (p *Planner) converge(ctx context.Context) (_ *Draft, err error) {
 	}
 	session := engine.Session[plan.Action, plan.Outcome]{Start: p.start, Changed: p.seal, Options: engine.Options{OneOff: true}}
 	for {
-		session.Watcher = p.Watcher
+		session.Watcher, p.trees.Activity = p.Watcher, p.Watcher.Activity
 		err := p.Engine.Drive(ctx, session)
 		if err := cmp.Or(p.fault, err); err != nil {
 			return nil, err
