@@ -157,7 +157,7 @@ func TestRealOptimisersRun(t *testing.T) {
 			return unhurried(
 				modeltest.Write("sum.go", sum),
 				modeltest.Shell("sleep 3; go test -v -vet=off ."),
-				modeltest.Shell(after("as hone does: `", "`")),
+				modeltest.Shell(after("would void the attempt: `", "`")),
 				modeltest.Write(after("- HONE_SCRATCH=", "\n")+"/try.txt", "scratch-7164\n"),
 				modeltest.Shell(`tr a-z A-Z < "$HONE_SCRATCH/try.txt"`),
 				modeltest.Read(after("- HONE_RECORD=", "\n")+"/verify.log"),
