@@ -26,13 +26,13 @@ func (s *Scanner) suggest(c *collector, err *Error) {
 	}
 	again, taken := s.rescan(2*s.window, nil, c.main, queries...), map[string]bool{}
 	for _, tried := range again.collectors[1:] {
-		reading, _, refusal := again.read(tried)
+		reading, pin, refusal := again.read(tried)
 		f, _, _ := again.choose(tried)
 		id := reading.Line // of the two means, one is enough
 		if !tried.suite() {
 			id += fmt.Sprint(reading.Value, f.subject)
 		}
-		if refusal != nil || taken[id] || !f.caveat.allows(c.name) || len(taken) == maxSuggestions {
+		if refusal != nil || taken[id] || !f.caveat.allows(c.name) || len(taken) == maxSuggestions || s.unsteady(tried, reading, pin) != nil {
 			continue
 		}
 		words := "the name " + quote(tried.Name)

@@ -12,6 +12,9 @@ func (s *Scanner) Read(i int) (Reading, Pin, error) {
 	c := s.collectors[i]
 	reading, pin, err := s.read(c)
 	if err == nil {
+		err = s.unsteady(c, reading, pin)
+	}
+	if err == nil {
 		return reading, pin, nil
 	}
 	err.Name = c.Name
@@ -63,6 +66,26 @@ func (s *Scanner) read(c *collector) (Reading, Pin, *Error) {
 		reading.Cases = cases
 	}
 	return reading, pin, err
+}
+
+// unsteady refuses a first reading that its own pin would not repeat on the same output.
+// A pin to "ms" also admits seconds, since the next run may rescale, and so can take in other numbers.
+func (s *Scanner) unsteady(c *collector, first Reading, pin Pin) *Error {
+	if c.pinned() || !c.byName || s.evicted {
+		return nil
+	}
+	later := c.Query
+	later.Pin = pin
+	again := s.rescan(2*s.window, nil, c.main, s.collectors[0].Query, later)
+	second, _, err := again.read(again.collectors[1])
+	if err == nil && second.Value == first.Value {
+		return nil
+	}
+	return &Error{
+		Problem: Ambiguous, Candidates: []string{first.Line},
+		summary: "later runs could not tell " + quote(c.Name) + " from other numbers in the output",
+		advice:  `Name what is measured rather than its unit, or give --pattern with the number in a group, such as 'score: (\S+)'.`,
+	}
 }
 
 // unconvincing reports whether all that was found is a number without a name

@@ -75,6 +75,20 @@ func TestMoreTools(t *testing.T) {
 	}
 }
 
+func TestABaselineIsRefusedIfItsPinWouldReadAnotherNumber(t *testing.T) {
+	for file, names := range map[string][]string{
+		"more/dd.txt":              {"MB", "MB#last", "bytes#sum"},
+		"more/benchmarkdotnet.txt": {"ns#last", "us/op#2"},
+		"more/benchmark-ips.txt":   {"μs/i#last", "parse#sum"},
+		"tools/perf-stat.txt":      {"seconds#mean"},
+	} {
+		for _, name := range names {
+			expect(t, capture(t, file), Query{Name: name}, string(Ambiguous))
+		}
+	}
+	expect(t, "took 1.2 s\n", pinned(t, "took 900 ms\n", Query{Name: "ms"}), "1.2 s")
+}
+
 func TestOthersReadBackByName(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*/*.txt")
 	total := 0
