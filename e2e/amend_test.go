@@ -175,6 +175,15 @@ func TestALiveRunIsAmendedAtItsNextIteration(t *testing.T) {
 	p.wantHeadline(500, 450)
 }
 
+func TestAWaitingAmendmentThatIsRefusedIsNotCalledDone(t *testing.T) {
+	t.Parallel()
+	p := landingProject(t, fivePartFiles)
+	s := p.run(part("a", 90), 1).finishes()
+	p.Write(".git/hone/runs/"+s.RunID+"/amendments/0-0.amend", `{"settings": {"iterations": ["50"]}}`)
+	lacks(t, p.amend().exits(1, "not made with", "nothing was changed").stderr, "Amended")
+	p.amend().exits(0, "is already so")
+}
+
 func TestACrashedRunCanBeGivenAnotherAgent(t *testing.T) {
 	t.Parallel()
 	p := landingProject(t, fivePartFiles)

@@ -197,11 +197,14 @@ func (app *App) amendNow(ctx context.Context, s *host.Site, stored *store.Run, r
 		return err
 	}
 	defer proc.KeepAwake(ctx, app.Environ)()
-	w := app.watch(run.Cadence{}, nil)
+	w, earlier := app.watch(run.Cadence{}, nil), len(r.Machine.Amendments())
 	err = r.Amend(ctx, w, request)
 	w.Close()
-	if errors.Is(err, context.Canceled) {
+	switch {
+	case errors.Is(err, context.Canceled):
 		err = exitError{exitInterrupted, errors.New("interrupted; `hone status` shows the run as it stands")}
+	case err == nil && r.Machine.Refused() != "" && len(r.Machine.Amendments()) == earlier:
+		err = errors.New("the amendment that was waiting has been refused, so nothing was changed")
 	}
 	if err != nil {
 		return errors.Join(err, r.Close())
