@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/hone/hone/internal/text"
 )
 
 var (
@@ -62,12 +64,9 @@ func words(name string) []string {
 			spaced.WriteByte(' ')
 		}
 		previous = r
-		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			r = ' '
-		}
-		spaced.WriteRune(unicode.ToLower(r))
+		spaced.WriteRune(r)
 	}
-	fields := strings.Fields(spaced.String())
+	fields := text.Words(spaced.String())
 	for i, field := range fields {
 		fields[i] = strings.TrimRight(field, "0123456789")
 	}
@@ -95,10 +94,6 @@ func steersGit(file string) bool {
 
 // SettingsFiles are those that hone reads at a repository's root without being told to.
 var SettingsFiles = []string{"hone.yaml", "hone.yml", "autoresearch-config.json", "refine_config.yaml"}
-
-func configuresHone(file string) bool {
-	return slices.Contains(SettingsFiles, file)
-}
 
 func configuresChecks(file string) bool { return nameMatches(checkConfigs, file) }
 

@@ -6,6 +6,7 @@
 package scope
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -42,10 +43,7 @@ func (r Rules) Validate() error {
 	if r.Tests != "" && r.Tests != TestsNew && r.Tests != TestsAll {
 		return fmt.Errorf("--allow-tests takes new or all, not %q", r.Tests)
 	}
-	if err := validate("--scope", r.Allow); err != nil {
-		return err
-	}
-	return validate("--forbid", r.Forbid)
+	return cmp.Or(validate("--scope", r.Allow), validate("--forbid", r.Forbid))
 }
 
 func validate(flag string, entries []string) error {
@@ -66,13 +64,7 @@ func validate(flag string, entries []string) error {
 
 // Editable returns those of the tracked files that an agent may edit.
 func (r Rules) Editable(files []string) []string {
-	var editable []string
-	for _, file := range files {
-		if r.closed(file, Modified) == "" {
-			editable = append(editable, file)
-		}
-	}
-	return editable
+	return r.open(files, Modified)
 }
 
 // Targets returns the tracked files that stand for what an agent may change: those
@@ -81,7 +73,12 @@ func (r Rules) Targets(files []string) []string {
 	if editable := r.Editable(files); len(editable) > 0 {
 		return editable
 	}
-	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return r.closed(file, Added) != "" })
+	return r.open(files, Added)
+}
+
+// open returns those of files that may have a change with this status.
+func (r Rules) open(files []string, status Status) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return r.closed(file, status) != "" })
 }
 
 // NamedTests returns the test files that Allow opens by naming each. It cannot tell
@@ -95,13 +92,9 @@ func (r Rules) NamedTests() []string {
 
 // Unmatched returns the entries of Allow that match none of the tracked files.
 func (r Rules) Unmatched(files []string) []string {
-	var unmatched []string
-	for _, entry := range r.Allow {
-		if !slices.ContainsFunc(files, func(file string) bool { return covers(entry, file) }) {
-			unmatched = append(unmatched, entry)
-		}
-	}
-	return unmatched
+	return slices.DeleteFunc(slices.Clone(r.Allow), func(entry string) bool {
+		return slices.ContainsFunc(files, func(file string) bool { return covers(entry, file) })
+	})
 }
 
 // closed says why file may not be changed, as the rest of a sentence that
@@ -118,7 +111,7 @@ func (r Rules) closed(file string, status Status) string {
 		return ""
 	case !slices.ContainsFunc(r.Allow, func(entry string) bool { return covers(entry, file) }):
 		return "is outside the scope"
-	case configuresHone(file):
+	case slices.Contains(SettingsFiles, file):
 		return "configures this run and is frozen"
 	case r.Tests == TestsAll:
 		return ""
