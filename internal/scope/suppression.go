@@ -64,9 +64,6 @@ func Suppressions(patch string) *Violation {
 	net := map[sighting]int{}
 	total := map[string]int{}
 	for line := range changedLines(patch) {
-		if slices.Contains(proseExtensions, path.Ext(line.file)) {
-			continue
-		}
 		for _, name := range markersIn(line.text) {
 			s := sighting{line.file, name}
 			net[s] += line.sign
@@ -107,8 +104,8 @@ type changedLine struct {
 	sign   int // +1 added, -1 removed
 }
 
-// changedLines tells headers from content by position, not by looks: the
-// added line "++ b/notes.md" reads exactly like a header.
+// changedLines leaves out prose. It tells headers from content by position, not
+// by looks: the added line "++ b/notes.md" reads exactly like a header.
 func changedLines(patch string) iter.Seq[changedLine] {
 	return func(yield func(changedLine) bool) {
 		file, within, inHunk := "", "", false
@@ -127,6 +124,7 @@ func changedLines(patch string) iter.Seq[changedLine] {
 				if isName && line[4:] != "/dev/null" {
 					file = headerPath(line[4:])
 				}
+			case slices.Contains(proseExtensions, path.Ext(file)):
 			case strings.HasPrefix(line, "+") && !yield(changedLine{file, line[1:], within, +1}),
 				strings.HasPrefix(line, "-") && !yield(changedLine{file, line[1:], within, -1}):
 				return

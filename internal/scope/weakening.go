@@ -1,8 +1,6 @@
 package scope
 
 import (
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/text"
@@ -78,9 +76,6 @@ func Weakened(patch string) (w Weakening) {
 	var file, within string
 	var amongTests bool
 	for line := range changedLines(patch) {
-		if slices.Contains(proseExtensions, path.Ext(line.file)) {
-			continue
-		}
 		if line.file != file || line.within != within {
 			file, within = line.file, line.within
 			amongTests = LooksLikeTest(file) || strings.Contains(strings.ToLower(within), "test") && testSection().MatchString(within)
