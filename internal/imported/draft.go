@@ -38,16 +38,13 @@ type attempt struct {
 
 // read makes sense of a draft's entries, each on its own.
 func (r *reader) read(d *draft) ([]attempt, error) {
-	entries := slices.Clone(d.entries)
-	if newestFirst(entries) {
-		slices.Reverse(entries)
-	}
-	values, err := r.readValues(d, entries)
+	putOldestFirst(d.entries)
+	values, err := r.readValues(d)
 	if err != nil {
 		return nil, err
 	}
 	var attempts []attempt
-	for i, e := range entries {
+	for i, e := range d.entries {
 		o, known := outcomeOf(e.status)
 		switch {
 		case !known:
@@ -80,7 +77,7 @@ func (r *reader) attemptOf(d *draft, e entry, o outcome, value *float64, first b
 	}
 	zero := value != nil && *value == 0
 	switch {
-	case row.Reason == run.Crash, row.Reason == run.Timeout, lost && zero && (d.zeroIsFailure || unverified):
+	case row.Reason == run.Crash, row.Reason == run.Timeout, lost && zero && (d.zeroIsFailure || unverified || e.value == crashMark):
 		row.Value = nil
 	case lost || value == nil:
 	case unverified:
@@ -90,24 +87,23 @@ func (r *reader) attemptOf(d *draft, e entry, o outcome, value *float64, first b
 		row.Value = nil
 		r.remarkf(e.line, "its value is left out, because %s marks a crash in such files", crashMark)
 	}
-	if lost && zero && e.value == crashMark {
-		row.Value = nil
-	}
 	return attempt{row, e.number}
 }
 
 // crashMark stands in a results.tsv for the value of a run that gave none.
 const crashMark = "0.000000"
 
-// newestFirst reports whether the iterations count down throughout.
-func newestFirst(entries []entry) bool {
+// putOldestFirst reverses the entries if their iterations count down throughout.
+func putOldestFirst(entries []entry) {
 	var numbers []int
 	for _, e := range entries {
 		if n, err := strconv.Atoi(e.number); err == nil {
 			numbers = append(numbers, -n)
 		}
 	}
-	return len(numbers) == len(entries) && len(numbers) > 1 && slices.IsSorted(numbers) && numbers[0] != numbers[len(numbers)-1]
+	if len(numbers) == len(entries) && len(numbers) > 1 && slices.IsSorted(numbers) && numbers[0] != numbers[len(numbers)-1] {
+		slices.Reverse(entries)
+	}
 }
 
 // splitReason takes apart the "idea [reason: detail]" of hone's own log.

@@ -98,9 +98,7 @@ func (t *table) valuesIn(column int) (rows []run.Row, others int) {
 	for _, row := range t.rows {
 		entries = append(entries, entry{number: row.cell(t.index(numberColumn)), status: row.cell(t.index(statusColumn)), value: row.cell(column)})
 	}
-	if newestFirst(entries) {
-		slices.Reverse(entries)
-	}
+	putOldestFirst(entries)
 	mark, _ := decimalMark(entries) // a doubt is reported for the column that is chosen
 	for _, e := range entries {
 		if a, ok := amountOf(e.value); ok {

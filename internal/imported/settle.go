@@ -46,7 +46,7 @@ func (r *reader) findBaseline(d *draft, attempts []attempt) {
 		first = again
 	}
 	a := attempts[first]
-	named := a.Status == run.Baseline || a.number == "0" || opensWith(a.Description, "baseline")
+	named := a.Status == run.Baseline || a.number == "0" || strings.HasPrefix(key(a.Description), "baseline")
 	if !named && !d.opensWithBaseline {
 		return
 	}
@@ -65,8 +65,6 @@ func (r *reader) findBaseline(d *draft, attempts []attempt) {
 		}
 	}
 }
-
-func opensWith(s, word string) bool { return strings.HasPrefix(key(s), word) }
 
 // retained reports whether a row's value is that of code which stayed.
 func retained(row run.Row) bool {

@@ -79,13 +79,13 @@ func decimalMark(entries []entry) (string, error) {
 
 // readValues returns each entry's value, or nil. Values stay as they were
 // written, in the first unit that the column names.
-func (r *reader) readValues(d *draft, entries []entry) ([]*float64, error) {
-	mark, err := decimalMark(entries)
+func (r *reader) readValues(d *draft) ([]*float64, error) {
+	mark, err := decimalMark(d.entries)
 	if err != nil {
 		return nil, err
 	}
-	values := make([]*float64, len(entries))
-	for i, e := range entries {
+	values := make([]*float64, len(d.entries))
+	for i, e := range d.entries {
 		if o, _ := outcomeOf(e.status); o.verdict == "" || absent(e.value) {
 			continue
 		}
