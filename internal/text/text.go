@@ -52,15 +52,10 @@ func Line(s string, limit int) string {
 		return ""
 	}
 	s = oneLine(s)
-	count, cut := 0, 0
-	for i := range s {
-		count++
-		if count > limit {
-			return strings.TrimSuffix(s[:cut], " ") + ellipsis
-		}
-		cut = i
+	if utf8.RuneCountInString(s) <= limit {
+		return s
 	}
-	return s
+	return strings.TrimSuffix(string([]rune(s)[:limit-1]), " ") + ellipsis
 }
 
 func oneLine(s string) string {
