@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -114,7 +115,7 @@ func (l *Life) Requests(inbox []Control) Requests {
 	notes := slices.Clone(l.notes)
 	for _, c := range inbox {
 		switch {
-		case slices.Contains(l.received, c.Message):
+		case l.Received(c.Message):
 		case c.Kind == Steer:
 			notes = append(notes, c.Text)
 		case c.Kind == Stop:
@@ -138,12 +139,7 @@ func (l *Life) End(e *Ending) { l.Ended, l.EndedAt = e, l.Now }
 
 // Ending returns why the run is not being driven, or nil if the journal leaves
 // it running. Only the run's lock can tell running from crashed.
-func (l *Life) Ending() *Ending {
-	if l.Ended != nil {
-		return l.Ended
-	}
-	return l.paused
-}
+func (l *Life) Ending() *Ending { return cmp.Or(l.Ended, l.paused) }
 
 // Summary fills in the fields that are the same for every kind of run.
 func (l *Life) Summary() Summary {

@@ -89,8 +89,7 @@ func Read[E any](path string, from Position, each func(E) error) (Position, erro
 		}
 		if at.lines > 0 {
 			err := decode(line, each)
-			var unknown *run.UnknownError
-			if errors.As(err, &unknown) {
+			if unknown, ok := errors.AsType[*run.UnknownError](err); ok {
 				return at, fmt.Errorf("line %d of the journal %s has %w; upgrade hone to open it", at.lines+1, path, unknown)
 			}
 			if err != nil {
