@@ -42,9 +42,7 @@ func (r *Run) Entries() []Entry {
 	for i, row := range rows {
 		e := Entry{Iteration: row.Iteration, Group: group(r.Summary, row), Verdict: verdict(r.Summary, row), Text: text.Line(title(row), 240)}
 		e.Discarded = row.Status == run.Discard && !row.Held
-		if value, _ := row.Judged(); value != nil || row.Former != nil {
-			e.Value = narrate.Reading(row, r.Summary.Unit)
-		}
+		e.Value = reading(row, r.Summary.Unit)
 		if row.Together() {
 			e.Value += " together"
 		}
@@ -57,6 +55,14 @@ func (r *Run) Entries() []Entry {
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Iteration, b.Iteration) })
 	return entries
+}
+
+// reading is [narrate.Reading], or "" for a row that has no value to show.
+func reading(row run.Row, unit string) string {
+	if value, _ := row.Judged(); value == nil && row.Former == nil {
+		return ""
+	}
+	return narrate.Reading(row, unit)
 }
 
 func briefEffect(row run.Row) string {

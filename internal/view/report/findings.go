@@ -27,9 +27,7 @@ func keptFindings(s run.Summary, kept []run.Row) []finding {
 	for i, row := range kept {
 		value, effect := row.Judged()
 		f := finding{Row: row, Title: title(row), Words: judge.Words{Claim: whyKept(s, row)}}
-		if value != nil || row.Former != nil {
-			f.About = narrate.Reading(row, s.Unit)
-		}
+		f.About = reading(row, s.Unit)
 		f.Effect = effect
 		switch {
 		case i > 0 && sameGroup(kept[i-1], row):

@@ -183,10 +183,7 @@ func (g *grower) addStep(row run.Row, l leaf, promoted bool) {
 }
 
 func (g *grower) about(row run.Row) string {
-	var parts []string
-	if value, _ := row.Judged(); value != nil || row.Former != nil {
-		parts = append(parts, narrate.Reading(row, g.summary.Unit))
-	}
+	parts := []string{reading(row, g.summary.Unit)}
 	switch {
 	case row.Reason == run.Dropped:
 		parts = []string{"off the branch: " + text.Line(row.Detail, 120)}
