@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/view"
 	"github.com/hone/hone/internal/view/redirect"
 )
@@ -22,7 +21,7 @@ type order struct {
 
 // action does something to a run, and says what will come of it. It need say
 // nothing of what the page's next state will show.
-type action func(context.Context, *host.Site, *view.View, order) (said string, err error)
+type action func(context.Context, *view.View, order) (said string, err error)
 
 // actions are served at /api/runs/RUN/NAME. The page calls one with act, or with
 // confirm if the user should be asked first; see assets/controls.js.
@@ -42,7 +41,7 @@ func (s *Server) act(do action) func(*http.Request) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		said, err := do(r.Context(), s.site, v, o)
+		said, err := do(r.Context(), v, o)
 		if err != nil {
 			return nil, refusal{err}
 		}
@@ -65,19 +64,19 @@ func (s *Server) order(r *http.Request) (_ *view.View, o order, err error) {
 
 // whileOpen refuses an action on a run that has ended since the page last heard of it.
 func whileOpen(do action) action {
-	return func(ctx context.Context, at *host.Site, v *view.View, o order) (string, error) {
+	return func(ctx context.Context, v *view.View, o order) (string, error) {
 		if !v.Summary().Open() {
 			return "", errors.New(v.Ended())
 		}
-		return do(ctx, at, v, o)
+		return do(ctx, v, o)
 	}
 }
 
 // stop says nothing, because any word of it would be stale after a resume.
-func stop(_ context.Context, _ *host.Site, v *view.View, o order) (string, error) {
+func stop(_ context.Context, v *view.View, o order) (string, error) {
 	return "", v.Run.Stop(o.Now)
 }
 
-func steer(_ context.Context, _ *host.Site, v *view.View, o order) (string, error) {
+func steer(_ context.Context, v *view.View, o order) (string, error) {
 	return v.Steer(o.Text)
 }

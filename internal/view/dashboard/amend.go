@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/host"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/view"
 	"github.com/hone/hone/internal/view/redirect"
@@ -29,7 +28,7 @@ func (s *Server) preview(r *http.Request) (any, error) {
 // amend returns the action that sends a previewed amendment. Checking it outlasts the
 // request, and ends with serving. The page's state tells how it stands.
 func (s *Server) amend(serving context.Context) action {
-	return func(ctx context.Context, _ *host.Site, v *view.View, o order) (string, error) {
+	return func(ctx context.Context, v *view.View, o order) (string, error) {
 		preview, err := redirect.Consider(ctx, s.site, v, o.Wish)
 		if err != nil {
 			return "", err
