@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/hone/hone/internal/loop/statefile"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/option"
+	"github.com/hone/hone/internal/text"
 )
 
 // spec reads the flags of init, and returns all that is wrong with them.
@@ -25,28 +27,18 @@ func (c *call) spec(now time.Time) (statefile.Spec, []error) {
 		DurationText: v["duration"], KeepLabels: c.labels("required-keep-labels"), StopLabels: c.labels("required-stop-labels"),
 	}
 	var problems []error
-	note := func(err error) {
-		if err != nil {
-			problems = append(problems, err)
-		}
-	}
 	for _, name := range []string{"goal", "metric", "verify"} {
 		if strings.TrimSpace(v[name]) == "" {
-			note(fmt.Errorf("--%s is required", name))
+			problems = append(problems, fmt.Errorf("--%s is required", name))
 		}
 	}
-	var err error
-	spec.Direction, err = c.choice("direction", run.Lower, run.Lower, run.Higher)
-	note(err)
-	spec.Mode, err = c.choice("mode", statefile.Foreground, statefile.Foreground, statefile.Background)
-	note(err)
-	spec.Iterations, err = c.count("iterations", 0)
-	note(err)
-	spec.MaxNoProgress, err = c.count("max-no-progress", 0)
-	note(err)
-	spec.Duration, err = duration(v["duration"])
-	note(err)
-	return spec, problems
+	var errs [5]error
+	spec.Direction, errs[0] = c.choice("direction", run.Lower, run.Lower, run.Higher)
+	spec.Mode, errs[1] = c.choice("mode", statefile.Foreground, statefile.Foreground, statefile.Background)
+	spec.Iterations, errs[2] = c.count("iterations", 0)
+	spec.MaxNoProgress, errs[3] = c.count("max-no-progress", 0)
+	spec.Duration, errs[4] = duration(v["duration"])
+	return spec, slices.DeleteFunc(append(problems, errs[:]...), func(err error) bool { return err == nil })
 }
 
 func duration(value string) (time.Duration, error) {
@@ -66,10 +58,7 @@ func duration(value string) (time.Duration, error) {
 
 func (c *call) validate(context.Context) error {
 	_, problems := c.spec(time.Now())
-	messages := []string{}
-	for _, problem := range problems {
-		messages = append(messages, problem.Error())
-	}
+	messages := text.Strings(problems)
 	valid := len(problems) == 0
 	switch {
 	case c.on("json"):
