@@ -32,11 +32,6 @@ func (f *approvalFlags) addStated(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Guard, "approved-guard", "", "approve a file's guard `command` if it is exactly this")
 }
 
-func (app *App) approveDraft(ctx context.Context, d *draft, f *approvalFlags) error {
-	app.showContract(d.site, d.contract, d.findings)
-	return app.approve(ctx, d, f, "Approve this contract and start?")
-}
-
 // approve returns nil only if the user approves a contract that they have been shown:
 // now, with --yes for what they typed, or earlier with `hone approve`.
 func (app *App) approve(ctx context.Context, d *draft, f *approvalFlags, question string) error {
@@ -122,7 +117,11 @@ func (app *App) approveCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("run", "task", "state")
 	f := addContractFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, approval, err := app.toApprove(cmd.Context(), f, args, runID, ofTask, ofState)
+		s, err := app.site(cmd.Context())
+		if err != nil {
+			return err
+		}
+		approval, err := app.toApprove(cmd.Context(), s, f, args, runID, ofTask, ofState)
 		if err != nil {
 			return err
 		}
@@ -142,49 +141,43 @@ func (app *App) approveCommand() *cobra.Command {
 }
 
 // toApprove shows what `hone approve` is about, and returns the approval to save.
-func (app *App) toApprove(ctx context.Context, f *contractFlags, args []string, runID string, ofTask, ofState bool) (*host.Site, trust.Approval, error) {
-	s, err := app.site(ctx)
-	if err != nil {
-		return nil, trust.Approval{}, err
-	}
+func (app *App) toApprove(ctx context.Context, s *host.Site, f *contractFlags, args []string, runID string, ofTask, ofState bool) (trust.Approval, error) {
 	if runID == "" && (ofTask || (len(args) == 0 && onlyTaskIsConfigured(s, f))) {
-		approval, err := app.taskApproval(s, f.config)
-		return s, approval, err
+		return app.taskApproval(s, f.config)
 	}
 	if runID == "" && (ofState || onlyState(s, f)) {
-		approval, err := app.stateToApprove(s)
-		return s, approval, err
+		return app.stateToApprove(s)
 	}
 	if runID == "" {
 		d, err := app.draft(ctx, f, args, loopdrive.Checks{NoAgent: true, Elsewhere: app.fleet != nil})
 		if err != nil {
-			return nil, trust.Approval{}, err
+			return trust.Approval{}, err
 		}
 		app.showContract(s, d.contract, d.findings)
-		return s, trust.Approval{Subject: s.Root(), Grants: d.contract.Grants(), Settings: f.File.Digest, Amended: f.Amended()}, nil
+		return trust.Approval{Subject: s.Root(), Grants: d.contract.Grants(), Settings: f.File.Digest, Amended: f.Amended()}, nil
 	}
 	stored, err := s.Runs().Open(runID)
 	if err != nil {
-		return nil, trust.Approval{}, err
+		return trust.Approval{}, err
 	}
 	kind, known := kinds[stored.Header.Kind]
 	if !known {
-		return nil, trust.Approval{}, usagef("run %s is of kind %q, and runs nothing that could be approved", stored.ID, stored.Header.Kind)
+		return trust.Approval{}, usagef("run %s is of kind %q, and runs nothing that could be approved", stored.ID, stored.Header.Kind)
 	}
 	grants, err := kind.grants(stored)
 	if err != nil {
-		return nil, trust.Approval{}, err
+		return trust.Approval{}, err
 	}
 	approval := trust.Approval{Subject: stored.Dir, Grants: grants}
 	if stored.Header.Kind == loop.RunKind {
 		c, err := loopContract(stored)
 		app.showContract(s, c, host.Findings{})
-		return s, approval, err
+		return approval, err
 	}
 	// The agent will act on a task's text, so that is shown whole.
 	if spec, err := taskdrive.ReadSpec(stored); err == nil {
 		grants = append([]run.Grant{{Setting: "task", Value: spec.Task}}, grants...)
 	}
 	app.sayf("Run %s holds:\n%s", stored.ID, trust.Explain(trust.Gate{}.Gaps(grants)))
-	return s, approval, nil
+	return approval, nil
 }

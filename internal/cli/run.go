@@ -49,7 +49,8 @@ func (app *App) runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := app.approveDraft(ctx, d, &approval); err != nil {
+		app.showContract(d.site, d.contract, d.findings)
+		if err := app.approve(ctx, d, &approval, "Approve this contract and start?"); err != nil {
 			return err
 		}
 		stored, err := loopdrive.Create(ctx, d.site, d.contract, d.contract.Grants())
