@@ -168,12 +168,10 @@ func (app *App) rescue(ctx context.Context, repo *git.Repo, stored *store.Run, k
 	}
 }
 
-// removeRun deletes everything of a run but its branch.
+// removeRun deletes everything of a run in a repository but its branch.
 func removeRun(ctx context.Context, s *host.Site, stored *store.Run) error {
-	if s.Repo != nil {
-		if err := s.Repo.DeleteRefs(ctx, stored.Refs()); err != nil {
-			return err
-		}
+	if err := s.Repo.DeleteRefs(ctx, stored.Refs()); err != nil {
+		return err
 	}
 	return removeFiles(s, stored)
 }

@@ -147,8 +147,7 @@ func (app *App) firstStep(ctx context.Context, s *host.Site, call *stepCall, for
 		if err != nil {
 			return nil, usage(err)
 		}
-	}
-	if foreign == nil && call.bringsNothing(s) {
+	} else if call.bringsNothing(s) {
 		return nil, refusef("there is no run here, and no hone.yaml or %s to make one from; create one with `hone init`", loopconfig.AutoresearchConfig)
 	}
 	d, err := app.draftScheduled(ctx, call.contractFlags, call.args, checks)

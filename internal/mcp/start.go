@@ -123,8 +123,7 @@ func approvedContract(ctx context.Context, here *host.Site, l limits, checks loo
 		return c, findings, needsApproval(file.Name + " has changed since it was approved")
 	case approval.Amended:
 		return c, findings, needsApproval(file.Name + " was approved together with flags, which belong in the file")
-	}
-	if c.Research != contract.ResearchOff && !c.DataBoundary {
+	case c.Research != contract.ResearchOff && !c.DataBoundary:
 		return c, findings, needsApproval(file.Name + " allows web research, which needs the user's own `confirm_data_boundary: true` there")
 	}
 	if err := l.narrow(&c); err != nil {
