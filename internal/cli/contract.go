@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,7 +85,7 @@ func (app *App) draft(ctx context.Context, f *contractFlags, args []string, chec
 		return nil, usage(err)
 	}
 	if ignored := f.File.Ignored; len(ignored) > 0 {
-		d.findings.Warnings = append(d.findings.Warnings, fmt.Sprintf("hone does not use these keys of %s: %s.", f.File.Name, strings.Join(ignored, ", ")))
+		d.findings.Warn("hone does not use these keys of %s: %s.", f.File.Name, strings.Join(ignored, ", "))
 	}
 	return d, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -256,8 +255,8 @@ func (p *planning) conclude(planner *plandrive.Planner, flags plandrive.Flags, e
 // commandLine names hone as it was called, so that the line works off PATH too.
 func (p *planning) commandLine(command string, flags plandrive.Flags) string {
 	program := os.Args[0]
-	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
-		program = filepath.Join(p.Dir, program)
+	if strings.Contains(program, "/") {
+		program = p.absolute(program)
 	}
 	return text.ShellQuote(program) + " " + command + " " + flags.Arguments(p.site.Masker)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,15 +23,13 @@ func runMode(refine *cobra.Command, args []string) (isMode bool, err error) {
 	if len(words) == 0 {
 		return false, nil
 	}
-	for _, word := range words[1:] {
-		if !strings.HasPrefix(word, "--") {
-			return false, nil
-		}
+	if slices.ContainsFunc(words[1:], func(word string) bool { return !strings.HasPrefix(word, "--") }) {
+		return false, nil
 	}
 	for _, mode := range refine.Commands() {
 		if mode.Name() == words[0] {
 			if refine.Flags().Changed("dry-run") {
-				return true, usage(fmt.Errorf("`hone refine %s` has no dry run, so nothing was done. Leave out --dry-run to go ahead", mode.Name()))
+				return true, usagef("`hone refine %s` has no dry run, so nothing was done. Leave out --dry-run to go ahead", mode.Name())
 			}
 			if err := mode.ParseFlags(words[1:]); err != nil {
 				return true, usage(err)

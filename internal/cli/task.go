@@ -77,7 +77,7 @@ func (app *App) startTask(ctx context.Context, f *taskFlags, args []string) erro
 		findings.Note("The defaults come from %s.", f.Defaults)
 	}
 	if len(f.Ignored) > 0 {
-		findings.Warnings = append(findings.Warnings, fmt.Sprintf("hone does not use these keys of %s: %s.", filepath.Base(f.Path), strings.Join(f.Ignored, ", ")))
+		findings.Warn("hone does not use these keys of %s: %s.", filepath.Base(f.Path), strings.Join(f.Ignored, ", "))
 	}
 	if !f.fresh {
 		if stored := taskdrive.Unfinished(s, spec); stored != nil {
