@@ -46,7 +46,6 @@ type Request struct {
 type comparison struct {
 	Request
 	site    *host.Site
-	lab     *measure.Lab
 	journal measure.Journal
 	model   judge.Model
 	config  judge.Config
@@ -67,9 +66,9 @@ func Compare(ctx context.Context, s *host.Site, r Request) (_ Result, err error)
 	}
 	defer func() { err = errors.Join(err, release()) }()
 	defer proc.KeepAwake(ctx, s.Environ)()
-	c.lab = &measure.Lab{Trees: s.Trees(scratch, r.Contract.Workspace, r.Contract.Sandbox, nil), Commands: r.Contract.Commands(), Env: []string{"HONE_SLOT=0"}}
-	c.lab.Trees.Logs = "" // nobody could read them afterwards, and a fault carries its own output
-	c.journal = measure.Journal{Lab: c.lab, Store: store.Store{Dir: filepath.Join(scratch.Dir, "trials")}, Note: func(string) {}}
+	lab := &measure.Lab{Trees: s.Trees(scratch, r.Contract.Workspace, r.Contract.Sandbox, nil), Commands: r.Contract.Commands(), Env: []string{"HONE_SLOT=0"}}
+	lab.Trees.Logs = "" // nobody could read them afterwards, and a fault carries its own output
+	c.journal = measure.Journal{Lab: lab, Store: store.Store{Dir: filepath.Join(scratch.Dir, "trials")}, Note: func(string) {}}
 
 	r.Note(fmt.Sprintf("Comparing %s with %s.", c.result.Other, c.result.Base))
 	if err := c.warmUp(ctx); err != nil {
@@ -107,7 +106,7 @@ func (c *comparison) warmUp(ctx context.Context) error {
 	together := c.Contract.Measuring.Pairing == contract.Together
 	for failures := 0; c.model.Start.Rounds < 2 && (together || !c.model.Noisy); {
 		round := trial.Round{Seed: trial.HomeSeed(c.Contract.Seed), Takes: []trial.Take{{Commit: c.result.Base.Commit}}}
-		o, err := c.lab.Do(ctx, bench.Job{ID: "base", Kind: bench.Sample, Round: round, Trial: "base", Baseline: true, Form: c.form, Caches: c.caches})
+		o, err := c.journal.Lab.Do(ctx, bench.Job{ID: "base", Kind: bench.Sample, Round: round, Trial: "base", Baseline: true, Form: c.form, Caches: c.caches})
 		if err != nil {
 			return err
 		}
@@ -224,10 +223,7 @@ func (c *course) more(rounds []judge.Round) bool {
 			c.Note(fmt.Sprintf("… %s, so far %s", text.Count(n, "pair"), c.model.Compare(c.config, rounds).Effect.Words().Claim))
 		}
 	}
-	switch {
-	case m.MaxPairs > 0 && n >= m.MaxPairs:
-		return false
-	case c.answer.Known:
+	if c.answer.Known || (m.MaxPairs > 0 && n >= m.MaxPairs) {
 		return false
 	}
 	// Time is counted in verify alone, so that a slow build does not use it up.

@@ -90,10 +90,7 @@ func (c *comparison) warnOfDifferences(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	read := func(file string) (string, bool) {
-		content, err := repo.ReadFile(ctx, other, file)
-		return string(content), err == nil
-	}
+	read := c.site.Reader(ctx, other)
 	used := scope.Yardstick([]string{c.Contract.Verify, c.Contract.Workspace.Build}, files, read)
 	var own []string
 	for _, change := range changes {
