@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log"
@@ -59,9 +60,7 @@ func workerCommand(app *cli.App) *cobra.Command {
 	flags.StringArrayVar(&offer.Agents, "allow-agent", nil, "let runs use the agent with this `name`, on your account; repeats")
 	flags.Var(option.Count(&offer.Slots), "slots", "take `n` agent calls at once")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if offer.Name == "" {
-			offer.Name = hostname
-		}
+		offer.Name = cmp.Or(offer.Name, hostname)
 		if err := errors.Join(offer.settle(role(only)), checkName("queue", where.Queue)); err != nil {
 			return cli.Usage(err)
 		}

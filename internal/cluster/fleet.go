@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -117,9 +118,7 @@ func fit(c *contract.Contract, members []member, parallelGiven bool) error {
 		}
 		slots += m.Slots
 	}
-	if c.Machines == 0 {
-		c.Machines = min(machines, contract.MaxParallel)
-	}
+	c.Machines = cmp.Or(c.Machines, min(machines, contract.MaxParallel))
 	if c.TunerOnly() {
 		slots = c.Machines
 	}

@@ -69,8 +69,7 @@ func (s *server) pollers(ctx context.Context) ([]string, error) {
 			names = append(names, poller.GetIdentity())
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names), err
+	return names, err
 }
 
 // desk executes a coordinator's workflows. Since no worker does, a worker's
