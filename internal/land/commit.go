@@ -32,13 +32,13 @@ func (l *Landing) gateAndCommit(ctx context.Context, s series) error {
 		if err != nil {
 			return err
 		}
-		tip := commits[len(commits)-1].ID
-		if err := l.hold(ctx, sha.Commit(tip)); err != nil {
+		tip := sha.Commit(commits[len(commits)-1].ID)
+		if err := l.hold(ctx, tip); err != nil {
 			return err
 		}
-		rewritten, err := l.repo.FileChanges(ctx, s.tip(), sha.Commit(tip))
+		rewritten, err := l.repo.FileChanges(ctx, s.tip(), tip)
 		if err != nil || len(rewritten) == 0 {
-			l.result.Status, l.result.Commit, l.result.Commits = Ready, sha.Commit(tip), commits
+			l.result.Status, l.result.Commit, l.result.Commits = Ready, tip, commits
 			return err
 		}
 		var paths []string

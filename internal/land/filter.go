@@ -90,8 +90,8 @@ func (l *Landing) filtersOf(ctx context.Context, s series, files []git.FileChang
 	if err != nil {
 		return nil, err
 	}
-	for _, commit := range []string{string(s.onto), string(s.tip())} {
-		more, err := l.repo.Filters(ctx, sha.Commit(commit), paths)
+	for _, commit := range []sha.Commit{s.onto, s.tip()} {
+		more, err := l.repo.Filters(ctx, commit, paths)
 		if err != nil {
 			return nil, err
 		}

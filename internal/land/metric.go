@@ -26,7 +26,7 @@ type metricRun struct {
 	config  judge.Config
 	journal measure.Journal
 	// guarded is the last result that the guard was announced for.
-	guarded string
+	guarded sha.Commit
 }
 
 func newMetricRun(l *Landing, m *loop.Machine) *metricRun {
@@ -176,10 +176,10 @@ func (r *metricRun) warnOfGaps(keeps series, gain judge.Comparison) {
 
 // guardResult runs the guard and, if that fails, finds out whose fault it is.
 func (r *metricRun) guardResult(ctx context.Context, base, tip sha.Commit) error {
-	if r.m.Contract.Guard == "" || r.guarded == string(tip) {
+	if r.m.Contract.Guard == "" || r.guarded == tip {
 		return nil
 	}
-	r.guarded = string(tip)
+	r.guarded = tip
 	r.Note("Running the guard.")
 	err := r.guard(ctx, tip)
 	if f, failed := asFailure(err); failed {

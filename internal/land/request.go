@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone/internal/git"
 	"github.com/hone/hone/internal/proc"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/run/narrate"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/view/report"
 )
@@ -126,7 +127,7 @@ func (l *Landing) description() string {
 	if l.named != l.run {
 		// The rows are the last task's alone, and the request lists the commits itself.
 		rows = nil
-		s.Reason, s.Outcome = text.Count(len(r.Commits), "commit")+" from hone refine", "it ended with "+strings.ReplaceAll(s.Reason, "_", " ")
+		s.Reason, s.Outcome = text.Count(len(r.Commits), "commit")+" from hone refine", "it ended with "+narrate.Words(s.Reason)
 	}
 	notes := []string{fmt.Sprintf("Rebased on %.12s.", r.OntoCommit)}
 	if r.Gain != nil {

@@ -116,13 +116,13 @@ func (l *Landing) readWork(context.Context) (err error) {
 // gather returns all that is to be landed, oldest first.
 func (l *Landing) gather(ctx context.Context) ([]change, error) {
 	start, own := l.view.Summary().Start, l.work.changes()
-	named := []string{string(start)}
+	named := []sha.Commit{start}
 	for _, c := range own {
-		named = append(named, string(c.from), string(c.to))
+		named = append(named, c.from, c.to)
 	}
 	// These reach git as arguments, and a journal may have come with the repository.
 	for _, commit := range named {
-		if !sha.Commit(commit).Valid() {
+		if !commit.Valid() {
 			return nil, fmt.Errorf("the run's journal names %.60q, which is not a commit", commit)
 		}
 	}
