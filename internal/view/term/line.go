@@ -30,12 +30,8 @@ type span struct {
 
 type line []span
 
-func (l line) width() (cells int) {
-	for _, s := range l {
-		cells += displaywidth.String(s.text)
-	}
-	return cells
-}
+// width measures the spans together, since one may open with a mark that joins the character before it.
+func (l line) width() int { return displaywidth.String(l.render(false)) }
 
 // cut shortens l to at most width cells, ending it with an ellipsis.
 func (l line) cut(width int) line {
