@@ -61,7 +61,7 @@ func (app *App) amendCommand() *cobra.Command {
 	own.Flags.StringVar(&f.ideas, "ideas", "", "add the ideas in this `file` to those to try first")
 	addGroups(cmd, append([]option.Group{own}, loopconfig.Amendments(f.settings)...)...)
 	cmd.Flags().StringVar(&f.config, "config", "", "take up this `file` instead of hone.yaml")
-	runID := addRunFlag(cmd)
+	runID := addControlledRunFlag(cmd)
 	f.approval.add(cmd)
 	app.addJSONFlag(cmd)
 	shortenHelp(cmd)
