@@ -130,6 +130,19 @@ func qualifiedName(node ast.Node) string {
 	return ""
 }
 
+func TestPropertyTestsAreSeeded(t *testing.T) {
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .TestImports " "}} {{join .XTestImports " "}}`, "../...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		if slices.Contains(paths, "pgregory.net/rapid") && !slices.Contains(paths, module+"testkit/seeded") {
+			t.Errorf("the tests of %s draw other cases in each run; import testkit/seeded", paths[0])
+		}
+	}
+}
+
 func TestHoneLinksNoTemporalAndNoTestLibrary(t *testing.T) {
 	deps, err := exec.Command("go", "list", "-deps", "../cmd/hone").Output()
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 	_ "time/tzdata" // the machine may have no zone files
 
 	"pgregory.net/rapid"
+
+	_ "github.com/hone/hone/internal/testkit/seeded"
 )
 
 func TestResetTime(t *testing.T) {

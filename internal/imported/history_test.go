@@ -2,7 +2,6 @@ package imported
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,12 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hone/hone/internal/run"
+	_ "github.com/hone/hone/internal/testkit/seeded"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line, parsed later, still wins
-	os.Exit(m.Run())
-}
 
 func fixture(t testing.TB, name string) string {
 	t.Helper()
@@ -294,4 +289,12 @@ func FuzzParse(f *testing.F) {
 func TestRunNumbersWrittenAsFloats(t *testing.T) {
 	source := `{"run":1.0,"status":"keep","metric":9}` + "\n" + `{"run":3.0,"status":"keep","metric":8}`
 	check(t, source, Options{Direction: "lower"}, "metric lower 9>8: 0 baseline 9, 3 keep/improved 8")
+}
+
+func TestHonesOwnLogKeepsTheReasonsOfExploredAndDroppedAttempts(t *testing.T) {
+	log := "iteration,commit,metric,delta_from_baseline,status,description,timestamp,run\n" +
+		"0,aaaaaaa111,5,0,baseline,baseline,2026-05-13T10:00:00Z,r\n" +
+		"1,bbbbbbb222,6,1,discard,use a heap [explored: the line's best],2026-05-13T10:05:00Z,r\n" +
+		"2,ccccccc333,4,-1,discard,unroll it [dropped: by hand],2026-05-13T10:10:00Z,r\n"
+	check(t, log, Options{Name: "loop.csv", Direction: run.Lower}, "metric lower 5>5: 0 baseline 5, 1 discard/explored 6, 2 discard/dropped 4")
 }

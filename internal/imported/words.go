@@ -37,7 +37,7 @@ var outcomes = sync.OnceValue(func() map[string]outcome {
 var reasons = []run.Reason{
 	run.Improved, run.TieBreak, run.InGroup, run.NotBetter, run.Inconclusive, run.GuardFailed, run.HoldoutFailed,
 	run.ConstraintFailed, run.Vetoed, run.OutOfScope, run.Suppression, run.NoChange, run.Duplicate, run.Crash,
-	run.Timeout, run.NoMetric, run.Conflict,
+	run.Timeout, run.NoMetric, run.Conflict, run.Explored, run.Dropped,
 }
 
 // outcomeOf reads a status with its trimmings, such as "KEEP ✓" or "discard (slower)". A keep

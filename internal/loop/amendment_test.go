@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone/internal/loop"
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
+	_ "github.com/hone/hone/internal/testkit/seeded"
 	"github.com/hone/hone/internal/text/sha"
 )
 

@@ -1,8 +1,6 @@
 package loop_test
 
 import (
-	"flag"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,11 +12,6 @@ import (
 	"github.com/hone/hone/internal/loop/contract"
 	"github.com/hone/hone/internal/run"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line, parsed later, still wins
-	os.Exit(m.Run())
-}
 
 func drawWorld(t *rapid.T) *world {
 	c := contract.Contract{

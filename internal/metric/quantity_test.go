@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/hone/hone/internal/testkit/seeded"
 )
 
 func TestQuantityIn(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"github.com/hone/hone/internal/refine/harvest"
 	"github.com/hone/hone/internal/refine/lens"
 	"github.com/hone/hone/internal/run"
+	_ "github.com/hone/hone/internal/testkit/seeded"
 	"github.com/hone/hone/internal/text/sha"
 )
 

@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
 	"github.com/hone/hone/internal/task/result"
+	_ "github.com/hone/hone/internal/testkit/seeded"
 	"github.com/hone/hone/internal/text/sha"
 )
 

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/hone/hone/internal/testkit/seeded"
 )
 
 func TestDecode(t *testing.T) {

@@ -1,21 +1,15 @@
 package trial
 
 import (
-	"flag"
 	"math/rand/v2"
-	"os"
 	"reflect"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/hone/hone/internal/judge"
+	_ "github.com/hone/hone/internal/testkit/seeded"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line, parsed later, still wins
-	os.Exit(m.Run())
-}
 
 func noisy(seed int64) Rules { return Rules{Model: &judge.Model{Noisy: true}, Seed: seed} }
 

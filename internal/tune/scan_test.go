@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/hone/hone/internal/testkit/seeded"
 )
 
 // In each line «» surrounds the literal, and result is what the top of the range writes in its place.

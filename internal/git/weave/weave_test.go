@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/hone/hone/internal/testkit/seeded"
 )
 
 func replace(line int, with ...string) Hunk { return Hunk{Start: line, Removed: 1, Added: with} }

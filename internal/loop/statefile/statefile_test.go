@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/hone/hone/internal/testkit/seeded"
 	"github.com/hone/hone/internal/text"
 )
 

@@ -1,20 +1,15 @@
 package lessons
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line, parsed later, still wins
-	os.Exit(m.Run())
-}
+	_ "github.com/hone/hone/internal/testkit/seeded"
+)
 
 func entries(run string, from, to int, what string) []Entry {
 	var list []Entry

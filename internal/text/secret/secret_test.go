@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/hone/hone/internal/testkit/seeded"
 )
 
 func TestMasked(t *testing.T) {

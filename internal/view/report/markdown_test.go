@@ -13,6 +13,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
+	_ "github.com/hone/hone/internal/testkit/seeded"
 	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/markdown"
 )

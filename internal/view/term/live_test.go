@@ -15,6 +15,7 @@ import (
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/task"
+	_ "github.com/hone/hone/internal/testkit/seeded"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -168,6 +169,13 @@ func TestOnlyPermanentLinesRemain(t *testing.T) {
 		s.draw(frame{})
 		same(t, e.String(), want)
 	})
+}
+
+func TestAMarkAtTheStartOfASpanJoinsTheCharacterBeforeIt(t *testing.T) {
+	split, whole := line{{plain, "a "}, {bold, "\u0903"}}, line{{plain, "a \u0903"}}
+	if split.width() != whole.width() {
+		t.Errorf("the line is %d cells wide in two spans, and %d in one", split.width(), whole.width())
+	}
 }
 
 func TestTheShellsLinesAreNotErased(t *testing.T) {
