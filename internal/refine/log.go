@@ -71,18 +71,9 @@ func (m *Machine) logRound(a Action, r Round, before string) {
 		row.Reason = Degraded
 	}
 	if len(r.SentBack) > 0 {
-		documents = append(documents, run.Document{Title: "Sent back", Text: strings.Join(Texts(r.SentBack), "\n")})
+		documents = append(documents, run.Document{Title: "Sent back", Text: strings.Join(text.Strings(r.SentBack), "\n")})
 	}
 	m.log(row, m.round.spend, append(documents, run.Document{Title: "Prompt", Text: r.Prompt})...)
-}
-
-// Texts returns what the problems say.
-func Texts(problems []lens.Problem) []string {
-	texts := make([]string, len(problems))
-	for i, p := range problems {
-		texts[i] = p.Text
-	}
-	return texts
 }
 
 func (m *Machine) logHandoff(a Action, h Handoff) {

@@ -47,6 +47,8 @@ type Issue struct {
 	Output string `json:"output,omitempty"`
 }
 
+func (i Issue) String() string { return i.Text }
+
 func (v *Verdict) fail(reason run.Reason, format string, args ...any) {
 	v.Issues = append(v.Issues, Issue{Reason: reason, Text: fmt.Sprintf(format, args...)})
 }
@@ -215,13 +217,7 @@ func (m *Machine) row(r *Round) run.Row {
 }
 
 // Failures returns the text of each issue.
-func (v *Verdict) Failures() []string {
-	texts := make([]string, len(v.Issues))
-	for i, issue := range v.Issues {
-		texts[i] = issue.Text
-	}
-	return texts
-}
+func (v *Verdict) Failures() []string { return text.Strings(v.Issues) }
 
 // DescribeSection puts a required section in words.
 func DescribeSection(section string) string {

@@ -94,7 +94,7 @@ func (c Contract) agent() []string {
 	}
 	prices := ""
 	if p := c.Agent.Prices; p != nil {
-		prices = fmt.Sprintf("costed at your prices (in=%g,out=%g,cached=%g)", p.Input, p.Output, p.Cached)
+		prices = "costed at your prices (" + p.String() + ")"
 	}
 	return []string{
 		cmp.Or(c.Agent.Command, c.Agent.Name),
@@ -122,7 +122,7 @@ func (c Contract) research() string {
 
 func (c Contract) limits() []string {
 	return []string{
-		when(c.Iterations > 0, fmt.Sprintf("%d %s", c.Iterations, cmp.Or(when(c.Iterations == 1, "iteration"), "iterations"))),
+		when(c.Iterations > 0, text.Count(c.Iterations, "iteration")),
 		when(c.Caps.Duration > 0, text.Duration(c.Caps.Duration)),
 		when(c.Caps.USD > 0, fmt.Sprintf("$%g", c.Caps.USD)),
 		when(c.Caps.Tokens > 0, fmt.Sprintf("%d tokens", c.Caps.Tokens)),

@@ -164,8 +164,7 @@ func (p *preflight) ideas(context.Context) (err error) {
 // runFiles checks the two files that hone writes in the checkout.
 func (p *preflight) runFiles(context.Context) error {
 	for _, name := range []string{p.c.Log, p.c.Lessons} {
-		path := p.Site.Path(name)
-		if inside, err := filepath.Rel(p.Site.Repo.CommonDir, path); err == nil && filepath.IsLocal(inside) {
+		if host.Within(p.Site.Repo.CommonDir, p.Site.Path(name)) {
 			return fmt.Errorf("%s is in git's own folder; give --log and --lessons paths outside it", name)
 		}
 		if name != run.DefaultLog && name != run.DefaultLessons && slices.Contains(p.files, filepath.Clean(name)) {

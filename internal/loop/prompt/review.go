@@ -18,7 +18,7 @@ func Review(c contract.Contract, a loop.Action, patch string) (string, error) {
 	// Each file gets a share, so that a long one cannot push another out of sight.
 	const boundary = "\ndiff --git "
 	var files []text.File
-	for part := range strings.SplitSeq(strings.ToValidUTF8(strings.ReplaceAll(patch, "\x00", "\ufffd"), "\ufffd"), boundary) {
+	for part := range strings.SplitSeq(text.Valid(strings.ReplaceAll(patch, "\x00", "\ufffd")), boundary) {
 		files = append(files, text.File{Text: part})
 	}
 	var parts []string

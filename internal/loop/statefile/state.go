@@ -143,13 +143,7 @@ func (s *State) Count(key string) int { return int(s.Get(key).Int()) }
 func (s *State) Flag(key string) bool { return s.Get(key).Bool() }
 
 // List returns the strings under a key.
-func (s *State) List(key string) []string {
-	list := []string{}
-	for _, item := range s.Get(key).Array() {
-		list = append(list, item.String())
-	}
-	return list
-}
+func (s *State) List(key string) []string { return text.Strings(s.Get(key).Array()) }
 
 // Set gives a key a value that JSON can hold. nil and "" remove the key.
 func (s *State) Set(key string, value any) {

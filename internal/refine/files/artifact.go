@@ -110,7 +110,7 @@ func NewRefinement(m *refine.Machine, it *refine.Iteration, runID string) Refine
 		r.Rounds = append(r.Rounds, Round{
 			RoundNumber: i + 1, Lens: round.Lens, SourcesUsed: append([]string{}, round.Sources...), RefinedPrompt: round.Prompt,
 			DiffSummary: lens.Summarize(it.After(i), round.Prompt), WordCountDelta: lens.Words(round.Prompt) - lens.Words(it.After(i)),
-			Reasoning: reasoning(round), Warnings: refine.Texts(round.Problems),
+			Reasoning: reasoning(round), Warnings: text.Strings(round.Problems),
 		})
 		if round.Degraded {
 			meta.DegradedRounds = append(meta.DegradedRounds, fmt.Sprintf("%d:%s", i+1, round.Lens))
@@ -135,7 +135,7 @@ func reasoning(r refine.Round) string {
 	if len(r.SentBack) == 0 {
 		return r.Lens.Purpose()
 	}
-	return r.Lens.Purpose() + " The first reply was sent back: " + strings.Join(refine.Texts(r.SentBack), "; ") + "."
+	return r.Lens.Purpose() + " The first reply was sent back: " + strings.Join(text.Strings(r.SentBack), "; ") + "."
 }
 
 func children(prompt string) []Child {

@@ -26,6 +26,8 @@ type Problem struct {
 	Text string `json:"text"`
 }
 
+func (p Problem) String() string { return p.Text }
+
 // Check returns what is wrong with a prompt by the standard of one lens. exists
 // reports whether the repository has a path. Adversarial has no check.
 func Check(name Name, prompt string, exists func(path string) bool) []Problem {

@@ -116,10 +116,7 @@ func subject(s task.Spec, round int) string {
 // yardstick returns those of the changed files that were there at the start, and
 // that are tests or that the checks name.
 func (r *Runner) yardstick(ctx context.Context, tracked, changed []string) []string {
-	named := scope.Yardstick(r.spec.Checks, tracked, func(file string) (string, bool) {
-		content, err := r.Site.Repo.ReadFile(ctx, r.spec.Start, file)
-		return string(content), err == nil
-	})
+	named := scope.Yardstick(r.spec.Checks, tracked, r.Site.Reader(ctx, r.spec.Start))
 	files := slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
 		return !slices.Contains(named, file) && (!scope.LooksLikeTest(file) || !slices.Contains(tracked, file))
 	})
