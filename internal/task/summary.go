@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -111,14 +112,10 @@ type FrontMatter struct {
 // FrontMatter returns the head of a round's result.
 func (m *Machine) FrontMatter(r *Round) FrontMatter {
 	own := r.Work.Result
-	front := FrontMatter{
+	return FrontMatter{
 		Grade: own.Grade, Errors: append([]string{}, own.Errors...), Warnings: append([]string{}, own.Warnings...),
-		TaskName: own.TaskName, Round: r.Number, DurationSec: int(math.Round(r.Work.Seconds)), Problems: own.Problems,
+		TaskName: cmp.Or(own.TaskName, m.Spec.Title()), Round: r.Number, DurationSec: int(math.Round(r.Work.Seconds)), Problems: own.Problems,
 	}
-	if front.TaskName == "" {
-		front.TaskName = m.Spec.Title()
-	}
-	return front
 }
 
 // ResultText returns a round's result as hone stores it.

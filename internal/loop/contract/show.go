@@ -3,6 +3,7 @@ package contract
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/run"
@@ -142,11 +143,6 @@ func with(prefix, value string) string { return when(value != "", prefix+value) 
 func list(prefix string, values []string) string { return with(prefix, strings.Join(values, ", ")) }
 
 func join(separator string, parts ...string) string {
-	var present []string
-	for _, part := range parts {
-		if part != "" {
-			present = append(present, part)
-		}
-	}
+	present := slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
 	return strings.Join(present, separator)
 }

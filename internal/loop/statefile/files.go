@@ -2,6 +2,7 @@ package statefile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -177,11 +178,7 @@ func fileName(id string) string {
 		}
 		return '_'
 	}, id)
-	name = strings.TrimLeft(name[:min(len(name), 100)], ".-")
-	if name == "" {
-		return "run"
-	}
-	return name
+	return cmp.Or(strings.TrimLeft(name[:min(len(name), 100)], ".-"), "run")
 }
 
 // Retire moves the state and its results to the archive, to make room for a new run.

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -81,12 +82,9 @@ func roundsOf(m *task.Machine) []loggedRound {
 		own, grade := r.Work.Result, r.Verdict.Grade
 		logged := loggedRound{
 			ID: r.Number, Started: clock(r.Began), Finished: clock(r.Ended), Seconds: wholeSeconds(r.Ended.Sub(r.Began)),
-			Status: grade.Status, Quality: orNull(grade.Quality), Completeness: grade.Completeness,
+			Status: cmp.Or(grade.Status, result.Failure), Quality: orNull(grade.Quality), Completeness: grade.Completeness,
 			Passed: r.Verdict.Passed(), Issues: r.Verdict.Failures(), Errors: len(own.Errors), Warnings: len(own.Warnings),
 			SelfReported: own.Grade, Commit: r.Work.Commit, Tokens: r.Spend.Tokens, CostUSD: r.Spend.Cost(),
-		}
-		if grade.Status == "" {
-			logged.Status = result.Failure
 		}
 		if r.Reviewed() {
 			logged.Review = &r.Review.Grade

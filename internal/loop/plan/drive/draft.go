@@ -171,7 +171,8 @@ func (p *Planner) settle(ctx context.Context, commit sha.Commit) (drafted, settl
 	if err != nil {
 		return nil, nil, err
 	}
-	f := drafted.under(p.request.Flags.Without("include-dirty"))
+	f := maps.Clone(drafted)
+	maps.Copy(f, p.request.Flags.Without("include-dirty"))
 	for _, name := range []string{"metric", "direction", "verify", "guard", "scope"} {
 		if strings.TrimSpace(strings.Join(f[name], "")) == "" {
 			return nil, nil, flawf("%s lacks %s", settingsFile, name)

@@ -171,8 +171,8 @@ func (p *Planner) start(a plan.Action) engine.Job[plan.Outcome] {
 			o, err = p.rehearse(ctx, a)
 		case plan.End:
 		}
-		var f *plan.Flaw
-		if !errors.As(err, &f) {
+		f, flawed := errors.AsType[*plan.Flaw](err)
+		if !flawed {
 			p.fault = err
 			return o, err
 		}

@@ -24,14 +24,6 @@ var draftable = []string{"goal", "metric", "direction", "verify", "guard", "prof
 // A switch has the value "true" or "false".
 type Flags map[string][]string
 
-// under returns f with every setting of top in place of its own.
-func (f Flags) under(top Flags) Flags {
-	merged := Flags{}
-	maps.Copy(merged, f)
-	maps.Copy(merged, top)
-	return merged
-}
-
 func (f Flags) only(names ...string) Flags {
 	kept := maps.Clone(f)
 	maps.DeleteFunc(kept, func(name string, _ []string) bool { return !slices.Contains(names, name) })
@@ -124,15 +116,13 @@ func parseDraft(source []byte) (Flags, error) {
 		return nil, err
 	}
 	f := Flags{}
-	for _, group := range s.Groups {
-		group.Flags.VisitAll(func(flag *pflag.Flag) {
-			if list, ok := flag.Value.(pflag.SliceValue); ok && s.FromFile(flag.Name) {
-				f[flag.Name] = list.GetSlice()
-			} else if s.FromFile(flag.Name) {
-				f[flag.Name] = []string{strings.TrimSpace(flag.Value.String())}
-			}
-		})
-	}
+	s.All().VisitAll(func(flag *pflag.Flag) {
+		if list, ok := flag.Value.(pflag.SliceValue); ok && s.FromFile(flag.Name) {
+			f[flag.Name] = list.GetSlice()
+		} else if s.FromFile(flag.Name) {
+			f[flag.Name] = []string{strings.TrimSpace(flag.Value.String())}
+		}
+	})
 	if others := f.Without(draftable...).names(); len(others) > 0 {
 		return nil, fmt.Errorf("%s sets %s, which only the user may choose; a draft may set %s",
 			settingsFile, strings.Join(others, ", "), strings.Join(draftable, ", "))
