@@ -18,7 +18,8 @@ import (
 func (m *Machine) Summary() run.Summary {
 	s, out := m.Life.Summary(), m.Spec.Output
 	s.Goal, s.Unit, s.Start, s.Head = m.Spec.Title(), "%", m.Spec.Start, m.Head()
-	s.Iterations, s.IterationCap, s.Keeps, s.Discards = len(m.Rounds), m.Cap, m.keeps, len(m.Rounds)-m.keeps
+	s.Iterations, s.IterationCap, s.Keeps = len(m.Rounds), m.Cap, len(run.Keeps(m.rows))
+	s.Discards = s.Iterations - s.Keeps
 	s.Traits = run.Traits{Counts: "round", Passed: Accepted, Value: "completeness"}
 	s.Phase, s.Stage = m.activity()
 	if m.Best == nil {

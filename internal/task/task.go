@@ -36,7 +36,6 @@ type Machine struct {
 	Best *Round
 
 	rows    []run.Row
-	keeps   int
 	running *Action
 	// actions counts those started, to give each an id.
 	actions int
@@ -204,7 +203,6 @@ func (m *Machine) applyVerdict(a Action) {
 	m.retries, m.failure = run.Retries{}, nil
 	if a.Row.Status == run.Keep {
 		m.Best = r
-		m.keeps++
 	}
 	m.stalled++
 	if a.Verdict.Progress {

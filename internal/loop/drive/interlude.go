@@ -15,17 +15,15 @@ type interlude struct{ *Runner }
 
 func (i interlude) Defers(a loop.Action) bool { return i.Machine.Begins(a) }
 
-func (i interlude) Due() bool { return i.nextQueued() != "" }
-
-// nextQueued passes over a request that a crash kept from being removed after it was journalled.
-func (i interlude) nextQueued() string {
+// Due passes over a request that a crash kept from being removed after it was journalled.
+func (i interlude) Due() bool {
 	for _, name := range i.Run.Queued() {
 		if !i.Machine.Received(name) {
-			return name
+			return true
 		}
 		_ = i.Run.Unqueue(name) // Received keeps it from counting twice
 	}
-	return ""
+	return false
 }
 
 // Take answers the oldest request. One that cannot be met is journalled as refused, and the run goes on.

@@ -37,8 +37,8 @@ type entry struct {
 	below []string
 }
 
-// entriesOf reports as stray any text before the first key.
-func entriesOf(lines []string) (entries []entry, stray bool) {
+// entriesOf returns nil if there is any text before the first key.
+func entriesOf(lines []string) (entries []entry) {
 	var indent string
 	for _, line := range lines {
 		line = strings.ReplaceAll(line, "\u00a0", " ")
@@ -52,13 +52,13 @@ func entriesOf(lines []string) (entries []entry, stray bool) {
 		if m := keyLine().FindStringSubmatch(strings.TrimPrefix(line, indent)); m != nil {
 			entries = append(entries, entry{key: strings.ToLower(m[1]), value: strings.TrimSpace(m[2])})
 		} else if entries == nil {
-			return nil, true
+			return nil
 		} else {
 			last := &entries[len(entries)-1]
 			last.below = append(last.below, line)
 		}
 	}
-	return entries, false
+	return entries
 }
 
 func (r *Result) readFields(front, required []string) {
@@ -71,9 +71,8 @@ func (r *Result) readFields(front, required []string) {
 		r.problem("The front matter is refused: %v.", err)
 		return
 	}
-	entries, _ := entriesOf(front)
 	seen := map[string]string{}
-	for _, e := range entries {
+	for _, e := range entriesOf(front) {
 		value, known := r.readField(e)
 		if earlier, twice := seen[e.key]; known && twice && earlier != value {
 			r.problem("`%s` is given twice, as %.60q and as %.60q.", e.key, earlier, value)

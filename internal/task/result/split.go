@@ -26,8 +26,7 @@ func split(lines []string) (front, body []string, found bool) {
 
 // holdsGrade tells front matter from prose that happens to lie between two rules.
 func holdsGrade(lines []string) bool {
-	entries, stray := entriesOf(lines)
-	return !stray && slices.ContainsFunc(entries, func(e entry) bool {
+	return slices.ContainsFunc(entriesOf(lines), func(e entry) bool {
 		return e.key == "status" || e.key == "quality" || e.key == "completeness"
 	})
 }
