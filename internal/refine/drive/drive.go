@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/hone/hone/internal/host"
@@ -32,8 +31,8 @@ type Refiner struct {
 	Options
 	// ground is the current iteration's. A resume gathers it again.
 	ground *ground.Ground
-	// stopping is closed once the run has been asked to stop.
-	stopping chan struct{}
+	// stopping is done once the run has been asked to stop.
+	stopping context.Context
 	// presented is the last iteration whose prompt this session has shown.
 	presented int
 	written   map[string]string
@@ -56,7 +55,7 @@ func Open(s *host.Site, stored *store.Run) (*Refiner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Refiner{Opened: opened, stopping: make(chan struct{}), written: map[string]string{}}, nil
+	return &Refiner{Opened: opened, written: map[string]string{}}, nil
 }
 
 // Drive goes on until the refinement ends or is stopped.
@@ -66,7 +65,9 @@ func (r *Refiner) Drive(ctx context.Context, o Options) (run.Summary, error) {
 	if err := r.begin(ctx); err != nil {
 		return run.Summary{}, err
 	}
-	stop := sync.OnceFunc(func() { close(r.stopping) })
+	stopping, stop := context.WithCancel(context.Background())
+	defer stop()
+	r.stopping = stopping
 	// A stop from an earlier session stands until the Resume that follows Opened.
 	earlier := m.Stopping
 	err := r.Engine.Drive(ctx, engine.Session[refine.Action, refine.Outcome]{
@@ -177,13 +178,7 @@ func (r *Refiner) ask(q refine.Question) job {
 		}
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		go func() {
-			select {
-			case <-r.stopping:
-				cancel()
-			case <-ctx.Done():
-			}
-		}()
+		context.AfterFunc(r.stopping, cancel)
 		if r.Watcher.Confirm(ctx, question) {
 			return refine.Outcome{Answer: refine.Yes}, nil
 		}

@@ -58,7 +58,7 @@ func (r *Refiner) runTask(ctx context.Context, spec refine.Spec, a refine.Action
 	if a.Base != "" { // each part builds on the one before
 		t.Workspace.From, t.Workspace.IncludeDirty = string(a.Base), false
 	}
-	result, err := taskdrive.Do(ctx, &atRoot, taskdrive.Request{ID: id, Spec: t, Watcher: partWatcher{r.Watcher}, Interrupt: r.stopping, Notes: r.notes})
+	result, err := taskdrive.Do(ctx, &atRoot, taskdrive.Request{ID: id, Spec: t, Watcher: partWatcher{r.Watcher}, Interrupt: r.stopping.Done(), Notes: r.notes})
 	total, summary := result.Spend, result.Summary
 	outcome := refine.Outcome{Spend: run.Spend{Tokens: max(0, total.Tokens-counted.Tokens), USD: max(0, total.USD-counted.USD), Unpriced: total.Unpriced}}
 	h := &refine.Handoff{RunID: id, Partial: !result.Accepted, Commit: result.Commit, Report: strings.TrimPrefix(result.Report, r.Site.Root()+"/")}
