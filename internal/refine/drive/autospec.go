@@ -41,17 +41,10 @@ func findAutospec(s *host.Site, preferred string) (autospec.Install, error) {
 	})
 }
 
-// unavailable returns the outcome of a handoff that has no target, or nil.
-func (r *Refiner) unavailable(spec refine.Spec) *refine.Outcome {
-	if spec.Target != refine.Autospec {
-		return nil
-	}
-	_, err := findAutospec(r.Site, spec.Agent.Name)
-	if err == nil {
-		return nil
-	}
-	return &refine.Outcome{
-		Halt:    &run.Ending{Status: run.Blocker, Reason: refine.NoDispatcher, Detail: err.Error() + "."},
+// unavailable returns the outcome of a handoff for which autospec was not found.
+func unavailable(why error) refine.Outcome {
+	return refine.Outcome{
+		Halt:    &run.Ending{Status: run.Blocker, Reason: refine.NoDispatcher, Detail: why.Error() + "."},
 		Handoff: &refine.Handoff{Error: "autospec is not available", Exit: exitNotFound},
 	}
 }
@@ -65,9 +58,6 @@ func (r *Refiner) handOff(a refine.Action) job {
 		if spec.Target == refine.Task {
 			return r.runTask(ctx, spec, a, counted)
 		}
-		if unavailable := r.unavailable(spec); unavailable != nil {
-			return *unavailable, nil
-		}
 		return r.dispatch(ctx, spec, a)
 	}
 }
@@ -76,7 +66,7 @@ func (r *Refiner) handOff(a refine.Action) job {
 func (r *Refiner) dispatch(ctx context.Context, spec refine.Spec, a refine.Action) (refine.Outcome, error) {
 	install, err := findAutospec(r.Site, spec.Agent.Name)
 	if err != nil {
-		return refine.Outcome{}, err
+		return unavailable(err), nil
 	}
 	config := spec.Agent
 	if config.Name != install.Harness { // one agent's models and arguments mean nothing to another

@@ -164,8 +164,10 @@ func (r *Refiner) ask(q refine.Question) job {
 	}
 	return func(ctx context.Context) (refine.Outcome, error) {
 		// Nobody should be asked to approve a handoff that cannot take place.
-		if unavailable := r.unavailable(spec); unavailable != nil && q.Handoff {
-			return *unavailable, nil
+		if q.Handoff && spec.Target == refine.Autospec {
+			if _, err := findAutospec(r.Site, spec.Agent.Name); err != nil {
+				return unavailable(err), nil
+			}
 		}
 		switch {
 		case r.Yes && (q.Again || len(q.Findings) == 0):
