@@ -39,14 +39,19 @@ func locate(s *host.Site, name string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-// locked calls do under a lock that keeps two runs from losing each other's writing.
-func locked(s *host.Site, do func() error) error {
+// locked calls do with the path of a run file, under a lock that keeps two runs
+// from losing each other's writing.
+func locked(s *host.Site, name string, do func(path string) error) error {
+	path, err := locate(s, name)
+	if err != nil {
+		return err
+	}
 	lock := flock.New(filepath.Join(s.Runs().Dir, ".files.lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NOFOLLOW))
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	return do()
+	return do(path)
 }
 
 // heldNote stands for the detail of a held row, whose estimate keeps changing.

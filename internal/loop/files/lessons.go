@@ -50,16 +50,12 @@ func ReadMemory(s *host.Site) (string, error) {
 // SyncLessons adds the entries that the lessons file lacks. The file keeps its
 // encoding and its line ends.
 func SyncLessons(s *host.Site, name string, entries []lessons.Entry) error {
-	path, err := locate(s, name)
-	if err != nil {
-		return err
-	}
 	for _, e := range entries {
 		for i := range e.Fields {
 			e.Fields[i].Text = s.Masker.Mask(e.Fields[i].Text)
 		}
 	}
-	return locked(s, func() error {
+	return locked(s, name, func(path string) error {
 		_, err := textfile.Edit(s.Runs().Dir, path, maxFile, func(file string) string { return lessons.Merge(file, entries) })
 		return err
 	})

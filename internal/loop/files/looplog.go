@@ -65,11 +65,7 @@ func (l *LoopLog) Sync(rows []run.Row, amended bool) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	path, err := locate(l.Site, l.Name)
-	if err != nil {
-		return err
-	}
-	return locked(l.Site, func() error { return l.sync(path, run.WithLosses(rows), amended) })
+	return locked(l.Site, l.Name, func(path string) error { return l.sync(path, run.WithLosses(rows), amended) })
 }
 
 func (l *LoopLog) sync(path string, rows []run.Row, amended bool) error {
@@ -97,11 +93,7 @@ func (l *LoopLog) sync(path string, rows []run.Row, amended bool) error {
 
 // Blocked adds the row of an iteration that a blocker left open.
 func (l *LoopLog) Blocked(row run.Row) error {
-	path, err := locate(l.Site, l.Name)
-	if err != nil {
-		return err
-	}
-	return locked(l.Site, func() error {
+	return locked(l.Site, l.Name, func(path string) error {
 		_, err := l.rewrite(path, func(file string) string { return withHeader(file) + l.format(nil, []run.Row{row}) })
 		return err
 	})
