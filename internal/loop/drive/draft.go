@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -124,15 +123,8 @@ func recheck(ctx context.Context, s *host.Site, old contract.Contract, c *contra
 		return findings, err
 	}
 	// What was frozen stays so, unless the scope now names it.
-	c.Scope.Frozen = slices.DeleteFunc(slices.Clone(c.Scope.Frozen), func(file string) bool {
-		return slices.ContainsFunc(c.Scope.Allow, func(entry string) bool { return path.Clean(entry) == file })
-	})
-	for _, check := range []func(context.Context) error{p.scope, p.reading, p.paths, p.tuner, p.agent, p.sandbox} {
-		if err := check(ctx); err != nil {
-			return p.Findings, err
-		}
-	}
-	return p.Findings, nil
+	c.Scope.Frozen = slices.DeleteFunc(slices.Clone(c.Scope.Frozen), p.namedInScope)
+	return p.check(ctx, p.scope, p.reading, p.paths, p.tuner, p.agent, p.sandbox)
 }
 
 // describe adds what the contract's own clauses do not tell. The keeps that were named for dropping need no reason.

@@ -47,10 +47,8 @@ type preflight struct {
 // in its start, its agent and its frozen files. It runs none of its commands.
 func Preflight(ctx context.Context, s *host.Site, c *contract.Contract, checks Checks) (host.Findings, error) {
 	p := &preflight{Checks: checks, Preflight: host.Preflight{Site: s}, c: c}
-	for _, check := range []func(context.Context) error{p.start, p.scope, p.reading, p.paths, p.ideas, p.runFiles, p.tuner, p.agent, p.sandbox} {
-		if err := check(ctx); err != nil {
-			return p.Findings, err
-		}
+	if findings, err := p.check(ctx, p.start, p.scope, p.reading, p.paths, p.ideas, p.runFiles, p.tuner, p.agent, p.sandbox); err != nil {
+		return findings, err
 	}
 	if !c.TunerOnly() {
 		c.Inherited = inheritance(s, c.Goal)
@@ -63,12 +61,7 @@ func Preflight(ctx context.Context, s *host.Site, c *contract.Contract, checks C
 // It fills in the contract's start and its agent.
 func CheckSurroundings(ctx context.Context, s *host.Site, c *contract.Contract) (host.Findings, error) {
 	p := &preflight{Preflight: host.Preflight{Site: s}, c: c}
-	for _, check := range []func(context.Context) error{p.start, p.paths, p.agent, p.sandbox} {
-		if err := check(ctx); err != nil {
-			return p.Findings, err
-		}
-	}
-	return p.Findings, nil
+	return p.check(ctx, p.start, p.paths, p.agent, p.sandbox)
 }
 
 // CheckMachine is the part of Preflight that Checks.Elsewhere skips. It leaves
@@ -81,8 +74,17 @@ func CheckMachine(ctx context.Context, s *host.Site, c contract.Contract) error 
 // CheckAgent is the part of Preflight that Checks.NoAgent skips.
 func CheckAgent(ctx context.Context, s *host.Site, c *contract.Contract) (host.Findings, error) {
 	p := &preflight{Preflight: host.Preflight{Site: s}, c: c}
-	err := p.agent(ctx)
-	return p.Findings, err
+	return p.check(ctx, p.agent)
+}
+
+// check goes through steps until one fails, and returns what they found.
+func (p *preflight) check(ctx context.Context, steps ...func(context.Context) error) (host.Findings, error) {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return p.Findings, err
+		}
+	}
+	return p.Findings, nil
 }
 
 func (p *preflight) commands() []string {

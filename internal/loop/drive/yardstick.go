@@ -67,11 +67,14 @@ func (p *preflight) freeze(read func(string) (string, bool)) {
 		}
 	}
 	for _, file := range rules.Editable(p.files) {
-		namedInScope := slices.ContainsFunc(rules.Allow, func(entry string) bool { return path.Clean(entry) == file })
-		if slices.Contains(frozen, file) && !namedInScope {
+		if slices.Contains(frozen, file) && !p.namedInScope(file) {
 			rules.Frozen = append(rules.Frozen, file)
 		}
 	}
+}
+
+func (p *preflight) namedInScope(file string) bool {
+	return slices.ContainsFunc(p.c.Scope.Allow, func(entry string) bool { return path.Clean(entry) == file })
 }
 
 func isWholeRepository(entry string) bool {
