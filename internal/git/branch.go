@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -144,11 +145,8 @@ func (r *Repo) Stranded(ctx context.Context, commits ...sha.Commit) ([]sha.Commi
 	if len(commits) == 0 {
 		return nil, nil
 	}
-	var asked strings.Builder
-	for _, commit := range commits {
-		fmt.Fprintln(&asked, commit)
-	}
-	out, err := r.git().feed(ctx, asked.String(), "rev-list", "--ignore-missing", "--stdin", "--not", "--branches", "--tags")
+	asked := strings.Join(text.Strings(commits), "\n") + "\n"
+	out, err := r.git().feed(ctx, asked, "rev-list", "--ignore-missing", "--stdin", "--not", "--branches", "--tags")
 	return slices.DeleteFunc(commits, func(commit sha.Commit) bool { return !strings.Contains(out, string(commit)) }), err
 }
 

@@ -16,10 +16,6 @@ type clock struct {
 	latest  int64            // the next process's floor
 }
 
-func newClock(floor int64) clock {
-	return clock{seconds: map[string]int64{}, floor: floor, latest: floor}
-}
-
 func (c *clock) last(path string) int64 { return max(c.seconds[path], c.floor) }
 
 func (c *clock) note(path string, second int64) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -106,7 +107,7 @@ func (r *Repo) commit(ctx context.Context, dates []string, tree string, parent s
 	if parent != "" {
 		args = append(args, "-p", string(parent))
 	}
-	message = strings.ToValidUTF8(strings.ReplaceAll(message, "\x00", ""), "\ufffd")
+	message = text.Valid(strings.ReplaceAll(message, "\x00", ""))
 	commit, err := chomp(r.git().with(s.identity()...).with(dates...).feed(ctx, strings.TrimSpace(message)+"\n", args...))
 	return sha.Commit(commit), err
 }

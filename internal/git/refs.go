@@ -98,12 +98,8 @@ func (r *Repo) moveIdle(ctx context.Context, ref string, from, to sha.Commit) (m
 // InUse reports whether a branch, given by its full name, is checked out, being
 // rebased or being bisected in any worktree.
 func (r *Repo) InUse(ctx context.Context, ref string) (bool, error) {
-	worktrees, err := r.Git(ctx, "worktree", "list", "--porcelain")
-	if err != nil {
-		return false, err
-	}
-	if slices.Contains(strings.Split(worktrees, "\n"), "branch "+ref) {
-		return true, nil
+	if checkout, err := r.checkoutOf(ctx, ref); err != nil || checkout != "" {
+		return err == nil, err
 	}
 	// A rebase or a bisection detaches HEAD, but will come back to the branch.
 	gitDirs, _ := fs.Glob(os.DirFS(r.CommonDir), "worktrees/*") // the pattern is valid

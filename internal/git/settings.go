@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -54,11 +55,7 @@ func (r *Repo) settings(ctx context.Context) (*settings, error) {
 }
 
 func (s *settings) isTrue(key string) bool {
-	switch strings.ToLower(s.values[key]) {
-	case "true", "yes", "on", "1":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(s.values[key]))
 }
 
 // person returns the name and address of a role, "author" or "committer".

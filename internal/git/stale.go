@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hone/hone/internal/run/awake"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -103,12 +104,10 @@ func (t *Tree) redate(ctx context.Context, left leftovers, written []string) ([]
 	}
 	// A build that starts before its source's time would be done again by the
 	// next command, which may be timed. The file system's clock lags a little.
-	select {
-	case <-time.After(min(time.Until(time.Unix(latest, 0))+20*time.Millisecond, farAhead)):
-		return redated, nil
-	case <-ctx.Done():
+	if !awake.Pause(ctx, min(time.Until(time.Unix(latest, 0))+20*time.Millisecond, farAhead)) {
 		return nil, ctx.Err()
 	}
+	return redated, nil
 }
 
 // dropBytecode removes what Python compiled from earlier versions of the files.

@@ -104,7 +104,7 @@ func (r *Repo) openTree(ctx context.Context, spec TreeSpec, work string) (*Tree,
 	t.setup = load[setupRecord](t.file(setupFile))
 	t.doubted = exists(t.file(busyFile))
 	last := load[checkoutRecord](t.file(checkoutFile))
-	t.clock = newClock(last.Clock)
+	t.clock = clock{seconds: map[string]int64{}, floor: last.Clock, latest: last.Clock}
 	if exists(t.private.file("index")) {
 		t.head = last.Commit
 	}

@@ -58,10 +58,7 @@ func record(ledger string, pid int) (forget func(), err error) {
 // live hone, and any process that merely has a recorded pid.
 func Reap(ledger string) (ended int, err error) {
 	entries, err := os.ReadDir(ledger)
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
 	for _, entry := range entries {

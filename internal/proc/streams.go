@@ -4,11 +4,12 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
 	"unicode/utf8"
+
+	"github.com/hone/hone/internal/text"
 )
 
 const (
@@ -136,7 +137,7 @@ func (t *tail) text() string {
 	for i := 1; i < utf8.UTFMax && len(data) > 0 && !utf8.RuneStart(data[0]); i++ {
 		data = data[1:]
 	}
-	return strings.ToValidUTF8(string(data), "\uFFFD")
+	return text.Valid(string(data))
 }
 
 // Tee copies a stream to each of its writers that is not nil. A log that cannot
