@@ -56,9 +56,6 @@ func isProgram(path string) bool {
 
 // hasFolder reports whether HOME holds the folder.
 func (e environ) hasFolder(folder string) bool {
-	if e.get("HOME") == "" || folder == "" {
-		return false
-	}
-	info, err := os.Stat(filepath.Join(e.get("HOME"), folder))
-	return err == nil && info.IsDir()
+	info, err := os.Stat(e.home(folder))
+	return folder != "" && err == nil && info.IsDir()
 }

@@ -49,19 +49,14 @@ func (c *call) finish() {
 	}
 }
 
-// abort ends an agent that would go on retrying in vain.
-func (c *call) abort(f *failure) {
-	c.failure = f
-	c.stop()
-}
-
 // retrying notes an error that the agent will retry by itself. A refreshed
 // login can cure one refusal, but not two in a row; and a crowded model is not
 // worth waiting for when the strong one can take over.
 func (c *call) retrying(f *failure) {
 	refusedTwice := f.Kind == run.Fatal && c.trouble != nil && c.trouble.Kind == run.Fatal
 	if refusedTwice || f.exhausted || f.crowded && c.model.Name != c.config.Strong.Name {
-		c.abort(f)
+		c.failure = f
+		c.stop() // it would go on retrying in vain
 	}
 	c.trouble = f
 	c.report("Retrying: " + f.Message)

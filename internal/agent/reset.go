@@ -33,15 +33,9 @@ func resetTime(message string, now time.Time) time.Time {
 			n, _ := strconv.ParseFloat(part[1], 64)
 			seconds += n * units[strings.ToLower(part[2])]
 		}
-		return after(now, seconds)
-	}
-	return time.Time{}
-}
-
-// after returns now plus a delay, or the zero time if the delay is not credible.
-func after(now time.Time, seconds float64) time.Time {
-	if seconds > 0 && seconds <= 366*86400 {
-		return now.Add(time.Duration(seconds * float64(time.Second))).UTC()
+		if credible := seconds > 0 && seconds <= 366*86400; credible {
+			return now.Add(time.Duration(seconds * float64(time.Second))).UTC()
+		}
 	}
 	return time.Time{}
 }

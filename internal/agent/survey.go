@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -118,8 +117,7 @@ func (f *Finding) probe(ctx context.Context, env environ) {
 func release(version string) []int {
 	var numbers []int
 	for part := range strings.SplitSeq(version, ".") {
-		number, _ := strconv.Atoi(part)
-		numbers = append(numbers, number)
+		numbers = append(numbers, number(part))
 	}
 	return numbers
 }
