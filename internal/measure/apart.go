@@ -30,7 +30,7 @@ func (l *Lab) checkApart(ctx context.Context, j bench.Job, files []string, outsi
 	if fault, err := l.restore(ctx, j, take); err != nil || fault != nil {
 		return nil, err
 	}
-	outside = outside.fromNow()
+	outside.restart()
 	if _, err := l.try(ctx, j, passes{verify: !builds}); err != nil {
 		return nil, err
 	}

@@ -42,13 +42,11 @@ func (l *Lab) watchOutside(ctx context.Context, j bench.Job, files []string) (wa
 	return watched
 }
 
-// fromNow starts the watch again.
-func (paths outsidePaths) fromNow() (watched outsidePaths) {
-	for _, p := range paths {
-		p.newest = lastWritten(p.path)
-		watched = append(watched, p)
+// restart starts the watch again.
+func (paths outsidePaths) restart() {
+	for i, p := range paths {
+		paths[i].newest = lastWritten(p.path)
 	}
-	return watched
 }
 
 // written returns the paths that have been written since the watch began.

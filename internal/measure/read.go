@@ -3,7 +3,6 @@ package measure
 import (
 	"context"
 	"errors"
-	"maps"
 	"strings"
 
 	"github.com/hone/hone/internal/host"
@@ -46,8 +45,7 @@ func Read(ctx context.Context, s host.Shell, c host.Command, queries []metric.Qu
 	scanner.Finish(metric.Usage{Wall: ran.Wall, CPU: ran.CPU, MaxRSS: ran.MaxRSS})
 
 	r := Result{Form: bench.Form{Units: map[string]string{}}, Ending: s.Excerpt(ran.Tail)}
-	others := map[string]metric.Reading{}
-	maps.Copy(others, scanner.Others())
+	others := scanner.Others()
 	for i, q := range queries {
 		reading, pin, err := scanner.Read(i)
 		switch {

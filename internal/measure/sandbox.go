@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 
@@ -37,10 +38,8 @@ func (l *Lab) confine(box *proc.Sandbox, role string, j bench.Job, take trial.Ta
 		return box
 	}
 	getenv := l.Trees.Site.Getenv
-	home, cache := getenv("HOME"), getenv("XDG_CACHE_HOME")
-	if cache == "" {
-		cache = filepath.Join(home, ".cache")
-	}
+	home := getenv("HOME")
+	cache := cmp.Or(getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
 	box.Discarded = []string{home}
 	for _, name := range homeCaches {
 		box.Caches = append(box.Caches, filepath.Join(home, name))
