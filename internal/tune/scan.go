@@ -188,7 +188,7 @@ func (m mark) params() ([]Param, error) {
 		if err != nil {
 			return nil, err
 		}
-		params = append(params, Param{Name: cmp.Or(s.name, nameOf(m.code, at)), Range: s.text, domain: d, site: at})
+		params = append(params, Param{Name: cmp.Or(s.name, nameOf(m.code, at)), domain: d, site: at})
 	}
 	slices.SortFunc(params, func(a, b Param) int { return cmp.Compare(a.site.start, b.site.start) })
 	shape := m.code

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/hone/hone/internal/text"
 )
 
 // A site is where a value's literal stands: in a line's code at first, then in the file.
@@ -53,7 +53,7 @@ func locate(code string, s spec) (site, error) {
 	case len(sites) > 1:
 		return site{}, fmt.Errorf("both %s and %s could be the value to tune; move it to a line of its own, or name it: %s NAME=%s",
 			excerpt(sites[0].text), excerpt(sites[1].text), Marker, s.text)
-	case s.domain.choices == nil && patterns().padded.MatchString(sites[0].text):
+	case s.domain.choices == nil && zeroPadded().MatchString(sites[0].text):
 		return site{}, fmt.Errorf("%s is octal in some languages and decimal in others; write it without the leading zero", excerpt(sites[0].text))
 	case !fits(sites[0]):
 		return site{}, fmt.Errorf("the current value %s lies outside %s; widen the range or change the value", excerpt(sites[0].text), s.text)
@@ -165,39 +165,39 @@ func isFlag(before string) bool {
 // follows reports whether a literal comes right after name, or after name, a type and an equals sign.
 func follows(before, name string) bool {
 	at := strings.LastIndex(before, name)
-	return at >= 0 && !endsInWord(before[:at]) && patterns().gap.MatchString(before[at+len(name):])
+	return at >= 0 && !endsInWord(before[:at]) && gapToValue().MatchString(before[at+len(name):])
 }
 
 // nameOf picks the word that people would call the value by.
 func nameOf(code string, at site) string {
 	before := code[:at.start]
 	// Go puts the type after the name; languages with semicolons put it before.
-	if m := patterns().declared.FindStringSubmatch(before); m != nil && !strings.Contains(code, ";") {
+	if m := declaredName().FindStringSubmatch(before); m != nil && !strings.Contains(code, ";") {
 		return m[1]
 	}
-	if m := patterns().annotated.FindStringSubmatch(before); m != nil {
+	if m := annotatedName().FindStringSubmatch(before); m != nil {
 		return m[1]
 	}
-	if split := assignment(code, quotedBytes(code)); split >= 0 && split < at.start && !patterns().keyword.MatchString(before) {
+	if split := assignment(code, quotedBytes(code)); split >= 0 && split < at.start && !keywordArgument().MatchString(before) {
 		before = before[:split]
 	}
-	words := patterns().word.FindAllString(before, -1)
+	words := wordPattern().FindAllString(before, -1)
 	if len(words) == 0 {
 		return "value"
 	}
 	return words[len(words)-1]
 }
 
-var patterns = sync.OnceValue(func() (p struct{ gap, declared, annotated, keyword, word, padded *regexp.Regexp }) {
-	const name = `([\pL_][\pL\d_]*)`
-	p.gap = regexp.MustCompile(`^(?:[\s"'(:=]+|\s*:[^=,]+=[\s"']*)$`)
-	p.declared = regexp.MustCompile(`\b(?:const|var)\s+` + name + `\s+[\w.]+\s*=[^=:]*$`)
-	p.annotated = regexp.MustCompile(name + `\s*:\s+[^=]+\s=[^=:]*$`)
-	p.keyword = regexp.MustCompile(`[\pL\d_]["']?\s*[=:]\s*["']?$`)
-	p.word = regexp.MustCompile(`[\pL_][\pL\d_]*(?:[-.][\pL\d_]+)*(?:\[\d+\])?`)
-	p.padded = regexp.MustCompile(`^-?0\d+$`)
-	return p
-})
+const nameSyntax = `([\pL_][\pL\d_]*)`
+
+var (
+	gapToValue      = text.LazyRegexp(`^(?:[\s"'(:=]+|\s*:[^=,]+=[\s"']*)$`)
+	declaredName    = text.LazyRegexp(`\b(?:const|var)\s+` + nameSyntax + `\s+[\w.]+\s*=[^=:]*$`)
+	annotatedName   = text.LazyRegexp(nameSyntax + `\s*:\s+[^=]+\s=[^=:]*$`)
+	keywordArgument = text.LazyRegexp(`[\pL\d_]["']?\s*[=:]\s*["']?$`)
+	wordPattern     = text.LazyRegexp(`[\pL_][\pL\d_]*(?:[-.][\pL\d_]+)*(?:\[\d+\])?`)
+	zeroPadded      = text.LazyRegexp(`^-?0\d+$`)
+)
 
 // quotedBytes marks the bytes of line that lie inside a string. A quote that never closes, or an
 // apostrophe inside a word or a number, opens none.

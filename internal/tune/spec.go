@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/hone/hone/internal/text"
 )
 
 const (
@@ -24,15 +24,15 @@ type spec struct {
 
 const choiceSyntax = `(?:"[^"]+"|'[^']+'|[^\s|"']+)`
 
-var syntax = sync.OnceValue(func() (s struct{ name, bounds, option, choices, choice *regexp.Regexp }) {
-	number := `(-?` + numberSyntax + `)`
-	s.name = regexp.MustCompile(`^([\pL_][\pL\d_.-]*)=`)
-	s.bounds = regexp.MustCompile(`^` + number + `\s*\.\.=?\s*` + number + `(?:\s+|$)`)
-	s.option = regexp.MustCompile(`^(?:(log|pow2)|step(?:\s+|=)` + number + `)(?:\s+|$)`)
-	s.choices = regexp.MustCompile(`^` + choiceSyntax + `(?:\s*\|\s*` + choiceSyntax + `)+(?:\s+|$)`)
-	s.choice = regexp.MustCompile(choiceSyntax)
-	return s
-})
+const signedSyntax = `(-?` + numberSyntax + `)`
+
+var (
+	leadingName    = text.LazyRegexp(`^([\pL_][\pL\d_.-]*)=`)
+	leadingBounds  = text.LazyRegexp(`^` + signedSyntax + `\s*\.\.=?\s*` + signedSyntax + `(?:\s+|$)`)
+	leadingOption  = text.LazyRegexp(`^(?:(log|pow2)|step(?:\s+|=)` + signedSyntax + `)(?:\s+|$)`)
+	leadingChoices = text.LazyRegexp(`^` + choiceSyntax + `(?:\s*\|\s*` + choiceSyntax + `)+(?:\s+|$)`)
+	choicePattern  = text.LazyRegexp(choiceSyntax)
+)
 
 // parseSpecs reads what follows the marker: one spec, or several that each name their value.
 func parseSpecs(text string) ([]spec, error) {
@@ -46,7 +46,7 @@ func parseSpecs(text string) ([]spec, error) {
 		if rest == "" || hasAnyPrefix(rest, "(", "#", "//", "-- ", "- ") {
 			return specs, nil
 		}
-		if s.name == "" || !syntax().name.MatchString(rest) {
+		if s.name == "" || !leadingName().MatchString(rest) {
 			return nil, fmt.Errorf("cannot read %s after %s; put a remark in parentheses", excerpt(rest), excerpt(s.text))
 		}
 		text = rest
@@ -56,12 +56,12 @@ func parseSpecs(text string) ([]spec, error) {
 func parseSpec(text string) (s spec, rest string, err error) {
 	body := text
 	// In level=1|level=2 the equals sign belongs to the choices.
-	if m := syntax().name.FindStringSubmatch(text); m != nil && !strings.Contains(text, "|"+m[0]) {
+	if m := leadingName().FindStringSubmatch(text); m != nil && !strings.Contains(text, "|"+m[0]) {
 		s.name, body = m[1], text[len(m[0]):]
 	}
-	if m := syntax().bounds.FindStringSubmatch(body); m != nil {
+	if m := leadingBounds().FindStringSubmatch(body); m != nil {
 		s.domain, rest, err = parseRange(m[1], m[2], body[len(m[0]):])
-	} else if list := syntax().choices.FindString(body); list != "" {
+	} else if list := leadingChoices().FindString(body); list != "" {
 		s.domain, err = parseChoices(list)
 		rest = body[len(list):]
 	} else {
@@ -73,7 +73,7 @@ func parseSpec(text string) (s spec, rest string, err error) {
 
 func parseChoices(list string) (domain, error) {
 	var d domain
-	for _, quoted := range syntax().choice.FindAllString(list, -1) {
+	for _, quoted := range choicePattern().FindAllString(list, -1) {
 		c := choice{text: quoted, quoted: quoted}
 		if hasAnyPrefix(quoted, `"`, `'`) {
 			c.text = quoted[1 : len(quoted)-1]
@@ -100,7 +100,7 @@ func parseRange(low, high, rest string) (domain, string, error) {
 	}
 	d.low, d.high = read(low), read(high)
 	stepped := false
-	for m := syntax().option.FindStringSubmatch(rest); m != nil; m = syntax().option.FindStringSubmatch(rest) {
+	for m := leadingOption().FindStringSubmatch(rest); m != nil; m = leadingOption().FindStringSubmatch(rest) {
 		rest = rest[len(m[0]):]
 		switch m[1] {
 		case "log":

@@ -23,11 +23,10 @@ const MaxParams = 200
 
 // A Param is one marked value.
 type Param struct {
-	Key   string // the path and the line's shape: stable when lines move or the value changes
-	Name  string // for people: blockSize
-	Path  string
-	Line  int
-	Range string // as written in the marker: 8..1024 log
+	Key  string // the path and the line's shape: stable when lines move or the value changes
+	Name string // for people: blockSize
+	Path string
+	Line int
 
 	domain domain
 	site   site
