@@ -1,6 +1,9 @@
 package judge
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // patience is how many pairs a candidate that wins most of them gets to make up for a bad mean.
 const patience = 15
@@ -52,11 +55,7 @@ func (e *evidence) erratic() bool {
 		return false
 	}
 	gains := e.gains(e.pairs)
-	worst := 0.0
-	for _, gain := range gains {
-		worst = min(worst, gain)
-	}
-	return median(gains) > e.pairNoise() && -worst > beyondNoise*e.trial.ordinary
+	return median(gains) > e.pairNoise() && -slices.Min(gains) > beyondNoise*e.trial.ordinary
 }
 
 // provable is the gain, in standard errors, that a trial of full length usually proves.

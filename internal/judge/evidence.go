@@ -190,12 +190,14 @@ func (e *evidence) spent() bool {
 // gain is positive when the candidate did better.
 func (e *evidence) gain(p pair) float64 { return e.c.sign() * e.m.distance(p.candidate, p.incumbent) }
 
-func (e *evidence) gains(pairs []pair) []float64 {
-	gains := make([]float64, len(pairs))
+func (e *evidence) gains(pairs []pair) []float64 { return mapPairs(pairs, e.gain) }
+
+func mapPairs(pairs []pair, value func(pair) float64) []float64 {
+	values := make([]float64, len(pairs))
 	for i, p := range pairs {
-		gains[i] = e.gain(p)
+		values[i] = value(p)
 	}
-	return gains
+	return values
 }
 
 // layoutFloor is the gain in a time that is put down to where code and data
@@ -212,13 +214,7 @@ func (e *evidence) surplus(p pair) float64 {
 	return e.gain(pair{p.candidate, e.c.hurdle(p.incumbent)}) - bias
 }
 
-func (e *evidence) surpluses(pairs []pair) []float64 {
-	surpluses := make([]float64, len(pairs))
-	for i, p := range pairs {
-		surpluses[i] = e.surplus(p)
-	}
-	return surpluses
-}
+func (e *evidence) surpluses(pairs []pair) []float64 { return mapPairs(pairs, e.surplus) }
 
 // atLeastTick raises the noise of one sample to the resolution of the reading.
 func (e *evidence) atLeastTick(sd float64) float64 {

@@ -30,7 +30,7 @@ func (e *evidence) confirm(f finding) finding {
 	case len(e.pairs) >= twice, len(e.pairs) > 0 && len(e.candidate) >= twice && !e.shifted():
 		return f
 	case e.spent():
-		return e.inconclusive()
+		return finding{reason: Inconclusive, note: "too little evidence for a keep"}
 	default:
 		return onePair()
 	}

@@ -299,7 +299,3 @@ func (e *evidence) notBetter() finding {
 	}
 	return finding{reason: NotBetter}
 }
-
-func (e *evidence) inconclusive() finding {
-	return finding{reason: Inconclusive, note: "too little evidence for a keep"}
-}

@@ -27,8 +27,7 @@ type Profile struct {
 // Profile describes a calibrated model.
 func (m *Model) Profile(c Config) Profile {
 	e := m.weigh(c, Trial{})
-	_, slow := c.pairLimit(m.Seconds)
-	p := Profile{Exact: e.rule == exactRule, Slow: slow, VerifySeconds: m.Seconds, MaxRuns: 2 * e.limit, TypicalRuns: 1}
+	p := Profile{Exact: e.rule == exactRule, Slow: e.slow, VerifySeconds: m.Seconds, MaxRuns: 2 * e.limit, TypicalRuns: 1}
 	if c.PairsOnly {
 		p.TypicalRuns = 2
 	}
@@ -41,7 +40,7 @@ func (m *Model) Profile(c Config) Profile {
 		e.profileNoise(&p)
 	}
 	// A quick verify is not slow for the few pairs that fit in a very short --measure-time, as long as one does.
-	if slow && m.Seconds >= min(1, c.measureSeconds()/2) && !c.Timing && !m.Seeded {
+	if e.slow && m.Seconds >= min(1, c.measureSeconds()/2) && !c.Timing && !m.Seeded {
 		p.Warnings = append(p.Warnings, "HONE_SEED has no visible effect on this slow metric; "+
 			"if verify uses random numbers, seed them from it, or a lucky seed will pass for a gain")
 	}

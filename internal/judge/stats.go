@@ -123,13 +123,7 @@ func (p *pool) add(residual float64) {
 func (p *pool) typical() float64 { return p.winsorised(2.2).sd }
 
 // raw is the noise with every spike counted in full.
-func (p *pool) raw() spread {
-	residuals, squares := p.Ring[:min(p.Seen, len(p.Ring))], 0.0
-	for _, r := range residuals {
-		squares += r * r
-	}
-	return spread{finite(math.Sqrt(squares / float64(len(residuals)))), len(residuals)}
-}
+func (p *pool) raw() spread { return rootMeanSquare(p.Ring[:min(p.Seen, len(p.Ring))], math.Inf(1)) }
 
 // spread is the noise that a short trial may rely on. It forgives only the wildest
 // outliers, and believes the latest residuals at once if they are clearly larger.
@@ -158,14 +152,16 @@ func (p *pool) winsorised(deviations float64) spread {
 // counted as larger than so many standard deviations, as judged by the median.
 func winsorise(residuals []float64, deviations float64) spread {
 	const enoughForMedian = 8
-	if len(residuals) == 0 {
-		return spread{}
-	}
 	limit := math.Inf(1)
 	if len(residuals) >= enoughForMedian {
 		slices.Sort(residuals)
 		limit = deviations * residuals[len(residuals)/2] / normalMedian
 	}
+	return rootMeanSquare(residuals, limit)
+}
+
+// rootMeanSquare counts no residual as larger than limit. Without any, it is the zero spread.
+func rootMeanSquare(residuals []float64, limit float64) spread {
 	var squares float64
 	for _, r := range residuals {
 		squares += min(r, limit) * min(r, limit)

@@ -120,16 +120,15 @@ func (e *evidence) metricHolds(then finding) finding {
 
 // meanGain is the mean gain of the pairs, and its standard error.
 func (e *evidence) meanGain() (gain, standardError float64) {
-	pairs := e.pairs
-	if len(pairs) == 0 {
+	if len(e.pairs) == 0 {
 		return e.screening()
 	}
-	gains := e.gains(pairs)
+	gains := e.gains(e.pairs)
 	noise := spreadOf(gains)
-	if len(pairs) < tiePairs {
+	if len(gains) < tiePairs {
 		noise.sd = max(noise.sd, e.pairNoise())
 	}
-	return mean(gains), noise.errorOfMean(len(pairs))
+	return mean(gains), noise.errorOfMean(len(gains))
 }
 
 // debtAfterKeep is how far a kept candidate may lie behind the best so far. Only
