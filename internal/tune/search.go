@@ -133,11 +133,20 @@ func (q *search) overview() []observation {
 
 // nearest returns the best trial and its neighbours, n in all, nearest first.
 func (q *search) nearest(n int) []observation {
-	best, trials := q.seen[0].at, slices.Clone(q.seen)
-	slices.SortStableFunc(trials, func(a, b observation) int {
-		return cmp.Compare(q.distance(best, a.at), q.distance(best, b.at))
-	})
-	return trials[:n]
+	type neighbour struct {
+		observation
+		distance float64
+	}
+	all := make([]neighbour, len(q.seen))
+	for i, o := range q.seen {
+		all[i] = neighbour{o, q.distance(q.seen[0].at, o.at)}
+	}
+	slices.SortStableFunc(all, func(a, b neighbour) int { return cmp.Compare(a.distance, b.distance) })
+	trials := make([]observation, n)
+	for i := range trials {
+		trials[i] = all[i].observation
+	}
+	return trials
 }
 
 func (q *search) distance(a, b []float64) float64 {
