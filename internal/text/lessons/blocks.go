@@ -48,9 +48,18 @@ func split(file string) (preamble string, blocks []block) {
 		if !inFence && (strings.HasPrefix(line, "## ") || strings.HasPrefix(line, "### ")) {
 			flush()
 		}
+		id, at, sum, isMarker := parseMarker(line)
+		// A fence that someone left open must not take in hone's next entry.
+		if isMarker && inFence && strings.Contains(current.text, "\n## ") {
+			heading := strings.LastIndex(current.text, "\n## ") + 1
+			entry := current.text[heading:]
+			current.text = current.text[:heading]
+			flush()
+			current.text = entry
+		}
 		body := current.text
 		current.text += line
-		if id, at, sum, ok := parseMarker(line); ok {
+		if isMarker {
 			current.id, current.time, current.intact = id, at, sum == checksum(body)
 			inFence, inPreamble = false, false
 			flush()

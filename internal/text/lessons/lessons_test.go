@@ -41,6 +41,14 @@ func TestMergeKeepsOthersLinesAndIsIdempotent(t *testing.T) {
 	})
 }
 
+func TestAnOpenFenceHidesNoEntry(t *testing.T) {
+	list := entries("r", 0, Capacity+1, "idea")
+	merged := Merge("## Mine\n```\n", list)
+	if again := Merge(merged, list); again != merged || !strings.Contains(merged, "## Mine\n```\n") {
+		t.Errorf("a second merge changed\n%s\ninto\n%s", merged, again)
+	}
+}
+
 func TestOlderEntriesAreFoldedUnlessEdited(t *testing.T) {
 	file := strings.Replace(Merge("", entries("r", 0, 10, "idea")), "idea 2.", "idea 2, which I checked.", 1)
 	file = Merge(file, entries("r", 10, 60, "idea"))
