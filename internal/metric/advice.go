@@ -112,7 +112,8 @@ func (s *Scanner) adviseMissing(c *collector, err *Error) {
 			return !c.isSize(f) && hasWords(name, c.name) || f.form == formTable && (f.primary || hasWords(c.name, f.key)) && hasWords(f.line+" "+f.key, c.name)
 		})
 		if names := slices.Sorted(maps.Keys(s.Others())); len(names) > 0 {
-			err.advice = "The output names other numbers: " + strings.Join(names[:min(len(names), maxSuggestions)], ", ") + ".\n" + err.advice
+			slices.SortStableFunc(names, func(a, b string) int { return text.Distance(a, c.name) - text.Distance(b, c.name) })
+			err.advice = "The output names other numbers, the closest first: " + strings.Join(names[:min(len(names), maxSuggestions)], ", ") + ".\n" + err.advice
 		}
 	}
 	if (len(err.Candidates) == 0 || mentions(c.name, faults)) && !namesTime(c.name) && len(err.names) == 0 && s.mayBeZero(c) {

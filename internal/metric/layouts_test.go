@@ -105,6 +105,13 @@ func TestTheFirstSuggestionIsTheLikeliest(t *testing.T) {
 	}
 }
 
+func TestAMistypedNameIsShownItsNeighbourFirst(t *testing.T) {
+	_, _, err := scan(t, "allocs: 3\nscore: 7\n", Query{Name: "scroe"}).Read(0)
+	if err == nil || !strings.Contains(err.Error(), "the closest first: score, allocs.") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestZeroIsSuggestedOnlyWhereNothingHintsAtACount(t *testing.T) {
 	for _, c := range []struct {
 		output, name string
