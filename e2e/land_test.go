@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/land"
+	"github.com/hone/hone/internal/run"
 )
 
 // landingProject is a project whose user has an identity.
@@ -181,10 +182,14 @@ echo https://example.com/pull/1
 	p.Sh("git checkout src/value; echo mine > src/notes; git branch other")
 	r = p.land(0, land.Merged, "", "--merge", "--yes", "--onto", "other")
 	equal(t, "a branch that is not checked out", p.Git("rev-parse", "other"), string(r.Commit))
+	p.hone("status").exits(0, "as commit "+string(r.Commit[:12])+", which your checkout does not have")
 	r = p.land(0, land.Merged, "", "--merge", "--yes")
 	equal(t, "head", p.Head(), string(r.Commit))
 	equal(t, "files", p.Read("src/value")+p.Read("src/notes"), "99\nmine\n")
 	p.land(0, land.UpToDate, "")
+	equal(t, "landed", *p.status().Landed, run.Landed{Commit: r.Commit, Merged: true})
+	p.hone("resume", "--iterations", "1", "--json").finishes()
+	lacks(t, p.hone("status").exits(0).stdout, "Landed") // the new keep has not been
 }
 
 func TestLandBringsADraftButNotTheUsersOtherWork(t *testing.T) {

@@ -17,6 +17,7 @@ func (l *Landing) deliver(ctx context.Context) error {
 		return err
 	}
 	r.Branch = l.Branch
+	_ = l.named.NoteLanding(l.summary.Head, r.Commit) // only the views read it
 	if approved {
 		return l.merge(settled)
 	}

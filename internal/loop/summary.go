@@ -20,6 +20,7 @@ func (m *Machine) Summary() run.Summary {
 	s.Keeps, s.Discards, s.Pivots = m.counts.keeps, m.counts.discards, m.Ladder.Total
 	s.Iterations = s.Keeps + s.Discards
 	s.Phase, s.Stage = m.activity()
+	s.Pairs = m.heldPairs()
 	if !m.Baseline.Done {
 		return s
 	}
@@ -65,12 +66,7 @@ func (m *Machine) activity() (string, run.Stage) {
 			return fmt.Sprintf("waiting until %s to try the agent again: %s", a.retries.At.UTC().Format("2006-01-02 15:04:05 MST"), a.failure.Message), run.Pausing
 		}
 	}
-	var oldest *Action
-	for _, a := range m.running {
-		if oldest == nil || a.Iteration < oldest.Iteration {
-			oldest = &a
-		}
-	}
+	oldest := m.oldestAction()
 	switch {
 	case oldest == nil || oldest.Kind == End:
 		return "", run.Working
@@ -86,6 +82,25 @@ func (m *Machine) activity() (string, run.Stage) {
 		return fmt.Sprintf("iteration %d: verify", oldest.Iteration), run.Working
 	}
 	return fmt.Sprintf("iteration %d: %s", oldest.Iteration, oldest.Kind), run.Working
+}
+
+func (m *Machine) oldestAction() (oldest *Action) {
+	for _, a := range m.running {
+		if oldest == nil || a.Iteration < oldest.Iteration {
+			oldest = &a
+		}
+	}
+	return oldest
+}
+
+// heldPairs counts the pairs of a trial of held attempts, if activity describes one.
+// Such a trial can go on for minutes without a row.
+func (m *Machine) heldPairs() int {
+	s, oldest := m.shelf.stint, m.oldestAction()
+	if s == nil || s.lineup == nil || oldest != nil && len(oldest.Members) == 0 {
+		return 0
+	}
+	return len(s.metric.Rounds)
 }
 
 func describeHeldWork(a Action, s *stint) string {

@@ -83,6 +83,8 @@ type Summary struct {
 	// Start and Head are the first and the newest commit of the kept chain.
 	Start sha.Commit `json:"start,omitempty"`
 	Head  sha.Commit `json:"head,omitempty"`
+	// Landed is set by views that have the repository, once Head has been landed.
+	Landed *Landed `json:"landed,omitempty"`
 	// Phase is what the run is doing, or will do next.
 	Phase        string `json:"phase,omitempty"`
 	IterationCap int    `json:"iteration_cap,omitempty"`
@@ -99,6 +101,15 @@ type Summary struct {
 	Traits Traits `json:"-"`
 	// Stage is what sort of thing Phase describes. It is for those who watch a live machine.
 	Stage Stage `json:"-"`
+	// Pairs is how far the trial that Phase describes has come, for the same watchers.
+	Pairs int `json:"-"`
+}
+
+// Landed is the last commit of a landing.
+type Landed struct {
+	Commit sha.Commit `json:"commit"`
+	// Merged means that the user's HEAD leads to it.
+	Merged bool `json:"merged"`
 }
 
 // Stage sorts a run's phases.

@@ -10,11 +10,15 @@ import (
 	"github.com/hone/hone/internal/run/store"
 )
 
-// WithBranch adds a warning to a summary whose branch is not what the journal
-// says, which only the repository can tell. repo may be nil.
+// WithBranch adds to a summary what only the repository can tell: whether the run has
+// been landed, and a warning if its branch is not what the journal says. repo may be nil.
 func WithBranch(ctx context.Context, repo *git.Repo, stored *store.Run, s run.Summary) run.Summary {
 	if repo == nil || s.Branch == "" || s.Imported {
 		return s
+	}
+	if commit, landed := stored.Landing(s.Head); landed {
+		merged, err := repo.Reaches(ctx, "HEAD", commit)
+		s.Landed = &run.Landed{Commit: commit, Merged: merged && err == nil}
 	}
 	if warning := branchWarning(ctx, repo, stored, s); warning != "" {
 		s.Warnings = append(slices.Clip(s.Warnings), warning)

@@ -204,6 +204,7 @@ func Summary(w io.Writer, s run.Summary) {
 		{Label: "Spend", Text: Spend(s)},
 		{Label: "Key lesson", Text: s.Lesson},
 		{Label: "Branch", Text: s.Branch},
+		{Label: "Landed", Text: landed(s.Landed)},
 		{Label: "Output", Text: s.Output},
 		{Label: "Report", Text: s.Report},
 	}
@@ -268,6 +269,16 @@ func result(s run.Summary) string {
 		line += fmt.Sprintf(" (%s is better; %s)", s.Direction, NotMeasured)
 	}
 	return line
+}
+
+func landed(l *run.Landed) string {
+	switch {
+	case l == nil:
+		return ""
+	case l.Merged:
+		return fmt.Sprintf("as commit %.12s, which your checkout has", l.Commit)
+	}
+	return fmt.Sprintf("as commit %.12s, which your checkout does not have", l.Commit)
 }
 
 func headlineCases(s run.Summary) string {

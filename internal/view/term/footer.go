@@ -25,10 +25,10 @@ func (p *progress) footer(now time.Time, width int) []line {
 	since := span{faint, "  " + clock(now.Sub(p.phaseSince))}
 	phase := line{{cyan, string(turn) + " "}, {bold, narrate.Sentence(text.Line(cmp.Or(p.summary.Phase, "starting"), 300))}}
 	lines := []line{nil, append(phase.cut(width-len(since.text)), since)}
-	if p.activity != "" && width-lines[1].width() >= minColumn {
-		lines[1] = append(lines[1], span{plain, "  " + p.activity})
-	} else if p.activity != "" {
-		lines = append(lines, line{{plain, margin + p.activity}})
+	if doing := p.doing(); doing != "" && width-lines[1].width() >= minColumn {
+		lines[1] = append(lines[1], span{plain, "  " + doing})
+	} else if doing != "" {
+		lines = append(lines, line{{plain, margin + doing}})
 	}
 	if result := p.result(width); result != nil {
 		lines = append(lines, result)

@@ -63,7 +63,7 @@ func (l *Lines) idle(now time.Time) {
 	// Ever more rarely, so that a five-hour wait does not fill the log.
 	spent := now.Sub(l.phaseSince)
 	if l.summary.Phase != "" && now.Sub(l.lastLine) >= max(quietFor, spent/4) {
-		l.print(strings.TrimSpace(fmt.Sprintf("… %s (%s) %s", l.summary.Phase, text.Duration(spent), l.activity)))
+		l.print(strings.TrimSpace(fmt.Sprintf("… %s (%s) %s", l.summary.Phase, text.Duration(spent), l.doing())))
 	}
 }
 

@@ -78,6 +78,14 @@ func TestFooter(t *testing.T) {
 	same(t, shown(task.footer(later, 79)[2:]), "  so far round 1: YELLOW\n  1/4 done · 2m in · about 6m to the cap\n")
 }
 
+func TestTheFooterCountsThePairsOfALongTrial(t *testing.T) {
+	p := midRun()
+	p.summary.Phase, p.summary.Pairs = "a last trial of 2 held attempts together", 34
+	if footer := shown(p.footer(noon, 100)); !strings.Contains(footer, "34 pairs so far") {
+		t.Errorf("the footer is:\n%s", footer)
+	}
+}
+
 func TestTimeLeftIsUntilTheFirstCap(t *testing.T) {
 	p := midRun()
 	for _, c := range []struct {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/text"
 )
 
 // maxPoints is the length of the sparkline.
@@ -53,6 +54,14 @@ func (p *progress) replot(row run.Row) {
 		p.points = slices.DeleteFunc(p.points, func(q point) bool { return q.iteration == row.Iteration })
 		p.plot(row)
 	}
+}
+
+// doing is what the phase has come to: the agent's latest line, or a count of pairs.
+func (p *progress) doing() string {
+	if p.summary.Pairs > 0 {
+		return text.Count(p.summary.Pairs, "pair") + " so far"
+	}
+	return p.activity
 }
 
 // update reports whether the phase has changed.
