@@ -97,8 +97,9 @@ func (m *Machine) exploring() bool {
 }
 
 // StallAdvice suggests --explore to a run that has stalled without it, and is empty for any other.
+// Held attempts do not count, because they may yet be proven together.
 func (m *Machine) StallAdvice() string {
-	if m.Contract.Explore || m.exploration.stalled < stallAfter {
+	if m.Contract.Explore || m.exploration.stalled-len(m.shelf.held) < stallAfter {
 		return ""
 	}
 	return fmt.Sprintf("The last %d attempts brought no keep. A larger gain may lie behind steps that are worse at first, and `hone amend --explore` lets the run try those.", m.exploration.stalled)

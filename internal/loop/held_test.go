@@ -232,6 +232,29 @@ func TestAHeldAttemptIsNoRung(t *testing.T) {
 	}
 }
 
+func TestAttemptsThatMayYetBeProvenAreNoStall(t *testing.T) {
+	const stall = 12
+	undecided := 0
+	for seed := range 10 {
+		s := smallGains(repeated(stall+1, idea{gain: 0.004})...).begin(seed)
+		s.started = func(loop.Action) {
+			if summary := s.m.Summary(); summary.Discards != stall || summary.Keeps > 0 || len(summary.Held) == 0 {
+				return
+			}
+			undecided++
+			if advice := s.m.StallAdvice(); advice != "" {
+				t.Fatalf("with %d attempts held: %s", len(s.m.Held()), advice)
+			}
+		}
+		s.finish()
+	}
+	bartest.AtLeast(t, "moments with no keep and some attempts held", float64(undecided), 3)
+
+	if s := smallGains(repeated(stall, idea{gain: -0.3})...).begin(0).finish(); s.m.StallAdvice() == "" {
+		t.Errorf("no advice after %d clear losses", s.m.Summary().Discards)
+	}
+}
+
 func TestAReviewThatOutlastsTheRunIsNoVeto(t *testing.T) {
 	sc := scenario{attempts: 3, verify: 1, agent: 600, noise: gaussian(0), idea: listed(idea{gain: 0.5, shortcut: true})}
 	s := sc.with(func(c *contract.Contract) { c.Review, c.Caps.Duration = true, 15*time.Minute }).run(1)
