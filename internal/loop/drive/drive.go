@@ -81,7 +81,7 @@ func (r *Runner) CatchUp(ctx context.Context, w engine.Watcher) (run.Summary, er
 
 // Drive runs the loop until it ends or is stopped.
 func (r *Runner) Drive(ctx context.Context, o Options) (run.Summary, error) {
-	r.Options = o
+	r.Options, r.Machine.Rehearsal = o, o.Rehearsal
 	if err := r.begin(ctx); err != nil {
 		return run.Summary{}, err
 	}
@@ -159,7 +159,6 @@ func (r *Runner) finish(ctx context.Context, summary *run.Summary) {
 
 // Rehearse returns the options that take the run as far as its baseline, and leave no trace.
 func (r *Runner) Rehearse() Options {
-	r.Machine.Rehearsal = true
 	return Options{Options: engine.Options{OneOff: true}, Rehearsal: true, Admit: func(a loop.Action) bool {
 		return a.Phase == loop.PhaseInit || (a.Kind == loop.End && !r.Machine.Baseline.Done)
 	}}

@@ -37,12 +37,13 @@ func (p *preflight) scope(ctx context.Context) error {
 }
 
 func (p *preflight) scopeHint(entry string) string {
+	const fromRoot = "paths count from the repository's root, so try --scope "
 	if here, err := filepath.Rel(p.Site.Root(), p.Site.Dir); err == nil && here != "." {
-		return "paths count from the repository's root, so try --scope " + path.Join(filepath.ToSlash(here), entry)
+		return fromRoot + path.Join(filepath.ToSlash(here), entry)
 	}
 	for _, file := range p.files {
 		if above, _, found := strings.Cut(file+"/", "/"+path.Clean(entry)+"/"); found {
-			return "paths count from the repository's root, so try --scope " + path.Join(above, entry)
+			return fromRoot + path.Join(above, entry)
 		}
 	}
 	if strings.ContainsAny(entry, ", ") {
