@@ -163,7 +163,7 @@ func (l *Landing) describeEdits(branch string, own, changes []change) {
 		}
 	}
 	if len(edits) > 0 {
-		l.warnf("%s was changed by hand, and is landed as it stands. It %s.", branch, text.Line(list(edits), 400))
+		l.warnf("%s was changed by hand, and is landed as it stands. It %s.", branch, text.Line(text.List(edits), 400))
 		l.hint = text.Paragraphs(l.hint, branch+" was changed by hand, and was tested as it stands.")
 	}
 }

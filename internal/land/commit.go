@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/git"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -46,10 +47,10 @@ func (l *Landing) gateAndCommit(ctx context.Context, s series) error {
 			paths = append(paths, file.Path)
 		}
 		if again {
-			return fail(CommitRefused, fmt.Sprintf("your commit hooks rewrite %s every time, so what they commit cannot be tested first", list(paths)),
+			return fail(CommitRefused, fmt.Sprintf("your commit hooks rewrite %s every time, so what they commit cannot be tested first", text.List(paths)),
 				"Turn that hook off for this call, in the way that it provides.")
 		}
-		l.notef("Your commit hooks rewrote %s, so the gate runs again.", list(paths))
+		l.notef("Your commit hooks rewrote %s, so the gate runs again.", text.List(paths))
 		// A squashed commit stands for the last change.
 		for i, c := range commits {
 			s.changes[len(s.changes)-len(commits)+i].to = sha.Commit(c.ID)
@@ -65,7 +66,7 @@ func (l *Landing) commit(ctx context.Context, s series) ([]Commit, error) {
 	}
 	// Only hooks need the project's dependencies.
 	if len(l.hooks.Names) > 0 {
-		l.notef("Committing, with your hooks: %s.", list(l.hooks.Names))
+		l.notef("Committing, with your hooks: %s.", text.List(l.hooks.Names))
 		if err := l.prepare(ctx, tree, s.tip()); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hone/hone/internal/judge"
 	"github.com/hone/hone/internal/run"
+	"github.com/hone/hone/internal/text"
 )
 
 // groups returns the groups that the rows were proven in, each once.
@@ -21,9 +22,9 @@ func groups(rows []run.Row) (found []*run.Group) {
 
 // proof words what is known of a group. It is never said of one member.
 func proof(g *run.Group) string {
-	said := fmt.Sprintf("Only as a group were %s proven: together, %s.", attempts(slices.Sorted(slices.Values(g.Iterations))), evidence(judge.Comparison{Effect: g.Effect, Pairs: g.Pairs}))
+	said := fmt.Sprintf("Only as a group were %s proven: together, %s.", text.Numbered("attempt", slices.Sorted(slices.Values(g.Iterations))), evidence(judge.Comparison{Effect: g.Effect, Pairs: g.Pairs}))
 	if len(g.Lost) > 0 {
-		said += fmt.Sprintf(" That was before the drop of %s.", attempts(g.Lost))
+		said += fmt.Sprintf(" That was before the drop of %s.", text.Numbered("attempt", g.Lost))
 	}
 	return said
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hone/hone/internal/text"
 )
 
 // findHooks also names what git will run for the user. No contract holds these
@@ -32,10 +34,10 @@ func (l *Landing) findHooks(ctx context.Context) (err error) {
 		}
 	}
 	if len(found) > 0 {
-		l.notef("git will run your hooks in %s, as you and outside any sandbox: %s.", strings.TrimPrefix(l.hooks.Dir, l.repo.Root+"/"), list(found))
+		l.notef("git will run your hooks in %s, as you and outside any sandbox: %s.", strings.TrimPrefix(l.hooks.Dir, l.repo.Root+"/"), text.List(found))
 	}
 	if len(changed) > 0 {
-		l.notef("Changed since the run began: %s.", list(changed))
+		l.notef("Changed since the run began: %s.", text.List(changed))
 	}
 	if l.user.Signs(ctx) {
 		l.notef("git will run your signing program.")

@@ -11,6 +11,7 @@ import (
 	"github.com/hone/hone/internal/metric"
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/text"
 	"github.com/hone/hone/internal/text/sha"
 )
 
@@ -35,7 +36,7 @@ func (r *metricRun) take(ctx context.Context, q sampling.Request) ([]judge.Round
 	case t.Fault != nil:
 		return nil, fail(t.Fault.Reason, t.Fault.Detail, t.Fault.Output)
 	case len(t.Tampered) > 0:
-		return nil, fail(run.OutOfScope, "the commands rewrote "+list(t.Tampered))
+		return nil, fail(run.OutOfScope, "the commands rewrote "+text.List(t.Tampered))
 	}
 	return t.Trial.Rounds, nil
 }

@@ -62,7 +62,7 @@ func (l *Landing) checkLastMerge(ctx context.Context) error {
 		if len(written) > 0 {
 			return fmt.Errorf("your checkout is half updated: %s has not moved, but git had begun to write %s.\n"+
 				"To finish, run this in %s. It overwrites only the files that the landing changes:\n  git read-tree --reset -u %.12s %.12s && git merge --ff-only %.12[5]s",
-				name, text.Plain(list(written)), checkout, from, to)
+				name, text.Plain(text.List(written)), checkout, from, to)
 		}
 	}
 	return os.Remove(l.mergeNote())

@@ -137,7 +137,7 @@ func whenKept(row run.Row) string {
 func (l *Landing) verdict(s series) string {
 	passed := "No check was run."
 	if len(l.result.Passed) > 0 {
-		passed = "Passed: " + list(l.result.Passed) + "."
+		passed = "Passed: " + text.List(l.result.Passed) + "."
 	}
 	if l.result.Gain == nil {
 		return fmt.Sprintf("Rebased on %s. %s", l.target, passed)

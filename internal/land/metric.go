@@ -51,7 +51,7 @@ func (r *metricRun) changes() (changes []change) {
 			continue
 		}
 		if row.Unstated {
-			row.Description = "change " + list(row.Files)
+			row.Description = "change " + text.List(row.Files)
 		}
 		changes = append(changes, change{from: row.Base, to: row.Commit, subject: loop.Subject(row.Description, row.Iteration), keeps: []run.Row{row}})
 	}
@@ -140,7 +140,7 @@ func (r *metricRun) gate(ctx context.Context, s series) error {
 	if err != nil {
 		return r.explain(err)
 	}
-	for _, part := range [][2]string{{"guard", c.Guard}, {"constraints", list(c.Measuring.Constraints)}, {"holdout", c.Holdout}} {
+	for _, part := range [][2]string{{"guard", c.Guard}, {"constraints", text.List(c.Measuring.Constraints)}, {"holdout", c.Holdout}} {
 		if part[1] != "" {
 			r.result.Passed = append(r.result.Passed, part[0])
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hone/hone/internal/run"
 	"github.com/hone/hone/internal/run/narrate"
+	"github.com/hone/hone/internal/text"
 )
 
 func (r Removal) String() string {
@@ -14,7 +15,7 @@ func (r Removal) String() string {
 	if r.Dropped {
 		verb = "dropped"
 	}
-	return fmt.Sprintf("%s %s; %s", attempts(r.Iterations), verb, r.Detail)
+	return fmt.Sprintf("%s %s; %s", text.Numbered("attempt", r.Iterations), verb, r.Detail)
 }
 
 // Print gives the account of a result that has commits.
@@ -25,7 +26,7 @@ func (r Result) Print(w io.Writer) {
 	}
 	for _, removal := range r.Pruning {
 		if removal.Dropped {
-			dropped = append(dropped, attempts(removal.Iterations)+", "+removal.Subject)
+			dropped = append(dropped, text.Numbered("attempt", removal.Iterations)+", "+removal.Subject)
 		}
 	}
 	var gain, cases string
@@ -40,7 +41,7 @@ func (r Result) Print(w io.Writer) {
 		{Label: "Gain", Text: gain},
 		{Label: "Cases", Text: cases},
 		{Label: "Holdout", Text: narrate.Holdout(r.Holdout)},
-		{Label: "Passed", Text: list(r.Passed)},
+		{Label: "Passed", Text: text.List(r.Passed)},
 		{Label: "Request", Text: r.URL},
 	}
 	for _, warning := range r.Warnings {

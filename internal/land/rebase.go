@@ -51,7 +51,7 @@ func (l *Landing) reapply(ctx context.Context, changes []change, onto sha.Commit
 			conflicts = r.Conflicts
 		}
 	}
-	return 0, git.Reapplied{}, fail(run.Conflict, fmt.Sprintf("%s conflicts with %s in %s", first, l.target, list(conflicts)), l.hint,
+	return 0, git.Reapplied{}, fail(run.Conflict, fmt.Sprintf("%s conflicts with %s in %s", first, l.target, text.List(conflicts)), l.hint,
 		fmt.Sprintf("Land it where the run began with `--onto %.12s` and rebase that branch by hand, or start a new run from %s.", l.summary.Start, l.target.name))
 }
 

@@ -138,7 +138,7 @@ func (l *Landing) description() string {
 		notes = append(notes, "The figure at the top was measured there, and had to pass the gate. The table is from the run.")
 	}
 	if len(r.Passed) > 0 {
-		notes = append(notes, "Passed: "+list(r.Passed)+".")
+		notes = append(notes, "Passed: "+text.List(r.Passed)+".")
 	}
 	for _, g := range groups(rows) {
 		notes = append(notes, proof(g)+" A member's own figure is an estimate that its selection flatters.")

@@ -123,21 +123,3 @@ func (l *Landing) explain(err error) error {
 	}
 	return err
 }
-
-// list joins items as a sentence would, and cuts a long list short.
-func list(items []string) string {
-	const most = 10
-	if len(items) > most {
-		items = append(slices.Clone(items[:most-1]), fmt.Sprintf("%d more", len(items)-most+1))
-	}
-	return text.Series(items, "and")
-}
-
-// attempts reads like "attempt 3" or "attempts 3, 5 and 8".
-func attempts(iterations []int) string {
-	numbers := text.Strings(iterations)
-	if len(numbers) == 1 {
-		return "attempt " + numbers[0]
-	}
-	return "attempts " + list(numbers)
-}

@@ -54,7 +54,7 @@ func iterationsOf(rows []run.Row) (iterations []int) {
 
 func (c change) String() string {
 	if len(c.keeps) > 0 {
-		return attempts(c.iterations())
+		return text.Numbered("attempt", c.iterations())
 	}
 	return fmt.Sprintf("%q", c.subject)
 }
@@ -70,9 +70,9 @@ func names(changes []change) string {
 		}
 	}
 	if len(iterations) > 0 {
-		others = slices.Insert(others, 0, attempts(iterations))
+		others = slices.Insert(others, 0, text.Numbered("attempt", iterations))
 	}
-	return list(others)
+	return text.List(others)
 }
 
 // series is a chain of changes, each made on the one before.
@@ -180,8 +180,8 @@ func (l *Landing) groundwork(ctx context.Context, start sha.Commit) ([]change, e
 	}
 	if len(left) > 0 {
 		l.hint = text.Paragraphs(l.hint, fmt.Sprintf("The run began on %s, which hone does not land for you. If the changes rest on that, get it into %s first, or choose another target with --onto.",
-			list(left), l.target.name))
-		l.warnf("Not included, though the run began on it: %s.", list(left))
+			text.List(left), l.target.name))
+		l.warnf("Not included, though the run began on it: %s.", text.List(left))
 	}
 	return changes, err
 }

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -46,6 +47,23 @@ func Series(items []string, conjunction string) string {
 		return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
 	}
 	return strings.Join(items, "")
+}
+
+// List is a Series with "and", cut short if it is long.
+func List(items []string) string {
+	const most = 10
+	if len(items) > most {
+		items = append(slices.Clone(items[:most-1]), fmt.Sprintf("%d more", len(items)-most+1))
+	}
+	return Series(items, "and")
+}
+
+// Numbered reads like "keep 3" or "keeps 3, 5 and 8".
+func Numbered(noun string, numbers []int) string {
+	if len(numbers) != 1 {
+		noun += "s"
+	}
+	return noun + " " + List(Strings(numbers))
 }
 
 // Strings returns each value as fmt prints it.

@@ -57,6 +57,9 @@ func TestExamples(t *testing.T) {
 		{Cell(`"open`), `'"open`},
 		{Cell("-1.5e-3") + Cell("+2%") + Cell("-") + Cell(""), "-1.5e-3+2%-"},
 		{ShellQuote("src/a.go"), "src/a.go"},
+		{Numbered("keep", []int{3}), "keep 3"},
+		{Numbered("keep", []int{3, 5, 8}), "keeps 3, 5 and 8"},
+		{List(strings.Fields("a b c d e f g h i j k")), "a, b, c, d, e, f, g, h, i and 2 more"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])

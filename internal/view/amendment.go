@@ -62,7 +62,7 @@ func outcome(a loop.Amendment) string {
 		for _, d := range a.Dropped {
 			dropped = append(dropped, d.Iteration)
 		}
-		said = append(said, "Dropped "+keeps(dropped)+".")
+		said = append(said, "Dropped "+text.Numbered("keep", dropped)+".")
 	}
 	if a.Offer != nil && a.Offer.Iteration > 0 {
 		said = append(said, fmt.Sprintf("Lined up a retry of attempt %d.", a.Offer.Iteration))
@@ -74,14 +74,6 @@ func outcome(a loop.Amendment) string {
 		said = append(said, fmt.Sprintf("But %s now fails: %s.", failing.Link, text.Line(failing.Detail, 120)))
 	}
 	return strings.Join(said, " ")
-}
-
-// keeps reads like "keep 3" or "keeps 3 and 5".
-func keeps(iterations []int) string {
-	if len(iterations) == 1 {
-		return fmt.Sprint("keep ", iterations[0])
-	}
-	return "keeps " + text.Series(text.Strings(iterations), "and")
 }
 
 func ideas(all []string) string {
@@ -150,7 +142,7 @@ func (v *View) request(name string) (r amend.Request) {
 func brief(r amend.Request) string {
 	var parts []string
 	if len(r.Drop) > 0 {
-		parts = append(parts, "the drop of "+keeps(r.Drop))
+		parts = append(parts, "the drop of "+text.Numbered("keep", r.Drop))
 	}
 	if r.Try != nil && r.Try.Iteration > 0 {
 		parts = append(parts, fmt.Sprint("a retry of attempt ", r.Try.Iteration))

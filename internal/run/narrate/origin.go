@@ -108,12 +108,10 @@ func ideas(all *run.Ideas) string {
 	add := func(fate string, iterations []int) {
 		const named = 6
 		switch n := len(iterations); {
-		case n == 1:
-			parts = append(parts, fmt.Sprintf("1 %s (iteration %d)", fate, iterations[0]))
 		case n > named:
 			parts = append(parts, fmt.Sprintf("%d %s", n, fate))
-		case n > 1:
-			parts = append(parts, fmt.Sprintf("%d %s (iterations %s)", n, fate, text.Series(text.Strings(iterations), "and")))
+		case n > 0:
+			parts = append(parts, fmt.Sprintf("%d %s (%s)", n, fate, text.Numbered("iteration", iterations)))
 		}
 	}
 	add("kept", all.Kept)
