@@ -199,6 +199,10 @@ func TestOddTables(t *testing.T) {
 			source: "Results\n\nIteration;Metric Value;Status;Description\n0;1.204,5;Baseline;a\n;;;\n1;\"1.100\";Keep;\"b;\nc\"\n",
 			want:   "metric lower 1204.5>1100: 0 baseline 1204.5, 1 keep/improved 1100",
 		},
+		"two lone quotes around a row of unknown status": {
+			source: "iteration,metric,status,description\n0,9,baseline,\"a\n1,7,hmm,5\"\n2,8,keep,c\n",
+			want:   "metric lower 9>8: 0 baseline 9, 2 keep/improved 8", warnings: []string{"line 3: it is read as part of a quoted cell that starts on line 2"},
+		},
 		"an unquoted comma in a value": {
 			source: "iteration,metric,status,description\n0,900,baseline,a, b\n1,1,061,keep,c\n",
 			want:   "metric lower 900>900: 0 baseline 900", warnings: []string{"line 3: skipped"},

@@ -105,8 +105,20 @@ func (r *reader) findTables(lines []string) []*table {
 		row := tableRow{line: i + 1}
 		row.cells, used = t.sep.split(lines[i:], len(t.names))
 		t.rows = append(t.rows, row)
+		r.doubtQuotes(t, row, lines[i+1:i+used])
 	}
 	return tables
+}
+
+// doubtQuotes names each of a row's further lines that is wide enough to be a row itself.
+// Two stray quotes look just like one cell with a line break in it.
+func (r *reader) doubtQuotes(t *table, row tableRow, further []string) {
+	width := cmp.Or(len(t.names), len(row.cells))
+	for i, line := range further {
+		if strings.Count(line, string(t.sep))+1 >= width {
+			r.remarkf(row.line+1+i, "it is read as part of a quoted cell that starts on line %d; if it is a row, remove that quote", row.line)
+		}
+	}
 }
 
 // isComment is false for a row that starts with a spreadsheet's #N/A, or with #7.
