@@ -197,6 +197,29 @@ func TestACrashedRunCanBeGivenAnotherAgent(t *testing.T) {
 	p.wantHeadline(500, 440)
 }
 
+func TestACrashedRunIsNotCalledRunningWhileItIsAmendedOrLanded(t *testing.T) {
+	t.Parallel()
+	p := landingProject(t, fivePartFiles)
+	h := p.start(runArgs(byIteration(part("a", 90), pause("stuck")), 2)...)
+	p.await("stuck")
+	h.signal(syscall.SIGKILL)
+	h.wait()
+
+	guard := `[ -e "$T/amended" ] && step=landing || step=amending; ` + strings.ReplaceAll(pause("STEP"), "STEP", "$step")
+	h = p.start("amend", "--yes", "--guard", guard)
+	p.await("amending")
+	equal(t, "status while amending", p.status().Status, run.Interrupted)
+	p.leave("amending.go", "")
+	h.wait().exits(0)
+
+	p.leave("amended", "")
+	h = p.start("land", "--yes")
+	p.await("landing")
+	equal(t, "status while landing", p.status().Status, run.Interrupted)
+	p.leave("landing.go", "")
+	h.wait().exits(0)
+}
+
 func TestAnEditedSettingsFileIsNoticedAndTakenUp(t *testing.T) {
 	t.Parallel()
 	const settings = "iterations: 50\nconstraint: []\nagent_timeout: 5m\nguard: sh check.sh\n"

@@ -196,6 +196,7 @@ func (app *App) amendNow(ctx context.Context, s *host.Site, stored *store.Run, r
 	if err != nil {
 		return err
 	}
+	r.Engine.MarkIdle()
 	defer proc.KeepAwake(ctx, app.Environ)()
 	w, earlier := app.watch(run.Cadence{}, nil), len(r.Machine.Amendments())
 	err = r.Amend(ctx, w, request)

@@ -102,6 +102,7 @@ func (app *App) clean(ctx context.Context, s *host.Site, id string, records bool
 	if err != nil {
 		return err
 	}
+	release = stored.MarkIdle(release)
 	defer release()
 	for _, place := range append(s.FormerPlaces(stored), stored) {
 		if _, err := proc.Reap(place.Ledger(s.Home)); err != nil {

@@ -90,6 +90,7 @@ func Open(ctx context.Context, s *host.Site, named, stored *store.Run, o Options
 	if err != nil {
 		return nil, err
 	}
+	release = stored.MarkIdle(release)
 	l := &Landing{
 		Options: o, site: s, repo: s.Repo, named: named, run: stored, release: release,
 		user:  git.User{Repo: s.Repo, Environ: s.Environ},

@@ -93,7 +93,7 @@ func (v *View) Amendments() []Amendment {
 		switch {
 		case running:
 			a.Text += "The run checks it before its next iteration."
-		case !v.live && !v.Amending:
+		case !v.live:
 			a.Text += run.Command(v.Run.ID, "resume") + " takes it up."
 		case i > 0:
 			a.Text += "Another is being checked first."

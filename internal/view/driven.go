@@ -36,9 +36,9 @@ func Controlled(store store.Store, id string) (*store.Run, error) {
 
 func isDriven(stored *store.Run) bool { return stored.Header.Kind != imported.RunKind }
 
-// isRunning asks the journal too, because landing and cleaning also lock a run.
+// isRunning asks the journal too, because a driver keeps its lock for a while after the run has ended.
 func isRunning(stored *store.Run) bool {
-	if !stored.Live() {
+	if !stored.HasDriver() {
 		return false
 	}
 	s, err := Summary(stored)

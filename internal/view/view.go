@@ -17,11 +17,10 @@ type View struct {
 	Record run.Record
 	// Notes is the kind's own account of what the summary and the rows leave out.
 	Notes func() run.Notes
-	// Amending is set by a caller that holds the run's lock to amend it, so that the lock does not pass for a driver.
-	Amending bool
 
 	read func() error
-	live bool
+	// live means that some process had locked the run, and driven that it was its driver.
+	live, driven bool
 	// inbox is what had been sent to the run, and not cleared away, before the journal was read.
 	inbox    []run.Control
 	failures *failures
@@ -52,13 +51,13 @@ func unread(stored *store.Run) (*View, error) {
 
 // Refresh folds in what has been journalled since the last call.
 func (v *View) Refresh() error {
-	v.live, v.inbox, v.queued = v.Run.Live(), v.Run.Inbox(), v.Run.Queued()
+	v.live, v.driven, v.inbox, v.queued = v.Run.Live(), v.Run.HasDriver(), v.Run.Inbox(), v.Run.Queued()
 	return v.read()
 }
 
 // Summary returns the run as it stood at the last Refresh.
 func (v *View) Summary() run.Summary {
-	return v.Run.Observed(v.Record.Summary(), v.live && !v.Amending)
+	return v.Run.Observed(v.Record.Summary(), v.driven)
 }
 
 // Rows returns the log, oldest first.
@@ -74,13 +73,13 @@ func (v *View) Rows() []run.Row {
 
 // Summary returns a run's summary, from its checkpoint when that is current.
 func Summary(stored *store.Run) (run.Summary, error) {
-	live := stored.Live()
+	driven := stored.HasDriver()
 	if s, current := stored.Checkpoint(); current {
 		// A checkpoint holds no traits, but a machine knows them before its first event.
 		if v, err := unread(stored); err == nil {
 			s.Traits = v.Record.Summary().Traits
 		}
-		return stored.Observed(s, live), nil
+		return stored.Observed(s, driven), nil
 	}
 	v, err := Open(stored)
 	if err != nil {

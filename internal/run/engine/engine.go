@@ -57,10 +57,13 @@ func Replay[S any, M run.Machine[A, O], A run.Action, O any](stored *store.Run, 
 	if err != nil {
 		return machine, run.Summary{}, err
 	}
-	live := stored.Live()
+	driven := stored.HasDriver()
 	_, err = journal.Read(stored.Journal(), journal.Position{}, machine.Apply)
-	return machine, stored.Observed(machine.Summary(), live), err
+	return machine, stored.Observed(machine.Summary(), driven), err
 }
+
+// MarkIdle says that the run was opened for something else than Drive.
+func (e *Engine[A, O]) MarkIdle() { e.release = e.run.MarkIdle(e.release) }
 
 // Close saves the checkpoint and unlocks the run.
 func (e *Engine[A, O]) Close() error {

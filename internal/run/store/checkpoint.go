@@ -56,11 +56,11 @@ func (r *Run) Identify(s run.Summary) run.Summary {
 	return s
 }
 
-// Observed is Identify for a process that is not driving the run. live is what
-// Live said before the journal was read: in that order, a run that ends in
+// Observed is Identify for a process that is not driving the run. driven is what
+// HasDriver said before the journal was read: in that order, a run that ends in
 // between is not taken for a crash.
-func (r *Run) Observed(s run.Summary, live bool) run.Summary {
-	if s.Status == run.Running && !live {
+func (r *Run) Observed(s run.Summary, driven bool) run.Summary {
+	if s.Status == run.Running && !driven {
 		s.Status, s.Reason = run.Interrupted, "hone ended before the run did"
 	}
 	return r.Identify(s)

@@ -1,26 +1,16 @@
 package store
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"syscall"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/hone/hone/internal/run/journal"
 )
 
 const journalName = "journal.jsonl"
-
-// ErrBusy means that another process is driving the run.
-var ErrBusy = errors.New("another hone is driving this run")
 
 // Run is one run's folder.
 type Run struct {
@@ -84,31 +74,4 @@ func (r *Run) CheckPlain() error {
 
 func notPlain(path string) error {
 	return fmt.Errorf("%s is a link or a special file, which hone never makes there; remove it", path)
-}
-
-// Lock makes this process the run's only driver, until it calls release or dies.
-func (r *Run) Lock() (release func(), err error) {
-	if err := r.CheckPlain(); err != nil {
-		return nil, err
-	}
-	// Live holds the lock for an instant, which must not pass for a driver.
-	ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
-	defer cancel()
-	lock := flock.New(filepath.Join(r.Dir, "lock"))
-	locked, err := lock.TryLockContext(ctx, 10*time.Millisecond)
-	if err != nil && ctx.Err() == nil {
-		return nil, err
-	}
-	if !locked {
-		return nil, fmt.Errorf("%w (%s); follow it with `hone status --run %[2]s`, or end it with `hone stop --run %[2]s`", ErrBusy, r.ID)
-	}
-	return func() { _ = lock.Close() }, nil
-}
-
-// Live reports whether some process is driving the run.
-func (r *Run) Live() bool {
-	lock := flock.New(filepath.Join(r.Dir, "lock"), flock.SetFlag(os.O_RDONLY|syscall.O_NONBLOCK))
-	defer lock.Close()
-	locked, err := lock.TryRLock()
-	return err == nil && !locked
 }

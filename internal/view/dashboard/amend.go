@@ -37,22 +37,16 @@ func (s *Server) amend(serving context.Context) action {
 		if work == nil {
 			return "", err
 		}
-		id, check := v.Run.ID, &check{}
-		s.shelf.checks[id] = check
+		id := v.Run.ID
+		delete(s.shelf.unchecked, id)
 		s.checking.Go(func() {
 			err := work(serving)
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			check.over, check.err = true, err
+			s.shelf.unchecked[id] = err
 		})
 		return "", nil
 	}
-}
-
-// check is the dashboard's own work on the amendments of a run that nothing drives.
-type check struct {
-	over bool
-	err  error
 }
 
 // amendments returns the newest of a run's amendments, and all that are not settled.
@@ -62,8 +56,8 @@ func (s *Server) amendments(v *view.View) []view.Amendment {
 	waiting := slices.IndexFunc(all, func(a view.Amendment) bool { return a.Progress == view.Waiting || a.Progress == view.UnderWay })
 	if waiting < 0 {
 		waiting = len(all)
-	} else if c := s.shelf.checks[v.Run.ID]; c != nil && c.err != nil && !v.Run.Live() {
-		all[waiting].Text += " It could not be checked here: " + c.err.Error()
+	} else if err := s.shelf.unchecked[v.Run.ID]; err != nil && !v.Run.Live() {
+		all[waiting].Text += " It could not be checked here: " + err.Error()
 	}
 	all = all[max(0, waiting-settledShown):]
 	for i := range all {

@@ -53,7 +53,7 @@ func Listen(ctx context.Context, s *host.Site, port int) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another --port, or leave it out", err)
 	}
-	return &Server{site: s, token: rand.Text(), listener: listener, shelf: shelf{s.Runs(), map[string]*folded{}, map[string]*check{}}}, nil
+	return &Server{site: s, token: rand.Text(), listener: listener, shelf: shelf{s.Runs(), map[string]*folded{}, map[string]error{}}}, nil
 }
 
 // URL returns the address that opens a run, or the newest if id is empty.

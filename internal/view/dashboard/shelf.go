@@ -15,8 +15,8 @@ import (
 type shelf struct {
 	store  store.Store
 	folded map[string]*folded
-	// checks has the newest check of each run.
-	checks map[string]*check
+	// unchecked says why a run's amendments could not be checked when the dashboard last tried.
+	unchecked map[string]error
 }
 
 type folded struct {
@@ -35,15 +35,6 @@ func (s *shelf) list() ([]string, error) {
 
 // view returns a run, up to date.
 func (s *shelf) view(id string) (*view.View, error) {
-	v, err := s.fold(id)
-	if err == nil {
-		c := s.checks[v.Run.ID]
-		v.Amending = c != nil && !c.over
-	}
-	return v, err
-}
-
-func (s *shelf) fold(id string) (*view.View, error) {
 	stored, err := s.store.Open(id)
 	if err != nil {
 		return nil, err

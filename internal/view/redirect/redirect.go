@@ -171,6 +171,7 @@ func (p *Preview) Send(ctx context.Context, seal string) (work func(context.Cont
 	} else if err != nil {
 		return nil, err
 	}
+	runner.Engine.MarkIdle()
 	if err := p.run.Queue(encoded); err != nil {
 		return nil, errors.Join(err, runner.Close())
 	}
