@@ -184,13 +184,19 @@ func TestAWaitingAmendmentThatIsRefusedIsNotCalledDone(t *testing.T) {
 	p.amend().exits(0, "is already so")
 }
 
-func TestACrashedRunCanBeGivenAnotherAgent(t *testing.T) {
-	t.Parallel()
+func crashedAfterAKeep(t *testing.T) *project {
+	t.Helper()
 	p := landingProject(t, fivePartFiles)
 	h := p.start(runArgs(byIteration(part("a", 90), pause("stuck")), 2)...)
 	p.await("stuck")
 	h.signal(syscall.SIGKILL)
 	h.wait()
+	return p
+}
+
+func TestACrashedRunCanBeGivenAnotherAgent(t *testing.T) {
+	t.Parallel()
+	p := crashedAfterAKeep(t)
 	p.amend("--agent-cmd", part("d", 50)).exits(0)
 	equal(t, "status", p.status().Status, run.Interrupted)
 	p.hone("resume", "--json").finishes()
@@ -199,14 +205,10 @@ func TestACrashedRunCanBeGivenAnotherAgent(t *testing.T) {
 
 func TestACrashedRunIsNotCalledRunningWhileItIsAmendedOrLanded(t *testing.T) {
 	t.Parallel()
-	p := landingProject(t, fivePartFiles)
-	h := p.start(runArgs(byIteration(part("a", 90), pause("stuck")), 2)...)
-	p.await("stuck")
-	h.signal(syscall.SIGKILL)
-	h.wait()
+	p := crashedAfterAKeep(t)
 
 	guard := `[ -e "$T/amended" ] && step=landing || step=amending; ` + strings.ReplaceAll(pause("STEP"), "STEP", "$step")
-	h = p.start("amend", "--yes", "--guard", guard)
+	h := p.start("amend", "--yes", "--guard", guard)
 	p.await("amending")
 	equal(t, "status while amending", p.status().Status, run.Interrupted)
 	p.leave("amending.go", "")
