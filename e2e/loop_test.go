@@ -226,7 +226,7 @@ func TestDemoNeedsOnlyGitAndSh(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.env = append(p.env, "PATH="+bare)
-	r := p.hone("demo", "--json").exits(0, `hone run "`)
+	r := p.hone("demo", "--json").exits(0, `hone run "`, "a first verdict within 4 pairs")
 	lacks(t, r.stderr, "runs or reads", "HONE_SEED")
 	if s := r.finishes(); s.Keeps == 0 || s.Headline.Effect.Gain < 0.1 {
 		t.Errorf("the demo made no clear gain: %+v", s)

@@ -56,6 +56,7 @@ func (app *App) demo(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	d.contract.Measuring.FirstPairs = demo.FirstPairs
 	app.sayf("A real run, in the scratch repository %s\nA script with prepared edits stands in for the agent. Every number is measured as you watch.\n", app.Dir)
 	app.showContract(d.site, d.contract, host.Findings{Warnings: d.findings.Warnings})
 	stored, err := loopdrive.Create(ctx, d.site, d.contract, d.contract.Grants())

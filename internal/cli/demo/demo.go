@@ -16,15 +16,17 @@ var embedded embed.FS
 // Goal is that of the run that improves the workload.
 const Goal = "Make fewer requests miss the cache"
 
+// FirstPairs are too few to prove most of the small gains alone, and ample for them together.
+// A --measure-time would hold that many only on a machine of one speed.
+const FirstPairs = 4
+
 // Flags returns the rest of that run's settings.
 func Flags() map[string]string {
 	return map[string]string{
 		"metric": "misses", "direction": "lower", "scope": "src",
 		"build": "sh build.sh", "verify": "sh bench.sh", "guard": "sh test.sh",
 		// The tuner's trials are never held, so only prepared edits can show a group.
-		"agent-cmd": "sh agent.sh", "iterations": "14",
-		// This is too short to prove most of the small gains alone, and ample for them together.
-		"measure-time": "250ms", "overlap": "true",
+		"agent-cmd": "sh agent.sh", "iterations": "14", "overlap": "true",
 	}
 }
 

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ func (c Contract) Terms(form bench.Form) (Terms, error) {
 	unit := units[c.Metric]
 	t := Terms{Judge: judge.Config{
 		Higher:      c.Direction == run.Higher,
-		MaxPairs:    c.Measuring.MaxPairs,
+		MaxPairs:    cmp.Or(c.Measuring.MaxPairs, c.Measuring.FirstPairs),
 		MeasureTime: c.Measuring.Time,
 		Timing:      metric.Timing(unit),
 		TieBreak:    c.Measuring.TieBreak,

@@ -107,6 +107,8 @@ type Measuring struct {
 	Pairing     string        `json:"pairing,omitempty"`
 	// Overlap lets held attempts be measured while an agent is at work.
 	Overlap bool `json:"overlap,omitempty"`
+	// FirstPairs ends a first verdict after so many pairs, however fast the machine. MaxPairs overrules it.
+	FirstPairs int `json:"first_pairs,omitempty"`
 }
 
 // Source is the settings file as the run last took it up, so that an edit can be told from what a flag overruled.

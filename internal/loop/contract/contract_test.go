@@ -2,6 +2,7 @@ package contract
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,6 +32,23 @@ func TestTermsTakeTheReadingsUnits(t *testing.T) {
 	}
 	if _, err := (Contract{Metric: "time", Target: "200"}).Terms(bench.Form{Units: map[string]string{"time": "s"}}); err == nil {
 		t.Error("a bare number was taken for a time")
+	}
+}
+
+func TestFirstPairsEndAFirstVerdictUnlessMaxPairsIsSet(t *testing.T) {
+	for _, c := range []struct {
+		first, most, want int
+		rule              string
+	}{
+		{0, 0, 0, "a first verdict within 1m,"},
+		{4, 0, 4, "a first verdict within 4 pairs,"},
+		{4, 9, 9, "a first verdict within 1m,"},
+	} {
+		m := Measuring{Time: time.Minute, FirstPairs: c.first, MaxPairs: c.most}
+		terms, err := Contract{Metric: "misses", Measuring: m}.Terms(bench.Form{})
+		if err != nil || terms.Judge.MaxPairs != c.want || !strings.Contains(m.rule(), c.rule) {
+			t.Errorf("%+v: %d pairs, the rule %q, error %v", c, terms.Judge.MaxPairs, m.rule(), err)
+		}
 	}
 }
 

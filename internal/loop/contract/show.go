@@ -67,7 +67,11 @@ func (m Measuring) rule() string {
 	if m.MaxPairs == 1 {
 		return "one sample against the best so far, unconfirmed"
 	}
-	return "only gains beyond noise, alone or as a group; a first verdict within " + text.Duration(m.Time) +
+	first := text.Duration(m.Time)
+	if m.FirstPairs > 0 && m.MaxPairs == 0 {
+		first = fmt.Sprintf("%d pairs", m.FirstPairs)
+	}
+	return "only gains beyond noise, alone or as a group; a first verdict within " + first +
 		", and as much again as the agent took, up to " + text.Duration(m.Time) + when(m.MaxPairs > 0, fmt.Sprintf("; at most %d pairs an attempt", m.MaxPairs))
 }
 
