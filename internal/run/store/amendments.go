@@ -4,10 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/hone/hone/internal/text/textfile"
 )
@@ -17,12 +14,6 @@ const maxAmendment = 4 << 20
 // An amendment waits beside the inbox, because it is not recorded as it comes: the
 // driver first checks that the user approved it, and measures what it changes.
 func (r *Run) amendments() string { return filepath.Join(r.Dir, "amendments") }
-
-// LockAmendments keeps two amendments that are approved at once from losing one of the approvals.
-func (r *Run) LockAmendments() (release func(), err error) {
-	lock := flock.New(filepath.Join(r.Dir, ".amend.lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK))
-	return func() { _ = lock.Close() }, lock.Lock()
-}
 
 // Queue leaves an amendment for the run's driver.
 func (r *Run) Queue(request []byte) error {

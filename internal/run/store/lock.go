@@ -49,6 +49,12 @@ func (r *Run) MarkIdle(unlock func()) (release func()) {
 	}
 }
 
+// LockAmendments keeps two amendments that are approved at once from losing one of the approvals.
+func (r *Run) LockAmendments() (release func(), err error) {
+	lock := flock.New(filepath.Join(r.Dir, ".amend.lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK))
+	return func() { _ = lock.Close() }, lock.Lock()
+}
+
 // Live reports whether some process has locked the run.
 func (r *Run) Live() bool { return r.held(lockName) }
 
