@@ -119,6 +119,8 @@ export class Page {
   #limit = FIRST_ROWS;
   /** The index of the entry under the chart's cursor, or -1. */
   #cursor = -1;
+  /** Whether the keyboard moved the cursor last. */
+  #keyed = false;
   /** What the sheet shows or is loading. */
   #subject = "";
   /** The address of the run that is shown. An open sheet has a place of its own in the history, at the same address. */
@@ -178,8 +180,10 @@ export class Page {
   /** @param {string} subject */
   async open(subject) {
     this.#subject = subject;
+    const wasOpen = this.#sheet.open;
     const content = await this.#load(subject).catch((error) => make("p", "notice bad", error.message));
-    if (this.#subject !== subject) return; // overtaken by a later choice
+    // While it loaded, the reader may have chosen another subject or closed the sheet.
+    if (this.#subject !== subject || (wasOpen && !this.#sheet.open)) return;
     find("#detail", HTMLElement).replaceChildren(content);
     this.#offerSteps();
     if (!this.#sheet.open) this.#sheet.showModal();
@@ -192,6 +196,8 @@ export class Page {
     if (this.#leaving || location.href !== this.#address) return;
     const placed = Boolean(history.state?.subject);
     if (this.#sheet.open) {
+      // Going back takes a moment, and would then undo any scrolling since the sheet closed.
+      history.scrollRestoration = "manual";
       history[placed ? "replaceState" : "pushState"]({ subject: this.#subject }, "");
     } else if (placed) {
       this.#leaving = true;
@@ -201,6 +207,8 @@ export class Page {
 
   #listenToHistory() {
     this.#sheet.addEventListener("close", () => this.#updateHistory());
+    // A page that is loaded again should still open where it was left.
+    addEventListener("pagehide", () => (history.scrollRestoration = "auto"));
     addEventListener("popstate", ({ state }) => {
       if (this.#leaving) {
         this.#leaving = false;
@@ -297,9 +305,14 @@ export class Page {
   #listenToChart() {
     const parent = find("#progress", HTMLElement);
     const openCursor = () => this.#cursor >= 0 && this.open(String(this.#entries[this.#cursor].n));
-    parent.addEventListener("pointermove", (event) => this.#point(this.#nearest(event)));
-    parent.addEventListener("pointerleave", () => this.#point(-1));
-    parent.addEventListener("focusout", () => this.#point(-1));
+    parent.addEventListener("pointermove", (event) => {
+      this.#keyed = false;
+      this.#point(this.#nearest(event));
+    });
+    // A resting mouse leaves the chart too, when the page scrolls under it.
+    parent.addEventListener("pointerleave", () => this.#keyed || this.#point(-1));
+    // A redraw takes the focus away, and has given it back by the time this looks.
+    parent.addEventListener("focusout", () => queueMicrotask(() => document.activeElement?.id === "plot" || this.#point(-1)));
     parent.addEventListener("click", (event) => {
       this.#point(this.#nearest(event));
       openCursor();
@@ -312,6 +325,7 @@ export class Page {
       if (to !== undefined) this.#point(Math.min(Math.max(to, 0), last));
       else if (event.key === "Enter") openCursor();
       else return;
+      this.#keyed = true;
       event.preventDefault();
     });
   }
