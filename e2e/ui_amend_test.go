@@ -16,7 +16,7 @@ import (
 // remedy opens an attempt, and presses its button to drop or retry it.
 func (b *tab) remedy(iteration int, button string, previewed ...string) {
 	b.t.Helper()
-	b.until(`!document.getElementById("sheet").open && history.state === null`)
+	b.awaitNoSheet()
 	b.click(fmt.Sprint("#entry-", iteration))
 	b.shows("#detail", fmt.Sprint("Attempt ", iteration))
 	b.click(button)
@@ -65,6 +65,7 @@ func TestBrowserDropsRetriesAndAddsAnIdea(t *testing.T) {
 	b.click("#amend")
 	b.shows(newestAmendment, "Amended. Lined up a retry of attempt 1.")
 	lacks(t, b.text("#amendments"), "Dropped")
+	b.awaitNoSheet()
 	b.click("#idea")
 	b.press("Try <b>e</b>" + kb.Enter)
 	b.shows("#confirm", "Add this idea?", s.RunID, "Try <b>e</b>", "--iterations")
@@ -92,7 +93,7 @@ func TestBrowserSaysWhatAnAmendmentWaitsForAndWhyItWasRefused(t *testing.T) {
 	b.shows(newestAmendment, "Waiting: the drop of keep 1", "before its next iteration")
 
 	// A preview that comes after Back asks nothing.
-	b.until(`!document.getElementById("sheet").open && history.state === null`)
+	b.awaitNoSheet()
 	b.click("#entry-1")
 	b.shows("#detail", "Attempt 1")
 	b.eval(`(real => window.fetch = async (path, how) => {

@@ -203,7 +203,7 @@ oks; [ -e src/broken ] || exit 0; echo "--- FAIL: TestLastRow"; oks; exit 1`,
 		b.click("#entry-3")
 		b.shows("#detail", "Attempt 3")
 		b.press(kb.Escape)
-		b.until("history.state === null")
+		b.awaitNoSheet()
 		equal(t, "the console", b.console.String(), "")
 	}
 }

@@ -15,7 +15,7 @@ import (
 // settle returns after two frames, by when a scroll has moved what is under the mouse.
 func (b *tab) settle() {
 	b.t.Helper()
-	b.eval("window.settled = false, requestAnimationFrame(() => requestAnimationFrame(() => window.settled = true))")
+	b.eval("(window.settled = false, requestAnimationFrame(() => requestAnimationFrame(() => window.settled = true)))")
 	b.until("window.settled")
 }
 
@@ -30,8 +30,8 @@ func TestBrowserKeepsTheReadersPlace(t *testing.T) {
 		b.click("#entry-2")
 		b.shows("#detail", "Attempt 2")
 		// The reader scrolls before the browser has gone back from the sheet.
-		b.eval(`document.getElementById("close").click(), scrollTo(0, 100)`)
-		b.until("history.state === null")
+		b.eval(`(document.getElementById("close").click(), scrollTo(0, 100))`)
+		b.awaitNoSheet()
 		b.settle()
 		equal(t, "the place in the "+name+" after a sheet", b.eval("scrollY"), "100")
 	}
@@ -98,4 +98,24 @@ func TestBrowserLeavesAClosedSheetClosed(t *testing.T) {
 	b.eval("answer()")
 	b.settle()
 	equal(t, "the sheet", b.text("#sheet"), "")
+}
+
+func TestBrowserKeepsTheFocusClearOfTheControls(t *testing.T) {
+	p := landingProject(t, fivePartFiles)
+	p.run(byIteration(part("a", 90), part("b", 80)), 2).finishes()
+	_, address := p.dashboard()
+	b := newTab(t)
+	b.open(address)
+	// The run is over, so the bar holds this news alone.
+	p.amend("--drop", "2").exits(0)
+	b.look()
+	b.shows(newestAmendment, "Dropped keep 2")
+	b.settle()
+
+	const row, bar = `document.getElementById("entry-2")`, `document.querySelector(".controls")`
+	const hidden = row + ".getBoundingClientRect().bottom > " + bar + ".getBoundingClientRect().top"
+	b.eval("scrollBy(0, " + row + ".getBoundingClientRect().bottom - innerHeight + 1)")
+	b.until(hidden)
+	b.eval(row + ".focus()")
+	equal(t, "the focused row is behind the bar", b.eval(hidden), "false")
 }

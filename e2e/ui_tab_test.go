@@ -92,9 +92,46 @@ func (b *tab) shows(selector string, phrases ...string) {
 	contains(b.t, b.text(selector), phrases[1:]...)
 }
 
+// aim is a script that returns where to click an element, or nothing if it is
+// absent or covered. The page may move before the click comes, so the script
+// holds back the events of one that misses, and notes in window.hit one that hits.
+const aim = `(selector => {
+	const element = document.querySelector(selector);
+	if (!element?.checkVisibility()) return "";
+	const middle = () => (box => [box.left + box.width / 2, box.top + box.height / 2])(element.getClientRects()[0]);
+	const exposed = () => element.contains(document.elementFromPoint(...middle()));
+	if (!exposed()) element.scrollIntoView({ block: "center" });
+	if (!exposed()) return "";
+	window.hit = false;
+	window.aiming = new AbortController();
+	for (const kind of ["pointerdown", "click"]) {
+		addEventListener(kind, (event) => {
+			if (element.contains(event.target)) return void (window.hit = kind === "click");
+			event.preventDefault();
+			event.stopImmediatePropagation();
+		}, { capture: true, signal: aiming.signal });
+	}
+	return middle().join(" ");
+})(%q)`
+
+// click presses the mouse on an element. chromedp.Click presses on whatever lies
+// over it, or has taken its place in a redraw.
 func (b *tab) click(selector string) {
 	b.t.Helper()
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	eventually(b.t, "a click reaches "+selector, func() bool {
+		var x, y float64
+		if _, err := fmt.Sscan(b.eval(fmt.Sprintf(aim, selector)), &x, &y); err != nil {
+			return false
+		}
+		b.do(chromedp.MouseClickXY(x, y))
+		return b.eval("(aiming.abort(), hit)") == "true"
+	})
+}
+
+// awaitNoSheet returns once the sheet is closed and the browser has gone back from it.
+func (b *tab) awaitNoSheet() {
+	b.t.Helper()
+	b.until(`!document.getElementById("sheet").open && history.state === null`)
 }
 
 // press types keys into whatever has the focus. chromedp.KeyEvent sends a key's

@@ -73,6 +73,9 @@ export class Controls {
     find("#stop", HTMLElement).addEventListener("click", () => this.#askToStop());
     // A question is about the page that it was asked on.
     addEventListener("popstate", () => this.#dialog.close());
+    // The bar grows with its news, and the page must know how much of it the bar covers.
+    const bar = find(".controls", HTMLElement);
+    new ResizeObserver(() => document.documentElement.style.setProperty("--controls-height", `${bar.offsetHeight}px`)).observe(bar);
   }
 
   /**
