@@ -60,6 +60,7 @@ func TestBrowserReviewsARun(t *testing.T) {
 		lacks(t, b.eval("document.documentElement.outerHTML"), key)
 
 		// The keyboard alone: the sheet, the search, the chart.
+		equal(t, "the focus in a new sheet", b.eval("document.activeElement.id"), "close")
 		b.press("j")
 		b.shows("#detail", "a step back", "not better")
 		b.press(kb.Escape)

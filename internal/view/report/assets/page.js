@@ -186,7 +186,11 @@ export class Page {
     if (this.#subject !== subject || (wasOpen && !this.#sheet.open)) return;
     find("#detail", HTMLElement).replaceChildren(content);
     this.#offerSteps();
-    if (!this.#sheet.open) this.#sheet.showModal();
+    if (!this.#sheet.open) {
+      this.#sheet.showModal();
+      // The autofocus attribute would also bid for the focus while the page loads.
+      find("#close", HTMLElement).focus();
+    }
     this.#sheet.scrollTop = 0;
     this.#updateHistory();
   }
